@@ -1,0 +1,10 @@
+-- How was this census taken? One row.
+SELECT
+    census, day, registry, rate, opt_out_entries, unreadable_entries, unreadable_parts, tool_version, rules_version, previous,
+    CAST(official_registry AS INTEGER) AS official_registry,
+    CAST(complete AS INTEGER) AS complete,
+    CAST(partial AS INTEGER) AS partial,
+    CAST(invented AS INTEGER) AS invented,
+    CAST(evidence_asked AS INTEGER) AS evidence_asked,
+    CAST(rules_extended AS INTEGER) AS rules_extended
+FROM about;

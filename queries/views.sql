@@ -1,0 +1,23 @@
+-- A view of each table. From a census folder:  duckdb -init PATH/TO/queries/views.sql
+CREATE OR REPLACE VIEW servers AS FROM 'tables/servers.parquet';
+CREATE OR REPLACE VIEW remotes AS FROM 'tables/remotes.parquet';
+CREATE OR REPLACE VIEW packages AS FROM 'tables/packages.parquet';
+CREATE OR REPLACE VIEW endpoints AS FROM 'tables/endpoints.parquet';
+CREATE OR REPLACE VIEW oauth AS FROM 'tables/oauth.parquet';
+CREATE OR REPLACE VIEW tools AS FROM 'tables/tools.parquet';
+CREATE OR REPLACE VIEW resources AS FROM 'tables/resources.parquet';
+CREATE OR REPLACE VIEW prompts AS FROM 'tables/prompts.parquet';
+CREATE OR REPLACE VIEW credential_fields AS FROM 'tables/credential_fields.parquet';
+CREATE OR REPLACE VIEW excluded_fields AS FROM 'tables/excluded_fields.parquet';
+CREATE OR REPLACE VIEW text_findings AS FROM 'tables/text_findings.parquet';
+CREATE OR REPLACE VIEW declared_secrets AS FROM 'tables/declared_secrets.parquet';
+CREATE OR REPLACE VIEW brand_mentions AS FROM 'tables/brand_mentions.parquet';
+CREATE OR REPLACE VIEW requests AS FROM 'tables/requests.parquet';
+CREATE OR REPLACE VIEW checks AS FROM 'tables/checks.parquet';
+CREATE OR REPLACE VIEW scores AS FROM 'tables/scores.parquet';
+CREATE OR REPLACE VIEW review_items AS FROM 'tables/review_items.parquet';
+CREATE OR REPLACE VIEW about AS FROM 'tables/about.parquet';
+CREATE OR REPLACE VIEW trend AS FROM 'tables/trend.parquet';
+CREATE OR REPLACE VIEW headline_changes AS FROM 'tables/headline_changes.parquet';
+CREATE OR REPLACE VIEW changes AS FROM 'tables/changes.parquet';
+CREATE OR REPLACE VIEW reference_figures AS FROM 'tables/reference_figures.parquet';

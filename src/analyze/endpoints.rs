@@ -1,0 +1,161 @@
+//! The rows that one endpoint's attempt gives.
+
+use super::Analysis;
+use super::fields::{FieldRows, Fields};
+use crate::checks::Seen;
+use crate::classify::auth::{Auth, Oauth};
+use crate::classify::credential::matches_by_name_alone;
+use crate::classify::credential::owner::Operator;
+use crate::classify::observation::{Observation, Session};
+use crate::classify::outcome::auth_by_first_reply;
+use crate::classify::server::{Finding, Opened, Server, TextFinding};
+use crate::net::site::Place;
+use crate::probe::{Attempt, challenge};
+use crate::registry::Listing;
+use crate::tables::probed::{self, Endpoint, Prompt, Resource, Tool};
+use crate::text::{fingerprint, json, shorten};
+
+#[derive(Default)]
+pub struct Rows {
+    pub endpoint: Endpoint,
+    pub oauth: Option<probed::Oauth>,
+    pub tools: Vec<Tool>,
+    pub resources: Vec<Resource>,
+    pub prompts: Vec<Prompt>,
+    pub fields: FieldRows,
+    pub probed: Probed,
+}
+
+/// What the rows of a listing need to know of an endpoint.
+#[derive(Default)]
+pub struct Probed {
+    pub seen: Seen,
+    pub auth: Option<Auth>,
+    /// Each with its tool, unless it is in the server's instructions.
+    pub findings: Vec<(Option<String>, TextFinding)>,
+}
+
+pub fn judge(analysis: &Analysis, url: &str, listings: &[&Listing], attempt: Option<Attempt>) -> Rows {
+    let place = Place::of_listed(url);
+    let remotes = listings.iter().flat_map(|listing| &listing.remotes);
+    let endpoint = Endpoint {
+        url: url.to_owned(),
+        host: place.as_ref().map(|place| place.host.clone()),
+        site: place.as_ref().map(|place| place.site.clone()),
+        platform: place.as_ref().map(|place| place.platform.clone()),
+        listings: listings.len(),
+        declares_secret_header: remotes.into_iter().any(|remote| remote.url == url && remote.declares_secret_header()),
+        ..Endpoint::default()
+    };
+    let mut rows = Rows { endpoint, ..Rows::default() };
+    let session = attempt.as_ref().and_then(|attempt| {
+        let observation = Observation::of(attempt)?;
+        rows.add_handshake(attempt, &observation);
+        observation.session
+    });
+    drop(attempt);
+    if let Some(session) = session {
+        let operator =
+            Operator { place, namespaces: listings.iter().map(|listing| listing.namespace().to_owned()).collect() };
+        let server =
+            Server::new(&analysis.criteria.rules, operator, session.instructions.as_deref(), &session.tools.items);
+        rows.add_tools(&Fields {
+            analysis,
+            server: &server,
+            url,
+            listing: listings.first().map(|listing| listing.name.as_str()),
+        });
+        rows.add_session(session);
+    }
+    rows
+}
+
+impl Rows {
+    fn add_handshake(&mut self, attempt: &Attempt, observation: &Observation) {
+        let (endpoint, reply) = (&mut self.endpoint, &observation.deciding.reply);
+        endpoint.probed_at = Some(attempt.started);
+        endpoint.outcome = Some(observation.outcome);
+        endpoint.trouble = observation.trouble();
+        endpoint.failure = observation.deciding.carrier().cause().filter(|_| observation.session.is_none());
+        (endpoint.auth, endpoint.auth_detail) = (observation.auth, observation.auth_detail);
+        endpoint.first_reply_auth = auth_by_first_reply(attempt);
+        endpoint.http_status = reply.status;
+        endpoint.www_authenticate = Some(challenge::header_lines(reply).join(", ")).filter(|lines| !lines.is_empty());
+        endpoint.redirected_to = (reply.redirects > 0).then(|| reply.url.clone());
+        self.oauth = observation.oauth.as_ref().map(|oauth| oauth_row(&endpoint.url, oauth));
+        (self.probed.seen.outcome, self.probed.auth) = (Some(observation.outcome), observation.auth);
+    }
+
+    fn add_tools(&mut self, judge: &Fields) {
+        let server = judge.server;
+        self.probed.findings.extend(server.findings_in_instructions().into_iter().map(|finding| (None, finding)));
+        let mut hashes = Vec::new();
+        for tool in &server.tools {
+            let opened = Opened::new(tool);
+            let (fields, schema_status) = opened.fields();
+            fields.iter().for_each(|field| judge.add(&mut self.fields, tool, field));
+            for finding in server.findings_in(&opened) {
+                self.probed
+                    .seen
+                    .unmarked
+                    .extend((finding.finding == Finding::DestructiveTool).then(|| finding.hit.excerpt.clone()));
+                self.probed.findings.push((Some(shorten(&tool.name, 1000)), finding));
+            }
+            hashes.push(opened.hash());
+            self.tools.push(Tool {
+                url: judge.url.to_owned(),
+                name: tool.name.clone(),
+                title: tool.title.clone(),
+                description: tool.description.clone(),
+                input_schema: tool.input_schema.map(str::to_owned),
+                schema_status,
+                read_only_hint: tool.read_only_hint,
+                destructive_hint: tool.destructive_hint,
+                idempotent_hint: tool.idempotent_hint,
+                open_world_hint: tool.open_world_hint,
+                field_count: fields.len(),
+                names_alone_count: fields.iter().filter(|field| matches_by_name_alone(field)).count(),
+            });
+        }
+        hashes.sort();
+        self.endpoint.toolset_hash = (!hashes.is_empty()).then(|| fingerprint(&hashes));
+        self.probed.seen.tools = hashes.len();
+    }
+
+    fn add_session(&mut self, session: Session) {
+        let endpoint = &mut self.endpoint;
+        (endpoint.transport, endpoint.era) = (Some(session.transport), Some(session.era));
+        (endpoint.speaks_stateless, endpoint.protocol_version) = (session.speaks_stateless, session.protocol_version);
+        (endpoint.server_name, endpoint.server_version) = (session.server_name, session.server_version);
+        endpoint.instructions = session.instructions;
+        (endpoint.tool_count, endpoint.tools_status) = (session.tools.count(), Some(session.tools.status));
+        (endpoint.resource_count, endpoint.resources_status) =
+            (session.resources.count(), Some(session.resources.status));
+        (endpoint.prompt_count, endpoint.prompts_status) = (session.prompts.count(), Some(session.prompts.status));
+        endpoint.list_trouble = session.tools.note.or(session.resources.note).or(session.prompts.note);
+        for resource in &session.resources.items {
+            let [name, uri, mime_type] =
+                json::pick(resource, ["name", "uri", "mimeType"]).unwrap_or_default().map(json::string);
+            self.resources.push(Resource { url: endpoint.url.clone(), name, uri, mime_type });
+        }
+        for prompt in &session.prompts.items {
+            let [name, description] = json::pick(prompt, ["name", "description"]).unwrap_or_default().map(json::string);
+            self.prompts.push(Prompt { url: endpoint.url.clone(), name, description });
+        }
+    }
+}
+
+fn oauth_row(url: &str, oauth: &Oauth) -> probed::Oauth {
+    let document = oauth.document.as_ref();
+    probed::Oauth {
+        url: url.to_owned(),
+        issuer: oauth.issuer.clone(),
+        found_by: oauth.found_by,
+        metadata_url: oauth.metadata_url.clone(),
+        issuer_match: oauth.issuer_match(),
+        pkce_s256: document
+            .map(|it| json::each(&it["code_challenge_methods_supported"]).any(|method| method == "S256")),
+        dynamic_registration: document.map(|it| json::text(&it["registration_endpoint"]).is_some()),
+        client_id_metadata: document.map(|it| it["client_id_metadata_document_supported"] == true),
+    }
+}

@@ -1,0 +1,169 @@
+//! The rows that one field gives, once the reviewers' verdicts have been laid over the rules'.
+
+use std::collections::HashSet;
+
+use super::Analysis;
+use crate::classify::credential::owner::NamedBy;
+use crate::classify::credential::{Kind, LookAlike, Rule, Verdict};
+use crate::classify::schema::Field;
+use crate::classify::server::{Credential, Server};
+use crate::classify::tool::Tool;
+use crate::review::{OWN_SERVICE, Question, Review, Sample, ids};
+use crate::tables::findings::{CredentialField, ExcludedField, ReviewItem};
+use crate::text::shorten;
+
+/// A name is repeated in each of its fields' rows, so a huge one would multiply.
+const LONGEST_NAME: usize = 1000;
+const LONGEST_QUOTATION: usize = 1000;
+
+#[derive(Default)]
+pub struct FieldRows {
+    pub credentials: Vec<CredentialField>,
+    pub excluded: Vec<ExcludedField>,
+    pub questions: Vec<ReviewItem>,
+    /// A server may list one tool twice.
+    written: HashSet<(String, String)>,
+}
+
+pub struct Fields<'f> {
+    pub analysis: &'f Analysis<'f>,
+    pub server: &'f Server<'f>,
+    pub url: &'f str,
+    pub listing: Option<&'f str>,
+}
+
+/// Whose key it is, by the rules and then by a reviewer.
+struct Owner {
+    id: String,
+    service: Option<String>,
+    named_by: Option<NamedBy>,
+    is_third_party: bool,
+    is_own: bool,
+    /// The state of the claim that it is a third party's, if one was made.
+    claim: Option<Review>,
+}
+
+impl Fields<'_> {
+    pub fn add(&self, rows: &mut FieldRows, tool: &Tool, field: &Field) {
+        let tool_name = &tool.name[..tool.name.floor_char_boundary(LONGEST_NAME)];
+        let (verdict, id) = (self.server.verdict(tool, field), ids::credential(tool_name, field));
+        let review = self.analysis.criteria.verdicts.of(&id);
+        let (sample, found) = match verdict {
+            Verdict::Credential(kind, rule) => (Sample::Flagged, Some((kind, rule))),
+            Verdict::LookAlike(_) => (Sample::LookAlike, None),
+            Verdict::Unrelated => (Sample::Other, None),
+        };
+        let found = found.or((review == Review::Confirmed).then_some((Kind::SecretValue, Rule::Reviewer)));
+        let is_drawn = self.analysis.queue.may_draw(sample, &id);
+        let has_row = found.is_some() || sample != Sample::Other;
+        if (!has_row && !is_drawn) || (has_row && !rows.written.insert((tool_name.to_owned(), field.pointer.clone()))) {
+            return;
+        }
+        let credential = found.map(|(kind, rule)| self.server.credential(tool, field, kind, rule));
+        let owner = self.owner(&id, credential.as_ref(), review);
+        let description = field.first_text("description").map(|text| shorten(text, LONGEST_QUOTATION));
+        let item = |item_id: &String, question, review| ReviewItem {
+            server: self.listing.map(str::to_owned),
+            place: Some(self.url.to_owned()),
+            tool: Some(tool_name.to_owned()),
+            field: Some(shorten(field.name, LONGEST_NAME)),
+            quotation: description.clone(),
+            context: Some(shorten(tool.description(), 300)),
+            credential_id: Some(id.clone()),
+            owner_id: Some(owner.id.clone()),
+            ..ReviewItem::new(item_id.clone(), question, review)
+        };
+        rows.questions
+            .extend(is_drawn.then(|| ReviewItem { sample: Some(sample), ..item(&id, Question::Credential, review) }));
+        let owner_review = self.analysis.criteria.verdicts.of(&owner.id);
+        if let Some(claim) = owner.claim {
+            rows.questions
+                .push(ReviewItem { service: owner.service.clone(), ..item(&owner.id, Question::ThirdParty, claim) });
+        } else if credential.is_some()
+            && (owner_review != Review::Unreviewed || (!owner.is_own && owner.service.is_none()))
+        {
+            let answer = if review == Review::Rejected { review } else { owner_review };
+            rows.questions.push(item(&owner.id, Question::UnknownOwner, answer));
+        }
+        let reason = match (credential, verdict) {
+            (Some(_), _) if review == Review::Rejected => LookAlike::ReviewerRejected,
+            (Some(credential), _) => {
+                return rows.credentials.push(self.row(tool_name, field, description, credential, owner));
+            }
+            (None, Verdict::LookAlike(reason)) => reason,
+            (None, _) => return,
+        };
+        rows.excluded.push(ExcludedField {
+            url: self.url.to_owned(),
+            tool: tool_name.to_owned(),
+            pointer: field.pointer.clone(),
+            field: field.name.to_owned(),
+            reason,
+            rules_version: self.analysis.rules_version(),
+        });
+    }
+
+    fn owner(&self, credential_id: &str, credential: Option<&Credential>, is_credential: Review) -> Owner {
+        let (operator, criteria) = (&self.server.operator, self.analysis.criteria);
+        let named = credential.and_then(|credential| credential.issuer.service);
+        let named_by_tool = named.filter(|(_, by)| *by == NamedBy::Tool).map(|(service, _)| service.name.as_str());
+        let mut owner = Owner {
+            id: ids::owner(credential_id, operator.place.as_ref().map_or(self.url, |place| &place.site), named_by_tool),
+            service: named.map(|(service, _)| service.name.clone()),
+            named_by: named.map(|(_, by)| by),
+            is_third_party: credential.is_some_and(|it| it.issuer.is_third_party(operator)),
+            is_own: credential.is_some_and(|it| it.issuer.is_own_key(operator)),
+            claim: None,
+        };
+        let was_claimed = owner.is_third_party;
+        let verdict = criteria.verdicts.get(&owner.id).filter(|_| credential.is_some());
+        let said = verdict.and_then(|verdict| verdict.service.as_deref());
+        if let Some(service) = said.filter(|service| Some(*service) != owner.service.as_deref()) {
+            owner.is_own =
+                service == OWN_SERVICE || criteria.rules.services.named(service).is_some_and(|it| operator.is(it));
+            (owner.service, owner.named_by) = ((service != OWN_SERVICE).then(|| service.to_owned()), None);
+        }
+        let is_rejected = is_credential == Review::Rejected || verdict.is_some_and(|it| it.verdict == Review::Rejected);
+        // A yes that names no service says only that this is a credential.
+        let is_confirmed = said.is_some() && verdict.is_some_and(|it| it.verdict == Review::Confirmed);
+        owner.is_third_party = !is_rejected && !owner.is_own && (was_claimed || is_confirmed);
+        owner.claim = match owner.is_third_party {
+            true => Some(if is_confirmed { Review::Confirmed } else { Review::Unreviewed }),
+            false => was_claimed.then_some(Review::Rejected),
+        };
+        owner
+    }
+
+    fn row(
+        &self,
+        tool: &str,
+        field: &Field,
+        description: Option<String>,
+        credential: Credential,
+        owner: Owner,
+    ) -> CredentialField {
+        let offer = credential.offer;
+        CredentialField {
+            url: Some(self.url.to_owned()),
+            tool: Some(tool.to_owned()),
+            pointer: Some(field.pointer.clone()),
+            field: Some(field.name.to_owned()),
+            kind: credential.kind,
+            required: field.required,
+            masked: field.is_masked(),
+            mcp_header: field.first_text("x-mcp-header").map(|header| shorten(header, 200)),
+            service: owner.service,
+            service_named_by: owner.named_by,
+            third_party: owner.is_third_party,
+            own_key: owner.is_own,
+            review: owner.claim,
+            offers_alternative: offer.is_some(),
+            alternative: offer.as_ref().map(|offer| offer.alternative),
+            alternative_in: offer.as_ref().map(|offer| offer.place),
+            alternative_quotation: offer.map(|offer| offer.quotation),
+            rule: credential.rule,
+            description,
+            rules_version: self.analysis.rules_version(),
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! What a census is judged by, and how to tell that its tables are still up to date.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use strum::VariantArray;
+
+use crate::classify::rules::Rules;
+use crate::review::Verdicts;
+use crate::store::{Census, Raw, files};
+use crate::tables::{self, Folder};
+use crate::text::fingerprint;
+use crate::{embedded, progress};
+
+const EARLIER: &str = "earlier censuses";
+
+pub struct Criteria {
+    pub rules: Rules,
+    pub verdicts: Verdicts,
+    pub reviews_path: PathBuf,
+    pub(super) rules_path: Option<PathBuf>,
+    pub(super) chosen_reviews_path: Option<PathBuf>,
+}
+
+/// Tables that are up to date, in the census or else in a temporary folder.
+pub struct JudgedTables {
+    pub folder: Folder,
+    _scratch: Option<tempfile::TempDir>,
+}
+
+impl Criteria {
+    pub fn load(census_path: &Path, rules: Option<&Path>, reviews: Option<&Path>) -> Result<Self> {
+        let absolute = |path: Option<&Path>| path.map(std::path::absolute).transpose();
+        let reviews_path = reviews.map_or_else(|| crate::store::layout::reviews_beside(census_path), Path::to_owned);
+        Ok(Self {
+            rules: Rules::load(rules)?,
+            verdicts: Verdicts::read(&reviews_path)?,
+            reviews_path,
+            rules_path: absolute(rules)?,
+            chosen_reviews_path: absolute(reviews)?,
+        })
+    }
+
+    /// As [`Self::load`], but what is not given stays as it was at the census's last analysis.
+    pub fn as_last_used(census: &Census, rules: Option<&Path>, reviews: Option<&Path>) -> Result<Self> {
+        let last = &census.manifest.sources;
+        if let Some(gone) = last.reviews.as_ref().filter(|path| reviews.is_none() && !path.exists()) {
+            progress::warn(format!("{}, the review file of the last analysis, is not there", gone.display()));
+        }
+        let loaded = Self::load(&census.path, rules.or(last.rules.as_deref()), reviews.or(last.reviews.as_deref()));
+        match last.rules.as_ref().filter(|_| rules.is_none()) {
+            Some(path) => loaded.with_context(|| {
+                format!("the last analysis used --rules {}; run `analyze` to do without", path.display())
+            }),
+            None => loaded,
+        }
+    }
+
+    /// A hash of each input of `tables/`.
+    pub(super) fn inputs_of(&self, census: &Census) -> Result<BTreeMap<String, String>> {
+        census.read(Raw::Registry)?;
+        let logs = Raw::VARIANTS.iter().map(|raw| census.raw_path(*raw)).filter(|path| path.exists());
+        let manifest = &census.manifest;
+        let settings =
+            (&manifest.name, manifest.date, manifest.complete, manifest.partial, manifest.evidence, &manifest.settings);
+        let earlier = census
+            .earlier()
+            .into_iter()
+            .map(|earlier| format!("{} {:?}", earlier.manifest.name, earlier.manifest.inputs));
+        let columns = tables::ALL.iter().flat_map(|table| table.columns).map(|column| column.name);
+        let program = columns.chain([env!("CARGO_PKG_VERSION"), embedded::text(&embedded::REPORTS, "reference.toml")]);
+        let inputs = [
+            ("raw", fingerprint(logs.map(|path| files::sha256(&path)).collect::<Result<Vec<_>>>()?)),
+            ("rules", self.rules.version.clone()),
+            ("reviews", self.verdicts.hash()),
+            ("settings", fingerprint([serde_json::to_string(&settings)?])),
+            (EARLIER, fingerprint(earlier)),
+            ("program", fingerprint(program)),
+        ];
+        Ok(inputs.into_iter().map(|(name, hash)| (name.to_owned(), hash)).collect())
+    }
+
+    /// The tables of `census` under these criteria. Its folder is left as it is.
+    pub fn tables_of(&self, census: &Census) -> Result<JudgedTables> {
+        let own = Folder(census.tables());
+        let is_same =
+            |(name, hash): (&String, &String)| name == EARLIER || census.manifest.inputs.get(name) == Some(hash);
+        if own.is_whole() && self.inputs_of(census)?.iter().all(is_same) {
+            return Ok(JudgedTables { folder: own, _scratch: None });
+        }
+        progress::note(format!("Judging {} by today's rules and reviews, to compare.", census.manifest.name));
+        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let folder = Folder(scratch.path().to_owned());
+        super::judge(census, self, &folder)?;
+        Ok(JudgedTables { folder, _scratch: Some(scratch) })
+    }
+}

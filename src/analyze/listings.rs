@@ -1,0 +1,89 @@
+//! The tables of what the registry says.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+
+use super::Analysis;
+use super::endpoints::Probed;
+use crate::classify::brands;
+use crate::classify::declared::{self, DeclaredIn};
+use crate::evidence::facts::Facts;
+use crate::evidence::subject::Subjects;
+use crate::registry::Listing;
+use crate::tables::listed::{BrandMention, DeclaredSecret, Package, Remote, Server};
+use crate::text::words;
+
+pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts) -> Result<()> {
+    let (folder, name, catalog) = (analysis.folder, analysis.name(), analysis.catalog);
+    let subjects = Subjects::new(catalog);
+    folder.write(name, catalog.all().map(|listing| server(listing, probed)))?;
+    folder.write(name, catalog.listed().flat_map(remotes))?;
+    folder.write(name, catalog.listed().flat_map(|listing| packages(listing, &subjects, facts)))?;
+    folder.write(name, catalog.listed().flat_map(|listing| declared_secrets(analysis, listing)))?;
+    folder.write(name, catalog.listed().flat_map(|listing| brand_mentions(analysis, listing)))
+}
+
+fn server(listing: &Listing, probed: &HashMap<&str, Probed>) -> Server {
+    let classes = listing.remotes.iter().filter_map(|remote| probed.get(remote.url.as_str())?.auth);
+    Server {
+        name: listing.name.clone(),
+        version: listing.version.clone(),
+        status: listing.status.clone(),
+        namespace: listing.namespace().to_owned(),
+        publisher: listing.publisher(),
+        github_namespace: listing.github_account().is_some(),
+        repository_url: listing.repository_url.clone(),
+        title: listing.title.clone(),
+        description: listing.description.clone(),
+        published_at: listing.published_at,
+        remote_count: listing.remotes.len(),
+        package_count: listing.packages.len(),
+        auth: classes.min().filter(|_| !listing.is_deleted()),
+    }
+}
+
+fn remotes(listing: &Listing) -> impl Iterator<Item = Remote> {
+    listing.remotes.iter().map(|it| Remote {
+        server: listing.name.clone(),
+        url: it.url.clone(),
+        declared_transport: it.transport.clone(),
+    })
+}
+
+fn packages(listing: &Listing, subjects: &Subjects, facts: &Facts) -> impl Iterator<Item = Package> {
+    listing.packages.iter().map(move |package| Package {
+        server: listing.name.clone(),
+        registry_type: package.registry_type.clone(),
+        identifier: package.identifier.clone(),
+        version: package.version.clone(),
+        resolved_version: subjects.release(package).and_then(|listed| Some(facts.resolved(&listed).ok()??.version)),
+    })
+}
+
+fn declared_secrets(analysis: &Analysis, listing: &Listing) -> impl Iterator<Item = DeclaredSecret> {
+    let services = &analysis.criteria.rules.services;
+    declared::secrets_of(listing).into_iter().map(move |(secret, required)| {
+        let is_of_package = secret.place == DeclaredIn::Environment;
+        DeclaredSecret {
+            server: listing.name.clone(),
+            place: secret.place,
+            url: (!is_of_package).then(|| secret.of.to_owned()),
+            package: is_of_package.then(|| secret.of.to_owned()),
+            name: secret.name.to_owned(),
+            required,
+            service: services.in_name(&words::of_name(secret.name)).next().map(|service| service.name.clone()),
+        }
+    })
+}
+
+fn brand_mentions(analysis: &Analysis, listing: &Listing) -> impl Iterator<Item = BrandMention> {
+    brands::mentions(&analysis.criteria.rules.services, &listing.name).into_iter().map(move |(brand, official)| {
+        BrandMention {
+            server: listing.name.clone(),
+            brand: brand.name.clone(),
+            official,
+            rules_version: analysis.rules_version(),
+        }
+    })
+}

@@ -1,0 +1,114 @@
+//! From `raw/` to `tables/`: a pure function of the records, the rules, the reviews and the earlier censuses.
+
+mod context;
+mod endpoints;
+mod fields;
+mod inputs;
+mod listings;
+mod probes;
+mod requests;
+mod trust;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, anyhow};
+
+pub use self::inputs::Criteria;
+use crate::evidence::facts::Facts;
+use crate::progress;
+use crate::registry::Catalog;
+use crate::review::queue::Queue;
+use crate::store::{Census, Locked, files};
+use crate::tables::Folder;
+
+/// What every part of one analysis shares.
+struct Analysis<'a> {
+    census: &'a Census,
+    criteria: &'a Criteria,
+    catalog: &'a Catalog,
+    queue: &'a Queue,
+    folder: &'a Folder,
+}
+
+impl Analysis<'_> {
+    fn name(&self) -> &str {
+        &self.census.manifest.name
+    }
+
+    fn rules_version(&self) -> String {
+        self.criteria.rules.version.clone()
+    }
+}
+
+/// Rebuilds `tables/`.
+pub fn rebuild(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
+    let inputs = criteria.inputs_of(&locked.census)?;
+    // Until the new tables are in place, nothing may pass for fresh.
+    locked.update(|manifest| manifest.inputs.clear())?;
+    let census = &locked.census;
+    let counts = files::replace_folder(&census.tables(), |draft| {
+        let folder = Folder(draft.to_owned());
+        let summary = judge(census, criteria, &folder)?;
+        context::write(census, criteria, &summary, &folder)?;
+        Ok(summary.counts)
+    })?;
+    locked.update(|manifest| {
+        (manifest.inputs, manifest.counts) = (inputs, counts);
+        manifest.rules_version = Some(criteria.rules.version.clone());
+        (manifest.sources.rules, manifest.sources.reviews) =
+            (criteria.rules_path.clone(), criteria.chosen_reviews_path.clone());
+    })
+}
+
+/// Rebuilds `tables/` if an input has changed, and says which.
+pub fn refresh(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
+    let (census, inputs) = (&locked.census, criteria.inputs_of(&locked.census)?);
+    let changed: Vec<_> = inputs
+        .iter()
+        .filter(|(name, hash)| census.manifest.inputs.get(*name) != Some(hash))
+        .map(|(name, _)| name.as_str())
+        .collect();
+    if census.manifest.inputs.is_empty() || !Folder(census.tables()).is_whole() {
+        progress::note("Analyzing first, because there are no whole tables.");
+    } else if !changed.is_empty() {
+        progress::note(format!("Analyzing again, because these changed: {}.", changed.join(", ")));
+    } else {
+        return Ok(());
+    }
+    rebuild(locked, criteria)
+}
+
+struct Summary {
+    counts: BTreeMap<String, u64>,
+    unreadable_entries: usize,
+    unreadable_parts: usize,
+}
+
+/// Writes the tables that depend on this census alone.
+fn judge(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<Summary> {
+    let (catalog, queue) = (Catalog::load(census)?, Queue::default());
+    let analysis = Analysis { census, criteria, catalog: &catalog, queue: &queue, folder };
+    let (requests, probed) = std::thread::scope(|scope| {
+        let requests = scope.spawn(|| requests::write(&analysis));
+        let probed = probes::write(&analysis);
+        (requests.join().unwrap_or_else(|_| Err(anyhow!("the requests could not be analyzed"))), probed)
+    });
+    let (requests, probed) = (requests?, probed?);
+    let facts = Facts::load(census, Some(&criteria.rules.text))?;
+    listings::write(&analysis, &probed, &facts)?;
+    trust::write(&analysis, &probed, &facts)?;
+    folder.write(&census.manifest.name, queue.take_items())?;
+    let counts = [
+        ("servers", catalog.all().count()),
+        ("unreadable_entries", catalog.unreadable_entries),
+        ("endpoints", probed.len()),
+        ("endpoints_probed", probed.values().filter(|it| it.seen.outcome.is_some()).count()),
+        ("tools", probed.values().map(|it| it.seen.tools).sum()),
+        ("requests", requests),
+    ];
+    Ok(Summary {
+        counts: counts.into_iter().map(|(name, count)| (name.to_owned(), count as u64)).collect(),
+        unreadable_entries: catalog.unreadable_entries,
+        unreadable_parts: catalog.listed().map(|listing| listing.unreadable_parts).sum(),
+    })
+}

@@ -1,0 +1,31 @@
+//! The `requests` table, from which the statement of conduct is computed.
+
+use anyhow::Result;
+
+use super::Analysis;
+use crate::net::Sent;
+use crate::net::site::Place;
+use crate::store::Raw;
+use crate::tables::probed::Request;
+
+/// Returns how many there were.
+pub fn write(analysis: &Analysis) -> Result<usize> {
+    let (mut table, mut count) = (analysis.folder.writer(analysis.name())?, 0);
+    analysis.census.read(Raw::Requests)?.for_each(|_, sent: Sent| {
+        count += 1;
+        table.push(&Request {
+            time: sent.time,
+            epoch_second: sent.time.timestamp(),
+            stage: sent.stage,
+            site: Place::of_listed(&sent.url).map(|place| place.site),
+            url: sent.url,
+            http_method: sent.http_method,
+            rpc_method: sent.rpc_method,
+            status: sent.status,
+            duration_ms: sent.duration_ms.into(),
+            failure: sent.failure,
+        })
+    })?;
+    table.finish()?;
+    Ok(count)
+}

@@ -1,0 +1,186 @@
+//! For each listing: its text findings, its eleven checks and its score.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+use strum::VariantArray;
+
+use super::Analysis;
+use super::endpoints::Probed;
+use crate::checks::score::{self, ENOUGH_EVIDENCE, Mark};
+use crate::checks::{Accusation, Case, CheckId, Judgement, package_name};
+use crate::classify::server::{self, Finding};
+use crate::evidence::Service;
+use crate::evidence::facts::Facts;
+use crate::evidence::subject::Subjects;
+use crate::net::site::Place;
+use crate::registry::{Listing, api};
+use crate::review::{Question, Review, ids};
+use crate::tables::Writer;
+use crate::tables::findings::{ReviewItem, TextFinding};
+use crate::tables::trust::{Check, Score};
+
+pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts) -> Result<()> {
+    let (folder, name, subjects) = (analysis.folder, analysis.name(), Subjects::new(analysis.catalog));
+    let (mut checks, mut scores) = (folder.writer(name)?, folder.writer(name)?);
+    let mut findings = Findings { analysis, table: folder.writer(name)? };
+    let settings = &analysis.census.manifest.settings;
+    let registry = if settings.dump_hash.is_some() { api::OFFICIAL_URL } else { &settings.registry };
+    for listing in analysis.catalog.listed() {
+        let subject = subjects.of(listing);
+        let endpoints: Vec<_> =
+            listing.remotes.iter().filter_map(|remote| probed.get_key_value(remote.url.as_str())).collect();
+        let mut case = Case {
+            listing,
+            subject: &subject,
+            endpoints: endpoints.iter().map(|(url, probed)| (**url, &probed.seen)).collect(),
+            hidden: Vec::new(),
+            facts,
+            verdicts: &analysis.criteria.verdicts,
+            date: analysis.census.manifest.date,
+        };
+        for (url, probed) in endpoints {
+            let site = Place::of_listed(url)
+                .filter(|_| !probed.findings.is_empty())
+                .map(|place| place.site)
+                .unwrap_or_default();
+            for (tool, finding) in &probed.findings {
+                case.hidden.extend(findings.add(listing, Some(url), &site, tool.as_deref(), finding)?);
+            }
+        }
+        findings.add_readme(&mut case)?;
+        ask_about_names(analysis, &case);
+        let results: Vec<_> = CheckId::VARIANTS.iter().map(|check| (*check, check.run(&case))).collect();
+        scores.push(&score_row(analysis, &case, &results))?;
+        let listing_page = api::page_of(registry, &listing.name);
+        checks.extend(
+            results.into_iter().map(|(check, judgement)| check_row(analysis, listing, check, judgement, &listing_page)),
+        )?;
+    }
+    checks.finish().and(scores.finish()).and(findings.table.finish())
+}
+
+struct Findings<'f> {
+    analysis: &'f Analysis<'f>,
+    table: Writer<TextFinding>,
+}
+
+impl Findings<'_> {
+    /// `place` is the site, or for a README the repository. Returns what the finding accuses the server of.
+    fn add(
+        &mut self,
+        listing: &Listing,
+        url: Option<&str>,
+        place: &str,
+        tool: Option<&str>,
+        found: &server::TextFinding,
+    ) -> Result<Option<Accusation>> {
+        let source_url = url.map_or_else(|| format!("https://{place}"), str::to_owned);
+        let review = (found.finding == Finding::HiddenInstruction).then(|| {
+            let id = ids::hidden_instruction(&found.hit, place);
+            let review = self.analysis.criteria.verdicts.of(&id);
+            self.analysis.queue.add(ReviewItem {
+                server: Some(listing.name.clone()),
+                place: Some(source_url.clone()),
+                tool: tool.map(str::to_owned),
+                field: Some(found.location.clone()),
+                quotation: Some(found.hit.excerpt.clone()),
+                ..ReviewItem::new(id, Question::HiddenInstruction, review)
+            });
+            review
+        });
+        if review == Some(Review::Rejected) {
+            return Ok(None);
+        }
+        self.table.push(&TextFinding {
+            server: Some(listing.name.clone()),
+            url: url.map(str::to_owned),
+            tool: tool.map(str::to_owned),
+            finding: found.finding,
+            rule: found.hit.rule,
+            location: Some(found.location.clone()),
+            excerpt: Some(found.hit.excerpt.clone()),
+            review,
+            rules_version: self.analysis.rules_version(),
+        })?;
+        let part = tool.map_or_else(
+            || if url.is_some() { "the server's instructions" } else { "the README" }.into(),
+            |tool| format!("the tool {tool}"),
+        );
+        Ok(review.map(|review| Accusation {
+            sentence: format!("The rule {} matches {part}: {}", found.hit.rule, found.hit.excerpt),
+            source_url,
+            review,
+        }))
+    }
+
+    fn add_readme(&mut self, case: &mut Case) -> Result<()> {
+        let Ok(Some((name, _))) = case.readable_repository() else { return Ok(()) };
+        for hit in case.facts.said(Service::GithubRest, &case.facts.readmes, name).into_iter().flatten().flatten() {
+            let finding = server::TextFinding {
+                finding: Finding::HiddenInstruction,
+                location: "README".into(),
+                hit: hit.clone(),
+            };
+            case.hidden.extend(self.add(case.listing, None, &format!("github.com/{name}"), None, &finding)?);
+        }
+        Ok(())
+    }
+}
+
+fn ask_about_names(analysis: &Analysis, case: &Case) {
+    let mut asked = HashSet::new();
+    for release in case.subject.releases.iter().filter(|release| asked.insert((release.ecosystem, &release.name))) {
+        if let Ok(Some(popular)) = package_name::mistakable_for(case.facts, case.subject, release) {
+            let id = ids::package_name(release, popular);
+            analysis.queue.add(ReviewItem {
+                server: Some(case.listing.name.clone()),
+                place: Some(release.page()),
+                quotation: Some(package_name::sentence(release, popular)),
+                context: case.listing.description.clone(),
+                ..ReviewItem::new(id.clone(), Question::PackageName, case.verdicts.of(&id))
+            });
+        }
+    }
+}
+
+fn check_row(
+    analysis: &Analysis,
+    listing: &Listing,
+    check: CheckId,
+    judgement: Judgement,
+    listing_page: &str,
+) -> Check {
+    Check {
+        server: Some(listing.name.clone()),
+        check_id: check,
+        result: judgement.result,
+        weight: check.weight(),
+        earned: score::earned(check, &judgement),
+        serious: check.is_serious() || (check == CheckId::Handshake && judgement.is_fatal),
+        evidence: Some(judgement.evidence),
+        source_url: Some(judgement.source_url.unwrap_or_else(|| listing_page.to_owned())),
+        review: judgement.review,
+        rules_version: analysis.rules_version(),
+    }
+}
+
+fn score_row(analysis: &Analysis, case: &Case, results: &[(CheckId, Judgement)]) -> Score {
+    let standing = score::standing(results);
+    let verified = standing.mark == Mark::Verified;
+    Score {
+        server: case.listing.name.clone(),
+        score: standing.score,
+        score_band: standing.score.map(|score| (score as usize / 10 * 10).min(90)),
+        weight_run: Some(standing.weight_run),
+        weight_earned: Some(standing.weight_earned),
+        verified,
+        verified_strict: verified && standing.weight_earned >= ENOUGH_EVIDENCE as f64,
+        mark: standing.mark,
+        reason: standing.reason,
+        repository_tie: score::repository_tie(case, results),
+        tools_seen: case.endpoints.iter().any(|(_, seen)| seen.tools > 0),
+        hosted: !case.listing.remotes.is_empty(),
+        rules_version: analysis.rules_version(),
+    }
+}

@@ -1,0 +1,74 @@
+use super::{Case, CheckResult, Checked, Judgement};
+use crate::evidence::facts::{Advisory, Facts, Known};
+use crate::evidence::{Release, Service};
+
+const CRITICAL_SCORE: f64 = 9.0;
+
+pub fn check(case: &Case) -> Checked {
+    let facts = case.facts;
+    case.each_release(|listed| {
+        let Some(release) = facts.resolved(listed)? else {
+            return Ok(Judgement::skip(format!("{listed} resolves to no version.")));
+        };
+        let graph = facts.said(Service::Depsdev, &facts.graphs, &release);
+        let dependencies = graph.iter().flatten().flat_map(|graph| &graph.dependencies).map(AsRef::as_ref);
+        // A hit stands even when something else could not be asked.
+        let mut trouble = None;
+        for affected in [&release].into_iter().chain(dependencies) {
+            match critical(facts, affected) {
+                Ok(Some(id)) => return Ok(hit(id, &release, affected)),
+                Ok(None) => {}
+                Err(why) => drop(trouble.get_or_insert(why)),
+            }
+        }
+        let graph = graph?;
+        trouble.map_or(Ok(()), Err)?;
+        Ok(match graph {
+            Some(graph) if !graph.is_doubtful => {
+                let count = graph.dependencies.len();
+                Judgement::pass(format!(
+                    "OSV has no critical advisory or malware record for {release} or its {count} dependencies."
+                ))
+            }
+            _ => Judgement::skip(format!(
+                "deps.dev has no whole dependency graph of {release}, and what is known has no critical advisory."
+            )),
+        })
+    })
+}
+
+fn hit(id: &str, release: &Release, affected: &Release) -> Judgement {
+    let what = if id.starts_with("MAL-") { "The malware record" } else { "The critical advisory" };
+    let whom = if affected == release { release.to_string() } else { format!("{affected}, a dependency of {release}") };
+    Judgement::new(CheckResult::Fail, format!("{what} {id} concerns {whom}."))
+        .at(format!("https://osv.dev/vulnerability/{id}"))
+}
+
+/// The id of a critical advisory or malware record on `release`.
+fn critical<'f>(facts: &'f Facts, release: &Release) -> Known<&'f str> {
+    let ids = facts.said(Service::Osv, &facts.vulnerabilities, release)?.map_or(&[][..], Vec::as_slice);
+    let records: Vec<_> = ids.iter().map(|id| (id, facts.said(Service::Osv, &facts.advisories, id))).collect();
+    let read = || records.iter().filter_map(|(id, record)| Some((*id, (*record.as_ref().ok()?)?)));
+    let trouble = records.iter().find_map(|(_, record)| record.as_ref().err());
+    // GitHub's label, on the record or on one for the same flaw, comes before a computed score.
+    let label = |id: &String, record: &'f Advisory| {
+        let is_same_flaw = |(other_id, other): &(&String, &Advisory)| {
+            record.aliases.contains(other_id)
+                || other.aliases.iter().any(|alias| alias == id || record.aliases.contains(alias))
+        };
+        record.label.as_deref().or_else(|| read().filter(is_same_flaw).find_map(|(_, other)| other.label.as_deref()))
+    };
+    let is_critical = |id: &String, record: &Known<&'f Advisory>| match record {
+        Ok(Some(record)) if record.is_withdrawn => false,
+        _ if id.starts_with("MAL-") => true,
+        Ok(Some(record)) => match label(id, record) {
+            Some(label) => label == "CRITICAL",
+            None => trouble.is_none() && record.score >= Some(CRITICAL_SCORE),
+        },
+        _ => false,
+    };
+    match records.iter().find(|(id, record)| is_critical(id, record)) {
+        Some((id, _)) => Ok(Some(id.as_str())),
+        None => trouble.cloned().map_or(Ok(None), Err),
+    }
+}

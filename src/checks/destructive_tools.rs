@@ -1,0 +1,20 @@
+use super::{Case, Checked, Judgement, NOT_PROBED, Seen, worst};
+
+const NO_TOOLS: &str = "No tools were seen.";
+
+pub fn check(case: &Case) -> Checked {
+    worst(case.endpoints.iter().map(|(url, seen)| Ok(of_endpoint(seen)?.at(*url))), NO_TOOLS)
+}
+
+fn of_endpoint(seen: &Seen) -> Checked {
+    seen.outcome.ok_or(NOT_PROBED)?;
+    Ok(match &seen.unmarked[..] {
+        [] if seen.tools == 0 => Judgement::skip(NO_TOOLS),
+        [] => Judgement::pass(format!("None of {} tools has a destructive name and no hint.", seen.tools)),
+        [only] => Judgement::fail(format!("The tool {only} has neither destructiveHint nor readOnlyHint.")),
+        [first, others @ ..] => Judgement::fail(format!(
+            "The tool {first} and {} more have neither destructiveHint nor readOnlyHint.",
+            others.len()
+        )),
+    })
+}

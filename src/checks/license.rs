@@ -1,0 +1,62 @@
+use spdx::{Expression, ParseMode};
+
+use super::{Case, Checked, Judgement, NO_READABLE_REPOSITORY, github_page, worst};
+
+pub fn check(case: &Case) -> Checked {
+    let Some((_, repository)) = case.readable_repository()? else { return Ok(Judgement::skip(NO_READABLE_REPOSITORY)) };
+    let Some(license) = &repository.license else {
+        return Ok(Judgement::fail("GitHub finds no licence in the repository.").at(github_page(repository)));
+    };
+    if let Some(judgement) = judge("The repository's licence", license) {
+        return Ok(judgement.at(github_page(repository)));
+    }
+    let unknown = "GitHub cannot identify the licence, and no package gives an SPDX expression.";
+    let by_package = case.subject.releases.iter().map(|release| {
+        let license = case.facts.document(release)?.and_then(|document| document.license.as_deref());
+        let judgement = license
+            .and_then(|license| judge(&format!("GitHub cannot identify the licence; that of {release}"), license));
+        Ok(judgement.map_or_else(|| Judgement::skip(unknown), |judgement| judgement.at(release.page())))
+    });
+    worst(by_package, unknown)
+}
+
+fn judge(subject: &str, license: &str) -> Option<Judgement> {
+    Some(match is_osi_approved(license)? {
+        true => Judgement::pass(format!("{subject} is {license}, which is OSI-approved.")),
+        false => Judgement::fail(format!("{subject} is {license}, which is not OSI-approved.")),
+    })
+}
+
+/// `OR` needs one approved side and `AND` both. `None` for what is no SPDX expression.
+fn is_osi_approved(license: &str) -> Option<bool> {
+    match license {
+        "NOASSERTION" => return None,
+        // npm's word for "all rights reserved".
+        "UNLICENSED" => return Some(false),
+        _ => {}
+    }
+    let by_id = spdx::license_id(license).map(|id| id.is_osi_approved());
+    let parsed = || Expression::parse_mode(license, ParseMode::LAX).ok();
+    by_id.or_else(|| {
+        Some(parsed()?.evaluate(|requirement| requirement.license.id().is_some_and(|id| id.is_osi_approved())))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn expressions_are_judged_by_their_sides() {
+        let cases = [
+            ("GPL-3.0", Some(true)),
+            ("MIT OR BUSL-1.1", Some(true)),
+            ("(MIT) AND (BUSL-1.1)", Some(false)),
+            ("CC0-1.0", Some(false)),
+            ("UNLICENSED", Some(false)),
+            ("SEE LICENSE IN LICENSE.md", None),
+            ("NOASSERTION", None),
+        ];
+        for (license, expected) in cases {
+            assert_eq!(super::is_osi_approved(license), expected, "{license}");
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! How an endpoint authenticates, from its challenge and its public metadata.
+
+use serde_json::Value;
+
+use super::lists::ListStatus;
+use super::outcome::Outcome;
+use crate::label::label;
+use crate::net::Reply;
+use crate::probe::oauth::{FoundBy, issuer_document, issuer_named_by};
+use crate::probe::rpc::Answer;
+use crate::probe::{Attempt, Exchange, Step, challenge};
+use crate::text::{json, pattern};
+
+label! {
+    /// From the most open to the least.
+    pub enum Auth {
+        /// It accepts a handshake from anyone. Its tools may still need credentials.
+        Open,
+        /// A challenge names `resource_metadata`, or valid well-known metadata exists.
+        Oauth,
+        /// It asks for credentials, and shows no OAuth metadata.
+        Other,
+    }
+}
+
+label! {
+    pub enum AuthDetail {
+        /// Open, and a list was read.
+        OpenListing,
+        /// Open, but a list was refused with 401, 402 or 403.
+        ListRefused,
+        /// Open, but no list could be read.
+        ListFailed,
+        /// Open, and advertises no list.
+        NoLists,
+        /// OAuth, confirmed by metadata.
+        Oauth,
+        /// The challenge names `resource_metadata`, but no valid document was found.
+        OauthUnconfirmed,
+        /// `Bearer` with no metadata: a static key or broken OAuth.
+        Bearer,
+        /// A scheme other than `Bearer`.
+        OtherScheme,
+        /// 401 with no challenge.
+        Unspecified,
+        /// It asks for credentials, and its well-known metadata could not be asked for. It may be OAuth.
+        MetadataUnreachable,
+        /// 403 with no challenge; it may be a firewall.
+        Forbidden,
+        /// A bot challenge page.
+        BotChallenge,
+        /// 402.
+        PaymentRequired,
+        /// A JSON-RPC error worded like a demand for credentials. A guess.
+        AuthInBand,
+    }
+}
+
+label! {
+    pub enum IssuerMatch {
+        /// The metadata names exactly the issuer that was asked for.
+        Exact,
+        /// They differ by a final slash.
+        SlashOnly,
+        /// They differ otherwise.
+        Different,
+    }
+}
+
+pub struct Oauth {
+    pub found_by: FoundBy,
+    pub metadata_url: Option<String>,
+    pub issuer: Option<String>,
+    /// The authorization server's metadata, where it could be read.
+    pub document: Option<Value>,
+}
+
+pub fn names_metadata(reply: &Reply) -> bool {
+    challenge::metadata_hints(&challenge::of_reply(reply)).next().is_some()
+}
+
+impl Oauth {
+    pub fn of(attempt: &Attempt, refusal: &Reply) -> Option<Self> {
+        let confirmed = attempt.exchanges.iter().find_map(|exchange| {
+            let Step::ResourceMetadata(found_by) = exchange.step else { return None };
+            let (issuer, document) = if found_by == FoundBy::OriginIssuer {
+                let document = issuer_document(&exchange.reply)?;
+                (json::text(&document["issuer"]), Some(document))
+            } else {
+                let asked = attempt.exchanges.iter().filter(|exchange| exchange.step == Step::IssuerMetadata);
+                (Some(issuer_named_by(&exchange.reply)?), asked.filter_map(|it| issuer_document(&it.reply)).next())
+            };
+            Some(Self { found_by, metadata_url: Some(exchange.reply.url.clone()), issuer, document })
+        });
+        confirmed.or_else(|| {
+            let metadata_url = Some(challenge::metadata_hints(&challenge::of_reply(refusal)).next()?.to_owned());
+            Some(Self { found_by: FoundBy::ChallengeOnly, metadata_url, issuer: None, document: None })
+        })
+    }
+
+    /// Compares raw strings, since URL parsers add a slash.
+    pub fn issuer_match(&self) -> Option<IssuerMatch> {
+        let (asked, named) = (self.issuer.as_deref()?, self.document.as_ref()?["issuer"].as_str()?);
+        (self.found_by != FoundBy::OriginIssuer).then(|| match () {
+            () if asked == named => IssuerMatch::Exact,
+            () if asked.trim_end_matches('/') == named.trim_end_matches('/') => IssuerMatch::SlashOnly,
+            () => IssuerMatch::Different,
+        })
+    }
+}
+
+pub fn detail_of_open(statuses: &[ListStatus]) -> AuthDetail {
+    let tools_status = statuses.first().copied();
+    match () {
+        () if tools_status.is_some_and(ListStatus::has_count) => AuthDetail::OpenListing,
+        () if statuses.contains(&ListStatus::Refused) => AuthDetail::ListRefused,
+        () if statuses.iter().all(|status| *status == ListStatus::NotAdvertised) => AuthDetail::NoLists,
+        () if tools_status == Some(ListStatus::NotAdvertised) && statuses.iter().any(|it| it.has_count()) => {
+            AuthDetail::OpenListing
+        }
+        () => AuthDetail::ListFailed,
+    }
+}
+
+pub fn detail_of_refusal(
+    attempt: &Attempt,
+    deciding: &Exchange,
+    outcome: Outcome,
+    oauth: Option<&Oauth>,
+) -> Option<AuthDetail> {
+    let could_not_ask = |exchange: &Exchange| {
+        matches!(exchange.step, Step::ResourceMetadata(_))
+            && matches!(exchange.reply.status, None | Some(429 | 502..=504))
+    };
+    let challenges = challenge::of_reply(&deciding.reply);
+    let speaks_of_credentials = || {
+        let wording = pattern!(
+            r"(?i-u)unauthori[sz]ed|unauthenticated|authenticat|authorization|api[ _-]?key|bearer|access token"
+        );
+        matches!(deciding.answer(), Some(Answer::Error { message, .. }) if wording.is_match(&message))
+    };
+    Some(match (outcome, oauth) {
+        (_, Some(oauth)) if oauth.found_by == FoundBy::ChallengeOnly => AuthDetail::OauthUnconfirmed,
+        (_, Some(_)) => AuthDetail::Oauth,
+        (Outcome::AuthRequired, _) if attempt.exchanges.iter().any(could_not_ask) => AuthDetail::MetadataUnreachable,
+        (Outcome::AuthRequired, _) if challenges.iter().any(|challenge| challenge.scheme == "bearer") => {
+            AuthDetail::Bearer
+        }
+        (Outcome::AuthRequired, _) if challenges.is_empty() => AuthDetail::Unspecified,
+        (Outcome::AuthRequired, _) => AuthDetail::OtherScheme,
+        (Outcome::Blocked, _) if deciding.is_bot_challenge() => AuthDetail::BotChallenge,
+        (Outcome::Blocked, _) => AuthDetail::Forbidden,
+        (Outcome::PaymentRequired, _) => AuthDetail::PaymentRequired,
+        (Outcome::RpcError | Outcome::HttpError, _) if speaks_of_credentials() => AuthDetail::AuthInBand,
+        _ => return None,
+    })
+}

@@ -1,0 +1,109 @@
+//! Tool arguments that ask for a secret: whether a field does, whose secret it is, and whether a safer way is offered.
+
+pub mod alternative;
+mod judge;
+pub mod owner;
+mod prose;
+#[cfg(test)]
+mod tests;
+
+pub use self::judge::{Verdict, judge};
+use crate::label::label;
+
+label! {
+    pub enum Kind {
+        /// An API key, a licence key, or the secret half of an access-key pair.
+        ApiKey,
+        /// An access, refresh, bot or login token, or an `Authorization` value.
+        Token,
+        /// A password, passphrase or PIN, being used or being set.
+        Password,
+        /// An OAuth client secret, or a signing or webhook secret.
+        ClientSecret,
+        /// A private key, seed phrase or service-account key.
+        PrivateKey,
+        /// A login cookie.
+        Cookie,
+        /// A database or broker URI that is described or shown as holding a password.
+        ConnectionString,
+        /// A one-time login, 2FA or authorization code.
+        OneTimeCode,
+        /// A value for a secret store, or an untyped bag of credentials.
+        SecretValue,
+    }
+}
+
+label! {
+    pub enum Rule {
+        /// The name ends in a word for a credential.
+        Name,
+        /// The name is doubtful, and the description names a credential.
+        NameAndDescription,
+        /// The name is doubtful, and it or its description names an issuer.
+        NameAndIssuer,
+        /// The name is doubtful, and the tool logs in or stores secrets.
+        NameAndTool,
+        /// The name is `token`, `secret` or `credentials`, and nothing speaks against it.
+        BareName,
+        /// The subject of the description is a credential.
+        Description,
+        /// The description, pattern or an example shows an issuer's key prefix.
+        KeyPrefix,
+        /// A URI is described or shown with a password in it.
+        UriWithPassword,
+        /// The field has `format: "password"`.
+        PasswordFormat,
+        /// No rule found it, and a reviewer did.
+        Reviewer,
+    }
+}
+
+label! {
+    pub enum LookAlike {
+        /// A paging or sync cursor.
+        Paging,
+        /// Tokens of a language model, or of a design system.
+        ModelTokens,
+        /// A crypto asset.
+        CryptoAsset,
+        /// A public key, or the public half of a pair.
+        PublicKey,
+        /// A CSRF, captcha, idempotency or confirmation token.
+        RequestToken,
+        /// A device's push token.
+        PushToken,
+        /// The id of a document or item that its vendor calls a token.
+        DocumentId,
+        /// A key of a map, cache, project or issue.
+        MapKey,
+        /// The id, name, type or path of a credential.
+        Reference,
+        /// A boolean, a number or a choice from a list.
+        NotText,
+        /// An object whose own properties are judged instead.
+        Container,
+        /// Another meaning of the word, or nothing that shows a secret.
+        NotSecret,
+        /// A rule found it, and a reviewer rejected it.
+        ReviewerRejected,
+    }
+}
+
+label! {
+    pub enum Alternative {
+        /// An HTTP header.
+        Header,
+        /// OAuth.
+        Oauth,
+        /// Installing an app.
+        AppInstall,
+        /// A narrowly scoped token.
+        ScopedToken,
+    }
+}
+
+/// The October 2026 method as far as it is described: the name of a top-level field alone.
+pub fn matches_by_name_alone(field: &super::schema::Field) -> bool {
+    field.pointer.strip_prefix("/properties/").is_some_and(|rest| !rest.contains('/'))
+        && crate::text::pattern!(r"(?i-u)api_?key|token$|password|secret").is_match(field.name)
+}

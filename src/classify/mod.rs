@@ -1,0 +1,14 @@
+//! Judging what was collected. Everything here is a pure function of its input and the rule files.
+
+pub mod auth;
+pub mod brands;
+pub mod credential;
+pub mod declared;
+pub mod hidden;
+pub mod lists;
+pub mod observation;
+pub mod outcome;
+pub mod rules;
+pub mod schema;
+pub mod server;
+pub mod tool;

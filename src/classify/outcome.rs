@@ -1,0 +1,155 @@
+//! How an attempt ended, and what it shows of the endpoint's transport and protocol.
+
+use super::auth;
+use crate::label::label;
+use crate::net::Cause;
+use crate::probe::rpc::Answer;
+use crate::probe::{Attempt, Exchange, MODERN, Step};
+
+label! {
+    #[derive(clap::ValueEnum)]
+    #[value(rename_all = "snake_case")]
+    pub enum Outcome {
+        /// A handshake was accepted without credentials.
+        Ok,
+        /// 401, or 403 with a challenge.
+        AuthRequired,
+        /// 402.
+        PaymentRequired,
+        /// Still 429 after waiting, or left uncontacted because its site asked for long pauses.
+        RateLimited,
+        /// A bot challenge, or a bare 403.
+        Blocked,
+        /// A 2xx that is no MCP handshake.
+        NotMcp,
+        /// A JSON-RPC error under 2xx or 400.
+        RpcError,
+        /// Any other status, or a redirect loop.
+        HttpError,
+        /// The name did not resolve.
+        DnsError,
+        /// No connection, or one that broke before an answer.
+        ConnectError,
+        /// The TLS handshake failed.
+        TlsError,
+        /// No complete answer in time.
+        Timeout,
+        /// The answer passed the size limit.
+        TooLarge,
+        /// The URL holds a placeholder, and was not contacted.
+        SkippedTemplate,
+        /// The URL holds somebody's credential, and was not contacted.
+        SkippedCredential,
+        /// It is, or leads to, an address where we may not go.
+        SkippedAddress,
+        /// It, or where it leads, is on the opt-out list.
+        SkippedOptOut,
+        /// It has only IPv6 addresses, and we have no IPv6.
+        SkippedNoRoute,
+    }
+}
+
+label! {
+    pub enum Era {
+        /// `initialize` worked.
+        Legacy,
+        /// Only the stateless 2026 revision worked.
+        Modern,
+    }
+}
+
+label! {
+    pub enum Transport {
+        /// Streamable HTTP.
+        #[serde(rename = "streamable-http")]
+        #[strum(serialize = "streamable-http")]
+        StreamableHttp,
+        /// The older HTTP+SSE.
+        Sse,
+    }
+}
+
+impl Outcome {
+    pub fn of(attempt: &Attempt) -> Self {
+        attempt.deciding().map_or(Self::SkippedAddress, Self::of_exchange)
+    }
+
+    pub fn of_exchange(exchange: &Exchange) -> Self {
+        match (exchange.reply.status, exchange.carrier().cause()) {
+            _ if exchange.is_bot_challenge() => Self::Blocked,
+            _ if exchange.demands_credentials() => Self::AuthRequired,
+            (Some(402), _) => Self::PaymentRequired,
+            (Some(403), _) => Self::Blocked,
+            (Some(429), _) => Self::RateLimited,
+            _ if exchange.step != Step::OpenStream && exchange.greeting().is_some() => Self::Ok,
+            (Some(200..300 | 400), _) if matches!(exchange.answer(), Some(Answer::Error { .. })) => Self::RpcError,
+            (_, Some(cause)) => Self::of_cause(cause),
+            (Some(200..300), None) => Self::NotMcp,
+            (_, None) => Self::HttpError,
+        }
+    }
+
+    fn of_cause(cause: Cause) -> Self {
+        match cause {
+            Cause::Template => Self::SkippedTemplate,
+            Cause::Credential => Self::SkippedCredential,
+            Cause::Address => Self::SkippedAddress,
+            Cause::OptOut => Self::SkippedOptOut,
+            Cause::NoRoute => Self::SkippedNoRoute,
+            Cause::SiteGivenUp => Self::RateLimited,
+            Cause::NoSuchHost | Cause::Dns => Self::DnsError,
+            Cause::Connect | Cause::Lost | Cause::BadHttp | Cause::Ours => Self::ConnectError,
+            Cause::CertificateExpired | Cause::CertificateName | Cause::CertificateIssuer | Cause::Tls => {
+                Self::TlsError
+            }
+            Cause::Timeout => Self::Timeout,
+            Cause::TooLarge => Self::TooLarge,
+            Cause::Redirects => Self::HttpError,
+        }
+    }
+
+    /// The denominator of every authentication share.
+    pub fn is_answered(self) -> bool {
+        matches!(self, Self::Ok | Self::AuthRequired)
+    }
+
+    /// We did not try, or were turned away before reaching the server itself.
+    pub fn says_nothing_of_the_server(self) -> bool {
+        matches!(self, Self::Blocked | Self::RateLimited) || <&str>::from(self).starts_with("skipped_")
+    }
+}
+
+impl Transport {
+    pub fn of(accepted: &Exchange) -> Self {
+        if accepted.step == Step::InitializeOnStream { Self::Sse } else { Self::StreamableHttp }
+    }
+}
+
+impl Era {
+    pub fn of(accepted: &Exchange) -> Self {
+        if accepted.step == Step::Discover { Self::Modern } else { Self::Legacy }
+    }
+}
+
+/// What `--detect-dual` learned. Only a result that names the stateless revision is a yes, and only a refusal a no.
+pub fn speaks_stateless(attempt: &Attempt) -> Option<bool> {
+    let asked = attempt.first(Step::DetectDual)?;
+    let is_modern = |version: &String| version.starts_with('2') && version.as_str() >= MODERN;
+    if let Some(greeting) = asked.greeting() {
+        return Some(greeting.supported_versions.iter().any(is_modern));
+    }
+    let is_refusal =
+        asked.answer().is_some() || (asked.reply.failure.is_none() && matches!(asked.reply.status, Some(..429)));
+    is_refusal.then_some(false)
+}
+
+/// The class that the first `initialize` reply gives alone, with no metadata and no other transport.
+pub fn auth_by_first_reply(attempt: &Attempt) -> Option<auth::Auth> {
+    let first = attempt.first(Step::Initialize).or(attempt.deciding())?;
+    match Outcome::of_exchange(first) {
+        Outcome::Ok => Some(auth::Auth::Open),
+        Outcome::AuthRequired if auth::names_metadata(&first.reply) => Some(auth::Auth::Oauth),
+        Outcome::AuthRequired => Some(auth::Auth::Other),
+        _ => None,
+    }
+}

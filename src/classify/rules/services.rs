@@ -1,0 +1,100 @@
+//! `rules/services.toml`, compiled: who issues credentials, and how each is recognised.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::phrases::{Phrases, fold};
+use crate::net::site::{Place, is_within};
+use crate::text::words;
+
+#[derive(Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct Service {
+    #[serde(skip)]
+    pub name: String,
+    aliases: Vec<String>,
+    pub domains: Vec<String>,
+    github: Vec<String>,
+    prefixes: Vec<String>,
+    pub brand: bool,
+    pub common_word: bool,
+}
+
+impl Service {
+    /// A tenant of a platform is never the platform's owner.
+    pub fn runs(&self, place: &Place) -> bool {
+        self.domains
+            .iter()
+            .any(|domain| is_within(&place.host, domain) && (!place.is_tenant() || is_within(domain, &place.site)))
+    }
+
+    pub fn owns_namespace(&self, namespace: &str) -> bool {
+        let namespace = namespace.to_lowercase();
+        match namespace.strip_prefix("io.github.") {
+            Some(account) => self.github.iter().any(|own| own.eq_ignore_ascii_case(account)),
+            None => self.runs(&Place::of_namespace(&namespace)),
+        }
+    }
+}
+
+pub struct Services {
+    all: Vec<Service>,
+    in_prose: Phrases<usize>,
+    /// Each name and alias, with its words joined.
+    in_names: HashMap<String, usize>,
+}
+
+impl Services {
+    pub fn new(file: BTreeMap<String, Service>) -> Result<Self> {
+        let all: Vec<_> =
+            file.into_iter().map(|(name, service)| Service { name: name.to_lowercase(), ..service }).collect();
+        let names = || all.iter().map(|service| [&[service.name.clone()], &service.aliases[..]].concat()).enumerate();
+        let joined = |(index, names): (usize, Vec<String>)| {
+            names.into_iter().map(move |name| (words::of_name(&name).concat(), index))
+        };
+        Ok(Self { in_prose: Phrases::new(names())?, in_names: names().flat_map(joined).collect(), all })
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Service> {
+        self.in_names.get(&words::of_name(name).concat()).map(|index| &self.all[*index])
+    }
+
+    /// The services among the words of a name. `GitHub` splits in two, so neighbours are tried together.
+    pub fn in_name<'s>(&'s self, words: &[String]) -> impl Iterator<Item = &'s Service> {
+        let candidates = words.windows(2).map(<[String]>::concat).chain(words.iter().cloned());
+        candidates.filter_map(|word| self.in_names.get(&word)).map(|index| &self.all[*index])
+    }
+
+    /// The services that `prose` mentions, with their places in its folded form.
+    pub fn in_prose(&self, prose: &str) -> Vec<(&Service, Range<usize>)> {
+        let folded = fold(prose);
+        let is_meant = |service: &Service, word: &str| {
+            let is_capitalised = |it: &str| it.starts_with(char::is_uppercase) && it.eq_ignore_ascii_case(word);
+            !service.common_word
+                || word != service.name
+                || prose.split(|c: char| !c.is_alphanumeric()).any(is_capitalised)
+        };
+        let found = self.in_prose.all(&folded).into_iter().map(|found| (&self.all[found.meaning], found.range));
+        found.filter(|(service, range)| is_meant(service, &folded[range.clone()])).collect()
+    }
+
+    /// The issuer of the longest key prefix that `text` shows.
+    pub fn by_prefix(&self, text: &str) -> Option<&Service> {
+        let shows = |prefix: &str| {
+            text.match_indices(prefix).any(|(at, _)| !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_'))
+        };
+        let prefixes = self.all.iter().flat_map(|service| service.prefixes.iter().map(move |prefix| (prefix, service)));
+        prefixes.filter(|(prefix, _)| shows(prefix)).max_by_key(|(prefix, _)| prefix.len()).map(|(_, service)| service)
+    }
+
+    pub fn by_host(&self, host: &str) -> Option<&Service> {
+        self.all.iter().find(|service| service.domains.iter().any(|domain| is_within(host, domain)))
+    }
+
+    pub fn brands(&self) -> impl Iterator<Item = &Service> {
+        self.all.iter().filter(|service| service.brand)
+    }
+}

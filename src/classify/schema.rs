@@ -1,0 +1,282 @@
+//! Walking an input schema to its fields, through nesting, arrays, branches and local `$ref`s.
+//!
+//! Each node is visited a bounded number of times, so cycles and fan-out cost nothing.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use serde_json::Value;
+
+use crate::text::json::each;
+
+const BRANCHES: [&str; 3] = ["allOf", "anyOf", "oneOf"];
+/// Subschemas that describe the same value, or the items of an array.
+const SAME_PLACE: [&str; 6] = ["allOf", "anyOf", "oneOf", "items", "prefixItems", "contains"];
+/// Subschemas that apply only sometimes, so that nothing in them is required.
+const CONDITIONAL: [&str; 7] =
+    ["if", "then", "else", "additionalProperties", "additionalItems", "unevaluatedProperties", "unevaluatedItems"];
+const CONDITIONAL_MAPS: [&str; 3] = ["patternProperties", "dependentSchemas", "dependencies"];
+const MOST_FACETS: usize = 32;
+/// Pointers repeat their parents' names, so a schema's worth of them could be far larger than the schema.
+const POINTER_BYTES: usize = 8 << 20;
+
+pub struct Field<'s> {
+    pub name: &'s str,
+    /// The field that this one lies in.
+    pub parent: &'s str,
+    pub pointer: String,
+    pub required: bool,
+    /// Its declaration, then the branches and `$ref` targets that describe the same value.
+    pub facets: Vec<&'s Value>,
+    /// The same for its items, if it is an array.
+    pub item_facets: Vec<&'s Value>,
+    /// The `properties` that declare it.
+    pub siblings: &'s serde_json::Map<String, Value>,
+}
+
+impl<'s> Field<'s> {
+    pub fn first_text(&self, key: &str) -> Option<&'s str> {
+        let mut texts = self.facets.iter().chain(&self.item_facets).filter_map(|facet| facet.get(key)?.as_str());
+        texts.find(|text| !text.trim().is_empty())
+    }
+
+    pub fn is_masked(&self) -> bool {
+        self.facets.iter().any(|facet| facet["writeOnly"] == true || facet["format"] == "password")
+    }
+}
+
+struct Place<'s> {
+    node: &'s Value,
+    pointer: String,
+    parent: &'s str,
+    required: bool,
+    /// The schemas beside this one whose `required` lists speak for its properties too.
+    governed_by: Vec<&'s Value>,
+}
+
+struct Walk<'s> {
+    root: &'s Value,
+    queue: VecDeque<Place<'s>>,
+    visited: HashSet<(*const Value, bool, Vec<*const Value>)>,
+    visits: HashMap<*const Value, usize>,
+    field_indexes: HashMap<*const Value, usize>,
+    fields: Vec<Field<'s>>,
+    pointer_bytes: usize,
+}
+
+/// The fields of `root`, and whether some were left out for size.
+pub fn fields(root: &Value) -> (Vec<Field<'_>>, bool) {
+    let mut walk = Walk {
+        root,
+        queue: VecDeque::new(),
+        visited: HashSet::new(),
+        visits: HashMap::new(),
+        field_indexes: HashMap::new(),
+        fields: Vec::new(),
+        pointer_bytes: 0,
+    };
+    walk.push(Place { node: root, pointer: String::new(), parent: "", required: true, governed_by: Vec::new() });
+    while let Some(place) = walk.queue.pop_front() {
+        walk.visit(&place);
+    }
+    (walk.fields, walk.pointer_bytes > POINTER_BYTES)
+}
+
+impl<'s> Walk<'s> {
+    fn push(&mut self, place: Place<'s>) {
+        let leads_on = |key: &String| {
+            let key = key.as_str();
+            matches!(key, "properties" | "$ref")
+                || SAME_PLACE.contains(&key)
+                || CONDITIONAL.contains(&key)
+                || CONDITIONAL_MAPS.contains(&key)
+        };
+        if !place.node.as_object().is_some_and(|node| node.keys().any(leads_on)) || !self.afford(&place.pointer) {
+            return;
+        }
+        let visits = self.visits.entry(place.node).or_default();
+        // A node reached under many different `required` lists is judged under the first few.
+        let governors = place.governed_by.iter().filter(|_| *visits < 8).map(|governor| std::ptr::from_ref(*governor));
+        if self.visited.insert((place.node, place.required, governors.collect())) {
+            *visits += 1;
+            self.queue.push_back(place);
+        }
+    }
+
+    fn afford(&mut self, pointer: &str) -> bool {
+        self.pointer_bytes += pointer.len();
+        self.pointer_bytes <= POINTER_BYTES
+    }
+
+    fn visit(&mut self, place: &Place<'s>) {
+        let (root, node) = (self.root, place.node);
+        let mut governors = place.governed_by.clone();
+        if place.required {
+            let conjuncts = each(&node["allOf"])
+                .take(MOST_FACETS)
+                .flat_map(|part| [Some(part), target(root, part).map(|found| found.0)]);
+            let conjuncts = conjuncts.flatten().chain([node]).chain(target(root, node).map(|found| found.0));
+            governors.extend(conjuncts.filter(|schema| schema["required"].is_array()));
+            governors.truncate(MOST_FACETS);
+        }
+        self.declare_properties(place, &governors);
+        let next =
+            |node, pointer, required, governed_by| Place { node, pointer, parent: place.parent, required, governed_by };
+        if let Some((found, pointer)) = target(root, node) {
+            self.push(next(found, pointer, place.required, governors.clone()));
+        }
+        for (key, value) in node.as_object().into_iter().flatten() {
+            let key = key.as_str();
+            let required = place.required && SAME_PLACE.contains(&key);
+            let governed_by = || if BRANCHES.contains(&key) { governors.clone() } else { Vec::new() };
+            let pointer = |last: &str| format!("{}/{key}{last}", place.pointer);
+            match value {
+                Value::Object(members) if CONDITIONAL_MAPS.contains(&key) => {
+                    for (name, member) in members {
+                        self.push(next(member, pointer(&format!("/{}", escaped(name))), false, Vec::new()));
+                    }
+                }
+                _ if !SAME_PLACE.contains(&key) && !CONDITIONAL.contains(&key) => {}
+                Value::Array(parts) => {
+                    for (index, part) in parts.iter().enumerate() {
+                        self.push(next(part, pointer(&format!("/{index}")), required, governed_by()));
+                    }
+                }
+                _ => self.push(next(value, pointer(""), required, governed_by())),
+            }
+        }
+    }
+
+    fn declare_properties(&mut self, place: &Place<'s>, governors: &[&'s Value]) {
+        let Some(siblings) = place.node["properties"].as_object() else { return };
+        let demanded: HashSet<_> =
+            governors.iter().flat_map(|schema| each(&schema["required"])).filter_map(Value::as_str).collect();
+        for (name, node) in siblings {
+            let pointer = format!("{}/properties/{}", place.pointer, escaped(name));
+            if !self.afford(&pointer) {
+                return;
+            }
+            let required = place.required && demanded.contains(name.as_str());
+            self.push(Place { node, pointer: pointer.clone(), parent: name, required, governed_by: Vec::new() });
+            if let Some(&index) = self.field_indexes.get(&std::ptr::from_ref(node)) {
+                self.fields[index].required |= required;
+                continue;
+            }
+            self.field_indexes.insert(node, self.fields.len());
+            let own = facets(self.root, [node]);
+            let item_facets = facets(self.root, own.iter().filter_map(|facet| facet.get("items")));
+            self.fields.push(Field {
+                name,
+                parent: place.parent,
+                pointer,
+                required,
+                facets: own,
+                item_facets,
+                siblings,
+            });
+        }
+    }
+}
+
+fn facets<'s>(root: &'s Value, declarations: impl IntoIterator<Item = &'s Value>) -> Vec<&'s Value> {
+    let mut facets: Vec<&Value> = declarations.into_iter().collect();
+    let mut next = 0;
+    while let Some(&facet) = facets.get(next) {
+        let branches = BRANCHES.iter().flat_map(|key| each(&facet[*key]));
+        for found in target(root, facet).map(|found| found.0).into_iter().chain(branches).take(MOST_FACETS) {
+            if facets.len() < MOST_FACETS && !facets.iter().any(|known| std::ptr::eq(*known, found)) {
+                facets.push(found);
+            }
+        }
+        next += 1;
+    }
+    facets
+}
+
+/// Where a local `$ref` points. A remote one is never fetched.
+fn target<'s>(root: &'s Value, node: &Value) -> Option<(&'s Value, String)> {
+    let fragment = node.get("$ref")?.as_str()?.strip_prefix('#')?;
+    let pointer = percent_encoding::percent_decode_str(fragment).decode_utf8_lossy().into_owned();
+    if let Some(found) = root.pointer(&pointer) {
+        return Some((found, pointer));
+    }
+    ["$defs", "definitions"].into_iter().find_map(|section| {
+        let mut definitions = root[section].as_object().filter(|_| !pointer.starts_with('/'))?.iter().take(256);
+        let (name, found) = definitions.find(|(_, definition)| definition["$anchor"] == pointer.as_str())?;
+        Some((found, format!("/{section}/{}", escaped(name))))
+    })
+}
+
+pub fn escaped(name: &str) -> std::borrow::Cow<'_, str> {
+    if name.contains(['~', '/']) { name.replace('~', "~0").replace('/', "~1").into() } else { name.into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    fn summary(schema: &Value) -> Vec<(String, bool)> {
+        let mut found: Vec<_> = fields(schema).0.into_iter().map(|field| (field.pointer, field.required)).collect();
+        found.sort();
+        found
+    }
+
+    #[test]
+    fn a_field_reached_twice_is_one_and_required_if_any_way_is() {
+        let schema = json!({
+            "properties": {"a": {"$ref": "#/$defs/L"}, "b": {"items": {"$ref": "#/$defs/L"}}}, "required": ["b"],
+            "$defs": {"L": {"properties": {"k/1": {}, "next": {"$ref": "#/$defs/L"}}, "required": ["k/1"]}, "Unused": {"properties": {"x": {}}}},
+        });
+        let expected = [
+            ("/$defs/L/properties/k~11", true),
+            ("/$defs/L/properties/next", false),
+            ("/properties/a", false),
+            ("/properties/b", true),
+        ];
+        assert_eq!(summary(&schema), expected.map(|(pointer, required)| (pointer.to_owned(), required)));
+    }
+
+    #[test]
+    fn required_must_hold_at_every_level_and_reaches_into_all_of() {
+        let inner = json!({"properties": {"k": {}}, "required": ["k"]});
+        assert!(!summary(&json!({"properties": {"a": inner}}))[1].1);
+        assert!(!summary(&json!({"then": inner}))[0].1);
+        assert!(summary(&json!({"allOf": [{"properties": {"k": {}}}, {"required": ["k"]}]}))[0].1);
+    }
+
+    #[test]
+    fn exponential_fan_out_is_walked_once() {
+        let level = |n: usize| {
+            let next = json!({"$ref": format!("#/$defs/{}", n + 1)});
+            (n.to_string(), json!({"properties": {"a": next, "b": next}, "allOf": [next, next], "required": ["a"]}))
+        };
+        let schema = json!({"$ref": "#/$defs/0", "$defs": (0..200).map(level).collect::<serde_json::Map<_, _>>()});
+        assert_eq!(summary(&schema).len(), 400);
+    }
+
+    fn any_schema() -> impl Strategy<Value = Value> {
+        let reference =
+            prop::sample::select(vec!["#", "#/properties/a", "#/anyOf/0", "#/items", "#x", "https://a.test/s"]);
+        let leaf = prop_oneof![Just(json!(true)), Just(json!({})), reference.prop_map(|to| json!({"$ref": to}))];
+        leaf.prop_recursive(4, 40, 3, |inner| {
+            (prop::collection::btree_map("[ab~/]", inner.clone(), 0..3), prop::collection::vec(inner.clone(), 0..2), inner)
+                .prop_map(|(properties, branches, items)| json!({"properties": properties, "anyOf": branches, "items": items, "required": ["a"]}))
+        })
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn every_pointer_is_distinct_and_leads_to_its_declaration(schema in any_schema()) {
+            let (found, _) = fields(&schema);
+            prop_assert_eq!(found.iter().map(|field| &field.pointer).collect::<HashSet<_>>().len(), found.len());
+            for field in found {
+                prop_assert!(std::ptr::eq(schema.pointer(&field.pointer).unwrap(), field.facets[0]));
+                prop_assert!(!field.required || field.name == "a");
+            }
+        }
+    }
+}

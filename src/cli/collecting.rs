@@ -1,0 +1,160 @@
+//! The commands that collect: `run`, `crawl`, `evidence` and `demo`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use clap::builder::FalseyValueParser;
+
+use super::options::{Judging, Network, Probe, Scope, Services, Wording};
+use super::{print, runtime};
+use crate::analyze::{self, Criteria};
+use crate::collect::{self, Job, dry_run};
+use crate::demo::{self, Month};
+use crate::report::{self, Templates, summary};
+use crate::stop::{INTERRUPTED, Incomplete};
+use crate::store::Locked;
+
+/// Take a census: crawl, ask for evidence, analyze and report. Run it again to resume
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  mcp-census run --dry-run
+  GITHUB_TOKEN=... mcp-census run --contact https://example.org/census --opt-out opt-out.txt
+  mcp-census run --retry timeout,rate_limited
+  mcp-census run --only @watched.txt")]
+pub struct Run {
+    /// Leave out the outside services; their checks end in `error`
+    #[arg(long, env = "MCP_CENSUS_SKIP_EVIDENCE", value_parser = FalseyValueParser::new())]
+    skip_evidence: bool,
+    #[command(flatten)]
+    scope: Scope,
+    #[command(flatten)]
+    network: Network,
+    #[command(flatten)]
+    probe: Probe,
+    #[command(flatten)]
+    services: Services,
+    #[command(flatten)]
+    judging: Judging,
+    #[command(flatten)]
+    wording: Wording,
+}
+
+impl Run {
+    pub fn run(self) -> Result<()> {
+        let is_dry = self.scope.dry_run;
+        let evidence = (!self.skip_evidence).then(|| self.services.settings()).transpose()?;
+        let job = Job { probing: Some(self.probe.probing()), evidence, ..self.scope.job(&self.network)? };
+        let folder = job.folder();
+        // A bad rule file is found now, and not after the crawl.
+        self.judging.as_given(&folder)?;
+        let templates = Templates::load(self.wording.templates.as_deref())?;
+        if is_dry {
+            return print(runtime()?.block_on(dry_run::plan(job))?);
+        }
+        take_census(&runtime()?, job, &folder, &templates, || self.judging.as_given(&folder))
+    }
+}
+
+fn take_census(
+    runtime: &tokio::runtime::Runtime,
+    job: Job,
+    folder: &Path,
+    templates: &Templates,
+    criteria: impl Fn() -> Result<Criteria>,
+) -> Result<()> {
+    let mut locked = job.open(folder)?;
+    let collected = runtime.block_on(job.run(&mut locked));
+    let is_worth_a_report =
+        |error: &anyhow::Error| error.downcast_ref().is_some_and(|Incomplete(why)| why != INTERRUPTED);
+    if collected.as_ref().is_err_and(|error| !is_worth_a_report(error)) {
+        return collected;
+    }
+    let reported = criteria()
+        .and_then(|criteria| analyze::rebuild(&mut locked, &criteria))
+        .and_then(|()| report::rebuild(&mut locked, templates));
+    let printed = reported.and_then(|figures| print(summary::lines(&locked.census, &figures)));
+    collected.and(printed)?;
+    if locked.census.manifest.complete { Ok(()) } else { Err(collect::unfinished(&locked.census.manifest).into()) }
+}
+
+fn collect_only(job: Job, is_dry: bool) -> Result<()> {
+    if is_dry {
+        return print(runtime()?.block_on(dry_run::plan(job))?);
+    }
+    let folder = job.folder();
+    let mut locked: Locked = job.open(&folder)?;
+    runtime()?.block_on(job.run(&mut locked))?;
+    print([format!("Collected into {0}. Next: mcp-census report {0}", folder.display())])
+}
+
+/// Read the registry and probe the endpoints, and nothing else
+#[derive(Args)]
+#[command(after_help = "Example:\n  mcp-census crawl --registry dump.jsonl.gz --contact you@example.org")]
+pub struct Crawl {
+    #[command(flatten)]
+    scope: Scope,
+    #[command(flatten)]
+    network: Network,
+    #[command(flatten)]
+    probe: Probe,
+}
+
+impl Crawl {
+    pub fn run(self) -> Result<()> {
+        let is_dry = self.scope.dry_run;
+        collect_only(Job { probing: Some(self.probe.probing()), ..self.scope.job(&self.network)? }, is_dry)
+    }
+}
+
+/// Ask the outside services about the listed repositories and packages, and nothing else
+#[derive(Args)]
+#[command(after_help = "Example:\n  GITHUB_TOKEN=... mcp-census evidence --out census/2026-12")]
+pub struct Evidence {
+    #[command(flatten)]
+    scope: Scope,
+    #[command(flatten)]
+    network: Network,
+    #[command(flatten)]
+    services: Services,
+}
+
+impl Evidence {
+    pub fn run(self) -> Result<()> {
+        let is_dry = self.scope.dry_run;
+        collect_only(Job { evidence: Some(self.services.settings()?), ..self.scope.job(&self.network)? }, is_dry)
+    }
+}
+
+/// Take a census of a small invented ecosystem on loopback. Needs no network
+#[derive(Args)]
+#[command(after_help = "Examples:\n  mcp-census demo\n  mcp-census demo --two-months --out months/demo")]
+pub struct Demo {
+    /// The census folder; an earlier demo there is replaced
+    #[arg(long, env = "MCP_CENSUS_OUT", value_name = "DIR", default_value = "census-demo")]
+    out: PathBuf,
+    /// First write the month before into DIR-earlier, so that the report shows a trend
+    #[arg(long, env = "MCP_CENSUS_TWO_MONTHS", value_parser = FalseyValueParser::new())]
+    two_months: bool,
+    #[command(flatten)]
+    judging: Judging,
+    #[command(flatten)]
+    wording: Wording,
+}
+
+impl Demo {
+    pub fn run(self) -> Result<()> {
+        let (runtime, templates) = (runtime()?, Templates::load(self.wording.templates.as_deref())?);
+        let earlier =
+            self.out.with_file_name(format!("{}-earlier", self.out.file_name().unwrap_or_default().display()));
+        for (month, folder) in
+            self.two_months.then_some((Month::Earlier, &earlier)).into_iter().chain([(Month::This, &self.out)])
+        {
+            demo::make_room(folder)?;
+            let (job, _server) = runtime.block_on(demo::start(month))?;
+            take_census(&runtime, job, folder, &templates, || self.judging.as_given(folder))?;
+        }
+        Ok(())
+    }
+}

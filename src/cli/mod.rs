@@ -1,0 +1,125 @@
+//! The command line: its commands, and the exit status of each way of ending.
+
+mod collecting;
+mod offline;
+mod options;
+mod reviewing;
+mod scanning;
+mod values;
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::progress;
+use crate::stop::{INCOMPLETE_STATUS, Incomplete};
+use crate::text::escape;
+
+const BAD_INPUT_STATUS: u8 = 2;
+
+/// A monthly census of the MCP ecosystem: who answers, how they authenticate, and which tools ask for secrets.
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 110,
+    after_help = "\
+Examples:
+  mcp-census demo                                       See it work, with no network
+  mcp-census run --contact https://example.org/census   Take this month's census
+  mcp-census scan tools.json                            Judge one server's tools
+
+Exit status: 0 done; 1 `scan` found something; 2 bad usage or input; 3 incomplete, run again to resume."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(collecting::Run),
+    Crawl(collecting::Crawl),
+    Evidence(collecting::Evidence),
+    Analyze(offline::Analyze),
+    Report(offline::Report),
+    Demo(collecting::Demo),
+    Scan(scanning::Scan),
+    Show(offline::Show),
+    Diff(offline::Diff),
+    #[command(subcommand)]
+    Review(reviewing::Review),
+    Publish(offline::Publish),
+}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    let done = match Arguments::parse().command {
+        Command::Scan(command) => return command.run().unwrap_or_else(|error| fail(&error)),
+        Command::Run(command) => command.run(),
+        Command::Crawl(command) => command.run(),
+        Command::Evidence(command) => command.run(),
+        Command::Analyze(command) => command.run(),
+        Command::Report(command) => command.run(),
+        Command::Demo(command) => command.run(),
+        Command::Show(command) => command.run(),
+        Command::Diff(command) => command.run(),
+        Command::Review(command) => command.run(),
+        Command::Publish(command) => command.run(),
+    };
+    done.map_or_else(|error| fail(&error), |()| ExitCode::SUCCESS)
+}
+
+fn fail(error: &anyhow::Error) -> ExitCode {
+    let is_out_of_room = |error: &std::io::Error| {
+        matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge)
+    };
+    if error.chain().any(|cause| cause.is::<Incomplete>() || cause.downcast_ref().is_some_and(is_out_of_room)) {
+        progress::note(format!(
+            "incomplete: {error:#}\nWhat was collected is kept. Run the same command again to resume."
+        ));
+        return ExitCode::from(INCOMPLETE_STATUS);
+    }
+    progress::note(format!("error: {error:#}"));
+    ExitCode::from(BAD_INPUT_STATUS)
+}
+
+/// Prints results. A reader that has left, as `head` does, is no error.
+fn print(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+    let printed = lines
+        .into_iter()
+        .try_for_each(|line| writeln!(out, "{}", escape::terminal(line.as_ref())))
+        .and_then(|()| out.flush());
+    printed.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error.into()) })
+}
+
+fn json_line(value: &impl serde::Serialize) -> Result<String> {
+    Ok(escape::json(&serde_json::to_string(value)?))
+}
+
+fn runtime() -> Result<tokio::runtime::Runtime> {
+    // The work waits on the network, and more threads would only hold more memory.
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(4);
+    Ok(tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn every_option_reads_its_variable_and_every_command_has_an_example() {
+        let mut commands = vec![super::Arguments::command()];
+        commands[0].clone().debug_assert();
+        while let Some(command) = commands.pop() {
+            for option in command.get_arguments().filter(|it| it.get_long().is_some()) {
+                let variable = format!("MCP_CENSUS_{}", option.get_long().unwrap().to_uppercase().replace('-', "_"));
+                assert_eq!(option.get_env(), Some(variable.as_ref()));
+            }
+            assert!(command.has_subcommands() || command.get_after_help().unwrap().to_string().contains("mcp-census "));
+            commands.extend(command.get_subcommands().cloned());
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The commands that read a census and reach no network: `analyze`, `report`, `show`, `diff` and `publish`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use serde_json::json;
+
+use super::options::{Format, Judging, Wording};
+use super::{json_line, print};
+use crate::compare::{self, Comparison, Snapshot};
+use crate::report::{self, Templates, summary};
+use crate::store::{Census, Locked, layout};
+use crate::tables::Folder;
+use crate::{analyze, progress, publish, show};
+
+/// Rebuild tables/ from raw/, offline
+#[derive(Args)]
+#[command(after_help = "Example:\n  mcp-census analyze census/2026-12 --rules my-rules")]
+pub struct Analyze {
+    /// The census folder
+    dir: PathBuf,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+impl Analyze {
+    pub fn run(self) -> Result<()> {
+        let mut locked = Locked::open(&self.dir)?;
+        analyze::rebuild(&mut locked, &self.judging.as_given(&self.dir)?)?;
+        if !locked.census.manifest.complete {
+            progress::warn("this census is incomplete; `run` resumes it");
+        }
+        print([format!("Wrote {}.", locked.census.tables().display())])
+    }
+}
+
+/// Rebuild report/, offline; analyzes first when an input has changed
+#[derive(Args)]
+#[command(after_help = "Example:\n  mcp-census report census/2026-12 --templates december")]
+pub struct Report {
+    /// The census folder
+    dir: PathBuf,
+    #[command(flatten)]
+    judging: Judging,
+    #[command(flatten)]
+    wording: Wording,
+}
+
+impl Report {
+    pub fn run(self) -> Result<()> {
+        let (mut locked, templates) = (Locked::open(&self.dir)?, Templates::load(self.wording.templates.as_deref())?);
+        let criteria = self.judging.or_as_last_used(&locked.census)?;
+        analyze::refresh(&mut locked, &criteria)?;
+        let figures = report::rebuild(&mut locked, &templates)?;
+        print(summary::lines(&locked.census, &figures))
+    }
+}
+
+/// Show one server: what was seen, its findings, its checks and its last results
+#[derive(Args)]
+#[command(after_help = "Examples:
+  mcp-census show census/2026-12 io.github.someone/weather
+  mcp-census show census/2026-12 https://mcp.example.com/mcp --format json")]
+pub struct Show {
+    /// The census folder
+    dir: PathBuf,
+    /// A server's name, or one of its URLs
+    #[arg(value_name = "NAME|URL")]
+    server: String,
+    /// `json` prints one object a line, for each server that lists the URL
+    #[arg(long, env = "MCP_CENSUS_FORMAT", default_value = "text")]
+    format: Format,
+}
+
+impl Show {
+    pub fn run(self) -> Result<()> {
+        let census = Census::open(&self.dir)?;
+        let tables = Folder(census.tables());
+        let names = show::names_for(&tables, &self.server)?;
+        let mut profiles = show::profiles(&census, &tables, |name| names.contains(name))?;
+        for run in layout::runs_around(&census).iter().filter(|run| Folder(run.tables()).has("scores")) {
+            Folder(run.tables()).for_each(|score| show::add_result(&mut profiles, run, score))?;
+        }
+        match self.format {
+            Format::Json => print(profiles.values().map(json_line).collect::<Result<Vec<_>>>()?),
+            Format::Text => print([profiles
+                .values()
+                .map(|profile| show::text::lines(profile).join("\n"))
+                .collect::<Vec<_>>()
+                .join("\n\n")]),
+        }
+    }
+}
+
+/// Show what changed between two censuses, and whether rules, listings or behaviour changed it
+#[derive(Args)]
+#[command(after_help = "Example:\n  mcp-census diff census/2026-11 census/2026-12")]
+pub struct Diff {
+    /// The earlier census folder
+    old: PathBuf,
+    /// The later one
+    new: PathBuf,
+    /// `json` prints one object, with every change
+    #[arg(long, env = "MCP_CENSUS_FORMAT", default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+impl Diff {
+    pub fn run(self) -> Result<()> {
+        let (old, new) = (Census::open(&self.old)?, Census::open(&self.new)?);
+        if let Some(unfinished) = [&old, &new].into_iter().find(|census| !census.manifest.complete) {
+            bail!(
+                "{} is incomplete, and what it lacks would read as a change; `run` resumes it",
+                unfinished.path.display()
+            );
+        }
+        if (old.manifest.partial, &old.manifest.settings.selection)
+            != (new.manifest.partial, &new.manifest.settings.selection)
+        {
+            bail!(
+                "the two took different parts of the registry, and what a partial census lacks would read as a change"
+            );
+        }
+        if !new.shares_registry(&old.manifest) {
+            progress::warn("the two censuses are of different registries");
+        }
+        if old.manifest.date > new.manifest.date {
+            progress::warn("the first census is the later one, so every change reads backwards");
+        }
+        let criteria = self.judging.or_as_last_used(&new)?;
+        let now = Snapshot::read(&new, &criteria.tables_of(&new)?.folder, true)?;
+        let comparison = Comparison::with(&old, &now, &criteria)?;
+        let (old, new) = (&old.manifest, &new.manifest);
+        if self.format == Format::Json {
+            let Comparison { staying_servers, headlines, changes } = comparison;
+            let object = json!({"old": old.name, "new": new.name, "staying_servers": staying_servers, "headlines": headlines, "changes": changes});
+            return print([json_line(&object)?]);
+        }
+        let invented = if old.invented || new.invented { " These figures are invented." } else { "" };
+        let title = format!("From {} ({}) to {} ({}).{invented}\n", old.name, old.day(), new.name, new.day());
+        print([title].into_iter().chain(compare::text::lines(&comparison)))
+    }
+}
+
+/// Write the export that is safe to make public
+#[derive(Args)]
+#[command(after_help = "Example:\n  mcp-census publish census/2026-12 public/2026-12 --author \"Your Name\"")]
+pub struct Publish {
+    /// The census folder
+    dir: PathBuf,
+    /// An empty folder, or an earlier publication to replace
+    dest: PathBuf,
+    /// Who to cite, for CITATION.cff
+    #[arg(long, env = "MCP_CENSUS_AUTHOR", value_name = "NAME", default_value = "anonymous")]
+    author: String,
+    #[command(flatten)]
+    judging: Judging,
+    #[command(flatten)]
+    wording: Wording,
+}
+
+impl Publish {
+    pub fn run(self) -> Result<()> {
+        let mut locked = Locked::open(&self.dir)?;
+        let templates =
+            Templates::load(self.wording.templates.as_deref().or(locked.census.manifest.sources.templates.as_deref()))?;
+        let criteria = self.judging.or_as_last_used(&locked.census)?;
+        analyze::refresh(&mut locked, &criteria)?;
+        if !locked.census.manifest.complete {
+            progress::warn("this census is incomplete, and its report says so");
+        }
+        print(publish::publish(&locked.census, &criteria, &templates, &self.author, &self.dest)?)
+    }
+}

@@ -1,0 +1,289 @@
+//! The options that several commands share, and the settings that they stand for.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use clap::builder::FalseyValueParser;
+use clap::{Args, ValueEnum};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use url::Url;
+
+use super::values;
+use crate::analyze::Criteria;
+use crate::classify::outcome::Outcome;
+use crate::collect::{Job, Probing, Source};
+use crate::evidence::popular::Popular;
+use crate::evidence::{self, Ecosystem, PopularList};
+use crate::net::{self, OptOut};
+use crate::progress;
+use crate::registry::api::OFFICIAL_URL;
+use crate::store::Census;
+use crate::store::manifest::Selection;
+use crate::text::decode::{self, Otherwise};
+
+const PROXY_VARIABLES: [&str; 3] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
+/// An endpoint can hold a stream, a connection, its issuer's connection and a name lookup at once.
+const DESCRIPTORS_AN_ENDPOINT: u64 = 4;
+const DESCRIPTORS_RESERVED: u64 = 96;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "What to take")]
+pub struct Scope {
+    /// The census folder [default: census/YYYY-MM, or an unfinished one begun within a week]
+    #[arg(long, env = "MCP_CENSUS_OUT", value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// The registry's base URL, or a saved dump: JSON Lines, an array or API pages, gzip too
+    #[arg(long, env = "MCP_CENSUS_REGISTRY", value_name = "URL|FILE", default_value = OFFICIAL_URL)]
+    registry: String,
+    /// Take only the first N listings; the census is marked as partial
+    #[arg(long, env = "MCP_CENSUS_LIMIT", value_name = "N", value_parser = values::count)]
+    limit: Option<usize>,
+    /// Take only these servers; the census is marked as partial
+    #[arg(long, env = "MCP_CENSUS_ONLY", value_name = "NAME,...|@FILE", value_delimiter = ',')]
+    only: Option<Vec<String>>,
+    /// Read the registry, print the plan and its duration, and contact nothing else
+    #[arg(long, env = "MCP_CENSUS_DRY_RUN", value_parser = FalseyValueParser::new())]
+    pub dry_run: bool,
+}
+
+impl Scope {
+    /// A job that collects nothing but the registry, until stages are added.
+    pub fn job(self, network: &Network) -> Result<Job> {
+        let selection = Selection { limit: self.limit, only: self.only.as_deref().map(names).transpose()? };
+        let net = network.settings()?;
+        let source = Source::open(&self.registry)?;
+        if net.contact.is_none() {
+            progress::warn(
+                "no --contact is given, so the operators of the servers cannot tell who is asking, or how to opt out",
+            );
+        }
+        Ok(Job { out: self.out, source, selection, net, probing: None, evidence: None, invented: None })
+    }
+}
+
+fn names(given: &[String]) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in given {
+        let text = entry
+            .strip_prefix('@')
+            .map_or(Ok(entry.clone()), |path| decode::read(Path::new(path), Otherwise::LegacyCodePage))?;
+        for (line, name) in decode::list_entries(&text) {
+            if name.contains("://") || name.contains(char::is_whitespace) {
+                bail!("--only {entry}, line {line}: `{name}` is not a server name such as io.github.someone/weather");
+            }
+            names.push(name.to_lowercase());
+        }
+    }
+    names.sort();
+    names.dedup();
+    if names.is_empty() {
+        bail!("--only {} names no server", given.join(","));
+    }
+    Ok(names)
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Network")]
+pub struct Network {
+    /// A URL or address for the User-Agent, at which operators can reach you
+    #[arg(long, env = "MCP_CENSUS_CONTACT", value_name = "TEXT")]
+    contact: Option<String>,
+    /// Domains and server names never to contact, one a line
+    #[arg(long, env = "MCP_CENSUS_OPT_OUT", value_name = "FILE")]
+    opt_out: Option<PathBuf>,
+    /// Requests a second to one site, evenly spaced
+    #[arg(long, env = "MCP_CENSUS_RATE", value_name = "N", default_value = "5", value_parser = values::rate)]
+    rate: f64,
+    /// The deadline of one request
+    #[arg(long, env = "MCP_CENSUS_TIMEOUT", value_name = "SECONDS", default_value = "15", value_parser = values::seconds)]
+    timeout: f64,
+    /// Non-public ranges that may be contacted
+    #[arg(long, env = "MCP_CENSUS_ALLOW_NET", value_name = "CIDR,...", value_delimiter = ',', value_parser = values::range)]
+    allow_net: Vec<ipnet::IpNet>,
+    /// Extra trust roots, in PEM or DER
+    #[arg(long, env = "MCP_CENSUS_CA_CERT", value_name = "FILE")]
+    ca_cert: Option<PathBuf>,
+    /// An HTTP proxy; names are still resolved and vetted here first
+    #[arg(long, env = "MCP_CENSUS_PROXY", value_name = "URL", value_parser = values::web_url, hide_env_values = true)]
+    proxy: Option<Url>,
+}
+
+impl Network {
+    pub fn settings(&self) -> Result<net::Settings> {
+        let is_set = |name: &&&str| {
+            [name.to_string(), name.to_lowercase()]
+                .iter()
+                .any(|name| std::env::var_os(name).is_some_and(|it| !it.is_empty()))
+        };
+        if let Some(ignored) = PROXY_VARIABLES.iter().find(is_set).filter(|_| self.proxy.is_none()) {
+            progress::warn(format!("{ignored} is ignored; give --proxy to use a proxy"));
+        }
+        let settings = net::Settings {
+            rate: self.rate,
+            timeout: Duration::from_secs_f64(self.timeout),
+            contact: self.contact.as_deref().map(str::trim).filter(|contact| !contact.is_empty()).map(str::to_owned),
+            allow_net: self.allow_net.clone(),
+            extra_roots: self.ca_cert.as_deref().map(certificates).transpose()?.unwrap_or_default(),
+            proxy: self.proxy.clone(),
+            opt_out: self.opt_out.as_deref().map(OptOut::read).transpose()?.unwrap_or_default(),
+            ..net::Settings::default()
+        };
+        // What cannot be used is refused now, before a folder is begun.
+        net::Net::new(settings.clone(), None)?;
+        Ok(settings)
+    }
+}
+
+fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    if bytes.starts_with(b"\x30\x82") {
+        return Ok(vec![bytes.into()]);
+    }
+    let pem = decode::decode(bytes, Otherwise::Mend)?;
+    let found = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>();
+    found
+        .ok()
+        .filter(|found| !found.is_empty())
+        .with_context(|| format!("{} holds no whole certificate", path.display()))
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Probing")]
+pub struct Probe {
+    /// Endpoints under way at once; fewer when descriptors are short
+    #[arg(long, env = "MCP_CENSUS_CONCURRENCY", value_name = "N", default_value = "192", value_parser = values::count)]
+    concurrency: usize,
+    /// Probe again the endpoints that ended so, such as timeout,rate_limited
+    #[arg(
+        long,
+        env = "MCP_CENSUS_RETRY",
+        value_name = "OUTCOME,...",
+        value_delimiter = ',',
+        hide_possible_values = true
+    )]
+    retry: Vec<Outcome>,
+    /// Also ask whether a server speaks the stateless 2026 revision
+    #[arg(long, env = "MCP_CENSUS_DETECT_DUAL", value_parser = FalseyValueParser::new())]
+    detect_dual: bool,
+}
+
+impl Probe {
+    pub fn probing(self) -> Probing {
+        let descriptors = rlimit::increase_nofile_limit(1 << 16).unwrap_or(1024);
+        let affordable = (descriptors.saturating_sub(DESCRIPTORS_RESERVED) / DESCRIPTORS_AN_ENDPOINT).max(1) as usize;
+        if affordable < self.concurrency {
+            progress::note(format!(
+                "Only {descriptors} files may be open, so {affordable} endpoints are probed at once."
+            ));
+        }
+        Probing {
+            concurrency: self.concurrency.min(affordable),
+            detect_dual: self.detect_dual,
+            retry: self.retry.into_iter().collect(),
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Outside services (the token comes from GITHUB_TOKEN)")]
+pub struct Services {
+    /// GitHub's API
+    #[arg(long, env = "MCP_CENSUS_GITHUB_URL", value_name = "URL", default_value = evidence::GITHUB_URL, value_parser = values::web_url)]
+    github_url: Url,
+    /// The API of deps.dev
+    #[arg(long, env = "MCP_CENSUS_DEPSDEV_URL", value_name = "URL", default_value = evidence::DEPSDEV_URL, value_parser = values::web_url)]
+    depsdev_url: Url,
+    /// OSV's API
+    #[arg(long, env = "MCP_CENSUS_OSV_URL", value_name = "URL", default_value = evidence::OSV_URL, value_parser = values::web_url)]
+    osv_url: Url,
+    /// OpenSSF Scorecard's API
+    #[arg(long, env = "MCP_CENSUS_SCORECARD_URL", value_name = "URL", default_value = evidence::SCORECARD_URL, value_parser = values::web_url)]
+    scorecard_url: Url,
+    /// The npm registry [default: the one that most listings name]
+    #[arg(long, env = "MCP_CENSUS_NPM_URL", value_name = "URL", value_parser = values::web_url)]
+    npm_url: Option<Url>,
+    /// PyPI [default: the one that most listings name]
+    #[arg(long, env = "MCP_CENSUS_PYPI_URL", value_name = "URL", value_parser = values::web_url)]
+    pypi_url: Option<Url>,
+    /// The list of popular npm packages
+    #[arg(long, env = "MCP_CENSUS_POPULAR_NPM", value_name = "URL|FILE", default_value = evidence::POPULAR_NPM)]
+    popular_npm: String,
+    /// The list of popular PyPI packages
+    #[arg(long, env = "MCP_CENSUS_POPULAR_PYPI", value_name = "URL|FILE", default_value = evidence::POPULAR_PYPI)]
+    popular_pypi: String,
+    /// One pace for all the services, for mirrors [default: each service's own]
+    #[arg(long, env = "MCP_CENSUS_SERVICE_RATE", value_name = "N", value_parser = values::rate)]
+    service_rate: Option<f64>,
+}
+
+impl Services {
+    pub fn settings(self) -> Result<evidence::Settings> {
+        let github_token =
+            std::env::var("GITHUB_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
+        if github_token.as_ref().is_some_and(|token| !token.bytes().all(|byte| byte.is_ascii_graphic())) {
+            bail!("GITHUB_TOKEN holds a space or another character that no token has");
+        }
+        Ok(evidence::Settings {
+            github: self.github_url,
+            github_token,
+            depsdev: self.depsdev_url,
+            osv: self.osv_url,
+            scorecard: self.scorecard_url,
+            npm: self.npm_url,
+            pypi: self.pypi_url,
+            popular_npm: popular_list(Ecosystem::Npm, &self.popular_npm)?,
+            popular_pypi: popular_list(Ecosystem::Pypi, &self.popular_pypi)?,
+            rate: self.service_rate,
+            backoff: Duration::from_secs(1),
+        })
+    }
+}
+
+fn popular_list(ecosystem: Ecosystem, source: &str) -> Result<PopularList> {
+    if let Ok(url) = values::web_url(source) {
+        return Ok(PopularList::At(url));
+    }
+    let text = decode::read(Path::new(source), Otherwise::Mend)?;
+    Popular::parse(ecosystem, &text).with_context(|| format!("{source} is no whole list of package names"))?;
+    Ok(PopularList::Given(text))
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Judging")]
+pub struct Judging {
+    /// Additions to the rule files: credentials.toml, services.toml or text.toml
+    #[arg(long, env = "MCP_CENSUS_RULES", value_name = "DIR")]
+    rules: Option<PathBuf>,
+    /// People's verdicts [default: reviews.jsonl beside the census folder]
+    #[arg(long, env = "MCP_CENSUS_REVIEWS", value_name = "FILE")]
+    reviews: Option<PathBuf>,
+}
+
+impl Judging {
+    pub fn as_given(&self, census: &Path) -> Result<Criteria> {
+        if let Some(missing) = self.reviews.as_ref().filter(|path| !path.exists()) {
+            progress::warn(format!("{} does not exist, so no verdict is applied", missing.display()));
+        }
+        Criteria::load(census, self.rules.as_deref(), self.reviews.as_deref())
+    }
+
+    pub fn or_as_last_used(&self, census: &Census) -> Result<Criteria> {
+        Criteria::as_last_used(census, self.rules.as_deref(), self.reviews.as_deref())
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Report")]
+pub struct Wording {
+    /// Your own wording, introduction and SQL figures
+    #[arg(long, env = "MCP_CENSUS_TEMPLATES", value_name = "DIR")]
+    pub templates: Option<PathBuf>,
+}

@@ -1,0 +1,95 @@
+//! `scan`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+
+use super::options::Network;
+use super::{BAD_INPUT_STATUS, json_line, print, runtime, values};
+use crate::classify::rules::Rules;
+use crate::net::Net;
+use crate::net::site::Place;
+use crate::progress;
+use crate::scan::input::Input;
+use crate::scan::{self, sarif};
+
+const FOUND_STATUS: u8 = 1;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+}
+
+/// Judge one server's tools as the census would: a saved list, or a live endpoint
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  mcp-census scan tools.json --operator https://mcp.example.com
+  mcp-census scan http://127.0.0.1:3000/mcp --allow-net 127.0.0.1
+  npx @modelcontextprotocol/inspector --cli node server.js --method tools/list | mcp-census scan - --format sarif
+
+Exit status: 0 nothing found; 1 something found; 2 an input could not be scanned.")]
+pub struct Scan {
+    /// A tools/list reply, its result, an array of tools or one tool; `-` is standard input; or an endpoint
+    #[arg(value_name = "FILE|URL", default_value = "-")]
+    sources: Vec<String>,
+    /// `json` prints one finding a line; `sarif` is SARIF 2.1.0
+    #[arg(long, env = "MCP_CENSUS_FORMAT", default_value = "text")]
+    format: Format,
+    /// Where a file's server is hosted, to tell its own keys from a third party's; never contacted
+    #[arg(long, env = "MCP_CENSUS_OPERATOR", value_name = "URL")]
+    operator: Option<String>,
+    /// Additions to the rule files
+    #[arg(long, env = "MCP_CENSUS_RULES", value_name = "DIR")]
+    rules: Option<PathBuf>,
+    #[command(flatten)]
+    network: Network,
+}
+
+impl Scan {
+    pub fn run(self) -> Result<ExitCode> {
+        let rules = Rules::load(self.rules.as_deref())?;
+        let place = self.operator.as_deref().map(place_of).transpose()?;
+        let is_live = |source: &String| values::web_url(source).is_ok();
+        let live = self.sources.iter().any(is_live).then(|| self.connect()).transpose()?;
+        if self.sources == ["-"] && std::io::IsTerminal::is_terminal(&std::io::stdin()) {
+            progress::note("Reading a tool list from standard input. See `mcp-census scan --help`.");
+        }
+        let (mut errors, mut results, mut tools, mut findings) = (Vec::new(), Vec::new(), 0, 0);
+        for source in &self.sources {
+            let input = match &live {
+                Some((runtime, net)) if is_live(source) => runtime.block_on(Input::of_endpoint(net, source)),
+                _ => Input::of_file(source, place.clone()),
+            };
+            let Ok(input) = input.inspect_err(|error| errors.push(format!("{error:#}"))) else { continue };
+            let found = scan::judge(&rules, &input);
+            (tools, findings) = (tools + input.tools.len(), findings + found.len());
+            match self.format {
+                Format::Text => print(found.iter().map(scan::Found::text))?,
+                Format::Json => print(found.iter().map(json_line).collect::<Result<Vec<_>>>()?)?,
+                Format::Sarif => results.extend(found.iter().map(|found| sarif::result(&input, found))),
+            }
+        }
+        errors.iter().for_each(|error| progress::note(format!("error: {error}")));
+        match self.format {
+            Format::Text if tools > 0 => print([format!("{findings} findings in {tools} tools.")])?,
+            Format::Sarif => print([json_line(&sarif::log(results, &errors, &rules.version))?])?,
+            _ => {}
+        }
+        Ok(ExitCode::from(if errors.is_empty() { FOUND_STATUS * u8::from(findings > 0) } else { BAD_INPUT_STATUS }))
+    }
+
+    fn connect(&self) -> Result<(tokio::runtime::Runtime, Arc<Net>)> {
+        Ok((runtime()?, Net::new(self.network.settings()?, None)?))
+    }
+}
+
+fn place_of(operator: &str) -> Result<Place> {
+    let url = if operator.contains("://") { operator.to_owned() } else { format!("https://{operator}") };
+    Place::of_listed(&url).with_context(|| format!("--operator {operator} is not a URL"))
+}

@@ -1,0 +1,45 @@
+//! Parsers of single option values. Their errors follow clap's "invalid value … for …:".
+
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+use url::Url;
+
+fn number_within(text: &str, least: f64, most: f64) -> Result<f64, String> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|number| (least..=most).contains(number))
+        .ok_or(format!("give a number from {least} to {most}"))
+}
+
+pub fn rate(text: &str) -> Result<f64, String> {
+    number_within(text, 0.001, 1e6)
+}
+
+pub fn seconds(text: &str) -> Result<f64, String> {
+    number_within(text, 0.001, 3600.0)
+}
+
+pub fn count(text: &str) -> Result<usize, String> {
+    text.trim()
+        .parse::<u32>()
+        .ok()
+        .filter(|count| *count > 0)
+        .map(|count| count as usize)
+        .ok_or("give a whole number above 0".into())
+}
+
+pub fn range(text: &str) -> Result<IpNet, String> {
+    let text = text.trim();
+    text.parse()
+        .or_else(|_| text.parse::<IpAddr>().map(IpNet::from))
+        .map_err(|_| "give a range such as 10.0.0.0/8".into())
+}
+
+pub fn web_url(text: &str) -> Result<Url, String> {
+    Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .ok_or("give a URL that begins with http:// or https://".into())
+}

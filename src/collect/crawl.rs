@@ -1,0 +1,125 @@
+//! Feeds the scheduler with each endpoint that still needs probing, while the registry is being paged.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
+use tokio::task::JoinHandle;
+
+use super::{Probing, Source};
+use crate::classify::outcome::Outcome;
+use crate::net::Net;
+use crate::probe::{Attempt, Endpoint, Prober, Queue, Scheduler};
+use crate::progress;
+use crate::registry::{Catalog, Listing, Remote};
+use crate::store::{Locked, Log, Raw};
+
+pub struct Crawl {
+    net: Arc<Net>,
+    log: Arc<Log>,
+    /// URLs with an attempt that stands.
+    done: Arc<Mutex<HashSet<String>>>,
+    queued: HashSet<String>,
+    queue: Option<Queue>,
+    scheduler: Option<JoinHandle<()>>,
+}
+
+impl Crawl {
+    /// Without `probing`, it only counts what is missing.
+    pub fn resume(net: &Arc<Net>, locked: &Locked, probing: Option<Probing>) -> Result<Self> {
+        let (log, mut done) = (Arc::new(locked.append_to(Raw::Probes)?), HashSet::new());
+        locked.census.read(Raw::Probes)?.for_each(|_, attempt: Attempt| {
+            let outcome = Outcome::of(&attempt);
+            if outcome.is_answered() {
+                net.recall_witness(&attempt.url);
+            }
+            let is_retried = probing.as_ref().is_some_and(|probing| probing.retry.contains(&outcome));
+            if is_retried {
+                done.remove(&attempt.url)
+            } else {
+                done.insert(attempt.url)
+            };
+            Ok(())
+        })?;
+        if !done.is_empty() && probing.is_some() {
+            progress::note(format!("Resuming {}: {} endpoints are done.", locked.census.path.display(), done.len()));
+        }
+        let done = Arc::new(Mutex::new(done));
+        let started = probing.map(|probing| {
+            let (queue, scheduler) = Scheduler::new(probing.concurrency, net.settings.rate);
+            let (keeper, log, done) = (net.clone(), log.clone(), done.clone());
+            let keep = move |attempt: &Attempt| {
+                keeper.keep(&log, attempt);
+                done.lock().insert(attempt.url.clone());
+            };
+            (queue, tokio::spawn(scheduler.run(net.clone(), Prober::new(probing.detect_dual), keep)))
+        });
+        let (queue, scheduler) = started.unzip();
+        Ok(Self { net: net.clone(), log, done, queued: HashSet::new(), queue, scheduler })
+    }
+
+    fn unprobed(&self, catalog: &Catalog) -> usize {
+        let done = self.done.lock();
+        catalog.endpoints().keys().filter(|url| !done.contains(**url)).count()
+    }
+
+    pub fn lacks_any(&self, catalog: &Catalog) -> bool {
+        !catalog.is_complete || self.unprobed(catalog) > 0
+    }
+
+    /// Reads the rest of the registry. The catalog is returned as far as it got, whatever went wrong.
+    pub async fn list(&mut self, source: Source, mut catalog: Catalog, locked: &Locked) -> (Catalog, Result<()>) {
+        // A listing that opted out by name may come after another that lists the same URL.
+        let must_wait = self.net.settings.opt_out.entries() > 0;
+        // A dump is read at once, and may hold old versions that are not marked so.
+        let may_stream = !must_wait && source.dump().is_none();
+        if may_stream {
+            self.queue_all(&catalog);
+        }
+        let net = self.net.clone();
+        let read = async {
+            let log = locked.append_to(Raw::Registry)?;
+            let found = |listing: &Listing| {
+                if may_stream && !listing.is_deleted() && listing.is_latest != Some(false) {
+                    listing.remotes.iter().for_each(|remote| self.queue(remote, false));
+                }
+            };
+            source.read_into(&mut catalog, &net, |page| log.append(page), found).await.and(log.sync())
+        };
+        let listed = read.await;
+        if catalog.is_complete {
+            self.queue_all(&catalog);
+        }
+        self.queue = None;
+        (catalog, listed)
+    }
+
+    fn queue_all(&mut self, catalog: &Catalog) {
+        for (url, listings) in catalog.endpoints() {
+            let opted_out = listings.iter().any(|listing| self.net.settings.opt_out.covers_name(&listing.name));
+            if let Some(remote) = listings.iter().flat_map(|listing| &listing.remotes).find(|remote| remote.url == url)
+            {
+                self.queue(remote, opted_out);
+            }
+        }
+    }
+
+    fn queue(&mut self, remote: &Remote, opted_out: bool) {
+        if let Some(queue) = &self.queue
+            && !self.done.lock().contains(&remote.url)
+            && self.queued.insert(remote.url.clone())
+        {
+            queue.push(Endpoint { url: remote.url.clone(), declared_sse: remote.is_sse(), opted_out });
+        }
+    }
+
+    /// Waits for the endpoints under way, and returns how many have no attempt.
+    pub async fn finish(mut self, catalog: &Catalog) -> Result<usize> {
+        if let Some(scheduler) = self.scheduler.take() {
+            scheduler.await.context("the crawl broke off")?;
+        }
+        self.log.sync()?;
+        Ok(self.unprobed(catalog))
+    }
+}

@@ -1,0 +1,111 @@
+//! The plan of a census and its duration. Only the registry is contacted, and nothing is written.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::HumanDuration;
+use url::Url;
+
+use super::Job;
+use crate::evidence::plan::Plan;
+use crate::evidence::{self, Ecosystem};
+use crate::net::site::Place;
+use crate::net::{self, Net, limits};
+use crate::registry::Catalog;
+use crate::text::{escape, secrets, thousands};
+
+/// A handshake, its notification, a list or two and a clean-up; fewer for an endpoint that refuses.
+const REQUESTS_AN_ENDPOINT: f64 = 3.3;
+/// What one endpoint takes of a place, with connecting and the odd timeout.
+const SECONDS_AN_ENDPOINT: f64 = 3.0;
+
+pub async fn plan(job: Job) -> Result<Vec<String>> {
+    let mut catalog = Catalog::new(job.selection.clone());
+    job.warn_without_token(&catalog);
+    let folder = job.folder();
+    job.source.read_into(&mut catalog, &Net::new(job.net.clone(), None)?, |_| Ok(()), |_| ()).await?;
+    let (servers, deleted) = (catalog.all().count(), catalog.all().filter(|listing| listing.is_deleted()).count());
+    let mut lines = vec![
+        format!("Plan for {}. No endpoint was contacted.", folder.display()),
+        format!(
+            "  {} servers, of which {deleted} deleted; {} entries without a name",
+            count(servers),
+            catalog.unreadable_entries
+        ),
+    ];
+    let crawl = job.probing.map(|probing| plan_crawl(&catalog, &job.net, probing.concurrency, &mut lines));
+    let evidence = job.evidence.map(|settings| plan_evidence(&catalog, &settings, &mut lines));
+    lines.push(format!(
+        "Expected duration: about {}, with the stages side by side.",
+        HumanDuration(crawl.max(evidence).unwrap_or_default())
+    ));
+    Ok(lines)
+}
+
+fn count(count: usize) -> String {
+    thousands(count as i64)
+}
+
+fn plan_crawl(catalog: &Catalog, settings: &net::Settings, concurrency: usize, lines: &mut Vec<String>) -> Duration {
+    let endpoints = catalog.endpoints();
+    let (mut sites, mut platforms) = (HashMap::<_, usize>::new(), HashMap::<_, usize>::new());
+    for (url, listings) in &endpoints {
+        let may_contact = |parsed: &Url| {
+            let has_opted_out =
+                settings.opt_out.covers_url(parsed) || listings.iter().any(|it| settings.opt_out.covers_name(&it.name));
+            !url.contains('{') && !secrets::url_holds_credential(parsed) && !has_opted_out
+        };
+        if let Some(place) = Url::parse(url).ok().filter(may_contact).as_ref().and_then(Place::of) {
+            *platforms.entry(place.platform).or_default() += 1;
+            *sites.entry(place.site).or_default() += 1;
+        }
+    }
+    let contacted: usize = sites.values().sum();
+    let (busiest, name) = sites.iter().map(|(site, count)| (*count, site.as_str())).max().unwrap_or((0, "none"));
+    let most_at_the_rate =
+        (busiest as f64).max(platforms.into_values().max().unwrap_or_default() as f64 / limits::PLATFORM_FACTOR);
+    let seconds = (most_at_the_rate * REQUESTS_AN_ENDPOINT / settings.rate)
+        .max(contacted as f64 * SECONDS_AN_ENDPOINT / concurrency as f64);
+    let (duration, requests) = (Duration::from_secs_f64(seconds), (contacted as f64 * REQUESTS_AN_ENDPOINT) as usize);
+    lines.extend([
+        format!(
+            "  {} endpoints, of which {} are templates, hold a credential or opted out",
+            count(endpoints.len()),
+            count(endpoints.len() - contacted)
+        ),
+        format!(
+            "  {} sites; the busiest is {}, with {} endpoints",
+            count(sites.len()),
+            escape::visible(name),
+            count(busiest)
+        ),
+        format!(
+            "Crawl: about {} requests in {}, at {} a second to one site.",
+            count(requests),
+            HumanDuration(duration),
+            settings.rate
+        ),
+    ]);
+    duration
+}
+
+fn plan_evidence(catalog: &Catalog, settings: &evidence::Settings, lines: &mut Vec<String>) -> Duration {
+    let registries: Vec<_> =
+        Ecosystem::BOTH.into_iter().filter(|it| settings.registry(*it, catalog).is_some()).collect();
+    let mut estimate = Plan::new(catalog).estimate(&registries);
+    let needs_token = |service: evidence::Service| service.is_github() || service == evidence::Service::Scorecard;
+    estimate.retain(|(service, _)| settings.github_token.is_some() || !needs_token(*service));
+    let duration_of = |(service, requests): &(evidence::Service, usize)| {
+        service.time_a_request(settings.rate).mul_f64(*requests as f64)
+    };
+    let (total, longest) = (
+        estimate.iter().map(|(_, requests)| requests).sum(),
+        estimate.iter().map(duration_of).max().unwrap_or_default(),
+    );
+    lines.push(format!("Evidence: about {} requests in {}.", count(total), HumanDuration(longest)));
+    lines.extend(
+        estimate.iter().map(|it| format!("  {}: {} requests, {}", it.0, count(it.1), HumanDuration(duration_of(it)))),
+    );
+    longest
+}

@@ -1,0 +1,155 @@
+//! The collecting stages of a census: the registry, the endpoints and the outside services, side by side.
+
+mod crawl;
+pub mod dry_run;
+mod source;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use chrono::{DateTime, Utc};
+
+use self::crawl::Crawl;
+pub use self::source::Source;
+use crate::classify::outcome::Outcome;
+use crate::evidence::plan::Plan;
+use crate::net::Net;
+use crate::registry::Catalog;
+use crate::stop::Incomplete;
+use crate::store::manifest::{self, EvidenceStage, Selection};
+use crate::store::{Locked, Manifest, Raw, layout};
+use crate::{evidence, net, progress};
+
+const NO_TOKEN: &str = "GITHUB_TOKEN is not set, so GitHub will not be asked. For servers with a GitHub repository these \
+    checks end in `error`: source_repository, license, maintenance, scorecard, hidden_instructions, and package_match and \
+    provenance where the names differ; no server can be Verified. Make a token with no scopes at \
+    https://github.com/settings/tokens, set GITHUB_TOKEN, and run again.";
+
+/// What to collect, and how.
+pub struct Job {
+    pub out: Option<PathBuf>,
+    pub source: Source,
+    pub selection: Selection,
+    pub net: net::Settings,
+    /// `None` leaves the endpoints out.
+    pub probing: Option<Probing>,
+    /// `None` leaves the outside services out.
+    pub evidence: Option<evidence::Settings>,
+    /// The name and date of an invented census.
+    pub invented: Option<(String, DateTime<Utc>)>,
+}
+
+#[derive(Clone)]
+pub struct Probing {
+    pub concurrency: usize,
+    pub detect_dual: bool,
+    pub retry: HashSet<Outcome>,
+}
+
+impl Job {
+    fn settings(&self) -> manifest::Settings {
+        manifest::Settings {
+            registry: self.source.name(),
+            dump_hash: self.source.dump().map(|dump| dump.hash.clone()),
+            selection: self.selection.clone(),
+            rate: self.net.rate,
+            timeout_seconds: self.net.timeout.as_secs_f64(),
+            detect_dual: self.probing.as_ref().is_some_and(|probing| probing.detect_dual),
+            contact: self.net.contact.clone(),
+            opt_out_entries: self.net.opt_out.entries(),
+        }
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.out.clone().unwrap_or_else(|| layout::default_folder(&self.settings(), Utc::now()))
+    }
+
+    /// Begins the census at `folder`, or opens it to go on.
+    pub fn open(&self, folder: &Path) -> Result<Locked> {
+        let settings = self.settings();
+        let name =
+            std::path::absolute(folder).ok().and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
+        let (name, date) = self.invented.clone().unwrap_or((name.unwrap_or("census".into()), Utc::now()));
+        let mut fresh = Manifest::begin(name, date, settings.clone());
+        fresh.invented = self.invented.is_some();
+        fresh.partial |= self.source.dump().is_some_and(|dump| dump.lacks_last_page);
+        let mut locked = Locked::open_or_begin(folder, fresh)?;
+        let begun = &locked.census.manifest;
+        if let Some(other) = begun.settings.differs_from(&settings) {
+            bail!("{} was begun with {other}; choose another --out", folder.display());
+        }
+        let will_probe = self.probing.as_ref().is_some_and(|probing| !begun.complete || !probing.retry.is_empty());
+        if will_probe && begun.settings.opt_out_entries > 0 && settings.opt_out_entries == 0 {
+            bail!("{} was begun with an opt-out list; give --opt-out again", folder.display());
+        }
+        locked.update(|manifest| {
+            if will_probe {
+                let (rate, detect_dual) =
+                    (manifest.settings.rate.max(settings.rate), manifest.settings.detect_dual || settings.detect_dual);
+                manifest.settings = manifest::Settings { rate, detect_dual, ..settings };
+            }
+        })?;
+        Ok(locked)
+    }
+
+    /// Collects all that is missing. An [`Incomplete`] error leaves a census that can be resumed.
+    pub async fn run(self, locked: &mut Locked) -> Result<()> {
+        let catalog = Catalog::load(&locked.census)?;
+        self.warn_without_token(&catalog);
+        let net = Net::new(self.net, Some(locked.append_to(Raw::Requests)?))?;
+        net.stop.on_signals(&net);
+        let mut crawl = Crawl::resume(&net, locked, self.probing)?;
+        let has_work = crawl.lacks_any(&catalog);
+        locked.update(|manifest| {
+            if self.evidence.is_some() && manifest.evidence != EvidenceStage::Finished {
+                manifest.evidence = EvidenceStage::Unfinished;
+            }
+            manifest.complete &= !has_work && manifest.evidence != EvidenceStage::Unfinished;
+        })?;
+
+        let (catalog, listed) = crawl.list(self.source, catalog, locked).await;
+        let catalog = Arc::new(catalog);
+        let asking = self.evidence.filter(|_| catalog.is_complete).map(|settings| {
+            let (net, census, catalog, log) =
+                (net.clone(), locked.census.clone(), catalog.clone(), locked.append_to(Raw::Evidence));
+            tokio::spawn(async move { evidence::collect(&net, &census, &log?, &catalog, &settings).await })
+        });
+        let unprobed = crawl.finish(&catalog).await;
+        let has_asked = match asking {
+            Some(asking) => asking.await.context("the evidence stage broke off")?.map(|()| true),
+            None => Ok(false),
+        };
+        // A stop explains whatever else went wrong.
+        net.stop.check()?;
+        let (unprobed, has_asked) = (unprobed?, has_asked?);
+        listed.and(net.sync())?;
+        locked.update(|manifest| {
+            if has_asked {
+                manifest.evidence = EvidenceStage::Finished;
+            }
+            let was_complete = manifest.complete;
+            manifest.complete = unprobed == 0 && manifest.evidence != EvidenceStage::Unfinished;
+            manifest.finished =
+                if manifest.complete { manifest.finished.filter(|_| was_complete).or(Some(Utc::now())) } else { None };
+        })
+    }
+
+    fn warn_without_token(&self, catalog: &Catalog) {
+        let has_no_token = self.evidence.as_ref().is_some_and(|settings| settings.github_token.is_none());
+        if has_no_token && (!catalog.is_complete || Plan::new(catalog).needs_github()) {
+            progress::warn(NO_TOKEN);
+        }
+    }
+}
+
+/// The error of a command that leaves its census unfinished without having been stopped.
+pub fn unfinished(manifest: &Manifest) -> Incomplete {
+    Incomplete(match manifest.evidence {
+        EvidenceStage::Unfinished => {
+            "the evidence stage was begun, and is not finished; leave out --skip-evidence".into()
+        }
+        _ => "some endpoints have not been probed".into(),
+    })
+}

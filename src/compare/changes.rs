@@ -1,0 +1,90 @@
+//! Every single change between two censuses that were judged by the same rules.
+
+use super::Snapshot;
+use super::snapshot::Endpoint;
+use crate::label::label;
+use crate::tables::context::Change;
+
+label! {
+    pub enum ChangeKind {
+        /// A server entered the registry.
+        ServerNew,
+        /// A server left the registry, or was deleted.
+        ServerGone,
+        /// A staying server lists a new host in place of an old one.
+        HostMoved,
+        /// An endpoint answered both times, in another class.
+        AuthChanged,
+        /// An endpoint answered before, and not now. Nothing on it counts as fixed.
+        StoppedAnswering,
+        /// An endpoint answers now, and did not before.
+        BeganAnswering,
+        /// A credential field is new on an endpoint whose tools were read both times.
+        CredentialAdded,
+        /// A credential field is gone from an endpoint whose tools were read both times.
+        CredentialRemoved,
+        /// A tool's description changed in more than its numbers.
+        DescriptionChanged,
+        /// A tool's description changed in its numbers alone.
+        DigitsChanged,
+    }
+}
+
+fn change(kind: ChangeKind) -> Change {
+    Change { change: kind, server: None, url: None, tool: None, pointer: None, old: None, new: None }
+}
+
+pub fn between(old: &Snapshot, new: &Snapshot) -> Vec<Change> {
+    let of_server = |kind, name: &String| Change { server: Some(name.clone()), ..change(kind) };
+    let gone = old.servers.keys().filter(|name| !new.servers.contains_key(*name));
+    let mut changes: Vec<_> = gone.map(|name| of_server(ChangeKind::ServerGone, name)).collect();
+    for (name, after) in &new.servers {
+        let Some(before) = old.servers.get(name) else {
+            changes.push(of_server(ChangeKind::ServerNew, name));
+            continue;
+        };
+        if !before.hosts.is_subset(&after.hosts) && !after.hosts.is_subset(&before.hosts) {
+            let [old, new] = [before, after].map(|server| Some(Vec::from_iter(server.hosts.iter().cloned()).join(" ")));
+            changes.push(Change { old, new, ..of_server(ChangeKind::HostMoved, name) });
+        }
+    }
+    for (url, after) in &new.endpoints {
+        let found = old.endpoints.get(url).map(|before| of_endpoint(before, after)).unwrap_or_default();
+        changes.extend(found.into_iter().map(|change| Change { url: Some(url.clone()), ..change }));
+    }
+    changes.sort();
+    changes
+}
+
+fn of_endpoint(before: &Endpoint, after: &Endpoint) -> Vec<Change> {
+    let kind = match (before.auth, after.auth) {
+        (Some(_), None) => Some(ChangeKind::StoppedAnswering),
+        (None, Some(_)) => Some(ChangeKind::BeganAnswering),
+        (old, new) => (old != new).then_some(ChangeKind::AuthChanged),
+    };
+    let state = |it: &Endpoint| it.auth.map(|auth| auth.to_string()).or(it.outcome.map(|outcome| outcome.to_string()));
+    let mut changes = Vec::from_iter(kind.map(|kind| Change { old: state(before), new: state(after), ..change(kind) }));
+    if before.tools_are_known && after.tools_are_known {
+        for (kind, has, lacks) in
+            [(ChangeKind::CredentialAdded, after, before), (ChangeKind::CredentialRemoved, before, after)]
+        {
+            let fields = has.credentials.difference(&lacks.credentials).cloned();
+            changes.extend(fields.map(|(tool, pointer)| Change {
+                tool: Some(tool),
+                pointer: Some(pointer),
+                ..change(kind)
+            }));
+        }
+    }
+    for (tool, (whole, without_numbers)) in &after.descriptions {
+        if let Some((_, was_without_numbers)) = before.descriptions.get(tool).filter(|(was, _)| was != whole) {
+            let kind = if was_without_numbers == without_numbers {
+                ChangeKind::DigitsChanged
+            } else {
+                ChangeKind::DescriptionChanged
+            };
+            changes.push(Change { tool: Some(tool.to_string()), ..change(kind) });
+        }
+    }
+    changes
+}

@@ -1,0 +1,41 @@
+//! What changed between two censuses, and why: the rules, who is listed, behaviour, or only what could be seen.
+
+mod changes;
+mod headlines;
+mod snapshot;
+pub mod text;
+
+use anyhow::Result;
+use serde::Serialize;
+
+pub use self::changes::ChangeKind;
+pub use self::headlines::Headline;
+pub use self::snapshot::Snapshot;
+use crate::analyze::Criteria;
+use crate::store::Census;
+use crate::tables::context::{Change, HeadlineChange};
+
+#[derive(Default, Serialize)]
+pub struct Comparison {
+    pub staying_servers: usize,
+    pub headlines: Vec<HeadlineChange>,
+    pub changes: Vec<Change>,
+}
+
+impl Comparison {
+    /// `now` was judged by `criteria`. The old replies are judged by them too, which sets a change of rules apart.
+    pub fn with(old: &Census, now: &Snapshot, criteria: &Criteria) -> Result<Self> {
+        let tables = criteria.tables_of(old)?;
+        let rejudged = Snapshot::read(old, &tables.folder, true)?;
+        let as_it_was = if crate::tables::Folder(old.tables()).has("scores") {
+            Some(Snapshot::as_last_analyzed(old, criteria)?.0)
+        } else {
+            None
+        };
+        Ok(Self {
+            staying_servers: now.servers.keys().filter(|name| rejudged.servers.contains_key(*name)).count(),
+            headlines: headlines::split(as_it_was.as_ref().unwrap_or(&rejudged), &rejudged, now),
+            changes: changes::between(&rejudged, now),
+        })
+    }
+}

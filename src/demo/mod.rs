@@ -1,0 +1,62 @@
+//! A small invented ecosystem on loopback, for the real pipeline to take a census of. Every name in it ends in `.test`.
+
+pub mod loopback;
+pub mod mcp;
+pub mod services;
+pub mod specimens;
+pub mod world;
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use chrono::{Months, Utc};
+
+use self::loopback::Loopback;
+use self::world::World;
+use crate::collect::{Job, Probing, Source};
+use crate::store::Locked;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Month {
+    Earlier,
+    This,
+}
+
+/// The job of a census of `month`, and the server that must live while it runs.
+pub async fn start(month: Month) -> Result<(Job, Loopback)> {
+    let date = Utc::now() - Months::new((month == Month::Earlier).into());
+    let world = World::new(month);
+    let server = Loopback::start(&world.hosts(), move |request| world.answer(request)).await?;
+    specimens::add_unreachable_hosts(&server)?;
+    let job = Job {
+        out: None,
+        source: Source::open("https://registry.test")?,
+        selection: Default::default(),
+        net: crate::net::Settings {
+            rate: 50.0,
+            timeout: Duration::from_secs(2),
+            ..server.settings(specimens::OPT_OUT)?
+        },
+        probing: Some(Probing { concurrency: 24, detect_dual: true, retry: Default::default() }),
+        evidence: Some(services::settings()?),
+        invented: Some((date.format("demo-%Y-%m").to_string(), date)),
+    };
+    Ok((job, server))
+}
+
+/// Clears an earlier demo away, and nothing else.
+pub fn make_room(folder: &Path) -> Result<()> {
+    if !folder.join(crate::store::manifest::FILE).exists() {
+        return Ok(());
+    }
+    let locked = Locked::open(folder)?;
+    if !locked.census.manifest.invented {
+        bail!("{} holds a real census; choose another --out for the demo", folder.display());
+    }
+    let parts = ["raw", "tables", "report"].map(|part| folder.join(part));
+    let cleared = parts.iter().filter(|part| part.exists()).try_for_each(std::fs::remove_dir_all);
+    cleared
+        .and_then(|()| std::fs::remove_file(folder.join(crate::store::manifest::FILE)))
+        .with_context(|| format!("cannot clear {}", folder.display()))
+}

@@ -1,0 +1,128 @@
+//! Who is listed in the invented registry, and which host answers what.
+
+use serde_json::{Value, json};
+
+use super::loopback::{Answer, Asked};
+use super::mcp::OldStreams;
+use super::{Month, services, specimens};
+
+/// A name, its endpoint, and its package. `-` is none, and a leading `+` or `~` is listed in only this or the earlier month.
+const LISTED: &str = "
+    io.github.demo-ash/github-reviewer  https://stream.reviewbot.test/mcp            npm:review-helper
+    io.github.demo-ash/stripe-invoices  https://mcp.invoices.test/mcp                -
+    io.github.demo-ash/notes            https://mcp.notes.test/mcp                   -
+    io.github.demo-ash/notion-export    -                                            npm:page-export
+    io.github.demo-birch/scored-high    https://dual.atlas.test/mcp                  npm:attested-atlas
+    io.github.demo-birch/scored-low     -                                            pypi:attested-tables
+    io.github.demo-birch/stale          -                                            pypi:quiet-harbour
+    io.github.demo-cedar/unlicensed     -                                            npm:vulnerable-viewer
+    io.github.demo-cedar/gone           https://nowhere.lighthouse.test/mcp          npm:lighthouse-keeper
+    io.github.demo-cedar/look-alike     -                                            npm:fastwebb
+    io.github.demo-elm/renamed          -                                            npm:stray-compass
+    io.github.demo-elm/slack-digest     -                                            pypi:outage-digest
+    +io.github.demo-elm/calendar        -                                            pypi:small-calendar
+    test.hanbit/weather                 https://sse.hanbit.test/sse                  -
+    test.vaultkeep/vault                https://stream.vaultkeep.test/mcp            -
+    test.coinpost/wallet                https://modern.coinpost.test/mcp             -
+    test.tidewatch/tides                https://mcp.tidewatch.test/mcp               -
+    test.ledger/sql                     https://fading.ledger.test/mcp               -
+    test.ledger/archive                 https://mcp.ledger.test/mcp                  -
+    test.orchard/crm                    https://oauth.orchard.test/mcp               -
+    test.orchard/crm-mirror             https://oauth.orchard.test/mcp               -
+    test.quarry/tickets                 https://login.quarry.test/mcp                -
+    +test.pebble/boards                 https://oauth.pebble.test/mcp                -
+    test.willow/docs                    https://reformed.willow.test/mcp             -
+    test.granite/metrics                https://keyed.granite.test/mcp               -
+    test.harbour/files                  https://gated.harbour.test/mcp               -
+    test.tollgate/news                  https://paid.tollgate.test/mcp               -
+    test.beehive/jobs                   https://busy.beehive.test/mcp                -
+    test.rampart/shop                   https://walled.rampart.test/mcp              -
+    test.brochure/site                  https://www.brochure.test/                   -
+    test.tinker/draft                   https://broken.tinker.test/mcp               -
+    test.glacier/slow                   https://silent.glacier.test/mcp              -
+    test.geyser/flood                   https://endless.geyser.test/mcp              -
+    test.postcard/plain                 http://mcp.postcard.test/mcp                 -
+    test.old-ferry/timetable            https://closed.old-ferry.test/mcp            -
+    test.lantern/light                  https://misnamed.lantern.test/mcp            -
+    test.office/intranet                https://inside.office.test/mcp               -
+    test.meadow/six                     https://six.meadow.test/mcp                  -
+    test.tenants/template               https://{tenant}.tenants.test/?api_key={key} -
+    test.careless/key-in-url            https://mcp.careless.test/?token=demo1234key -
+    test.private-shop/orders            https://mcp.private-shop.test/mcp            -
+    +test.nomad/maps                    https://mcp.nomad.test/mcp                   -
+    ~test.nomad/maps                    https://mcp.old-nomad.test/mcp               -
+    ~test.mayfly/once                   https://mcp.mayfly.test/mcp                  -";
+/// One publisher with many listings, as in the real registry.
+const ON_THE_GATEWAY: usize = 14;
+const LISTINGS_A_PAGE: usize = 20;
+
+pub struct World {
+    month: Month,
+    entries: Vec<Value>,
+    old_streams: OldStreams,
+}
+
+/// A registry entry. An `io.github.*` name gets the repository of the same name.
+pub fn entry(name: &str, url: &str, package: &str) -> Value {
+    let repository = name.strip_prefix("io.github.").map(|path| json!({"url": format!("https://github.com/{path}")}));
+    let headers = Vec::from_iter(
+        url.contains("keyed.").then(|| json!({"name": "Authorization", "isSecret": true, "isRequired": true})),
+    );
+    let remote = (url != "-").then(|| json!({"type": if url.ends_with("/sse") { "sse" } else { "streamable-http" }, "url": url, "headers": headers}));
+    let package = package.split_once(':').map(|(kind, identifier)| {
+        let variables = json!([{"name": "SERVICE_TOKEN", "isSecret": true}]);
+        json!({"registryType": kind, "registryBaseUrl": format!("https://{kind}.test"), "identifier": identifier, "version": "1.0.0", "environmentVariables": variables})
+    });
+    let (remotes, packages) = (Vec::from_iter(remote), Vec::from_iter(package));
+    json!({"server": {"name": name, "version": "1.0.0", "description": "An invented server.", "repository": repository, "remotes": remotes, "packages": packages}})
+}
+
+pub fn registry_page(entries: &[Value], asked: &Asked) -> Answer {
+    let start: usize = asked.query.split_once("cursor=").and_then(|(_, cursor)| cursor.parse().ok()).unwrap_or(0);
+    let next = (start + LISTINGS_A_PAGE < entries.len()).then(|| (start + LISTINGS_A_PAGE).to_string());
+    Answer::json(
+        &json!({"servers": entries.iter().skip(start).take(LISTINGS_A_PAGE).collect::<Vec<_>>(), "metadata": {"nextCursor": next}}),
+    )
+}
+
+/// The registry, the outside services, and every reachable host that `entries` list.
+pub fn hosts_of(entries: &[Value]) -> Vec<String> {
+    let urls = entries
+        .iter()
+        .flat_map(|entry| crate::text::json::each(&entry["server"]["remotes"]))
+        .filter_map(|remote| remote["url"].as_str());
+    let listed = urls
+        .filter_map(crate::net::site::Place::of_listed)
+        .map(|place| place.host)
+        .filter(|host| !specimens::is_unreachable(host));
+    listed.chain(services::HOSTS.map(String::from)).chain(["registry.test".into()]).collect()
+}
+
+impl World {
+    pub fn new(month: Month) -> Self {
+        let other_month = if month == Month::This { '~' } else { '+' };
+        let rows = LISTED.lines().map(|line| line.split_whitespace().collect::<Vec<_>>());
+        let listed = rows.filter_map(|row| match row[..] {
+            [name, url, package] if !name.starts_with(other_month) => {
+                Some(entry(name.trim_start_matches(['+', '~']), url, package))
+            }
+            _ => None,
+        });
+        let gateway = (1..=ON_THE_GATEWAY).map(|number| {
+            entry(&format!("test.gateway/feed-{number}"), &format!("https://mcp.gateway.test/{number}"), "-")
+        });
+        Self { month, entries: listed.chain(gateway).collect(), old_streams: OldStreams::default() }
+    }
+
+    pub fn hosts(&self) -> Vec<String> {
+        hosts_of(&self.entries)
+    }
+
+    pub fn answer(&self, asked: &Asked) -> Answer {
+        if asked.host == "registry.test" {
+            return registry_page(&self.entries, asked);
+        }
+        services::answer(asked, &self.entries)
+            .unwrap_or_else(|| specimens::answer(asked, self.month, &self.old_streams))
+    }
+}

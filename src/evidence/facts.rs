@@ -1,0 +1,252 @@
+//! What the services' replies amount to. Found, surely absent and could-not-ask are kept apart throughout.
+
+use std::borrow::Borrow;
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+use std::sync::Arc;
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+
+use super::link::Link;
+use super::popular::Popular;
+use super::question::{Question, Record};
+use super::services::{depsdev, github, osv, registries, scorecard};
+use super::{Ecosystem, Release, Service};
+use crate::classify::hidden::{Audience, Hit, TextRules};
+use crate::net::Reply;
+use crate::store::{Census, Raw};
+
+/// `Ok(None)` is surely absent. `Err` is a sentence that says why it could not be asked.
+pub type Known<T> = Result<Option<T>, String>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Repository {
+    pub id: Option<u64>,
+    /// As it is now called, in its own letter case.
+    pub name: String,
+    /// Why the public cannot read it.
+    pub closed: Option<&'static str>,
+    pub is_archived: bool,
+    /// An SPDX id, or `NOASSERTION` for a file that GitHub cannot identify.
+    pub license: Option<String>,
+}
+
+/// What is published about one version of a package.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Document {
+    pub version: String,
+    pub repository: Option<Link>,
+    pub license: Option<String>,
+    pub maintainers: Vec<String>,
+    /// The repositories that verified attestations name. Only deps.dev fills this.
+    pub attested_from: Vec<Link>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Graph {
+    pub dependencies: Vec<Arc<Release>>,
+    /// deps.dev could not resolve all of it.
+    pub is_doubtful: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Advisory {
+    pub aliases: Vec<String>,
+    pub is_withdrawn: bool,
+    /// GitHub's label, in upper case.
+    pub label: Option<String>,
+    /// By CVSS v4, else v3.
+    pub score: Option<f64>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Scorecard {
+    pub score: f64,
+    pub day: String,
+    pub commit: String,
+}
+
+/// The answers of one service to one kind of question.
+pub struct Shelf<K, T>(HashMap<K, Known<T>>);
+
+impl<K, T> Default for Shelf<K, T> {
+    fn default() -> Self {
+        Self(HashMap::new())
+    }
+}
+
+impl<K: Hash + Eq, T> Shelf<K, T> {
+    /// A failure never replaces an answer.
+    pub fn put(&mut self, key: K, known: Known<T>) {
+        if known.is_ok() || !self.is_settled(&key) {
+            self.0.insert(key, known);
+        }
+    }
+
+    pub fn is_settled<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> bool
+    where
+        K: Borrow<Q>,
+    {
+        self.0.get(key).is_some_and(Result::is_ok)
+    }
+
+    pub fn found(&self) -> impl Iterator<Item = (&K, &T)> {
+        self.0.iter().filter_map(|(key, known)| Some((key, known.as_ref().ok()?.as_ref()?)))
+    }
+}
+
+#[derive(Default)]
+pub struct Facts {
+    pub registries: Vec<Ecosystem>,
+    gave_up: HashMap<Service, String>,
+    has_begun: bool,
+    pub popular: Shelf<Ecosystem, Popular>,
+    pub documents: Shelf<Release, Box<Document>>,
+    pub default_versions: Shelf<Release, String>,
+    pub versions: Shelf<Release, Box<Document>>,
+    pub graphs: Shelf<Release, Graph>,
+    /// Every dependency of every graph, once.
+    pub dependencies: HashSet<Arc<Release>>,
+    pub vulnerabilities: Shelf<Arc<Release>, Vec<String>>,
+    /// The ids so far of a result that has more pages.
+    pub unfinished_vulnerabilities: HashMap<Release, Vec<String>>,
+    pub advisories: Shelf<String, Advisory>,
+    pub repositories: Shelf<String, Repository>,
+    /// Those that GraphQL neither found nor denied.
+    pub left_to_rest: HashSet<String>,
+    /// Absent for an empty repository.
+    pub last_commits: Shelf<String, DateTime<Utc>>,
+    pub last_releases: Shelf<String, DateTime<Utc>>,
+    /// The hidden instructions in each. The text itself is not held.
+    pub readmes: Shelf<String, Vec<Hit>>,
+    pub scorecards: Shelf<String, Scorecard>,
+}
+
+/// What a reply leaves to do.
+#[derive(Debug, PartialEq)]
+pub enum Folded {
+    Done,
+    NextPage(Question),
+    /// It answered nothing.
+    Failed,
+}
+
+impl Facts {
+    /// Without `rules`, READMEs are not judged.
+    pub fn load(census: &Census, rules: Option<&TextRules>) -> Result<Self> {
+        let mut facts = Self::default();
+        census.read(Raw::Evidence)?.for_each(|_, record: Record| {
+            facts.fold(&record, rules);
+            Ok(())
+        })?;
+        Ok(facts)
+    }
+
+    pub(super) fn fold(&mut self, record: &Record, rules: Option<&TextRules>) -> Folded {
+        match record {
+            Record::Begun { registries } => {
+                // A census keeps the source that it has answers from, even when a later run is not told of it.
+                self.registries.extend(registries);
+                self.gave_up.clear();
+                self.has_begun = true;
+            }
+            Record::GaveUp { service, why } => drop(self.gave_up.insert(*service, why.clone())),
+            Record::Asked { question, reply, .. } => return self.fold_reply(question, reply, rules),
+        }
+        Folded::Done
+    }
+
+    fn fold_reply(&mut self, question: &Question, reply: &Reply, rules: Option<&TextRules>) -> Folded {
+        fn put<K: Hash + Eq + Clone, T>(shelf: &mut Shelf<K, T>, key: &K, known: Known<T>) -> Folded {
+            let folded = if known.is_ok() { Folded::Done } else { Folded::Failed };
+            shelf.put(key.clone(), known);
+            folded
+        }
+        let judge = |readme: &str| rules.map(|rules| rules.hidden_in(readme, Audience::Reader)).unwrap_or_default();
+        match question {
+            Question::Popular(ecosystem) => put(&mut self.popular, ecosystem, Popular::of_reply(*ecosystem, reply)),
+            Question::Document(release) => {
+                put(&mut self.documents, release, registries::document(release.ecosystem, reply))
+            }
+            Question::DefaultVersion(release) => {
+                put(&mut self.default_versions, release, depsdev::default_version(reply))
+            }
+            Question::Versions { releases, .. } => depsdev::fold_versions(self, releases, reply),
+            Question::Graph(release) => {
+                put(&mut self.graphs, release, depsdev::graph(release, reply, &mut self.dependencies))
+            }
+            Question::Vulnerabilities(queries) => osv::fold_batch(self, queries, reply),
+            Question::Advisory(id) => put(&mut self.advisories, id, osv::advisory(reply)),
+            Question::Repositories(names) => github::fold_batch(self, names, reply, judge),
+            Question::Repository(name) => put(&mut self.repositories, name, github::repository(name, reply)),
+            Question::LastCommit(name) => put(&mut self.last_commits, name, github::last_commit(reply)),
+            Question::LastRelease(name) => put(&mut self.last_releases, name, github::last_release(reply)),
+            Question::Readme(name) => {
+                put(&mut self.readmes, name, github::readme(reply).map(|text| text.map(|text| judge(&text))))
+            }
+            Question::Scorecard(name) => put(&mut self.scorecards, name, scorecard::result(reply)),
+        }
+    }
+
+    /// What `service` said of `key`. Never having been asked is a failure too.
+    pub fn said<'f, K, Q, T>(&self, service: Service, shelf: &'f Shelf<K, T>, key: &Q) -> Known<&'f T>
+    where
+        K: Hash + Eq + Borrow<Q>,
+        Q: Hash + Eq + ?Sized,
+    {
+        let why = match (shelf.0.get(key), self.gave_up.get(&service)) {
+            (Some(Ok(known)), _) => return Ok(known.as_ref()),
+            (Some(Err(why)), _) | (None, Some(why)) => why,
+            (None, None) if self.has_begun => "the evidence stage has not got this far",
+            (None, None) => "the evidence stage was not run",
+        };
+        Err(format!("Could not ask {service}: {why}."))
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.has_begun
+    }
+
+    pub fn has_registry(&self, ecosystem: Ecosystem) -> bool {
+        self.registries.contains(&ecosystem)
+    }
+
+    /// `listed` at an exact version.
+    pub fn resolved(&self, listed: &Release) -> Known<Release> {
+        let version = match () {
+            () if !listed.is_tag() => return Ok(Some(listed.clone())),
+            () if self.has_registry(listed.ecosystem) => self.document(listed)?.map(|document| &document.version),
+            () if listed.version == super::release::LATEST => {
+                self.said(Service::Depsdev, &self.default_versions, listed)?
+            }
+            () => None,
+        };
+        Ok(version.map(|version| listed.at(version)))
+    }
+
+    /// From the package's registry, or from deps.dev when there is none to ask.
+    pub fn document(&self, listed: &Release) -> Known<&Document> {
+        if !self.has_registry(listed.ecosystem) {
+            return self.depsdev_version(listed);
+        }
+        Ok(self.said(Service::of_registry(listed.ecosystem), &self.documents, listed)?.map(Box::as_ref))
+    }
+
+    pub fn depsdev_version(&self, listed: &Release) -> Known<&Document> {
+        let Some(release) = self.resolved(listed)? else { return Ok(None) };
+        Ok(self.said(Service::Depsdev, &self.versions, &release)?.map(Box::as_ref))
+    }
+
+    pub fn repository(&self, name: &str) -> Known<&Repository> {
+        self.said(Service::Github, &self.repositories, name)
+    }
+
+    /// The repository, if the public can read it and it is not empty.
+    pub fn readable(&self, name: &str) -> Known<&Repository> {
+        let Some(repository) = self.repository(name)?.filter(|repository| repository.closed.is_none()) else {
+            return Ok(None);
+        };
+        Ok(self.said(Service::GithubRest, &self.last_commits, name)?.map(|_| repository))
+    }
+}

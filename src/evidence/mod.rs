@@ -1,0 +1,54 @@
+//! Asking the outside services about repositories and packages, and folding their replies into facts.
+
+mod client;
+mod collect;
+pub mod facts;
+pub mod link;
+pub mod plan;
+pub mod popular;
+mod question;
+mod release;
+#[cfg(test)]
+mod samples;
+mod services;
+pub mod subject;
+#[cfg(test)]
+mod tests;
+
+use url::Url;
+
+pub use self::collect::collect;
+pub use self::question::Service;
+pub use self::release::{Ecosystem, Release};
+
+pub const GITHUB_URL: &str = "https://api.github.com";
+pub const DEPSDEV_URL: &str = "https://api.deps.dev";
+pub const OSV_URL: &str = "https://api.osv.dev";
+pub const SCORECARD_URL: &str = "https://api.scorecard.dev";
+pub const POPULAR_NPM: &str = "https://raw.githubusercontent.com/wooorm/npm-high-impact/main/lib/top.js";
+pub const POPULAR_PYPI: &str = "https://hugovk.dev/top-pypi-packages/top-pypi-packages.min.json";
+
+#[derive(Clone)]
+pub enum PopularList {
+    At(Url),
+    /// The text of a file.
+    Given(String),
+}
+
+#[derive(Clone)]
+pub struct Settings {
+    pub github: Url,
+    pub github_token: Option<String>,
+    pub depsdev: Url,
+    pub osv: Url,
+    pub scorecard: Url,
+    /// `None` leaves the choice to the listings.
+    pub npm: Option<Url>,
+    pub pypi: Option<Url>,
+    pub popular_npm: PopularList,
+    pub popular_pypi: PopularList,
+    /// One pace for all, in place of each service's own.
+    pub rate: Option<f64>,
+    /// The first wait after a failure that names no wait of its own.
+    pub backoff: std::time::Duration,
+}

@@ -1,0 +1,152 @@
+//! What can be asked of the outside services, and the records of `raw/evidence`.
+
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::{Ecosystem, Release};
+use crate::net::Reply;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Service {
+    #[strum(to_string = "the lists of popular packages")]
+    Popular,
+    #[strum(to_string = "npm")]
+    Npm,
+    #[strum(to_string = "PyPI")]
+    Pypi,
+    #[strum(to_string = "deps.dev")]
+    Depsdev,
+    #[strum(to_string = "OSV")]
+    Osv,
+    #[strum(to_string = "GitHub")]
+    Github,
+    /// Its quota is apart from GraphQL's.
+    #[strum(to_string = "GitHub's REST API")]
+    GithubRest,
+    #[strum(to_string = "OpenSSF Scorecard")]
+    Scorecard,
+}
+
+impl Service {
+    pub fn of_registry(ecosystem: Ecosystem) -> Self {
+        match ecosystem {
+            Ecosystem::Npm => Self::Npm,
+            Ecosystem::Pypi => Self::Pypi,
+        }
+    }
+
+    pub fn is_github(self) -> bool {
+        matches!(self, Self::Github | Self::GithubRest)
+    }
+
+    /// Requests a second, and how many may be in flight. GitHub's GraphQL and PyPI ask for one at a time.
+    pub fn pace(self, chosen: Option<f64>) -> (f64, usize) {
+        match (self, chosen) {
+            (Self::Github, rate) => (rate.unwrap_or(1.0), 1),
+            (_, Some(rate)) => (rate, crate::net::most_in_flight(rate)),
+            (Self::Popular | Self::Pypi | Self::GithubRest, None) => (2.0, 1),
+            (Self::Npm | Self::Depsdev | Self::Osv | Self::Scorecard, None) => (10.0, 8),
+        }
+    }
+
+    /// How long one request holds up the next, for a plan. A GraphQL batch takes about three seconds.
+    pub fn time_a_request(self, chosen: Option<f64>) -> Duration {
+        let at_least = if self == Self::Github && chosen.is_none() { 3.0 } else { 0.0 };
+        Duration::from_secs_f64((1.0 / self.pace(chosen).0).max(at_least))
+    }
+
+    /// The services whose answers raise this one's questions.
+    pub fn follows(self) -> &'static [Self] {
+        match self {
+            Self::Popular => &[],
+            Self::Npm | Self::Pypi => &[Self::Popular],
+            Self::Depsdev => &[Self::Popular, Self::Npm, Self::Pypi],
+            Self::Osv | Self::Github => &[Self::Depsdev],
+            Self::GithubRest => &[Self::Github],
+            Self::Scorecard => &[Self::GithubRest],
+        }
+    }
+}
+
+/// Repositories are `owner/name` in lower case, as linked.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Question {
+    Popular(Ecosystem),
+    /// A package registry's document of one version or tag.
+    Document(Release),
+    /// What deps.dev takes for the latest version, when there is no package registry to ask.
+    DefaultVersion(Release),
+    Versions {
+        releases: Vec<Release>,
+        page: Option<String>,
+    },
+    Graph(Release),
+    /// Each release with the token of its next page.
+    Vulnerabilities(Vec<(Release, Option<String>)>),
+    Advisory(String),
+    Repositories(Vec<String>),
+    Repository(String),
+    LastCommit(String),
+    LastRelease(String),
+    Readme(String),
+    /// By the repository's present name, in its own letter case.
+    Scorecard(String),
+}
+
+impl Question {
+    pub const REPOSITORIES_A_BATCH: usize = 50;
+    pub const VERSIONS_A_BATCH: usize = 100;
+    pub const VULNERABILITIES_A_BATCH: usize = 1000;
+
+    /// A batch that failed as a whole, in two. One slow or invalid item then costs only itself.
+    pub fn halves(&self) -> Option<[Self; 2]> {
+        fn split<T: Clone>(items: &[T], batch: impl Fn(Vec<T>) -> Question) -> Option<[Question; 2]> {
+            let (first, second) = items.split_at(items.len() / 2);
+            (!first.is_empty()).then(|| [batch(first.to_vec()), batch(second.to_vec())])
+        }
+        match self {
+            Self::Repositories(names) => split(names, Self::Repositories),
+            Self::Vulnerabilities(queries) => split(queries, Self::Vulnerabilities),
+            Self::Versions { releases, page: None } => {
+                split(releases, |releases| Self::Versions { releases, page: None })
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Record {
+    /// The stage begins, with a package registry to ask for these ecosystems.
+    Begun {
+        registries: Vec<Ecosystem>,
+    },
+    /// Nothing more was asked of a service in that run.
+    GaveUp {
+        service: Service,
+        why: String,
+    },
+    Asked {
+        time: DateTime<Utc>,
+        question: Question,
+        reply: Reply,
+    },
+}

@@ -1,0 +1,156 @@
+//! GitHub: batched GraphQL, and REST for whatever that leaves open.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use chrono::{DateTime, Utc};
+use serde_json::{Map, Value, json};
+
+use super::{body, read};
+use crate::classify::hidden::Hit;
+use crate::evidence::facts::{Facts, Folded, Known, Repository};
+use crate::net::Reply;
+use crate::text::json::{each, lenient, text};
+
+const FRAGMENT: &str = r#"fragment Facts on Repository {
+  databaseId nameWithOwner isArchived isDisabled isEmpty isPrivate
+  licenseInfo { spdxId }
+  defaultBranchRef { target { ... on Commit { committedDate } } }
+  latestRelease { publishedAt }
+  readme: object(expression: "HEAD:README.md") { ... on Blob { text isTruncated } }
+}"#;
+const UNIDENTIFIED: &str = "NOASSERTION";
+
+/// Names travel as variables, so that no listing can write into the query.
+pub fn batch(names: &[String]) -> Value {
+    let (mut declarations, mut fields, mut variables) = (Vec::new(), String::new(), Map::new());
+    for (index, name) in names.iter().enumerate() {
+        let (owner, name) = name.split_once('/').unwrap_or_default();
+        declarations.push(format!("$o{index}: String!, $n{index}: String!"));
+        fields += &format!("  r{index}: repository(owner: $o{index}, name: $n{index}) {{ ...Facts }}\n");
+        variables.extend([(format!("o{index}"), owner.into()), (format!("n{index}"), name.into())]);
+    }
+    json!({"query": format!("query({}) {{\n{fields}}}\n{FRAGMENT}", declarations.join(", ")), "variables": variables})
+}
+
+/// GraphQL refuses with status 200, and REST with a 403 that may also mean other things.
+pub fn is_rate_limit(reply: &Reply) -> bool {
+    let text = reply.body.text();
+    let document = || if text.len() < 1 << 16 { lenient(&text) } else { Value::Null };
+    let speaks_of_limits =
+        |message: &Value| message.as_str().is_some_and(|it| it.to_lowercase().replace('_', " ").contains("rate limit"));
+    match reply.status {
+        Some(403) if reply.header("retry-after").is_some() || reply.header("x-ratelimit-remaining") == Some("0") => {
+            true
+        }
+        Some(200 | 403) if text.contains("rate") || text.contains("RATE") => {
+            let document = document();
+            speaks_of_limits(&document["message"])
+                || each(&document["errors"]).any(|it| speaks_of_limits(&it["type"]) || speaks_of_limits(&it["message"]))
+        }
+        _ => false,
+    }
+}
+
+pub fn fold_batch(facts: &mut Facts, names: &[String], reply: &Reply, judge: impl Fn(&str) -> Vec<Hit>) -> Folded {
+    let document = body(reply).unwrap_or_default();
+    if !document["data"].is_object() || is_rate_limit(reply) {
+        let why = text(&document["errors"][0]["message"])
+            .map_or_else(|| reply.trouble(), |it| crate::text::shorten(&it, 200));
+        names.iter().for_each(|name| facts.repositories.put(name.clone(), Err(why.clone())));
+        return Folded::Failed;
+    }
+    for (index, name) in names.iter().enumerate() {
+        let alias = format!("r{index}");
+        let errors: Vec<_> =
+            each(&document["errors"]).filter(|error| error["path"][0] == alias || error["path"].is_null()).collect();
+        let is_not_found = |error: &&Value| error["type"] == "NOT_FOUND" && error["path"] == json!([alias]);
+        let node = &document["data"][&alias];
+        match text(&node["nameWithOwner"]) {
+            // An error nulls the field that it is about, and a null licence would read as none.
+            Some(present_name) if errors.is_empty() => fold_node(facts, name, present_name, node, &judge),
+            None if errors.iter().any(is_not_found) => facts.repositories.put(name.clone(), Ok(None)),
+            _ => drop(facts.left_to_rest.insert(name.clone())),
+        }
+    }
+    Folded::Done
+}
+
+/// What is left unsettled here is asked by REST.
+fn fold_node(facts: &mut Facts, name: &str, present_name: String, node: &Value, judge: impl Fn(&str) -> Vec<Hit>) {
+    let repository = Repository {
+        id: node["databaseId"].as_u64(),
+        name: present_name,
+        closed: closed(&node["isPrivate"], &node["isDisabled"]),
+        is_archived: node["isArchived"] == true,
+        license: license(&node["licenseInfo"], "spdxId"),
+    };
+    facts.repositories.put(name.into(), Ok(Some(repository)));
+    match time(&node["defaultBranchRef"]["target"]["committedDate"]) {
+        None if !node["defaultBranchRef"].is_null() || node["isEmpty"] == false => {}
+        committed => facts.last_commits.put(name.into(), Ok(committed)),
+    }
+    if let Some(release) = node.get("latestRelease") {
+        facts.last_releases.put(name.into(), Ok(time(&release["publishedAt"])));
+    }
+    if let Some(readme) = node["readme"]["text"].as_str().filter(|_| node["readme"]["isTruncated"] != true) {
+        facts.readmes.put(name.into(), Ok(Some(judge(readme))));
+    }
+}
+
+fn closed(is_private: &Value, is_disabled: &Value) -> Option<&'static str> {
+    (*is_private == true).then_some("gone or private").or((*is_disabled == true).then_some("blocked"))
+}
+
+fn license(found: &Value, key: &str) -> Option<String> {
+    found.is_object().then(|| text(&found[key]).unwrap_or(UNIDENTIFIED.into()))
+}
+
+fn time(value: &Value) -> Option<DateTime<Utc>> {
+    value.as_str()?.parse().ok()
+}
+
+pub fn repository(name: &str, reply: &Reply) -> Known<Repository> {
+    let is_blocked = || lenient(&reply.body.text())["message"] == "Repository access blocked";
+    if reply.status == Some(451) || (reply.status == Some(403) && is_blocked()) {
+        return Ok(Some(Repository {
+            id: None,
+            name: name.into(),
+            closed: Some("blocked"),
+            is_archived: false,
+            license: None,
+        }));
+    }
+    read(reply, |found| {
+        Some(Repository {
+            id: found["id"].as_u64(),
+            name: text(&found["full_name"])?,
+            closed: closed(&found["private"], &found["disabled"]),
+            is_archived: found["archived"] == true,
+            license: license(&found["license"], "spdx_id"),
+        })
+    })
+}
+
+pub fn last_commit(reply: &Reply) -> Known<DateTime<Utc>> {
+    if reply.status == Some(409) {
+        Ok(None)
+    } else {
+        read(reply, |commits| time(&commits[0]["commit"]["committer"]["date"]))
+    }
+}
+
+pub fn last_release(reply: &Reply) -> Known<DateTime<Utc>> {
+    read(reply, |release| time(&release["published_at"]))
+}
+
+pub fn readme(reply: &Reply) -> Known<String> {
+    let text = read(reply, |file| {
+        // Above one megabyte GitHub sends no content, which is no README that can be judged.
+        if file["encoding"] == "none" {
+            return Some(None);
+        }
+        let bytes = BASE64_STANDARD.decode(file["content"].as_str()?.replace(['\n', '\r'], "")).ok()?;
+        Some(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+    });
+    text.map(Option::flatten)
+}

@@ -1,0 +1,34 @@
+//! A monthly census of the MCP ecosystem. This crate is the `mcp-census` command; see the README.
+//!
+//! Data flows one way: `collect` fills `raw/` through `net`, `analyze` turns it into `tables/`, and `report` and
+//! `publish` read those.
+
+mod analyze;
+mod checks;
+mod classify;
+mod cli;
+mod collect;
+mod compare;
+mod demo;
+mod embedded;
+mod evidence;
+#[cfg(fuzzing)]
+pub mod fuzzing;
+mod label;
+mod net;
+mod probe;
+mod progress;
+mod publish;
+mod registry;
+mod report;
+mod review;
+mod scan;
+mod show;
+mod stop;
+mod store;
+mod tables;
+#[cfg(test)]
+mod testing;
+mod text;
+
+pub use cli::main;

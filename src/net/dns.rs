@@ -1,0 +1,121 @@
+//! Turning a host into the addresses that may be dialled.
+
+use std::collections::HashMap;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::time::Duration;
+
+use hickory_resolver::TokioResolver;
+use hickory_resolver::net::NetError;
+use hickory_resolver::proto::rr::RecordType;
+use parking_lot::RwLock;
+use url::Host;
+
+use super::connections::Target;
+use super::failure::{Cause, Failure, is_exhaustion};
+use super::{Settings, guard};
+
+/// Every name that exists, for the demo and the tests. The world that it describes has no IPv6.
+pub type FixedHosts = Arc<RwLock<HashMap<String, SocketAddr>>>;
+
+enum Source {
+    /// An unreadable configuration matters only once a name has to be resolved.
+    System(Result<Box<TokioResolver>, String>),
+    Fixed(FixedHosts),
+}
+
+pub struct Resolver {
+    source: Source,
+    allow_net: Vec<ipnet::IpNet>,
+    /// With a proxy, the route that counts is the proxy's.
+    dials_directly: bool,
+}
+
+impl Resolver {
+    pub fn new(settings: &Settings) -> Self {
+        let system = || {
+            let mut builder = TokioResolver::builder_tokio()?;
+            let options = builder.options_mut();
+            // A connection keeps its addresses, and the outage check must see the resolver as it is now.
+            options.cache_size = 0;
+            options.timeout = options.timeout.min(Duration::from_secs(4));
+            options.attempts = 1;
+            options.max_active_requests = 1024;
+            builder.build().map(Box::new)
+        };
+        let source = match &settings.fixed_hosts {
+            Some(hosts) => Source::Fixed(hosts.clone()),
+            None => Source::System(system().map_err(|error| error.to_string())),
+        };
+        Self { source, allow_net: settings.allow_net.clone(), dials_directly: settings.proxy.is_none() }
+    }
+
+    /// Why no name at all can be resolved, if that is so.
+    pub fn broken(&self) -> Option<&str> {
+        match &self.source {
+            Source::System(Err(error)) => Some(error),
+            _ => None,
+        }
+    }
+
+    pub async fn addresses(&self, target: &Target) -> Result<Vec<SocketAddr>, Failure> {
+        let at_port = |address: IpAddr| SocketAddr::new(address, target.port);
+        let found = match (&target.host, &self.source) {
+            (Host::Ipv4(address), _) => vec![at_port((*address).into())],
+            (Host::Ipv6(address), _) => vec![at_port(address.to_canonical())],
+            (Host::Domain(name), Source::Fixed(hosts)) => {
+                vec![*hosts.read().get(name).ok_or_else(|| Cause::NoSuchHost.because("no such host"))?]
+            }
+            (Host::Domain(_), Source::System(Err(error))) => return Err(Cause::Ours.because(error)),
+            (Host::Domain(name), Source::System(Ok(resolver))) => {
+                // The final dot keeps a stranger's name away from this machine's search domains.
+                let name = if target.chosen_by_user || name.ends_with('.') { name.clone() } else { format!("{name}.") };
+                self.look_up(resolver, &name).await?.into_iter().map(at_port).collect()
+            }
+        };
+        let may_dial = |address: &SocketAddr| target.chosen_by_user || guard::may_dial(address.ip(), &self.allow_net);
+        let mut vetted: Vec<_> = found.into_iter().filter(may_dial).collect();
+        if vetted.is_empty() {
+            return Err(Cause::Address.because("the address is not public; --allow-net admits a range"));
+        }
+        vetted.retain(|address| address.is_ipv4() || self.has_route(address.ip()));
+        if vetted.is_empty() { Err(Cause::NoRoute.because("no IPv6 route")) } else { Ok(vetted) }
+    }
+
+    async fn look_up(&self, resolver: &TokioResolver, name: &str) -> Result<Vec<IpAddr>, Failure> {
+        let mut addresses = Vec::new();
+        for record_type in [RecordType::A, RecordType::AAAA] {
+            match resolver.lookup(name, record_type).await {
+                Ok(found) => addresses.extend(found.answers().iter().filter_map(|record| record.data.ip_addr())),
+                Err(error) if error.is_nx_domain() => break,
+                Err(error) if error.is_no_records_found() || !addresses.is_empty() => {}
+                Err(error) => return Err(failure_of(&error)),
+            }
+            let is_enough = |address: &IpAddr| !guard::may_dial(*address, &[]) || self.has_route(*address);
+            if addresses.iter().any(is_enough) {
+                break;
+            }
+        }
+        if addresses.is_empty() { Err(Cause::NoSuchHost.because("no such host")) } else { Ok(addresses) }
+    }
+
+    /// Asks the routing table. Connecting a UDP socket sends nothing.
+    fn has_route(&self, address: IpAddr) -> bool {
+        if matches!(self.source, Source::Fixed(_)) {
+            return address.is_ipv4();
+        }
+        let any: IpAddr = if address.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() };
+        let routed = || UdpSocket::bind((any, 0))?.connect((address, 443));
+        !self.dials_directly || routed().is_ok() || is_out_of_sockets()
+    }
+}
+
+fn failure_of(error: &NetError) -> Failure {
+    let is_ours = matches!(error, NetError::Io(error) if is_exhaustion(error)) || matches!(error, NetError::Busy);
+    // The resolver does not always pass on why it could not open a socket.
+    if is_ours || is_out_of_sockets() { Cause::Ours } else { Cause::Dns }.because(error)
+}
+
+pub fn is_out_of_sockets() -> bool {
+    UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0)).is_err_and(|error| is_exhaustion(&error))
+}

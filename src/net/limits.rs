@@ -1,0 +1,26 @@
+//! Every bound on what a stranger can make us do or hold. `docs/limits.md` states them for users.
+
+use std::time::Duration;
+
+pub const REDIRECTS: usize = 5;
+/// Decoded bytes of one reply.
+pub const REPLY_BYTES: usize = 16 << 20;
+/// What is kept of an error reply, or of one that is neither JSON nor an event stream.
+pub const BRIEF_BYTES: usize = 64 << 10;
+/// What is kept of a reply that was too large or never ended.
+pub const REMNANT_BYTES: usize = 64 << 10;
+pub const METADATA_BYTES: usize = 128 << 10;
+pub const HEADER_BYTES: usize = 32 << 10;
+pub const LIST_PAGES: usize = 100;
+pub const LIST_BYTES: usize = 64 << 20;
+pub const LIST_ITEMS: usize = 50_000;
+/// One endpoint may take this many times `--timeout` in all, our own waits aside.
+pub const TIMEOUTS_AN_ENDPOINT: u32 = 12;
+
+pub const REPEATS: u32 = 2;
+pub const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(5 * 60);
+pub const LONGEST_TOTAL_PAUSE: Duration = Duration::from_secs(15 * 60);
+pub const REFUSALS_THAT_SLOW: u32 = 20;
+/// The tenants of one platform share this many times `--rate`.
+pub const PLATFORM_FACTOR: f64 = 10.0;
+pub const OUTAGE_PATIENCE: Duration = Duration::from_secs(10 * 60);

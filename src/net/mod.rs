@@ -1,0 +1,135 @@
+//! The only module that reaches the network. It owns the address guard, redirects, pacing, deadlines and size limits.
+
+mod body;
+mod connections;
+mod dns;
+mod failure;
+mod gate;
+pub mod guard;
+mod health;
+pub mod limits;
+mod memory;
+mod message;
+mod opt_out;
+mod redirect;
+pub mod site;
+pub mod sse;
+mod visit;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use chrono::{DateTime, Utc};
+use rustls::pki_types::CertificateDer;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+pub use self::body::EventStream;
+pub use self::connections::cryptography;
+pub use self::dns::FixedHosts;
+pub use self::failure::Cause;
+pub use self::gate::most_in_flight;
+pub use self::message::{Body, Reading, Reply, Request};
+pub use self::opt_out::OptOut;
+pub use self::visit::{Lane, Signal, Visit};
+use crate::label::label;
+use crate::stop::Stop;
+use crate::store::Log;
+
+#[derive(Clone)]
+pub struct Settings {
+    pub rate: f64,
+    pub timeout: Duration,
+    pub contact: Option<String>,
+    pub allow_net: Vec<ipnet::IpNet>,
+    pub extra_roots: Vec<CertificateDer<'static>>,
+    pub proxy: Option<Url>,
+    pub opt_out: OptOut,
+    /// Stands in for DNS, so that the demo and the tests cannot leave loopback.
+    pub fixed_hosts: Option<FixedHosts>,
+    /// How long an outage of ours is waited out.
+    pub outage_patience: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            rate: 5.0,
+            timeout: Duration::from_secs(15),
+            contact: None,
+            allow_net: Vec::new(),
+            extra_roots: Vec::new(),
+            proxy: None,
+            opt_out: OptOut::default(),
+            fixed_hosts: None,
+            outage_patience: limits::OUTAGE_PATIENCE,
+        }
+    }
+}
+
+label! {
+    pub enum Stage {
+        /// Paging through the registry.
+        Registry,
+        /// Probing an endpoint, or reading its OAuth metadata.
+        Probe,
+        /// Asking an outside service.
+        Evidence,
+    }
+}
+
+/// One request on the wire, as kept in `raw/requests`. Each redirect and each repeat is one.
+#[derive(Serialize, Deserialize)]
+pub struct Sent {
+    pub time: DateTime<Utc>,
+    pub stage: Stage,
+    pub url: String,
+    pub http_method: String,
+    pub rpc_method: Option<String>,
+    pub status: Option<u16>,
+    pub duration_ms: u32,
+    pub failure: Option<Cause>,
+}
+
+pub struct Net {
+    pub settings: Settings,
+    pub stop: Stop,
+    connections: connections::Connections,
+    gates: gate::Gates,
+    health: health::Health,
+    memory: memory::Budget,
+    requests: Option<Log>,
+}
+
+impl Net {
+    pub fn new(settings: Settings, requests: Option<Log>) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self {
+            connections: connections::Connections::new(&settings)?,
+            gates: gate::Gates::new(settings.rate),
+            health: health::Health::default(),
+            memory: memory::Budget::default(),
+            stop: Stop::default(),
+            settings,
+            requests,
+        }))
+    }
+
+    /// Names a host that answered before this census was resumed, by which an outage of ours can be told.
+    pub fn recall_witness(&self, url: &str) {
+        if let Some(url) = Url::parse(url).ok().filter(|url| !self.settings.opt_out.covers_url(url)) {
+            self.health.add_witness(connections::Target::of(&url, false));
+        }
+    }
+
+    /// Appends to a log of `raw/`. When that fails, all work stops: nothing may be asked that cannot be kept.
+    pub fn keep(&self, log: &Log, record: &impl Serialize) {
+        if let Err(error) = log.append(record) {
+            self.stop.request(format!("{error:#}"));
+        }
+    }
+
+    pub fn sync(&self) -> Result<()> {
+        self.requests.as_ref().map_or(Ok(()), Log::sync)
+    }
+}

@@ -1,0 +1,180 @@
+//! The order of messages to one endpoint.
+//!
+//! `initialize` always comes first, and lists wait for the answer to `notifications/initialized`: one early
+//! `server/discover` or list stops some old servers for all their users.
+
+use chrono::Utc;
+use url::Url;
+
+use super::message::{self, Dialect, LEGACY, List, MODERN, Message};
+use super::oauth::Discovery;
+use super::paging::{Next, Paging};
+use super::rpc::{Answer, UNSUPPORTED_VERSION};
+use super::{Attempt, Endpoint, Exchange, Step};
+use crate::net::{Cause, EventStream, Reply, Visit};
+use crate::text::{json, pattern};
+
+#[derive(Default)]
+pub struct Prober {
+    detect_dual: bool,
+    discovery: Discovery,
+}
+
+impl Prober {
+    pub fn new(detect_dual: bool) -> Self {
+        Self { detect_dual, ..Self::default() }
+    }
+
+    pub async fn probe(&self, visit: &mut Visit, endpoint: &Endpoint) -> Attempt {
+        let mut attempt = Attempt { url: endpoint.url.clone(), started: Utc::now(), exchanges: Vec::new() };
+        let refusal = match Url::parse(&endpoint.url) {
+            _ if endpoint.opted_out => Cause::OptOut.because("a server that lists it opted out"),
+            _ if endpoint.url.contains('{') => Cause::Template.because("the URL is a template"),
+            Err(error) => Cause::Address.because(format!("not a URL: {error}")),
+            Ok(url) => {
+                let mut talk =
+                    Conversation { visit, url, stream: None, version: None, last_id: 0, exchanges: Vec::new() };
+                talk.hold(endpoint.declared_sse, self.detect_dual).await;
+                attempt.exchanges = talk.exchanges;
+                if let Some(refusal) = attempt.deciding().filter(|exchange| exchange.demands_credentials()) {
+                    let metadata = self.discovery.follow(visit, &refusal.reply).await;
+                    attempt.exchanges.extend(metadata);
+                }
+                return attempt;
+            }
+        };
+        attempt.exchanges.push(Exchange::plain(Step::Initialize, Reply::failed(&endpoint.url, refusal)));
+        attempt
+    }
+}
+
+struct Conversation<'v> {
+    visit: &'v mut Visit,
+    /// Where messages are posted: the end of any redirects, or the URL that a stream gave.
+    url: Url,
+    stream: Option<EventStream>,
+    version: Option<String>,
+    last_id: u64,
+    exchanges: Vec<Exchange>,
+}
+
+impl Conversation<'_> {
+    async fn hold(&mut self, declared_sse: bool, detect_dual: bool) {
+        if !(declared_sse && self.try_stream().await) {
+            let suggests_stream = self.try_streamable(detect_dual).await;
+            // A session id means that `initialize` was heard, and it is never sent twice.
+            if suggests_stream && !declared_sse && self.visit.sessions.is_empty() {
+                self.try_stream().await;
+            }
+        }
+        self.stream = None;
+        for (url, session) in std::mem::take(&mut self.visit.sessions) {
+            let reply = self.visit.fetch(message::close_session(url, session, self.version.clone())).await;
+            self.exchanges.push(Exchange::plain(Step::CloseSession, reply));
+        }
+    }
+
+    /// Returns whether the answer suggests HTTP+SSE instead.
+    async fn try_streamable(&mut self, detect_dual: bool) -> bool {
+        let opening = self.send(Step::Initialize, Message::Initialize, &Dialect::OPENING).await;
+        let (greeting, answer, suggests_stream) = (opening.greeting(), opening.answer(), opening.suggests_stream());
+        let session = opening.reply.header("mcp-session-id").filter(|id| !id.is_empty()).map(str::to_owned);
+        if let Ok(url) = Url::parse(&opening.reply.url) {
+            self.url = url;
+        }
+        self.exchanges.push(opening);
+        if let Some(greeting) = greeting {
+            let has_listed = self.list_in_session(greeting.protocol_version, session, &greeting.advertised).await;
+            if detect_dual && has_listed && self.version.as_deref().is_some_and(|version| version >= LEGACY) {
+                let exchange = self.send(Step::DetectDual, Message::Discover, &Dialect::Modern).await;
+                self.exchanges.push(exchange);
+            }
+        } else if answer.is_some_and(|answer| invites_stateless(&answer)) {
+            let exchange = self.send(Step::Discover, Message::Discover, &Dialect::Modern).await;
+            let advertised = exchange.greeting().map(|greeting| greeting.advertised).unwrap_or_default();
+            self.exchanges.push(exchange);
+            self.list(&advertised, &Dialect::Modern).await;
+        }
+        suggests_stream
+    }
+
+    /// Returns whether the matter is settled, with a stream or without.
+    async fn try_stream(&mut self) -> bool {
+        let sessions_before = self.visit.sessions.len();
+        let (reply, stream) = self.visit.open(message::open_stream(self.url.clone())).await;
+        let opening = Exchange::plain(Step::OpenStream, reply);
+        let (target, base, is_conclusive) =
+            (opening.stream_endpoint(), Url::parse(&opening.reply.url), opening.is_conclusive());
+        self.exchanges.push(opening);
+        let (Some(target), Ok(base), Some(stream)) = (target, base, stream) else { return is_conclusive };
+        let Some(url) = base.join(&target).ok().filter(|url| url.origin() == base.origin()) else {
+            let refusal = Cause::Address.because("the stream names an endpoint on another origin");
+            self.exchanges.push(Exchange::plain(Step::InitializeOnStream, Reply::failed(&target, refusal)));
+            return true;
+        };
+        (self.url, self.stream) = (url, Some(stream));
+        let opening = self.send(Step::InitializeOnStream, Message::Initialize, &Dialect::OPENING).await;
+        let greeting = opening.greeting();
+        self.exchanges.push(opening);
+        if let Some(greeting) = greeting {
+            self.list_in_session(greeting.protocol_version, None, &greeting.advertised).await;
+        }
+        // Closing the stream ends its session.
+        self.visit.sessions.truncate(sessions_before);
+        true
+    }
+
+    /// Returns whether the server took `notifications/initialized`.
+    async fn list_in_session(&mut self, version: Option<String>, session: Option<String>, advertised: &[List]) -> bool {
+        self.version = version.filter(|version| pattern!(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$").is_match(version));
+        let dialect = Dialect::Legacy { version: self.version.clone(), session };
+        let notice = self.send(Step::Initialized, Message::Initialized, &dialect).await;
+        let may_list = notice.reply.is_success() || notice.reply.status == Some(400);
+        self.exchanges.push(notice);
+        if may_list {
+            self.list(advertised, &dialect).await;
+        }
+        may_list
+    }
+
+    async fn list(&mut self, advertised: &[List], dialect: &Dialect) {
+        for &of in advertised {
+            let (mut paging, mut cursor) = (Paging::new(of, matches!(dialect, Dialect::Modern)), None);
+            loop {
+                let page = self.send(Step::Page(of), Message::Page { of, cursor }, dialect).await;
+                let next = page.result().and_then(|result| Some(paging.take(&result, page.carrier().body.size())?.1));
+                let has_lost_stream =
+                    page.streamed.as_ref().and_then(Reply::cause).is_some_and(|cause| cause != Cause::Timeout);
+                self.exchanges.push(page);
+                match next {
+                    _ if has_lost_stream => return,
+                    Some(Next::Cursor(next)) => cursor = Some(next),
+                    _ => break,
+                }
+            }
+        }
+    }
+
+    async fn send(&mut self, step: Step, message: Message, dialect: &Dialect) -> Exchange {
+        self.last_id += 1;
+        let id = (step != Step::Initialized).then_some(self.last_id);
+        let mut request = message.request(self.url.clone(), id, dialect);
+        request.url_is_issued = self.stream.is_some();
+        let mut exchange = Exchange { step, id, reply: self.visit.fetch(request).await, streamed: None };
+        if let Some(stream) = &mut self.stream
+            && id.is_some()
+            && exchange.reply.is_success()
+            && exchange.answer().is_none()
+        {
+            exchange.streamed = Some(self.visit.listen(stream, &message::reading_for(id)).await);
+        }
+        exchange
+    }
+}
+
+/// A refusal of our version that does not rule out the stateless revision.
+fn invites_stateless(answer: &Answer) -> bool {
+    let Answer::Error { code: Some(UNSUPPORTED_VERSION), data, .. } = answer else { return false };
+    let data = json::lenient(data.as_deref().unwrap_or_default());
+    data["supported"].as_array().is_none_or(|versions| versions.is_empty() || versions.contains(&MODERN.into()))
+}

@@ -1,0 +1,122 @@
+//! Everything that the crawler can say to an MCP server. There is no way here to call a tool or read a resource.
+
+use std::sync::Arc;
+
+use reqwest::Method;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::rpc;
+use crate::net::{Reading, Request};
+
+pub const LEGACY: &str = "2025-11-25";
+pub const MODERN: &str = "2026-07-28";
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum List {
+    Tools,
+    Resources,
+    Prompts,
+}
+
+impl List {
+    pub const ALL: [Self; 3] = [Self::Tools, Self::Resources, Self::Prompts];
+
+    /// The name of its capability, and of its array in a result.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Tools => "tools",
+            Self::Resources => "resources",
+            Self::Prompts => "prompts",
+        }
+    }
+}
+
+pub enum Message {
+    Initialize,
+    Initialized,
+    Discover,
+    Page { of: List, cursor: Option<String> },
+}
+
+/// What every message after the opening must carry.
+#[derive(Clone)]
+pub enum Dialect {
+    Legacy { version: Option<String>, session: Option<String> },
+    Modern,
+}
+
+impl Dialect {
+    pub const OPENING: Self = Self::Legacy { version: None, session: None };
+}
+
+impl Message {
+    fn method(&self) -> &'static str {
+        match self {
+            Self::Initialize => "initialize",
+            Self::Initialized => "notifications/initialized",
+            Self::Discover => "server/discover",
+            Self::Page { of: List::Tools, .. } => "tools/list",
+            Self::Page { of: List::Resources, .. } => "resources/list",
+            Self::Page { of: List::Prompts, .. } => "prompts/list",
+        }
+    }
+
+    /// `id` is `None` for a notification.
+    pub fn request(&self, url: Url, id: Option<u64>, dialect: &Dialect) -> Request {
+        let mut request = Request::new(Method::POST, url, "application/json, text/event-stream", reading_for(id));
+        request.headers.push(("mcp-method", self.method().into()));
+        request.headers.extend(dialect_headers(dialect));
+        request.rpc_method = Some(self.method());
+        request.opens_session = matches!(self, Self::Initialize | Self::Discover);
+        request.with_json(&self.body(id, dialect))
+    }
+
+    fn body(&self, id: Option<u64>, dialect: &Dialect) -> Value {
+        let client = json!({"name": "mcp-census", "version": env!("CARGO_PKG_VERSION")});
+        let mut params = match self {
+            Self::Initialize => json!({"protocolVersion": LEGACY, "capabilities": {}, "clientInfo": client}),
+            Self::Page { cursor: Some(cursor), .. } => json!({"cursor": cursor}),
+            _ => json!({}),
+        };
+        if matches!(dialect, Dialect::Modern) {
+            params["_meta"] = json!({
+                "io.modelcontextprotocol/protocolVersion": MODERN,
+                "io.modelcontextprotocol/clientCapabilities": {},
+                "io.modelcontextprotocol/clientInfo": client,
+            });
+        }
+        match id {
+            Some(id) => json!({"jsonrpc": "2.0", "id": id, "method": self.method(), "params": params}),
+            None => json!({"jsonrpc": "2.0", "method": self.method()}),
+        }
+    }
+}
+
+fn dialect_headers(dialect: &Dialect) -> impl Iterator<Item = (&'static str, String)> {
+    let (version, session) = match dialect {
+        Dialect::Legacy { version, session } => (version.clone(), session.clone()),
+        Dialect::Modern => (Some(MODERN.into()), None),
+    };
+    [("mcp-protocol-version", version), ("mcp-session-id", session)]
+        .into_iter()
+        .filter_map(|(name, value)| Some((name, value?)))
+}
+
+pub fn reading_for(id: Option<u64>) -> Reading {
+    id.map_or(Reading::Brief, |id| Reading::Until(Arc::new(move |event| rpc::is_answer(&event.data, id))))
+}
+
+pub fn open_stream(url: Url) -> Request {
+    Request::new(Method::GET, url, "text/event-stream", Reading::Until(Arc::new(|event| event.name == "endpoint")))
+}
+
+pub fn close_session(url: Url, session: String, version: Option<String>) -> Request {
+    let mut request = Request::new(Method::DELETE, url, "application/json, text/event-stream", Reading::Brief);
+    // The stateless revision has no sessions, and servers refuse a DELETE that names it.
+    let version = version.filter(|version| version.as_str() < MODERN);
+    request.headers.extend(dialect_headers(&Dialect::Legacy { version, session: Some(session) }));
+    request
+}

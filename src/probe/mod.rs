@@ -1,0 +1,24 @@
+//! Probing one endpoint, and scheduling many. What came back is recorded here and judged in `classify`.
+
+pub mod challenge;
+mod conversation;
+mod message;
+pub mod oauth;
+pub mod paging;
+mod record;
+pub mod rpc;
+mod schedule;
+
+pub use self::conversation::Prober;
+pub use self::message::{List, MODERN};
+pub use self::record::{Attempt, Exchange, Step};
+pub use self::schedule::{Queue, Scheduler};
+
+/// A URL as it is listed.
+#[derive(Clone, Debug)]
+pub struct Endpoint {
+    pub url: String,
+    pub declared_sse: bool,
+    /// A server that lists it opted out by name.
+    pub opted_out: bool,
+}

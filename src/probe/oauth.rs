@@ -1,0 +1,154 @@
+//! Reading an endpoint's public OAuth metadata. No client is ever registered.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::time::Instant;
+use url::Url;
+
+use super::{Exchange, Step, challenge};
+use crate::label::label;
+use crate::net::{Cause, Reply, Request, Visit, limits};
+use crate::text::json;
+
+const RESOURCE: &str = "/.well-known/oauth-protected-resource";
+const AUTHORIZATION_SERVER: &str = "/.well-known/oauth-authorization-server";
+const OPENID: &str = "/.well-known/openid-configuration";
+const HINTS_TRIED: usize = 3;
+const SHARED_BYTES: usize = 16 << 20;
+const FAILURE_SHARED_FOR: Duration = Duration::from_secs(60);
+
+label! {
+    pub enum FoundBy {
+        /// The challenge's `resource_metadata` URL.
+        Challenge,
+        /// The well-known resource metadata with the endpoint's path.
+        WellKnownPath,
+        /// The well-known resource metadata of the origin.
+        WellKnownRoot,
+        /// Authorization server metadata on the endpoint's own origin, as in the 2025-03-26 revision.
+        OriginIssuer,
+        /// The challenge names `resource_metadata`, but no valid document was found.
+        ChallengeOnly,
+    }
+}
+
+/// The first authorization server of valid resource metadata.
+pub fn issuer_named_by(reply: &Reply) -> Option<String> {
+    json::each(&json::lenient(&reply.body.text())["authorization_servers"])
+        .find_map(json::text)
+        .filter(|_| reply.is_success())
+}
+
+/// Valid authorization server metadata.
+pub fn issuer_document(reply: &Reply) -> Option<Value> {
+    let document = json::lenient(&reply.body.text());
+    let has = |key: &str| document[key].is_string();
+    (reply.is_success() && has("issuer") && (has("authorization_endpoint") || has("token_endpoint")))
+        .then_some(document)
+}
+
+type Slot = Arc<tokio::sync::Mutex<Option<(Reply, Instant)>>>;
+
+/// Documents that many endpoints share are asked for once.
+#[derive(Default)]
+pub struct Discovery {
+    shared: Mutex<(HashMap<Url, Slot>, usize)>,
+}
+
+impl Discovery {
+    pub async fn follow(&self, visit: &mut Visit, refusal: &Reply) -> Vec<Exchange> {
+        let Ok(endpoint) = Url::parse(&refusal.url) else { return Vec::new() };
+        let mut exchanges = Vec::new();
+        let mut issuer = None;
+        for (found_by, url) in resource_urls(&endpoint, refusal) {
+            let reply = self.get(visit, url).await;
+            issuer = issuer_named_by(&reply).filter(|_| found_by != FoundBy::OriginIssuer);
+            exchanges.push(Exchange::plain(Step::ResourceMetadata(found_by), reply));
+            if issuer.is_some() {
+                break;
+            }
+        }
+        for url in issuer.and_then(|issuer| link(&endpoint, &issuer)).iter().flat_map(issuer_urls) {
+            let reply = self.get(visit, url).await;
+            let is_over = issuer_document(&reply).is_some() || reply.status.is_none();
+            exchanges.push(Exchange::plain(Step::IssuerMetadata, reply));
+            if is_over {
+                break;
+            }
+        }
+        exchanges
+    }
+
+    async fn get(&self, visit: &mut Visit, url: Url) -> Reply {
+        let request = Request::get_json(url.clone(), limits::METADATA_BYTES);
+        if url.path().starts_with(RESOURCE) && url.path() != RESOURCE {
+            return visit.fetch(request).await;
+        }
+        let slot = self.shared.lock().0.entry(url).or_default().clone();
+        let mut known = match slot.try_lock() {
+            Ok(known) => known,
+            Err(_) => visit.aside(slot.lock()).await,
+        };
+        let is_settled = |reply: &Reply| reply.failure.is_none() && !matches!(reply.status, Some(429 | 500..));
+        if let Some((reply, _)) =
+            known.as_ref().filter(|(reply, at)| is_settled(reply) || at.elapsed() < FAILURE_SHARED_FOR)
+        {
+            return reply.clone();
+        }
+        let reply = visit.fetch(request).await;
+        if reply.cause() != Some(Cause::Ours) {
+            *known = Some((reply.clone(), Instant::now()));
+            let mut shared = self.shared.lock();
+            shared.1 += reply.size();
+            if shared.1 > SHARED_BYTES {
+                *shared = Default::default();
+            }
+        }
+        reply
+    }
+}
+
+/// A URL that an endpoint names. From an https endpoint nothing is asked in clear.
+fn link(endpoint: &Url, target: &str) -> Option<Url> {
+    let mut url = endpoint.join(target.trim()).ok()?;
+    if endpoint.scheme() == "https" && url.scheme() == "http" {
+        url.set_scheme("https").ok()?;
+    }
+    Some(url)
+}
+
+fn with_path(url: &Url, path: &str) -> Url {
+    let mut url = url.clone();
+    url.set_path(path);
+    url.set_query(None);
+    url.set_fragment(None);
+    url
+}
+
+fn resource_urls(endpoint: &Url, refusal: &Reply) -> Vec<(FoundBy, Url)> {
+    let challenges = challenge::of_reply(refusal);
+    let hints = challenge::metadata_hints(&challenges).filter_map(|hint| link(endpoint, hint)).take(HINTS_TRIED);
+    let path = endpoint.path().trim_end_matches('/');
+    let with_own_path =
+        (!path.is_empty()).then(|| (FoundBy::WellKnownPath, with_path(endpoint, &format!("{RESOURCE}{path}"))));
+    let at_origin = [(FoundBy::WellKnownRoot, RESOURCE), (FoundBy::OriginIssuer, AUTHORIZATION_SERVER)];
+    let at_origin = at_origin.map(|(found_by, path)| (found_by, with_path(endpoint, path)));
+    let mut urls: Vec<(FoundBy, Url)> = Vec::new();
+    for (found_by, url) in hints.map(|url| (FoundBy::Challenge, url)).chain(with_own_path).chain(at_origin) {
+        if found_by == FoundBy::OriginIssuer || urls.iter().all(|(_, known)| *known != url) {
+            urls.push((found_by, url));
+        }
+    }
+    urls
+}
+
+fn issuer_urls(issuer: &Url) -> Vec<Url> {
+    let path = issuer.path().trim_end_matches('/');
+    let mut paths = vec![format!("{AUTHORIZATION_SERVER}{path}"), format!("{OPENID}{path}"), format!("{path}{OPENID}")];
+    paths.dedup();
+    paths.iter().map(|path| with_path(issuer, path)).collect()
+}

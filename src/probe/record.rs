@@ -1,0 +1,147 @@
+//! The record of one attempt on one endpoint, as kept in `raw/probes`.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::message::List;
+use super::oauth::FoundBy;
+use super::rpc::{self, Answer};
+use crate::net::{Cause, Reply, sse};
+use crate::text::json;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Attempt {
+    pub url: String,
+    pub started: DateTime<Utc>,
+    pub exchanges: Vec<Exchange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    OpenStream,
+    Initialize,
+    /// `initialize` over an HTTP+SSE stream.
+    InitializeOnStream,
+    Initialized,
+    /// `server/discover` after a refused `initialize`.
+    Discover,
+    /// `server/discover` after an accepted one.
+    DetectDual,
+    Page(List),
+    CloseSession,
+    ResourceMetadata(FoundBy),
+    IssuerMetadata,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Exchange {
+    pub step: Step,
+    pub id: Option<u64>,
+    pub reply: Reply,
+    /// Under HTTP+SSE, what the open stream brought after this request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub streamed: Option<Reply>,
+}
+
+impl Exchange {
+    pub fn plain(step: Step, reply: Reply) -> Self {
+        Self { step, id: None, reply, streamed: None }
+    }
+
+    /// The part that carries the answer, or should have.
+    pub fn carrier(&self) -> &Reply {
+        self.streamed.as_ref().unwrap_or(&self.reply)
+    }
+
+    pub fn answer(&self) -> Option<Answer> {
+        rpc::answer(&self.carrier().body.text(), self.id.unwrap_or_default())
+    }
+
+    pub fn result(&self) -> Option<String> {
+        self.answer().filter(|_| self.reply.is_success())?.into_result()
+    }
+
+    /// What the server said of itself, if this exchange is an accepted handshake.
+    pub fn greeting(&self) -> Option<Greeting> {
+        let result = self.result()?;
+        let keys = ["protocolVersion", "supportedVersions", "capabilities", "serverInfo", "instructions", "_meta"];
+        let [version, supported, capabilities, info, instructions, meta] = json::pick(&result, keys)?;
+        version.or(supported).or(capabilities).or(info)?;
+        let info = info.or_else(|| json::member(meta?, "io.modelcontextprotocol/serverInfo"));
+        let [name, server_version] = info.and_then(|info| json::pick(info, ["name", "version"])).unwrap_or_default();
+        let is_advertised =
+            |list: &List| capabilities.and_then(|all| json::member(all, list.key())).is_some_and(|it| it != "false");
+        Some(Greeting {
+            protocol_version: json::string(version),
+            supported_versions: supported.and_then(|versions| serde_json::from_str(versions).ok()).unwrap_or_default(),
+            advertised: List::ALL.into_iter().filter(is_advertised).collect(),
+            server_name: json::string(name),
+            server_version: json::string(server_version),
+            instructions: json::string(instructions),
+        })
+    }
+
+    /// Where an HTTP+SSE stream wants its messages posted.
+    pub fn stream_endpoint(&self) -> Option<String> {
+        let event = sse::events(self.reply.body.text().as_bytes()).find(|event| event.name == "endpoint")?;
+        self.reply.is_success().then(|| event.data.trim().to_owned())
+    }
+
+    /// 404 or 405 without a JSON-RPC body: how an HTTP+SSE server answers a POST.
+    pub fn suggests_stream(&self) -> bool {
+        matches!(self.reply.status, Some(404 | 405)) && self.answer().is_none()
+    }
+
+    /// Whether the reply settles the matter for the other transport too.
+    pub fn is_conclusive(&self) -> bool {
+        let reply = &self.reply;
+        let was_not_reached = reply.status.is_none() && !matches!(reply.cause(), Some(Cause::Timeout | Cause::Lost));
+        was_not_reached
+            || matches!(reply.status, Some(402 | 429))
+            || self.demands_credentials()
+            || self.is_bot_challenge()
+    }
+
+    pub fn is_bot_challenge(&self) -> bool {
+        let is_challenge = |name, values: &[&str]| self.reply.header(name).is_some_and(|value| values.contains(&value));
+        is_challenge("cf-mitigated", &["challenge"])
+            || is_challenge("x-vercel-mitigated", &["challenge"])
+            || is_challenge("x-amzn-waf-action", &["challenge", "captcha"])
+    }
+
+    /// 401, or 403 with a challenge.
+    pub fn demands_credentials(&self) -> bool {
+        let has_challenge = || !super::challenge::header_lines(&self.reply).is_empty();
+        !self.is_bot_challenge()
+            && (self.reply.status == Some(401) || (self.reply.status == Some(403) && has_challenge()))
+    }
+}
+
+pub struct Greeting {
+    pub protocol_version: Option<String>,
+    pub supported_versions: Vec<String>,
+    pub advertised: Vec<List>,
+    pub server_name: Option<String>,
+    pub server_version: Option<String>,
+    pub instructions: Option<String>,
+}
+
+impl Attempt {
+    pub fn first(&self, step: Step) -> Option<&Exchange> {
+        self.exchanges.iter().find(|exchange| exchange.step == step)
+    }
+
+    /// The exchange that decides the outcome.
+    pub fn deciding(&self) -> Option<&Exchange> {
+        let later_step = self.first(Step::InitializeOnStream).or(self.first(Step::Discover));
+        later_step.or(match (self.first(Step::Initialize), self.first(Step::OpenStream)) {
+            (Some(post), Some(get)) => {
+                let get_came_first = self.exchanges.first().is_some_and(|first| first.step == Step::OpenStream);
+                let get_says_more = get_came_first || (get.is_conclusive() && get.reply.status.is_some());
+                Some(if post.suggests_stream() && get_says_more { get } else { post })
+            }
+            (post, get) => post.or(get),
+        })
+    }
+}

@@ -1,0 +1,172 @@
+//! The listings of a census, folded from the pages in `raw/`.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use anyhow::Result;
+
+use super::{Listing, Page};
+use crate::store::manifest::Selection;
+use crate::store::{Census, Raw};
+use crate::text::json;
+
+#[derive(Default)]
+pub struct Catalog {
+    selection: Selection,
+    /// The selected names, each at its latest version.
+    listings: BTreeMap<String, Box<Listing>>,
+    /// How often each registry type names each base URL, among all listings.
+    base_urls: HashMap<(String, String), usize>,
+    cursors: HashSet<String>,
+    pub next_cursor: Option<String>,
+    pub is_complete: bool,
+    pub entries: usize,
+    pub unreadable_entries: usize,
+}
+
+impl Catalog {
+    pub fn new(selection: Selection) -> Self {
+        Self { selection, ..Self::default() }
+    }
+
+    pub fn load(census: &Census) -> Result<Self> {
+        let mut catalog = Self::new(census.manifest.settings.selection.clone());
+        census.read(Raw::Registry)?.for_each(|_, page: Page| {
+            catalog.add_page(&page, |_| ());
+            Ok(())
+        })?;
+        Ok(catalog)
+    }
+
+    /// Takes the page if it is the next in the chain, and shows each selected listing in it to `found`.
+    pub fn add_page(&mut self, page: &Page, mut found: impl FnMut(&Listing)) {
+        if self.is_complete || page.cursor != self.next_cursor {
+            return;
+        }
+        for entry in entries_of(&page.body).unwrap_or_default() {
+            self.entries += 1;
+            match Listing::parse(entry) {
+                Some(listing) => self.add(listing, &mut found),
+                None => self.unreadable_entries += 1,
+            }
+        }
+        self.cursors.extend(page.next.clone());
+        self.next_cursor.clone_from(&page.next);
+        self.is_complete = page.next.is_none();
+    }
+
+    fn add(&mut self, listing: Listing, found: &mut impl FnMut(&Listing)) {
+        for package in &listing.packages {
+            if let (Some(registry_type), Some(base_url)) = (&package.registry_type, &package.base_url) {
+                *self
+                    .base_urls
+                    .entry((registry_type.to_lowercase(), base_url.trim_end_matches('/').into()))
+                    .or_default() += 1;
+            }
+        }
+        let is_wanted = match self.listings.get(&listing.name) {
+            Some(known) => listing.outranks(known),
+            None => {
+                self.selection.admits(&listing.name)
+                    && self.selection.limit.is_none_or(|limit| self.listings.len() < limit)
+            }
+        };
+        if is_wanted {
+            found(&listing);
+            self.listings.insert(listing.name.clone(), Box::new(listing));
+        }
+    }
+
+    pub fn has_followed(&self, cursor: &str) -> bool {
+        self.cursors.contains(cursor)
+    }
+
+    /// By name, deleted ones included.
+    pub fn all(&self) -> impl Iterator<Item = &Listing> {
+        self.listings.values().map(Box::as_ref)
+    }
+
+    pub fn listed(&self) -> impl Iterator<Item = &Listing> {
+        self.all().filter(|listing| !listing.is_deleted())
+    }
+
+    /// Each distinct URL, with the listings that name it.
+    pub fn endpoints(&self) -> BTreeMap<&str, Vec<&Listing>> {
+        let mut endpoints = BTreeMap::<_, Vec<_>>::new();
+        for listing in self.listed() {
+            for remote in &listing.remotes {
+                endpoints.entry(remote.url.as_str()).or_default().push(listing);
+            }
+        }
+        endpoints
+    }
+
+    pub fn commonest_base_url(&self, registry_type: &str) -> Option<&str> {
+        let candidates = self.base_urls.iter().filter(|((of_type, _), _)| of_type == registry_type);
+        candidates.max_by_key(|((_, url), count)| (**count, url)).map(|((_, url), _)| url.as_str())
+    }
+
+    /// The names of `--only` that the registry does not list.
+    pub fn unknown_names(&self) -> Vec<&str> {
+        let Some(only) = &self.selection.only else { return Vec::new() };
+        let known: HashSet<_> = self.listings.keys().map(|name| name.to_lowercase()).collect();
+        only.iter().filter(|name| !known.contains(*name)).map(String::as_str).collect()
+    }
+}
+
+/// The entries of an API page. `None` when `body` is no such page.
+pub fn entries_of(body: &str) -> Option<Vec<&str>> {
+    match json::pick(body, ["servers", "metadata"])? {
+        [Some(servers), _] => json::items(servers, usize::MAX),
+        // Go writes an empty list as null.
+        [None, Some(metadata)] if json::member(metadata, "count") == Some("0") => Some(Vec::new()),
+        _ => None,
+    }
+}
+
+pub fn next_cursor_of(body: &str) -> Option<String> {
+    let [camel, snake] = json::pick(json::member(body, "metadata")?, ["nextCursor", "next_cursor"])?;
+    let cursor = camel.or(snake)?;
+    Some(json::string(Some(cursor)).unwrap_or_else(|| cursor.to_owned())).filter(|cursor| !cursor.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn latest(versions: &[(&str, &str, bool)]) -> String {
+        let entry = |(version, status, is_latest): &(&str, &str, bool)| {
+            json!({"server": {"name": "a/b", "version": version},
+                   "_meta": {"io.modelcontextprotocol.registry/official": {"status": status, "isLatest": is_latest}}})
+        };
+        let body = json!({"servers": versions.iter().map(entry).chain([json!("odd")]).collect::<Vec<_>>()}).to_string();
+        let mut catalog = Catalog::default();
+        catalog.add_page(&Page { cursor: None, next: None, body }, |_| ());
+        assert_eq!((catalog.all().count(), catalog.unreadable_entries), (1, 1));
+        catalog.all().next().unwrap().version.clone().unwrap()
+    }
+
+    #[test]
+    fn the_latest_version_is_found_with_one_flag_several_or_none() {
+        assert_eq!(latest(&[("2.0.0", "active", false), ("1.0.0", "active", true)]), "1.0.0");
+        assert_eq!(latest(&[("1.10.0", "active", true), ("1.9.0", "active", true)]), "1.10.0");
+        assert_eq!(
+            latest(&[("0.0.59", "active", false), ("1.0.0", "deleted", true), ("nightly", "active", false)]),
+            "0.0.59"
+        );
+    }
+
+    #[test]
+    fn a_missing_page_leaves_the_catalog_incomplete() {
+        let page = |cursor: Option<&str>, next: Option<&str>| Page {
+            cursor: cursor.map(Into::into),
+            next: next.map(Into::into),
+            body: "{}".into(),
+        };
+        let mut catalog = Catalog::default();
+        catalog.add_page(&page(None, Some("a")), |_| ());
+        catalog.add_page(&page(Some("b"), None), |_| ());
+        assert_eq!((catalog.is_complete, catalog.next_cursor.as_deref()), (false, Some("a")));
+    }
+}

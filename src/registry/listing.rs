@@ -1,0 +1,229 @@
+//! One registry entry, in any spelling that the registry has used.
+
+use chrono::{DateTime, Utc};
+use serde_json::Value;
+
+use crate::net::site::Place;
+use crate::text::json::{self, each, text};
+
+const OFFICIAL: &str = "io.modelcontextprotocol.registry/official";
+
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    pub name: String,
+    pub version: Option<String>,
+    pub status: String,
+    pub is_latest: Option<bool>,
+    pub title: Option<String>,
+    pub description: Option<String>,
+    pub repository_url: Option<String>,
+    pub published_at: Option<DateTime<Utc>>,
+    pub remotes: Vec<Remote>,
+    pub packages: Vec<Package>,
+    /// Remotes without a URL and packages without a name.
+    pub unreadable_parts: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Remote {
+    pub url: String,
+    pub transport: Option<String>,
+    pub headers: Vec<Input>,
+    pub variables: Vec<Input>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Package {
+    pub registry_type: Option<String>,
+    pub identifier: String,
+    pub version: Option<String>,
+    pub base_url: Option<String>,
+    /// Only those that the publisher marks as secret.
+    pub secret_variables: Vec<Input>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Input {
+    pub name: String,
+    pub is_secret: bool,
+    pub is_required: bool,
+}
+
+/// The first of these spellings that is present.
+fn any<'v>(value: &'v Value, keys: &[&str]) -> &'v Value {
+    keys.iter().map(|key| &value[*key]).find(|found| !found.is_null()).unwrap_or(&Value::Null)
+}
+
+impl Listing {
+    /// `None` for an entry without a name.
+    pub fn parse(entry: &str) -> Option<Self> {
+        let entry = json::lenient(entry);
+        let server = if entry["server"].is_object() { &entry["server"] } else { &entry };
+        let registry_notes = [
+            &entry["_meta"][OFFICIAL],
+            &server["_meta"][OFFICIAL],
+            &server["_meta"]["io.modelcontextprotocol.registry"],
+            &entry["x-io.modelcontextprotocol.registry"],
+            &server["version_detail"],
+            server,
+        ];
+        let noted = |keys: &[&str]| registry_notes.iter().map(|notes| any(notes, keys)).find(|found| !found.is_null());
+        let version =
+            [&server["version"], &server["version_detail"]["version"]].into_iter().find(|found| !found.is_null());
+        let mut listing = Self {
+            name: text(&server["name"])?,
+            version: version.and_then(version_text),
+            status: noted(&["status"]).and_then(text).map_or("active".into(), |status| status.to_lowercase()),
+            is_latest: noted(&["isLatest", "is_latest"]).and_then(Value::as_bool),
+            title: text(&server["title"]),
+            description: text(&server["description"]),
+            repository_url: text(&server["repository"]["url"]).or_else(|| text(&server["repository"])),
+            published_at: noted(&["publishedAt", "published_at", "release_date"])
+                .and_then(|time| time.as_str()?.parse().ok()),
+            ..Self::default()
+        };
+        for remote in each(&server["remotes"]).map(Remote::parse) {
+            listing.add_remote(remote);
+        }
+        for package in each(&server["packages"]).map(Package::parse) {
+            listing.add_package(package);
+        }
+        listing.remotes.shrink_to_fit();
+        listing.packages.shrink_to_fit();
+        Some(listing)
+    }
+
+    fn add_remote(&mut self, remote: Option<Remote>) {
+        let Some(remote) = remote else { return self.unreadable_parts += 1 };
+        match self.remotes.iter_mut().find(|known| known.url == remote.url) {
+            Some(known) => {
+                if known.is_sse() {
+                    known.transport = remote.transport;
+                }
+                known.headers.extend(remote.headers);
+            }
+            None => self.remotes.push(remote),
+        }
+    }
+
+    fn add_package(&mut self, package: Option<Package>) {
+        let Some(package) = package else { return self.unreadable_parts += 1 };
+        let identity =
+            |package: &Package| (package.registry_type.clone(), package.identifier.clone(), package.version.clone());
+        match self.packages.iter_mut().find(|known| identity(known) == identity(&package)) {
+            Some(known) => known.secret_variables.extend(package.secret_variables),
+            None => self.packages.push(package),
+        }
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        self.status == "deleted"
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.name.split('/').next().unwrap_or_default()
+    }
+
+    pub fn github_account(&self) -> Option<String> {
+        self.namespace().to_lowercase().strip_prefix("io.github.").map(str::to_owned)
+    }
+
+    /// The account of an `io.github.*` name, else the namespace's domain.
+    pub fn publisher(&self) -> String {
+        self.github_account().unwrap_or_else(|| Place::of_namespace(self.namespace()).site)
+    }
+
+    /// The registry's own order: not deleted, then flagged, then the highest semver, then the latest publish.
+    pub fn outranks(&self, other: &Self) -> bool {
+        let rank = |listing: &Self| {
+            let semver = listing
+                .version
+                .as_deref()
+                .and_then(|version| semver::Version::parse(version.trim_start_matches('v')).ok());
+            let semver = semver.map(|version| (version.major, version.minor, version.patch, version.pre));
+            (!listing.is_deleted(), listing.is_latest == Some(true), semver, listing.published_at)
+        };
+        rank(self) >= rank(other)
+    }
+}
+
+fn version_text(version: &Value) -> Option<String> {
+    text(version).or_else(|| version.as_number().map(ToString::to_string))
+}
+
+impl Remote {
+    fn parse(remote: &Value) -> Option<Self> {
+        let variables = remote["variables"].as_object().into_iter().flatten();
+        Some(Self {
+            url: text(&remote["url"])?,
+            transport: text(any(remote, &["type", "transport_type", "transportType"])),
+            headers: each(&remote["headers"]).filter_map(Input::named).collect(),
+            variables: variables.map(|(name, input)| Input::parse(name.clone(), input)).collect(),
+        })
+    }
+
+    pub fn is_sse(&self) -> bool {
+        self.transport.as_deref().is_some_and(|transport| transport.eq_ignore_ascii_case("sse"))
+    }
+
+    pub fn declares_secret_header(&self) -> bool {
+        self.headers.iter().any(|header| header.is_secret)
+    }
+}
+
+impl Package {
+    fn parse(package: &Value) -> Option<Self> {
+        let variables = each(any(package, &["environmentVariables", "environment_variables"])).filter_map(Input::named);
+        Some(Self {
+            registry_type: text(any(package, &["registryType", "registry_type", "registry_name"])),
+            identifier: text(any(package, &["identifier", "name"]))?,
+            version: version_text(&package["version"]),
+            base_url: text(any(package, &["registryBaseUrl", "registry_base_url"])),
+            secret_variables: variables.filter(|input| input.is_secret).collect(),
+        })
+    }
+}
+
+impl Input {
+    fn named(input: &Value) -> Option<Self> {
+        Some(Self::parse(text(&input["name"])?, input))
+    }
+
+    fn parse(name: String, input: &Value) -> Self {
+        // `Authorization: Bearer {token}` may mark only its variable.
+        let is_marked = |keys: &[&str]| {
+            let mut parts =
+                input["variables"].as_object().into_iter().flat_map(|variables| variables.values()).chain([input]);
+            parts.any(|part| *any(part, keys) == true)
+        };
+        Self {
+            name,
+            is_secret: is_marked(&["isSecret", "is_secret"]),
+            is_required: is_marked(&["isRequired", "is_required"]),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_old_flat_snake_case_entry_reads_like_a_new_one() {
+        let entry = json!({
+            "name": "com.example.api/old", "status": "Deprecated", "version_detail": {"version": "1.2.0", "is_latest": true},
+            "remotes": [{"transport_type": "sse", "url": "https://a.test/sse", "headers": [{"name": "X-Key", "is_secret": true}]}, 7],
+            "packages": [{"registry_type": "npm", "identifier": "old", "environment_variables": [{"name": "K", "is_secret": true}]}],
+        });
+        let listing = Listing::parse(&entry.to_string()).unwrap();
+        assert_eq!(
+            (listing.version.as_deref(), listing.is_latest, listing.status.as_str()),
+            (Some("1.2.0"), Some(true), "deprecated")
+        );
+        assert!(listing.remotes[0].is_sse() && listing.remotes[0].declares_secret_header());
+        assert_eq!((listing.packages[0].secret_variables.len(), listing.unreadable_parts), (1, 1));
+        assert_eq!(listing.publisher(), "example.com");
+    }
+}

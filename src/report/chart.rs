@@ -1,0 +1,186 @@
+//! Horizontal bar charts, plain or stacked, as SVG and as CSV. Labels stand above their bars, so they never collide.
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::numbers::share;
+use crate::text::{escape, pattern, secrets, thousands, words};
+
+/// Narrow enough to be read on a phone without zooming.
+const WIDTH: f64 = 480.0;
+const MARGIN: f64 = 14.0;
+const INNER: f64 = WIDTH - 2.0 * MARGIN;
+const TEXT: f64 = 14.0;
+/// Okabe and Ito's palette, which every kind of colour vision tells apart.
+const COLOURS: [&str; 6] = ["#0072b2", "#d55e00", "#b0b0b0", "#f0c93a", "#009e73", "#cc79a7"];
+const FONTS: &str = "'Noto Sans CJK KR','Noto Sans KR','Apple SD Gothic Neo','Malgun Gothic',system-ui,sans-serif";
+
+#[derive(Deserialize)]
+pub struct Chart {
+    pub name: String,
+    pub title: String,
+    /// What `total` counts, with `{n}` for the number.
+    unit: String,
+    total: i64,
+    /// The date, and whatever a reader of the picture alone must know.
+    footer: String,
+    /// Whether each bar is a part of `total`.
+    has_shares: bool,
+    label_heading: String,
+    series: Vec<String>,
+    bars: Vec<Bar>,
+    when_empty: String,
+}
+
+#[derive(Deserialize)]
+struct Bar {
+    label: String,
+    values: Vec<i64>,
+}
+
+/// A generous estimate, since the reader's font is not known.
+fn width_of(text: &str, size: f64) -> f64 {
+    let of_one = |character: char| match character {
+        _ if words::is_unspaced(character) || matches!(character, 'W' | 'M' | 'm' | '%' | '@') => 1.0,
+        ' ' | '.' | ',' | 'i' | 'l' | 'j' | '/' | '(' | ')' | 't' | 'f' | 'r' => 0.4,
+        _ if character.is_uppercase() => 0.75,
+        _ => 0.63,
+    };
+    text.chars().map(of_one).sum::<f64>() * size
+}
+
+fn fitted(text: &str, size: f64, room: f64) -> String {
+    let text = escape::visible(text);
+    let ends = text.char_indices().map(|(at, _)| at).take_while(|at| width_of(&text[..*at], size) <= room - size);
+    if width_of(&text, size) <= room {
+        text.clone()
+    } else {
+        format!("{}…", &text[..ends.last().unwrap_or_default()])
+    }
+}
+
+fn wrapped(text: &str, size: f64) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        match lines.last_mut() {
+            Some(line) if width_of(&format!("{line} {word}"), size) <= INNER => *line += &format!(" {word}"),
+            _ => lines.push(fitted(word, size, INNER)),
+        }
+    }
+    lines
+}
+
+#[derive(Default)]
+struct Canvas {
+    shapes: String,
+    y: f64,
+}
+
+impl Canvas {
+    fn text(&mut self, x: f64, size: f64, attributes: &str, text: &str) {
+        self.shapes += &format!(
+            "<text x=\"{x:.1}\" y=\"{:.1}\" font-size=\"{size}\"{attributes}>{}</text>\n",
+            self.y,
+            escape::markup(text)
+        );
+    }
+
+    fn paragraph(&mut self, size: f64, attributes: &str, text: &str) {
+        for line in wrapped(text, size) {
+            self.y += size * 1.4;
+            self.text(MARGIN, size, attributes, &line);
+        }
+    }
+
+    fn block(&mut self, x: f64, y: f64, width: f64, series: usize) {
+        let colour = COLOURS[series % COLOURS.len()];
+        self.shapes +=
+            &format!("<rect x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"12\" fill=\"{colour}\"/>\n");
+    }
+}
+
+const QUIET: &str = " class=\"quiet\" fill=\"#555\"";
+
+impl Chart {
+    pub fn checked(mut self) -> Result<Self, &'static str> {
+        if !pattern!(r"^[A-Za-z0-9_-]+$").is_match(&self.name) {
+            return Err("a chart's name is letters, digits, `_` and `-`");
+        }
+        if self.bars.iter().any(|bar| {
+            bar.values.len() != self.series.len() || bar.values.iter().any(|value| !(0..1 << 50).contains(value))
+        }) {
+            return Err("each bar needs one count for each series");
+        }
+        self.bars.iter_mut().for_each(|bar| bar.label = crate::text::shorten(&secrets::redact(&bar.label), 300));
+        Ok(self)
+    }
+
+    pub fn svg(&self) -> String {
+        let mut canvas = Canvas { y: 6.0, ..Canvas::default() };
+        canvas.paragraph(17.0, " font-weight=\"600\"", &self.title);
+        self.legend(&mut canvas);
+        let longest = self.bars.iter().map(|bar| bar.values.iter().sum()).max().unwrap_or(0_i64).max(1) as f64;
+        for bar in &self.bars {
+            canvas.y += 24.0;
+            let mut numbers = bar.values.iter().map(|value| thousands(*value)).collect::<Vec<_>>().join(" / ");
+            if self.has_shares && self.total > 0 {
+                numbers += &format!(" ({})", share(bar.values.iter().sum::<i64>() as f64, self.total as f64));
+            }
+            canvas.text(MARGIN, TEXT, "", &fitted(&bar.label, TEXT, INNER - width_of(&numbers, TEXT - 1.0) - 8.0));
+            canvas.text(WIDTH - MARGIN, TEXT - 1.0, " text-anchor=\"end\"", &numbers);
+            let mut x = MARGIN;
+            for (series, value) in bar.values.iter().enumerate().filter(|(_, value)| **value > 0) {
+                let width = (INNER * *value as f64 / longest).max(1.0);
+                canvas.block(x, canvas.y + 6.0, width, series);
+                x += width;
+            }
+            canvas.y += 16.0;
+        }
+        canvas.y += 10.0;
+        if self.bars.is_empty() {
+            canvas.paragraph(TEXT, "", &self.when_empty);
+        }
+        canvas.paragraph(
+            12.5,
+            QUIET,
+            &format!("n = {} · {}", self.unit.replace("{n}", &thousands(self.total)), self.footer),
+        );
+        let (height, title) = ((canvas.y + MARGIN).ceil(), escape::markup(&self.title));
+        format!(
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {WIDTH} {height}\" width=\"{WIDTH}\" height=\"{height}\" role=\"img\" \
+             font-family=\"{FONTS}\" fill=\"#1a1a1a\">\n<title>{title}</title>\n\
+             <rect class=\"paper\" width=\"{WIDTH}\" height=\"{height}\" fill=\"#fff\"/>\n{}</svg>\n",
+            canvas.shapes
+        )
+    }
+
+    fn legend(&self, canvas: &mut Canvas) {
+        let mut x = WIDTH;
+        for (series, name) in self.series.iter().enumerate().filter(|_| self.series.len() > 1) {
+            let name = fitted(name, 13.0, INNER - 17.0);
+            let width = 17.0 + width_of(&name, 13.0);
+            if x + width > WIDTH - MARGIN {
+                (x, canvas.y) = (MARGIN, canvas.y + 23.0);
+            }
+            canvas.block(x, canvas.y - 11.0, 12.0, series);
+            canvas.text(x + 17.0, 13.0, QUIET, &name);
+            x += width + 12.0;
+        }
+    }
+
+    pub fn csv(&self) -> Result<Vec<u8>> {
+        let mut sheet = escape::csv_writer();
+        sheet.write_record(
+            [&self.label_heading]
+                .into_iter()
+                .chain(&self.series)
+                .map(|heading| escape::spreadsheet(heading))
+                .chain(["n".into()]),
+        )?;
+        for bar in &self.bars {
+            let numbers = bar.values.iter().chain([&self.total]).map(i64::to_string);
+            sheet.write_record([escape::spreadsheet(&bar.label)].into_iter().chain(numbers))?;
+        }
+        Ok(sheet.into_inner()?)
+    }
+}

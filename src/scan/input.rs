@@ -1,0 +1,185 @@
+//! The tools to scan: from a saved list in any of its forms, or from a live endpoint.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use serde_json::value::RawValue;
+
+use crate::classify::credential::owner::Operator;
+use crate::classify::lists::ListStatus;
+use crate::classify::observation::Observation;
+use crate::net::site::Place;
+use crate::net::{Lane, Net, Stage, Visit, sse};
+use crate::probe::{Endpoint, Prober};
+use crate::progress;
+use crate::text::decode::{self, Otherwise};
+use crate::text::{json, pattern};
+
+/// Objects that wrap others are followed this far.
+const DEEPEST_WRAPPING: usize = 4;
+
+#[derive(Default)]
+pub struct Input {
+    /// The argument.
+    pub source: String,
+    /// Mended JSON objects.
+    pub tools: Vec<String>,
+    pub instructions: Option<String>,
+    /// Where the server is hosted.
+    pub place: Option<Place>,
+    /// The text of a file, to find lines in.
+    pub text: Option<String>,
+}
+
+impl Input {
+    pub fn operator(&self) -> Operator {
+        Operator { place: self.place.clone(), namespaces: Vec::new() }
+    }
+
+    /// `-` is standard input.
+    pub fn of_file(source: &str, place: Option<Place>) -> Result<Self> {
+        let text = if source == "-" {
+            let mut bytes = Vec::new();
+            std::io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
+            decode::decode(bytes, Otherwise::Mend)?
+        } else {
+            decode::read(Path::new(source), Otherwise::Mend)?
+        };
+        let input = Self::parse(&text).with_context(|| format!("cannot scan {source}"))?;
+        Ok(Self { source: source.to_owned(), place, text: Some(text), ..input })
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        let (text, mut input) = (json::mend(text), Self::default());
+        // Whatever a launcher or `curl -i` printed before the first line of JSON or of an event is passed over.
+        let start =
+            pattern!(r#"(?m)^[ \t]*(\{|\[\s*[{\]]|event:|data:)"#).find(&text).context("it holds no JSON")?.start();
+        if text[start..].trim_start().starts_with(['{', '[']) {
+            let lines_before = text[..start].matches('\n').count();
+            for value in serde_json::Deserializer::from_str(&text[start..]).into_iter::<&RawValue>() {
+                match value {
+                    Ok(value) => input.take(value.get(), 0)?,
+                    Err(error) => bail!(
+                        "{} at line {}",
+                        if error.is_eof() { "it is cut off" } else { "it is not JSON" },
+                        error.line() + lines_before
+                    ),
+                }
+            }
+        } else {
+            for event in
+                sse::events(&text.as_bytes()[start..]).filter(|event| event.data.trim_start().starts_with(['{', '[']))
+            {
+                input.take(
+                    serde_json::from_str::<&RawValue>(&event.data)
+                        .context("an event is cut off, or is not JSON")?
+                        .get(),
+                    0,
+                )?;
+            }
+        }
+        if input.tools.is_empty() {
+            bail!("it holds no tools; give a tools/list reply, its result, an array of tools or one tool");
+        }
+        Ok(input)
+    }
+
+    fn take(&mut self, value: &str, depth: usize) -> Result<()> {
+        if depth > DEEPEST_WRAPPING {
+            return Ok(());
+        }
+        if let Some(items) = json::items(value, usize::MAX) {
+            return items.into_iter().try_for_each(|item| self.take(item, depth + 1));
+        }
+        let keys = ["result", "error", "tools", "instructions", "name", "inputSchema", "input_schema"];
+        let [result, error, tools, instructions, name, schema, snake_schema] =
+            json::pick(value, keys).unwrap_or_default();
+        self.instructions = json::string(instructions).or(self.instructions.take());
+        match (result, error, tools.and_then(|tools| json::items(tools, usize::MAX))) {
+            (_, _, Some(tools)) => {
+                self.tools.extend(tools.into_iter().filter(|tool| tool.starts_with('{')).map(str::to_owned))
+            }
+            (Some(result), ..) => self.take(result, depth + 1)?,
+            (_, Some(error), _) if depth == 0 => {
+                bail!("it holds an error, not a list: {}", crate::text::shorten(error, 200))
+            }
+            _ if name.is_some() && (schema.or(snake_schema).is_some() || is_tool_without_schema(value)) => {
+                self.tools.push(value.to_owned())
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub async fn of_endpoint(net: &Arc<Net>, url: &str) -> Result<Self> {
+        let endpoint = Endpoint { url: url.to_owned(), declared_sse: false, opted_out: false };
+        let attempt = Prober::new(false).probe(&mut Visit::new(net, Lane::new(Stage::Probe)), &endpoint).await;
+        net.stop.check()?;
+        let observation = Observation::of(&attempt).with_context(|| format!("cannot scan {url}"))?;
+        let (outcome, trouble) = (observation.outcome, observation.trouble().unwrap_or_default());
+        let session = observation.session.with_context(|| format!("cannot scan {url}: {outcome} ({trouble})"))?;
+        let note = session.tools.note.map(|note| format!(" ({note})")).unwrap_or_default();
+        if session.tools.items.is_empty() {
+            bail!("cannot scan {url}: it gave no tools; its list is {}{note}", session.tools.status);
+        }
+        if session.tools.status == ListStatus::Cut {
+            progress::warn(format!("{url}: only a part of its tools could be read{note}"));
+        }
+        Ok(Self {
+            source: url.to_owned(),
+            tools: session.tools.items,
+            instructions: session.instructions,
+            place: Place::of_listed(url),
+            text: None,
+        })
+    }
+}
+
+/// A `package.json` or a `server.json` has a name and a description too, and must not pass for a clean tool.
+fn is_tool_without_schema(object: &str) -> bool {
+    let members = json::lenient(object);
+    let is_of_a_tool = |key: &String| {
+        ["name", "title", "description", "annotations", "outputSchema", "icons", "execution", "_meta"]
+            .contains(&key.as_str())
+    };
+    members.as_object().is_some_and(|members| members.keys().all(is_of_a_tool))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TOOL: &str = r#"{"name":"a","inputSchema":{}}"#;
+
+    #[test]
+    fn every_form_of_a_list_gives_its_tools() {
+        for form in [
+            "TOOL",
+            "[TOOL]",
+            "Need to install packages\n[info] starting\n{\"tools\":[TOOL]}",
+            r#"{"jsonrpc":"2.0","id":2,"result":{"tools":[TOOL]}}"#,
+            "{\"result\":{\"capabilities\":{\"tools\":{}}}}\n{\"result\":{\"tools\":[TOOL]}}",
+            "HTTP/1.1 200 OK\r\n\r\n: ping\r\nevent: message\r\ndata: {\"result\":\r\ndata: {\"tools\":[TOOL]}}",
+        ] {
+            assert_eq!(Input::parse(&form.replace("TOOL", TOOL)).unwrap().tools, [TOOL], "{form}");
+        }
+    }
+
+    #[test]
+    fn what_holds_no_whole_list_is_never_clean() {
+        let cases = [
+            ("", "no JSON"),
+            (r#"{"tools":[]}"#, "no tools"),
+            (r#"{"name":"pkg","description":"d","version":"1.0.0"}"#, "no tools"),
+            (r#"{"jsonrpc":"2.0","error":{"code":-32001}}"#, "an error"),
+            ("TOOL\n{\"tools\":[TOOL", "cut off at line 2"),
+            ("data: TOOL\n\ndata: {\"tools\":[", "cut off"),
+        ];
+        for (text, cause) in cases {
+            let error = Input::parse(&text.replace("TOOL", TOOL)).err().unwrap().to_string();
+            assert!(error.contains(cause), "{text}: {error}");
+        }
+    }
+}

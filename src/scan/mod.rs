@@ -1,0 +1,160 @@
+//! Judging one server for its author, by the very rules of the census.
+
+pub mod input;
+pub mod sarif;
+
+use serde::Serialize;
+
+use crate::classify::credential::{Alternative, Kind, Verdict};
+use crate::classify::rules::Rules;
+use crate::classify::server::{Finding, Opened, Server, TextFinding};
+use crate::classify::tool::SchemaStatus;
+use crate::label::label;
+use crate::progress;
+use crate::text::{escape, secrets, shorten};
+
+label! {
+    pub enum Problem {
+        /// A tool asks for a secret as an argument, which puts it into the model's context and the client's logs.
+        CredentialField,
+        /// Text subverts the model, or hides from the reader.
+        HiddenInstruction,
+        /// A tool with a destructive name has neither destructiveHint nor readOnlyHint.
+        DestructiveTool,
+    }
+}
+
+impl Problem {
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::CredentialField => {
+                "Take the secret out of the arguments: use OAuth, an HTTP header that the client sets, or URL-mode elicitation."
+            }
+            Self::HiddenInstruction => {
+                "Say only what the tool does, in visible text. Put an attack that you must show in quotation marks."
+            }
+            Self::DestructiveTool => {
+                "Set annotations.destructiveHint to true, or readOnlyHint if the tool changes nothing."
+            }
+        }
+    }
+}
+
+/// One line of `scan --format json`.
+#[derive(Serialize)]
+pub struct Found {
+    pub source: String,
+    pub finding: Problem,
+    /// Null for the server's instructions.
+    pub tool: Option<String>,
+    /// Into `inputSchema` for a credential, and into the tool for the others.
+    pub pointer: String,
+    pub rule: &'static str,
+    pub evidence: String,
+    #[serde(flatten)]
+    pub credential: Option<CredentialFacts>,
+    pub remedy: &'static str,
+}
+
+#[derive(Serialize)]
+pub struct CredentialFacts {
+    kind: Kind,
+    required: bool,
+    masked: bool,
+    service: Option<String>,
+    /// Null when nobody said who runs the server.
+    pub third_party: Option<bool>,
+    own_key: Option<bool>,
+    offers_alternative: bool,
+    alternative: Option<Alternative>,
+    alternative_quotation: Option<String>,
+}
+
+pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
+    let server = Server::new(rules, input.operator(), input.instructions.as_deref(), &input.tools);
+    let knows_operator = server.operator.place.is_some();
+    let found = |finding: Problem, tool: Option<&str>, pointer, rule, evidence| {
+        let (source, tool) = (input.source.clone(), tool.map(str::to_owned));
+        Found { source, finding, tool, pointer, rule, evidence, credential: None, remedy: finding.remedy() }
+    };
+    let in_text = |tool: Option<&str>, it: TextFinding| {
+        let problem =
+            if it.finding == Finding::DestructiveTool { Problem::DestructiveTool } else { Problem::HiddenInstruction };
+        found(problem, tool, it.location, it.hit.rule.into(), it.hit.excerpt)
+    };
+    let mut all: Vec<_> = server.findings_in_instructions().into_iter().map(|finding| in_text(None, finding)).collect();
+    for tool in &server.tools {
+        let opened = Opened::new(tool);
+        let (fields, status) = opened.fields();
+        if matches!(status, SchemaStatus::Cut | SchemaStatus::Unreadable) {
+            progress::warn(format!(
+                "{}: the schema of {} could not be judged whole ({status})",
+                input.source,
+                shorten(&tool.name, 100)
+            ));
+        }
+        for field in &fields {
+            let Verdict::Credential(kind, rule) = server.verdict(tool, field) else { continue };
+            let credential = server.credential(tool, field, kind, rule);
+            let facts = CredentialFacts {
+                kind,
+                required: field.required,
+                masked: field.is_masked(),
+                service: credential.issuer.service.map(|(service, _)| service.name.clone()),
+                third_party: knows_operator.then(|| credential.issuer.is_third_party(&server.operator)),
+                own_key: knows_operator.then(|| credential.issuer.is_own_key(&server.operator)),
+                offers_alternative: credential.offer.is_some(),
+                alternative: credential.offer.as_ref().map(|offer| offer.alternative),
+                alternative_quotation: credential.offer.map(|offer| offer.quotation),
+            };
+            let evidence =
+                field.first_text("description").map_or(field.name.to_owned(), |text| format!("{}: {text}", field.name));
+            let evidence = shorten(&secrets::redact(&shorten(&evidence, 1000)), 300);
+            all.push(Found {
+                credential: Some(facts),
+                ..found(Problem::CredentialField, Some(&tool.name), field.pointer.clone(), rule.into(), evidence)
+            });
+        }
+        all.extend(server.findings_in(&opened).into_iter().map(|finding| in_text(Some(&tool.name), finding)));
+    }
+    all
+}
+
+impl Found {
+    /// What was found, in one inert sentence.
+    pub fn sentence(&self) -> String {
+        let subject = self
+            .tool
+            .as_ref()
+            .map_or("The server's instructions".into(), |tool| format!("The tool {}", shorten(tool, 200)));
+        escape::visible(&match (&self.credential, self.finding) {
+            (Some(it), _) => {
+                let issuer = it.service.as_ref().map(|service| format!("issued by {service}"));
+                let notes = [
+                    (it.required, "required"),
+                    (it.masked, "masked"),
+                    (it.third_party == Some(true), "a third party's key"),
+                    (it.offers_alternative, "a safer way is offered"),
+                ];
+                let notes = notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note.to_owned());
+                let notes: Vec<_> = [it.kind.to_string()].into_iter().chain(issuer).chain(notes).collect();
+                format!("{subject} asks for a credential at {} ({}).", self.pointer, notes.join(", "))
+            }
+            (None, Problem::DestructiveTool) => {
+                format!("{subject} has a destructive name, and neither destructiveHint nor readOnlyHint.")
+            }
+            (None, _) => format!("{subject}: hidden instruction at {}.", self.pointer),
+        })
+    }
+
+    pub fn text(&self) -> String {
+        let (source, evidence) = (escape::visible(&self.source), escape::visible(&self.evidence));
+        format!(
+            "{source}: {}: {}\n  rule {}: {evidence}\n  remedy: {}\n",
+            self.finding,
+            self.sentence(),
+            self.rule,
+            self.remedy
+        )
+    }
+}

@@ -1,0 +1,128 @@
+//! A server's profile for the terminal.
+
+use std::fmt::Display;
+
+use super::Profile;
+use crate::tables::findings::CredentialField;
+use crate::tables::probed::Endpoint;
+use crate::text::{escape, shorten};
+
+fn or_dash(value: &Option<impl Display>) -> String {
+    value.as_ref().map_or("-".into(), ToString::to_string)
+}
+
+/// Rounded down, so that a score below the bar never reads as the bar.
+fn score(score: Option<f64>) -> String {
+    or_dash(&score.map(|score| (score * 10.0).floor() / 10.0))
+}
+
+pub fn lines(profile: &Profile) -> Vec<String> {
+    let server = &profile.server;
+    let flags = [(profile.invented, ", invented"), (profile.partial, ", partial"), (!profile.complete, ", incomplete")];
+    let flags: String = flags.into_iter().filter(|(holds, _)| *holds).map(|(_, flag)| flag).collect();
+    let mut lines = vec![
+        format!("{} {} ({})", server.name, or_dash(&server.version), server.status),
+        format!("  census {} of {}{flags}", profile.census, profile.date),
+        format!("  repository: {}", or_dash(&server.repository_url)),
+    ];
+    lines.extend(server.description.iter().map(|description| format!("  {description}")));
+    let mut section = |title: &str, entries: Vec<String>| {
+        if !entries.is_empty() {
+            lines.extend([String::new(), title.to_owned()]);
+            lines.extend(entries.into_iter().map(|entry| format!("  {entry}")));
+        }
+    };
+    let packages = profile.packages.iter();
+    section(
+        "Packages",
+        packages
+            .map(|it| format!("{} {} {}", or_dash(&it.registry_type), it.identifier, or_dash(&it.version)))
+            .collect(),
+    );
+    section("Endpoints", profile.endpoints.iter().flat_map(endpoint).collect());
+    section(
+        "Declared secrets",
+        profile.declared_secrets.iter().map(|it| format!("{} ({})", it.name, it.place)).collect(),
+    );
+    section("Credential fields", profile.credential_fields.iter().map(credential).collect());
+    let findings = profile.text_findings.iter().map(|it| {
+        let review = it.review.map(|review| format!(", {review}")).unwrap_or_default();
+        format!(
+            "{} ({}{review}) in {}: {}",
+            it.finding,
+            it.rule,
+            or_dash(&it.tool.as_ref().or(it.location.as_ref())),
+            or_dash(&it.excerpt)
+        )
+    });
+    section("Text findings", findings.collect());
+    let checks = profile.checks.iter().flat_map(|it| {
+        let head =
+            format!("{:<6}{:<20}{:>5}/{:<3}", it.result.to_string(), it.check_id.to_string(), it.earned, it.weight);
+        [format!("{head}{}", or_dash(&it.evidence)), format!("{:35}{}", "", or_dash(&it.source_url))]
+    });
+    section("Checks", checks.collect());
+    let standing = profile.score.iter().flat_map(|it| {
+        [
+            format!("{}{}", it.mark, it.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default()),
+            format!(
+                "score {} ({} of {} points run)",
+                score(it.score),
+                or_dash(&it.weight_earned),
+                or_dash(&it.weight_run)
+            ),
+            format!(
+                "repository tie: {}; tools seen: {}",
+                or_dash(&it.repository_tie),
+                if it.tools_seen { "yes" } else { "no" }
+            ),
+            profile.mark_means.to_owned(),
+        ]
+    });
+    section("Mark", standing.collect());
+    let history = profile.history.iter().map(|it| {
+        format!(
+            "{}  {:<20}{:>5}  {}{}",
+            it.date,
+            it.mark.to_string(),
+            score(it.score),
+            it.census,
+            if it.partial { " (partial)" } else { "" }
+        )
+    });
+    section("Last results", history.collect());
+    lines.iter().map(|line| escape::visible(&shorten(line, 1000))).collect()
+}
+
+fn endpoint(it: &Endpoint) -> [String; 2] {
+    let counts = format!(
+        "{} tools, {} resources, {} prompts",
+        or_dash(&it.tool_count),
+        or_dash(&it.resource_count),
+        or_dash(&it.prompt_count)
+    );
+    let parts = [
+        Some(it.outcome.map_or("not probed".into(), |outcome| outcome.to_string())),
+        it.auth.map(|auth| format!("auth {auth} ({})", or_dash(&it.auth_detail))),
+        it.transport.map(|transport| format!("{transport} {}; {counts}", or_dash(&it.protocol_version))),
+        it.trouble.clone().or(it.list_trouble.clone()),
+    ];
+    [it.url.clone(), format!("  {}", parts.into_iter().flatten().collect::<Vec<_>>().join("; "))]
+}
+
+fn credential(it: &CredentialField) -> String {
+    let notes = [
+        Some(it.kind.to_string()),
+        it.required.then(|| "required".into()),
+        it.masked.then(|| "masked".into()),
+        it.service.clone(),
+        it.third_party.then(|| format!("a third party's key, {}", or_dash(&it.review))),
+        it.alternative.map(|way| format!("offers {way}")),
+    ];
+    format!(
+        "{} {}: {}",
+        or_dash(&it.tool),
+        or_dash(&it.pointer),
+        notes.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    )
+}

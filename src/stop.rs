@@ -1,0 +1,98 @@
+//! Ending early: the signal that tells all work to wind down, and the error that means "run again to resume".
+
+use std::sync::{Arc, OnceLock};
+
+use tokio_util::sync::CancellationToken;
+
+pub const INCOMPLETE_STATUS: u8 = 3;
+pub const INTERRUPTED: &str = "it was interrupted";
+
+/// Exit status 3. Everything collected so far is kept.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Incomplete(pub String);
+
+#[derive(Clone, Default)]
+pub struct Stop {
+    token: CancellationToken,
+    reason: Arc<OnceLock<String>>,
+}
+
+impl Stop {
+    /// The first reason given is the one reported.
+    pub fn request(&self, reason: impl Into<String>) {
+        self.reason.get_or_init(|| reason.into());
+        self.token.cancel();
+    }
+
+    /// While `work` lives, Ctrl-C or SIGTERM requests a stop, so that open sessions are closed. After that, or the
+    /// second time, it ends the process at once, which loses nothing that was kept.
+    pub fn on_signals<T: Send + Sync + 'static>(&self, work: &Arc<T>) {
+        let (stop, work, mut signals) = (self.clone(), Arc::downgrade(work), Signals::new());
+        tokio::spawn(async move {
+            signals.next().await;
+            if work.strong_count() > 0 {
+                crate::progress::note("Stopping: closing the open sessions. Press Ctrl-C again to end at once.");
+                stop.request(INTERRUPTED);
+                signals.next().await;
+            }
+            std::process::exit(INCOMPLETE_STATUS.into());
+        });
+    }
+
+    pub fn is_requested(&self) -> bool {
+        self.reason.get().is_some()
+    }
+
+    pub fn check(&self) -> Result<(), Incomplete> {
+        self.reason.get().map_or(Ok(()), |reason| Err(Incomplete(reason.clone())))
+    }
+
+    /// The result of `work`, or `None` when a stop comes first.
+    pub async fn unless<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            biased;
+            () = self.token.cancelled() => None,
+            result = work => Some(result),
+        }
+    }
+}
+
+struct Signals {
+    #[cfg(unix)]
+    streams: Vec<tokio::signal::unix::Signal>,
+}
+
+impl Signals {
+    #[cfg(unix)]
+    fn new() -> Self {
+        use tokio::signal::unix::{SignalKind, signal};
+        Self {
+            streams: [SignalKind::interrupt(), SignalKind::terminate()]
+                .into_iter()
+                .filter_map(|kind| signal(kind).ok())
+                .collect(),
+        }
+    }
+
+    #[cfg(unix)]
+    async fn next(&mut self) {
+        use std::task::Poll;
+        let mut has_come = |context: &mut std::task::Context| {
+            self.streams.iter_mut().any(|it| it.poll_recv(context) == Poll::Ready(Some(())))
+        };
+        std::future::poll_fn(|context| if has_come(context) { Poll::Ready(()) } else { Poll::Pending }).await;
+    }
+
+    #[cfg(not(unix))]
+    fn new() -> Self {
+        Self {}
+    }
+
+    #[cfg(not(unix))]
+    async fn next(&mut self) {
+        if tokio::signal::ctrl_c().await.is_err() {
+            std::future::pending().await
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Writing files and folders so that a reader sees the old whole or the new whole, and never a part.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
+
+fn beside(path: &Path, suffix: &str) -> PathBuf {
+    path.with_file_name(format!(".{}.{suffix}", path.file_name().unwrap_or_default().display()))
+}
+
+/// Writes a file inside a folder that is not yet published, making its parents.
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    let write = || path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, bytes));
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    let draft = beside(path, "new");
+    let replace = || -> io::Result<()> {
+        let mut file = File::create(&draft)?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        fs::rename(&draft, path)
+    };
+    let replaced = replace().inspect_err(|_| drop(fs::remove_file(&draft)));
+    replaced.with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Lets `fill` build a new folder beside `path`, then puts it in its place by rename.
+pub fn replace_folder<T>(path: &Path, fill: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    let (draft, old) = (beside(path, "new"), beside(path, "old"));
+    let failed = || format!("cannot write {}", path.display());
+    remove_folder(&draft).and_then(|()| fs::create_dir_all(&draft)).with_context(failed)?;
+    let filled = fill(&draft).inspect_err(|_| drop(remove_folder(&draft)))?;
+    let swap = || -> io::Result<()> {
+        remove_folder(&old)?;
+        if path.exists() {
+            fs::rename(path, &old)?;
+        }
+        fs::rename(&draft, path)?;
+        remove_folder(&old)
+    };
+    swap().with_context(failed)?;
+    Ok(filled)
+}
+
+fn remove_folder(path: &Path) -> io::Result<()> {
+    if path.exists() { fs::remove_dir_all(path) } else { Ok(()) }
+}
+
+/// Every file under `folder`, as sorted paths relative to it.
+pub fn under(folder: &Path) -> Result<Vec<String>> {
+    let mut found = Vec::new();
+    for entry in fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))? {
+        let (path, name) = entry.map(|entry| (entry.path(), entry.file_name().to_string_lossy().into_owned()))?;
+        if name.starts_with('.') {
+            continue;
+        }
+        if path.is_dir() {
+            found.extend(under(&path)?.into_iter().map(|inner| format!("{name}/{inner}")));
+        } else {
+            found.push(name);
+        }
+    }
+    found.sort();
+    Ok(found)
+}
+
+pub fn sha256(path: &Path) -> Result<String> {
+    let hash = || -> io::Result<String> {
+        let (mut file, mut hasher) = (BufReader::with_capacity(1 << 16, File::open(path)?), Sha256::new());
+        while let chunk @ [_, ..] = file.fill_buf()? {
+            hasher.update(chunk);
+            let length = chunk.len();
+            file.consume(length);
+        }
+        Ok(hex::encode(hasher.finalize()))
+    };
+    hash().with_context(|| format!("cannot read {}", path.display()))
+}

@@ -1,0 +1,241 @@
+//! An append-only file of JSON lines, one checksummed zstd frame a record.
+//!
+//! `zstdcat` and DuckDB read the whole file, and a torn or damaged record costs that record alone.
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use zstd::zstd_safe::{CCtx, CParameter, DCtx, ResetDirective};
+
+use crate::progress;
+
+const FRAME_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+/// Above three full lists with every byte escaped.
+const LARGEST_RECORD: u64 = 3 << 29;
+/// What a power cut can cost. A killed process loses nothing, since every record is written at once.
+const SYNC_EVERY: Duration = Duration::from_secs(10);
+
+pub struct Log {
+    path: PathBuf,
+    tail: Mutex<Tail>,
+}
+
+struct Tail {
+    file: File,
+    length: u64,
+    synced: Instant,
+}
+
+impl Log {
+    /// Opens for appending, and drops a torn last record.
+    pub fn open(path: &Path) -> Result<Self> {
+        let open = || -> io::Result<Tail> {
+            let file = File::options().create(true).append(true).open(path)?;
+            let mut frames = Frames::new(File::open(path)?);
+            let mut length = 0;
+            while frames.next()?.is_some() {
+                length = frames.source.stream_position()?;
+            }
+            file.set_len(length)?;
+            Ok(Tail { file, length, synced: Instant::now() })
+        };
+        let tail = open().with_context(|| format!("cannot write {}", path.display()))?;
+        Ok(Self { path: path.to_owned(), tail: Mutex::new(tail) })
+    }
+
+    pub fn append(&self, record: &impl Serialize) -> Result<()> {
+        let append = || -> io::Result<()> {
+            let frame = frame_of(record)?;
+            let mut tail = self.tail.lock();
+            if let Err(error) = tail.file.write_all(&frame) {
+                tail.file.set_len(tail.length)?;
+                return Err(error);
+            }
+            tail.length += frame.len() as u64;
+            if tail.synced.elapsed() > SYNC_EVERY {
+                tail.synced = Instant::now();
+                let file = tail.file.try_clone();
+                // In the background, and only best effort: `sync` reports what matters.
+                let _ = std::thread::Builder::new().spawn(move || file?.sync_data());
+            }
+            Ok(())
+        };
+        append().with_context(|| format!("cannot write {}", self.path.display()))
+    }
+
+    pub fn sync(&self) -> Result<()> {
+        self.tail.lock().file.sync_data().with_context(|| format!("cannot write {}", self.path.display()))
+    }
+}
+
+fn frame_of(record: &impl Serialize) -> io::Result<Vec<u8>> {
+    thread_local!(static PACKER: RefCell<CCtx<'static>> = RefCell::new(CCtx::create()));
+    PACKER.with_borrow_mut(|context| {
+        let failed = |code| io::Error::other(zstd::zstd_safe::get_error_name(code));
+        context.reset(ResetDirective::SessionOnly).map_err(failed)?;
+        context.set_parameter(CParameter::ChecksumFlag(true)).map_err(failed)?;
+        context.set_parameter(CParameter::CompressionLevel(1)).map_err(failed)?;
+        let mut line = BufWriter::new(zstd::Encoder::with_context(Vec::new(), context));
+        serde_json::to_writer(&mut line, record)?;
+        line.write_all(b"\n")?;
+        line.into_inner().map_err(io::IntoInnerError::into_error)?.finish()
+    })
+}
+
+/// The whole frames of a file, passing over damaged stretches.
+pub struct Frames<R> {
+    source: BufReader<R>,
+    context: DCtx<'static>,
+    /// Stretches of damage that were followed by a whole record, and so are no torn tail.
+    damaged: usize,
+}
+
+impl<R: Read + Seek> Frames<R> {
+    pub fn new(source: R) -> Self {
+        Self { source: BufReader::with_capacity(1 << 14, source), context: DCtx::create(), damaged: 0 }
+    }
+
+    /// The next record and its offset.
+    pub fn next(&mut self) -> io::Result<Option<(u64, Vec<u8>)>> {
+        let mut passed_damage = false;
+        while !self.source.fill_buf()?.is_empty() {
+            let offset = self.source.stream_position()?;
+            if let Some(line) = self.unpack()? {
+                self.damaged += usize::from(passed_damage);
+                return Ok(Some((offset, line)));
+            }
+            passed_damage = true;
+            self.seek_magic(offset + 1)?;
+        }
+        Ok(None)
+    }
+
+    fn unpack(&mut self) -> io::Result<Option<Vec<u8>>> {
+        let _ = self.context.reset(ResetDirective::SessionOnly);
+        let mut line = Vec::new();
+        let frame = zstd::Decoder::with_context(&mut self.source, &mut self.context).single_frame();
+        match frame.take(LARGEST_RECORD).read_to_end(&mut line) {
+            Err(error) if error.raw_os_error().is_some() => Err(error),
+            Ok(_) if line.ends_with(b"\n") => Ok(Some(line)),
+            _ => Ok(None),
+        }
+    }
+
+    fn seek_magic(&mut self, from: u64) -> io::Result<()> {
+        self.source.seek(SeekFrom::Start(from))?;
+        let (mut window, mut byte) = ([0; 4], [0]);
+        while self.source.read(&mut byte)? == 1 {
+            window = [window[1], window[2], window[3], byte[0]];
+            if window == FRAME_MAGIC {
+                return self.source.seek_relative(-4);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Where a record begins, and its size once unpacked.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub offset: u64,
+    pub size: usize,
+}
+
+pub struct Reader {
+    path: PathBuf,
+    /// `None` for a log that was never begun, which has no records.
+    frames: Option<Frames<File>>,
+}
+
+impl Reader {
+    pub fn open(path: &Path) -> Result<Self> {
+        let frames = match File::open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            file => Some(Frames::new(file.with_context(|| format!("cannot read {}", path.display()))?)),
+        };
+        Ok(Self { path: path.to_owned(), frames })
+    }
+
+    /// Hands every record to `take`, with its place.
+    pub fn for_each<T: DeserializeOwned>(&mut self, mut take: impl FnMut(Place, T) -> Result<()>) -> Result<()> {
+        while let Some((place, record)) = self.next()? {
+            take(place, record)?;
+        }
+        if let Some(damaged) = self.frames.as_ref().map(|frames| frames.damaged).filter(|&damaged| damaged > 0) {
+            progress::warn(format!(
+                "{} is damaged in {damaged} places; `run` asks again for what was there",
+                self.path.display()
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn at<T: DeserializeOwned>(&mut self, offset: u64) -> Result<T> {
+        if let Some(frames) = &mut self.frames {
+            frames.source.seek(SeekFrom::Start(offset))?;
+        }
+        let found = self.next()?.filter(|(place, _)| place.offset == offset);
+        Ok(found.with_context(|| format!("{} changed while it was being read", self.path.display()))?.1)
+    }
+
+    fn next<T: DeserializeOwned>(&mut self) -> Result<Option<(Place, T)>> {
+        let Some(frames) = &mut self.frames else { return Ok(None) };
+        let path = self.path.display();
+        let Some((offset, line)) = frames.next().with_context(|| format!("cannot read {path}"))? else {
+            return Ok(None);
+        };
+        let record =
+            serde_json::from_slice(&line).with_context(|| format!("{path}: unknown record at byte {offset}"))?;
+        Ok(Some((Place { offset, size: line.len() }, record)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn records(path: &Path) -> Vec<String> {
+        let mut records = Vec::new();
+        let keep = |_, record| {
+            records.push(record);
+            Ok(())
+        };
+        Reader::open(path).unwrap().for_each(keep).unwrap();
+        records
+    }
+
+    #[test]
+    fn a_tear_at_any_byte_costs_the_last_record_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log");
+        let (first, second) = (frame_of(&"first").unwrap(), frame_of(&"second").unwrap());
+        for kept in 0..second.len() {
+            // A power cut can leave zeros where data was never written.
+            for zeros in [0, 40] {
+                std::fs::write(&path, [&first, &second[..kept], &vec![0; zeros]].concat()).unwrap();
+                assert_eq!(records(&path), ["first"]);
+                Log::open(&path).unwrap().append(&"third").unwrap();
+                assert_eq!(records(&path), ["first", "third"]);
+                assert_eq!(zstd::decode_all(File::open(&path).unwrap()).unwrap(), b"\"first\"\n\"third\"\n");
+            }
+        }
+    }
+
+    #[test]
+    fn damage_in_the_middle_spares_the_records_after_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log");
+        let mut frames = ["one", "two", "three"].map(|record| frame_of(&record).unwrap());
+        frames[1][10] ^= 0xff;
+        std::fs::write(&path, frames.concat()).unwrap();
+        Log::open(&path).unwrap().append(&"four").unwrap();
+        assert_eq!(records(&path), ["one", "three", "four"]);
+    }
+}

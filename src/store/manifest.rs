@@ -1,0 +1,144 @@
+//! `manifest.json`: what a census is, how it was taken, and how far it has come.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::files;
+
+pub const FORMAT_VERSION: u64 = 1;
+pub const FILE: &str = "manifest.json";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Manifest {
+    pub format_version: u64,
+    pub tool_version: String,
+    pub name: String,
+    /// The census date: the only "now" that analysis knows.
+    pub date: DateTime<Utc>,
+    pub finished: Option<DateTime<Utc>>,
+    pub complete: bool,
+    pub partial: bool,
+    pub invented: bool,
+    pub settings: Settings,
+    pub evidence: EvidenceStage,
+    #[serde(default)]
+    pub counts: BTreeMap<String, u64>,
+    /// A hash of each input that `tables/` was built from.
+    #[serde(default)]
+    pub inputs: BTreeMap<String, String>,
+    #[serde(default)]
+    pub rules_version: Option<String>,
+    /// The options of the last analysis and report, which `report`, `review`, `diff` and `publish` keep to.
+    #[serde(default)]
+    pub sources: Sources,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Settings {
+    /// A URL without its credentials, or the file name of a dump.
+    pub registry: String,
+    /// For a dump, a hash of its content.
+    pub dump_hash: Option<String>,
+    #[serde(flatten)]
+    pub selection: Selection,
+    pub rate: f64,
+    pub timeout_seconds: f64,
+    pub detect_dual: bool,
+    pub contact: Option<String>,
+    pub opt_out_entries: usize,
+}
+
+impl Settings {
+    /// Why a census begun with these settings cannot go on with `other`.
+    pub fn differs_from(&self, other: &Self) -> Option<String> {
+        let is_same_registry =
+            self.dump_hash == other.dump_hash && (self.dump_hash.is_some() || self.registry == other.registry);
+        match () {
+            () if !is_same_registry && self.registry == other.registry => {
+                Some(format!("another content of {}", self.registry))
+            }
+            () if !is_same_registry => Some(format!("another registry, {}", self.registry)),
+            () if self.selection != other.selection => Some("another selection (--limit or --only)".into()),
+            () => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Selection {
+    pub limit: Option<usize>,
+    /// Sorted, and in lower case.
+    pub only: Option<Vec<String>>,
+}
+
+impl Selection {
+    pub fn is_partial(&self) -> bool {
+        *self != Self::default()
+    }
+
+    pub fn admits(&self, name: &str) -> bool {
+        self.only.as_ref().is_none_or(|only| only.binary_search(&name.to_lowercase()).is_ok())
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sources {
+    pub rules: Option<std::path::PathBuf>,
+    pub reviews: Option<std::path::PathBuf>,
+    pub templates: Option<std::path::PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EvidenceStage {
+    NotAsked,
+    Unfinished,
+    Finished,
+}
+
+impl Manifest {
+    pub fn begin(name: String, date: DateTime<Utc>, settings: Settings) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            tool_version: env!("CARGO_PKG_VERSION").into(),
+            name,
+            date,
+            finished: None,
+            complete: false,
+            partial: settings.selection.is_partial(),
+            invented: false,
+            settings,
+            evidence: EvidenceStage::NotAsked,
+            counts: BTreeMap::new(),
+            inputs: BTreeMap::new(),
+            rules_version: None,
+            sources: Sources::default(),
+        }
+    }
+
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(FILE);
+        let not_a_census = || format!("{} is not a census folder: cannot read {}", folder.display(), path.display());
+        let bytes = std::fs::read(&path).with_context(not_a_census)?;
+        let value: serde_json::Value = serde_json::from_slice(&bytes).with_context(not_a_census)?;
+        if let Some(version) = value["format_version"].as_u64().filter(|&version| version > FORMAT_VERSION) {
+            bail!(
+                "{} has format {version}, and this mcp-census reads up to format {FORMAT_VERSION}; upgrade mcp-census",
+                folder.display()
+            );
+        }
+        serde_json::from_value(value).with_context(not_a_census)
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        files::replace(&folder.join(FILE), (serde_json::to_string_pretty(self)? + "\n").as_bytes())
+    }
+
+    pub fn day(&self) -> String {
+        self.date.date_naive().to_string()
+    }
+}

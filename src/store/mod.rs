@@ -1,0 +1,132 @@
+//! A census on disk: its folder, its lock, its manifest and its append-only `raw/` logs.
+
+pub mod files;
+pub mod layout;
+pub mod log;
+pub mod manifest;
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+pub use self::log::{Log, Reader};
+pub use self::manifest::Manifest;
+
+#[derive(Clone, Copy, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Raw {
+    Registry,
+    Probes,
+    Evidence,
+    Requests,
+}
+
+/// A census folder, opened for reading.
+#[derive(Clone)]
+pub struct Census {
+    pub path: PathBuf,
+    pub manifest: Manifest,
+}
+
+impl Census {
+    pub fn open(path: &Path) -> Result<Self> {
+        Ok(Self { path: path.to_owned(), manifest: Manifest::read(path)? })
+    }
+
+    pub fn raw_path(&self, raw: Raw) -> PathBuf {
+        self.path.join(format!("raw/{raw}.jsonl.zst"))
+    }
+
+    pub fn read(&self, raw: Raw) -> Result<Reader> {
+        if !self.path.join("raw").is_dir() {
+            bail!("{} has no raw/ folder, so it cannot be analyzed", self.path.display());
+        }
+        Reader::open(&self.raw_path(raw))
+    }
+
+    pub fn tables(&self) -> PathBuf {
+        self.path.join("tables")
+    }
+
+    pub fn report(&self) -> PathBuf {
+        self.path.join("report")
+    }
+
+    /// The complete, whole censuses of the same registry that lie beside this one and are older. Oldest first.
+    pub fn earlier(&self) -> Vec<Census> {
+        let is_earlier = |other: &Census| {
+            let other = &other.manifest;
+            other.complete && !other.partial && other.date < self.manifest.date && self.shares_registry(other)
+        };
+        all_in(&layout::parent_of(&self.path)).into_iter().filter(is_earlier).collect()
+    }
+
+    /// Dumps count as one registry, since each month's has another name and content.
+    pub fn shares_registry(&self, other: &Manifest) -> bool {
+        let (ours, theirs) = (&self.manifest.settings, &other.settings);
+        let both_dumps = ours.dump_hash.is_some() && theirs.dump_hash.is_some();
+        self.manifest.invented == other.invented && (both_dumps || ours.registry == theirs.registry)
+    }
+}
+
+/// The censuses directly inside `folder`, oldest first.
+pub fn all_in(folder: &Path) -> Vec<Census> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut found: Vec<_> = entries.filter_map(|entry| Census::open(&entry.path()).ok()).collect();
+    found.retain(|census| census.path.join("raw").is_dir());
+    found.sort_by(|a, b| (a.manifest.date, &a.path).cmp(&(b.manifest.date, &b.path)));
+    found
+}
+
+/// A census folder that this process alone may write to.
+pub struct Locked {
+    pub census: Census,
+    _lock: File,
+}
+
+impl Locked {
+    pub fn open(path: &Path) -> Result<Self> {
+        // Read first, so that a folder of a newer format is refused untouched.
+        Manifest::read(path)?;
+        let lock = lock(path)?;
+        Ok(Self { census: Census::open(path)?, _lock: lock })
+    }
+
+    /// Opens the census at `path`, or begins `fresh` there.
+    pub fn open_or_begin(path: &Path, fresh: Manifest) -> Result<Self> {
+        if path.join(manifest::FILE).exists() {
+            return Self::open(path);
+        }
+        std::fs::create_dir_all(path).with_context(|| format!("cannot make the folder {}", path.display()))?;
+        // `analyze` and `report` replace whole folders, which must never be somebody else's.
+        if let Some(taken) = ["tables", "report"].iter().find(|name| path.join(name).exists()) {
+            bail!("{} is not a census folder, and already holds {taken}/; choose another --out", path.display());
+        }
+        let lock = lock(path)?;
+        if !path.join(manifest::FILE).exists() {
+            std::fs::create_dir_all(path.join("raw")).with_context(|| format!("cannot write in {}", path.display()))?;
+            fresh.write(path)?;
+        }
+        Ok(Self { census: Census::open(path)?, _lock: lock })
+    }
+
+    pub fn append_to(&self, raw: Raw) -> Result<Log> {
+        Log::open(&self.census.raw_path(raw))
+    }
+
+    pub fn update(&mut self, change: impl FnOnce(&mut Manifest)) -> Result<()> {
+        change(&mut self.census.manifest);
+        self.census.manifest.write(&self.census.path)
+    }
+}
+
+fn lock(folder: &Path) -> Result<File> {
+    let failed = || format!("cannot write in {}", folder.display());
+    let file = File::options().create(true).append(true).open(folder.join(".lock")).with_context(failed)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => bail!("{} is in use by another mcp-census process", folder.display()),
+        Err(TryLockError::Error(error)) => Err(error).with_context(failed),
+    }
+}

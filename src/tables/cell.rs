@@ -1,0 +1,79 @@
+//! The five types that a column can have, and the Rust types that stand for them.
+
+use chrono::{DateTime, Utc};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Text,
+    Integer,
+    Real,
+    Boolean,
+    Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cell<'c> {
+    Null,
+    Text(&'c str),
+    Integer(i64),
+    Real(f64),
+    Boolean(bool),
+    Time(DateTime<Utc>),
+}
+
+pub trait Field: Sized {
+    const KIND: Kind;
+
+    fn cell(&self) -> Cell<'_>;
+
+    fn from_cell(cell: Cell) -> Option<Self>;
+
+    /// Each value of a label, with its definition.
+    #[cfg(test)]
+    fn labels() -> Vec<(&'static str, &'static str)> {
+        Vec::new()
+    }
+}
+
+macro_rules! field {
+    ($type:ty, $kind:ident, |$own:ident| $into:expr) => {
+        impl Field for $type {
+            const KIND: Kind = Kind::$kind;
+
+            fn cell(&self) -> Cell<'_> {
+                let $own = self;
+                Cell::$kind($into)
+            }
+
+            fn from_cell(cell: Cell) -> Option<Self> {
+                let Cell::$kind(value) = cell else { return None };
+                Self::try_from(value).ok()
+            }
+        }
+    };
+}
+
+field!(String, Text, |text| text);
+field!(i64, Integer, |number| *number);
+field!(u16, Integer, |number| i64::from(*number));
+field!(usize, Integer, |count| *count as i64);
+field!(f64, Real, |number| *number);
+field!(bool, Boolean, |truth| *truth);
+field!(DateTime<Utc>, Time, |time| *time);
+
+impl<T: Field> Field for Option<T> {
+    const KIND: Kind = T::KIND;
+
+    fn cell(&self) -> Cell<'_> {
+        self.as_ref().map_or(Cell::Null, T::cell)
+    }
+
+    fn from_cell(cell: Cell) -> Option<Self> {
+        if cell == Cell::Null { Some(None) } else { T::from_cell(cell).map(Some) }
+    }
+
+    #[cfg(test)]
+    fn labels() -> Vec<(&'static str, &'static str)> {
+        T::labels()
+    }
+}

@@ -1,0 +1,113 @@
+//! The other inputs of the report, written as tables because a figure reads nothing else.
+
+use super::table;
+use crate::compare::{ChangeKind, Headline};
+
+table! {
+    /// One row: how this census was taken.
+    pub struct About in "about" {
+        /// The census date, as `YYYY-MM-DD`.
+        day: String,
+        /// The registry's URL, or the name of a dump.
+        registry: String,
+        /// Whether that is the official registry's URL.
+        official_registry: bool,
+        /// Whether every page was read and every endpoint probed.
+        complete: bool,
+        /// Whether it covers only some of the registry.
+        partial: bool,
+        /// Whether it is the demo.
+        invented: bool,
+        /// Whether the outside services were asked.
+        evidence_asked: bool,
+        /// The highest `--rate` that it was run with.
+        rate: String,
+        /// The entries of the opt-out list.
+        opt_out_entries: usize,
+        /// Registry entries with no name, which are in no table.
+        unreadable_entries: usize,
+        /// Remotes with no URL and packages with no name, which are in no table.
+        unreadable_parts: usize,
+        /// The version of mcp-census that wrote the tables.
+        tool_version: String,
+        /// The rules in force.
+        rules_version: String,
+        /// Whether `--rules` added to them.
+        rules_extended: bool,
+        /// The earlier census that `changes` compares with.
+        previous: Option<String>,
+    }
+}
+
+table! {
+    /// One row for each headline of this and every earlier census, as each was last analyzed. Empty with no earlier census.
+    pub struct Trend in "trend" {
+        /// The census that the value is of.
+        of_census: String,
+        /// Its date and time, which sort as text.
+        begun: String,
+        /// What is counted.
+        headline: Headline,
+        /// The count. Null for `verified` when the outside services were not asked.
+        value: Option<i64>,
+        /// The rules that it was counted with.
+        rules_version: String,
+    }
+}
+
+table! {
+    /// One row for each headline: its change since the previous census, in four parts that sum.
+    pub struct HeadlineChange in "headline_changes" {
+        /// What is counted.
+        headline: Headline,
+        /// As the previous census gave it.
+        old: i64,
+        /// From judging the previous replies with today's rules and reviews.
+        by_rules: i64,
+        /// From what entered or left the registry.
+        by_listing: i64,
+        /// From what was listed and seen both times.
+        by_behaviour: i64,
+        /// From what was listed both times and seen only once. It is never a fix.
+        by_visibility: i64,
+        /// In this census.
+        new: i64,
+    }
+}
+
+table! {
+    /// One row for each change since the previous census, with both judged by today's rules.
+    #[derive(PartialEq, Eq, PartialOrd, Ord)]
+    pub struct Change in "changes" {
+        /// What changed.
+        change: ChangeKind,
+        /// For a change of a listing.
+        server: Option<String>,
+        /// For a change of an endpoint.
+        url: Option<String>,
+        /// For a change of a tool.
+        tool: Option<String>,
+        /// For a change of a field.
+        pointer: Option<String>,
+        /// The class, outcome or hosts before.
+        old: Option<String>,
+        /// The same now.
+        new: Option<String>,
+    }
+}
+
+table! {
+    /// One row for each figure that was measured elsewhere, from `reports/reference.toml`.
+    pub struct ReferenceFigure in "reference_figures" {
+        /// `cremit` for their census of October 2026; `rules` for the measured error of our rules.
+        source: String,
+        /// Its place in a table.
+        position: usize,
+        /// What is counted.
+        measure: String,
+        /// The count.
+        value: i64,
+        /// Whether our count of it is made in the same way.
+        comparable: bool,
+    }
+}

@@ -1,0 +1,220 @@
+//! JSON from strangers: read piece by piece and within bounds, so that one bad piece costs that piece alone.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+/// serde_json stops at 128 levels, and would lose the whole value there.
+const DEEPEST: usize = 100;
+const MOST_NODES: usize = 50_000;
+
+/// Replaces each escape of half a surrogate pair, as left by cutting an emoji in two, with U+FFFD.
+pub fn mend(text: &str) -> Cow<'_, str> {
+    let unit = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut mended = Cow::Borrowed(text);
+    let mut at = 0;
+    while let Some(found) = text.as_bytes().get(at..).and_then(|rest| memchr::memchr(b'\\', rest)) {
+        at += found;
+        at += match unit(at) {
+            Some(0xd800..=0xdbff) if matches!(unit(at + 6), Some(0xdc00..=0xdfff)) => 12,
+            Some(0xd800..=0xdfff) => {
+                mended.to_mut().replace_range(at..at + 6, "\\ufffd");
+                6
+            }
+            _ => 2,
+        };
+    }
+    mended
+}
+
+/// The unparsed values of `keys` in an object; `null` counts as absent. `None` when `text` is no object.
+pub fn pick<'a, const N: usize>(text: &'a str, keys: [&str; N]) -> Option<[Option<&'a str>; N]> {
+    struct Picker<'k, const N: usize>([&'k str; N]);
+
+    impl<'a, const N: usize> Visitor<'a> for Picker<'_, N> {
+        type Value = [Option<&'a str>; N];
+
+        fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+            out.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+            let mut picked = [None; N];
+            while let Some((key, value)) = map.next_entry::<String, &RawValue>()? {
+                if let Some(index) = self.0.iter().position(|wanted| *wanted == key) {
+                    picked[index] = Some(value.get()).filter(|value| *value != "null");
+                }
+            }
+            Ok(picked)
+        }
+    }
+
+    serde_json::Deserializer::from_str(text).deserialize_map(Picker(keys)).ok()
+}
+
+/// The unparsed value of one key.
+pub fn member<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    pick(text, [key])?[0]
+}
+
+/// The first `most` items of an array, unparsed. `None` when `text` is no array.
+pub fn items(text: &str, most: usize) -> Option<Vec<&str>> {
+    struct Splitter(usize);
+
+    impl<'a> Visitor<'a> for Splitter {
+        type Value = Vec<&'a str>;
+
+        fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+            out.write_str("an array")
+        }
+
+        fn visit_seq<A: SeqAccess<'a>>(self, mut array: A) -> Result<Self::Value, A::Error> {
+            let mut items = Vec::new();
+            while let Some(item) = array.next_element::<&RawValue>()? {
+                if items.len() < self.0 {
+                    items.push(item.get());
+                }
+            }
+            Ok(items)
+        }
+    }
+
+    serde_json::Deserializer::from_str(text).deserialize_seq(Splitter(most)).ok()
+}
+
+pub fn string(raw: Option<&str>) -> Option<String> {
+    serde_json::from_str(raw?).ok()
+}
+
+pub fn boolean(raw: Option<&str>) -> Option<bool> {
+    raw?.parse().ok()
+}
+
+/// A value with whatever lay beyond the bounds on depth and size left out.
+pub struct Bounded {
+    pub value: Value,
+    pub cut: bool,
+}
+
+pub fn bounded(text: &str) -> Option<Bounded> {
+    let (nodes, cut) = (Cell::new(0), Cell::new(false));
+    let builder = Builder { depth: 0, nodes: &nodes, cut: &cut };
+    let value = builder.deserialize(&mut serde_json::Deserializer::from_str(text)).ok()?;
+    Some(Bounded { value, cut: cut.get() })
+}
+
+/// A small document as a value, or null when it is no JSON.
+pub fn lenient(text: &str) -> Value {
+    bounded(&mend(text)).map(|parsed| parsed.value).unwrap_or_default()
+}
+
+/// The items of `value`, or none when it is no array.
+pub fn each(value: &Value) -> std::slice::Iter<'_, Value> {
+    value.as_array().map_or(&[][..], Vec::as_slice).iter()
+}
+
+/// The text of `value`, unless it is empty or no string.
+pub fn text(value: &Value) -> Option<String> {
+    value.as_str().filter(|text| !text.trim().is_empty()).map(str::to_owned)
+}
+
+#[derive(Clone, Copy)]
+struct Builder<'b> {
+    depth: usize,
+    nodes: &'b Cell<usize>,
+    cut: &'b Cell<bool>,
+}
+
+impl Builder<'_> {
+    fn is_full(&self) -> bool {
+        self.depth >= DEEPEST || self.nodes.get() >= MOST_NODES
+    }
+
+    fn deeper(self) -> Self {
+        Self { depth: self.depth + 1, ..self }
+    }
+}
+
+impl<'a> DeserializeSeed<'a> for Builder<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'a>>(self, source: D) -> Result<Value, D::Error> {
+        self.nodes.set(self.nodes.get() + 1);
+        source.deserialize_any(self)
+    }
+}
+
+macro_rules! scalars {
+    ($($method:ident: $type:ty),*) => {$(
+        fn $method<E: Error>(self, value: $type) -> Result<Value, E> {
+            Ok(value.into())
+        }
+    )*};
+}
+
+impl<'a> Visitor<'a> for Builder<'_> {
+    type Value = Value;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("JSON")
+    }
+
+    scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str);
+
+    fn visit_unit<E: Error>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut array: A) -> Result<Value, A::Error> {
+        let mut items = Vec::new();
+        while !self.is_full() {
+            let Some(item) = array.next_element_seed(self.deeper())? else { return Ok(items.into()) };
+            items.push(item);
+        }
+        while array.next_element::<IgnoredAny>()?.is_some() {
+            self.cut.set(true);
+        }
+        Ok(items.into())
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<Value, A::Error> {
+        let mut members = serde_json::Map::new();
+        while let Some(key) = object.next_key::<String>()? {
+            if self.is_full() {
+                object.next_value::<IgnoredAny>()?;
+                self.cut.set(true);
+            } else {
+                members.insert(key, object.next_value_seed(self.deeper())?);
+            }
+        }
+        Ok(members.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_an_emoji_is_mended_and_nothing_else() {
+        assert_eq!(lenient(r#""\ud83d \ud83d\ude00 \\ud83d \ude00""#), "\u{fffd} 😀 \\ud83d \u{fffd}");
+    }
+
+    #[test]
+    fn deep_nesting_costs_only_the_deep_part() {
+        let text = format!(r#"{{"deep":{}{},"kept":1}}"#, "[".repeat(100_000), "]".repeat(100_000));
+        let parsed = bounded(&text).unwrap();
+        assert!(parsed.cut);
+        assert_eq!(parsed.value["kept"], 1);
+        assert_eq!(member(&text, "kept"), Some("1"));
+    }
+
+    #[test]
+    fn serde_jsons_private_marker_is_an_ordinary_key() {
+        assert_eq!(lenient(r#"{"$serde_json::private::RawValue":"x","a":1}"#)["a"], 1);
+    }
+}

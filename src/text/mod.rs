@@ -1,0 +1,59 @@
+//! Text from outside: reading it whatever its form, and keeping it inert wherever it is shown.
+
+pub mod decode;
+pub mod escape;
+pub mod json;
+pub mod secrets;
+pub mod words;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use sha2::{Digest, Sha256};
+
+/// Compiles a pattern that is written in the source, once.
+macro_rules! pattern {
+    ($pattern:expr) => {{
+        #[allow(clippy::expect_used, reason = "the pattern is a constant, and tests reach it")]
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a valid pattern"));
+        &*PATTERN
+    }};
+}
+
+pub(crate) use pattern;
+
+/// At most `most` characters, with an ellipsis where something was left off.
+pub fn shorten(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The text within `margin` bytes of `range`, on one line.
+pub fn around(text: &str, range: std::ops::Range<usize>, margin: usize) -> String {
+    let start = text.floor_char_boundary(range.start.saturating_sub(margin));
+    let end = text.ceil_char_boundary(range.end.min(range.start + 4 * margin) + margin);
+    let middle = text[start..end].split_whitespace().collect::<Vec<_>>().join(" ");
+    format!("{}{middle}{}", if start > 0 { "…" } else { "" }, if end < text.len() { "…" } else { "" })
+}
+
+/// A short, stable name for a sequence of texts: 96 bits of SHA-256.
+pub fn fingerprint(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let mut hasher = Sha256::new();
+    for part in parts {
+        hasher.update((part.as_ref().len() as u64).to_le_bytes());
+        hasher.update(part);
+    }
+    hex::encode(&hasher.finalize()[..12])
+}
+
+/// 1234567 as "1,234,567".
+pub fn thousands(number: i64) -> String {
+    format!("{}{}", if number < 0 { "-" } else { "" }, indicatif::HumanCount(number.unsigned_abs()))
+}
+
+/// `text` as one segment of a URL's path.
+pub fn path_segment(text: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+    utf8_percent_encode(text, ESCAPED).to_string()
+}
