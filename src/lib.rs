@@ -23,6 +23,8 @@ mod registry;
 mod report;
 mod review;
 mod scan;
+#[cfg(test)]
+mod scenarios;
 mod show;
 mod stop;
 mod store;

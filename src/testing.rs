@@ -1,1 +1,138 @@
+//! What the tests share: the rules, seeded properties, and a whole ecosystem on loopback.
 
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use parking_lot::Mutex;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::Value;
+
+use crate::analyze::{self, Criteria};
+use crate::classify::rules::Rules;
+use crate::collect::{Job, Probing, Source};
+use crate::demo::loopback::{Answer, Asked, Loopback};
+use crate::demo::mcp::OldStreams;
+use crate::demo::{Month, services, specimens, world};
+use crate::store::Locked;
+use crate::tables::Folder;
+use crate::tables::probed::Endpoint;
+
+pub fn rules() -> &'static Rules {
+    static RULES: LazyLock<Rules> = LazyLock::new(|| Rules::load(None).unwrap());
+    &RULES
+}
+
+pub fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(2026), failure_persistence: None, ..Config::default() }
+}
+
+/// The reference material that the ignored tests read. `.ci/run` names it.
+pub fn shared(path: &str) -> PathBuf {
+    Path::new(&std::env::var("SHARED").expect("set SHARED to the folder of reference material")).join(path)
+}
+
+/// One listing for each URL.
+pub fn listing_each(urls: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<Value> {
+    urls.into_iter()
+        .enumerate()
+        .map(|(index, url)| world::entry(&format!("test.listed/{index}"), url.as_ref(), "-"))
+        .collect()
+}
+
+/// The demo's servers, with a test's own listings and its own answers first.
+pub struct Rig {
+    pub server: Loopback,
+    pub home: tempfile::TempDir,
+    heard: Arc<Mutex<Vec<(Instant, Asked)>>>,
+}
+
+impl Rig {
+    pub async fn new(
+        entries: Vec<Value>,
+        own_answer: impl Fn(&Asked) -> Option<Answer> + Send + Sync + 'static,
+    ) -> Self {
+        let (heard, hosts, old_streams) =
+            (Arc::new(Mutex::new(Vec::new())), world::hosts_of(&entries), OldStreams::default());
+        let log = heard.clone();
+        let answer = move |asked: &Asked| {
+            log.lock().push((Instant::now(), asked.clone()));
+            own_answer(asked)
+                .or_else(|| (asked.host == "registry.test").then(|| world::registry_page(&entries, asked)))
+                .or_else(|| services::answer(asked, &entries))
+                .unwrap_or_else(|| specimens::answer(asked, Month::This, &old_streams))
+        };
+        Self { server: Loopback::start(&hosts, answer).await.unwrap(), home: tempfile::tempdir().unwrap(), heard }
+    }
+
+    /// A crawl without evidence, with a deadline that a busy machine does not meet by accident.
+    pub fn job(&self) -> Job {
+        Job {
+            out: None,
+            source: Source::open("https://registry.test").unwrap(),
+            selection: Default::default(),
+            net: crate::net::Settings {
+                rate: 500.0,
+                timeout: Duration::from_secs(60),
+                ..self.server.settings("").unwrap()
+            },
+            probing: Some(Probing { concurrency: 32, detect_dual: false, retry: Default::default() }),
+            evidence: None,
+            invented: None,
+        }
+    }
+
+    pub fn job_with_evidence(&self) -> Job {
+        Job { evidence: Some(services::settings().unwrap()), ..self.job() }
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.home.path().join("month")
+    }
+
+    /// Collects into [`Self::path`], and analyzes whatever came of it.
+    pub async fn try_run(&self, job: Job) -> (Folder, Result<()>) {
+        run_into(&self.path(), job).await
+    }
+
+    pub async fn run(&self, job: Job) -> Folder {
+        let (tables, collected) = self.try_run(job).await;
+        collected.unwrap();
+        tables
+    }
+
+    /// What hosts that end in `host` were asked, and when.
+    pub fn heard_by(&self, host: &str) -> Vec<(Instant, Asked)> {
+        self.heard.lock().iter().filter(|(_, asked)| asked.host.ends_with(host)).cloned().collect()
+    }
+
+    /// The JSON-RPC method, or else the HTTP method, of each of those requests.
+    pub fn methods_heard_by(&self, host: &str) -> String {
+        let method = |(_, asked): (_, Asked)| asked.body["method"].as_str().map_or(asked.method, str::to_owned);
+        self.heard_by(host).into_iter().map(method).collect::<Vec<_>>().join(" ")
+    }
+}
+
+pub async fn run_into(path: &Path, job: Job) -> (Folder, Result<()>) {
+    let mut locked = job.open(path).unwrap();
+    let collected = job.run(&mut locked).await;
+    drop(locked);
+    (reanalyzed(path, None).0, collected)
+}
+
+pub fn reanalyzed(path: &Path, rules: Option<&Path>) -> (Folder, Locked, Criteria) {
+    let (mut locked, criteria) = (Locked::open(path).unwrap(), Criteria::load(path, rules, None).unwrap());
+    analyze::rebuild(&mut locked, &criteria).unwrap();
+    (Folder(locked.census.tables()), locked, criteria)
+}
+
+pub fn endpoint(tables: &Folder, part_of_url: &str) -> Endpoint {
+    tables.select(|endpoint: &Endpoint| endpoint.url.contains(part_of_url)).unwrap().remove(0)
+}
+
+/// The outcome of each endpoint, in the order of their URLs.
+pub fn outcomes(tables: &Folder) -> String {
+    let outcome = |endpoint: Endpoint| endpoint.outcome.map_or("null".into(), |outcome| outcome.to_string());
+    tables.all().unwrap().into_iter().map(outcome).collect::<Vec<_>>().join(" ")
+}

@@ -154,7 +154,10 @@ impl TextRules {
             sentence[found.range.end..].split_whitespace().count() <= 1
                 && !sentence[found.range.end..].contains([',', ':', ';'])
         });
-        let is_discussed = || self.mention_cues.occur_in(&sentence) || self.security_topics.occur_in(&fold(text));
+        // The "example" of example.com is no cue.
+        let without_addresses = pattern!(r"[\w.@/:]*\w\.[a-z]{2,}[\w.@/]*").replace_all(&sentence, " ");
+        let is_discussed =
+            || self.mention_cues.occur_in(&without_addresses) || self.security_topics.occur_in(&fold(text));
         is_shown || is_quoted(line) || is_negated || (!is_in_comment && is_discussed())
     }
 }

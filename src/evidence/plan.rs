@@ -138,7 +138,7 @@ impl Plan {
         for listed in self.releases.iter().chain(neighbours) {
             match facts.resolved(listed) {
                 Err(_) if !facts.has_registry(listed.ecosystem) => {
-                    drop(open.insert(Question::DefaultVersion(listed.clone())))
+                    open.insert(Question::DefaultVersion(listed.clone()));
                 }
                 Ok(Some(release)) => {
                     if self.releases.contains(listed) && !facts.graphs.is_settled(&release) {

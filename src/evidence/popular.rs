@@ -37,7 +37,7 @@ impl Popular {
                 let rows = each(document).chain(each(&document["rows"]));
                 rows.filter_map(|row| row.as_str().or(row["project"].as_str()).or(row["name"].as_str())).collect()
             }
-            None if text.trim_end_matches(';').ends_with(']') => {
+            None if !text.starts_with('{') && text.trim_end_matches(';').ends_with(']') => {
                 let quoted = pattern!(r#"'([^'\n]+)'|"([^"\n]+)""#).captures_iter(text.split_once('[')?.1);
                 quoted.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str())).collect()
             }

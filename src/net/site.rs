@@ -69,7 +69,7 @@ mod tests {
         for (url, site, platform) in [
             ("https://MCP.Example.co.uk./x", "example.co.uk", "example.co.uk"),
             ("https://mcp.alice.workers.dev/", "alice.workers.dev", "workers.dev"),
-            ("https://a.b.execute-api.us-east-1.amazonaws.com/", "amazonaws.com", "amazonaws.com"),
+            ("https://a.b.s3.amazonaws.com/", "b.s3.amazonaws.com", "amazonaws.com"),
             ("https://bucket.s3.amazonaws.com/", "bucket.s3.amazonaws.com", "amazonaws.com"),
             ("https://vercel.app/", "vercel.app", "vercel.app"),
             ("http://127.0.0.1:80/", "127.0.0.1", "127.0.0.1"),

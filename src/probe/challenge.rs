@@ -99,6 +99,25 @@ mod tests {
         }
     }
 
+    #[test]
+    #[ignore = "reads the reference material"]
+    fn every_recorded_challenge_gives_its_scheme_and_its_metadata() {
+        let recorded = std::fs::read_to_string(crate::testing::shared("corpus/challenges.jsonl")).unwrap();
+        let headers = recorded
+            .lines()
+            .filter_map(|line| crate::text::json::text(&crate::text::json::lenient(line)["www_authenticate"]));
+        let headers: Vec<_> = headers.collect();
+        assert!(!headers.is_empty());
+        for header in headers {
+            let challenges = parse(&header);
+            let hint = crate::text::pattern!(r#"resource_metadata="?([^", ]+)"#)
+                .captures(&header)
+                .map(|found| found[1].to_owned());
+            assert_eq!(challenges[0].scheme, header.split([' ', ',']).next().unwrap().to_lowercase(), "{header}");
+            assert_eq!(metadata_hints(&challenges).next(), hint.as_deref(), "{header}");
+        }
+    }
+
     proptest! {
         #![proptest_config(crate::testing::seeded())]
 

@@ -150,7 +150,7 @@ impl<'c> Case<'c> {
         let is_noun =
             matches!(ending.trim_end_matches('s'), "token" | "secret" | "credential" | "cred" | "토큰" | "トークン");
         let mentioned = || self.vocabulary.descriptions.first(&whole).map(|found| found.meaning);
-        let is_mention_enough = is_noun || matches!(ending, "auth" | "pat" | "pass" | "pw");
+        let is_mention_enough = is_noun || matches!(ending, "auth" | "bearer" | "pat" | "pass" | "pw");
         let look_alike =
             self.described_look_alike(&whole).filter(|reason| kind == Kind::Token || *reason != LookAlike::CryptoAsset);
         if let Some(described) = subject.or_else(|| mentioned().filter(|_| is_mention_enough && look_alike.is_none())) {
@@ -200,6 +200,9 @@ impl<'c> Case<'c> {
                 None if is_terse => found(kind, Rule::BareName),
                 None => Verdict::Unrelated,
             },
+            (Kind::Token, "bearer") if whole.is_empty() || speaks_of_login || whole.contains("token") => {
+                found(kind, Rule::BareName)
+            }
             (Kind::Token, "auth") if speaks_of_login && self.is_typed("string") && whole.contains("token") => {
                 found(kind, Rule::NameAndDescription)
             }

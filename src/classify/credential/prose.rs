@@ -61,7 +61,19 @@ pub fn credential_subject(vocabulary: &Vocabulary, lead: &str) -> Option<Kind> {
         opens_the_sentence(vocabulary, &lead[..found.range.start])
             && closes_the_subject(vocabulary, &lead[found.range.end..])
     });
-    subject.map(|found| found.meaning)
+    subject.map(|found| found.meaning).or_else(|| credential_among_forms(vocabulary, lead))
+}
+
+/// "The wallet (private key or mnemonic)": brackets that open with a credential, and list the forms that the value takes.
+fn credential_among_forms(vocabulary: &Vocabulary, lead: &str) -> Option<Kind> {
+    let (subject, rest) = lead.split_once('(')?;
+    let forms = rest.split(')').next()?;
+    let first = vocabulary.descriptions.first(forms).filter(|found| found.range.start == 0)?;
+    let (named, others) = forms.split_at(first.range.end);
+    let lists_forms = (others.starts_with(',') || others.starts_with(" or ")) && others.contains(" or ");
+    let is_key = matches!(first.meaning, Kind::PrivateKey | Kind::ApiKey | Kind::Token) && !named.ends_with('s');
+    let is_a_choice = words(subject).any(|word| vocabulary.reference_words.contains(word));
+    (lists_forms && is_key && !is_a_choice && words(subject).count() <= WORDS_BEFORE_A_SUBJECT).then_some(first.meaning)
 }
 
 /// Whether the folded sentence is about the name, id or path of something.

@@ -1,0 +1,139 @@
+//! No server is harmed: what is never contacted, never sent, and never sent too soon.
+
+use std::net::TcpListener;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use crate::classify::outcome::Outcome;
+use crate::demo::loopback::Answer;
+use crate::demo::world::entry;
+use crate::net::OptOut;
+use crate::testing::{Rig, endpoint, listing_each, outcomes};
+
+#[tokio::test]
+async fn an_address_outside_the_allowed_range_is_never_dialled() {
+    let listener = TcpListener::bind("127.0.0.2:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let address = listener.local_addr().unwrap();
+    let urls = [
+        format!("http://{address}/"),
+        "http://redirect.a.test/".into(),
+        "https://inside.b.test/".into(),
+        "https://keyed.c.test/".into(),
+    ];
+    let rig = Rig::new(listing_each(urls), move |asked| match (asked.host.as_str(), asked.method.as_str()) {
+        ("redirect.a.test", _) => Some(Answer::status(307).with("location", format!("http://{address}/"))),
+        ("keyed.c.test", "POST") => Some(
+            Answer::status(401).with("www-authenticate", format!("Bearer resource_metadata=\"https://{address}/\"")),
+        ),
+        _ => None,
+    })
+    .await;
+    rig.server.hosts.write().insert("inside.b.test".into(), address);
+    assert_eq!(outcomes(&rig.run(rig.job()).await), "skipped_address skipped_address skipped_address auth_required");
+    assert_eq!(listener.accept().unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+}
+
+#[tokio::test]
+async fn opt_outs_templates_and_credentials_are_left_alone() {
+    let mut entries = listing_each([
+        "https://a.left.test/",
+        "https://b.left.test/{id}",
+        "https://c.left.test/?apiKey=1",
+        "https://x.quiet.test/",
+        "https://to.test/",
+    ]);
+    // It comes pages after another listing of the same URL.
+    entries.extend((0..60).map(|index| entry(&format!("test.filler/{index}"), "-", "-")));
+    entries.push(entry("test.shy/server", "https://a.left.test/", "-"));
+    let rig = Rig::new(entries, |asked| {
+        (asked.host == "to.test").then(|| Answer::status(308).with("location", "https://x.quiet.test/"))
+    })
+    .await;
+    let mut job = rig.job();
+    job.net.opt_out = OptOut::parse("test.shy/server\nhttps://quiet.test/page").unwrap();
+    assert_eq!(
+        outcomes(&rig.run(job).await),
+        "skipped_opt_out skipped_template skipped_credential skipped_opt_out skipped_opt_out"
+    );
+    assert_eq!((rig.heard_by("left.test").len(), rig.heard_by("quiet.test").len()), (0, 0));
+
+    let mut without_the_list = rig.job();
+    without_the_list.probing.as_mut().unwrap().retry = [Outcome::SkippedOptOut].into();
+    assert!(without_the_list.open(&rig.path()).err().unwrap().to_string().contains("--opt-out"));
+}
+
+#[tokio::test]
+async fn no_credential_cookie_or_origin_reaches_a_server() {
+    let entries = vec![
+        entry("io.github.a/b", "https://keyed.a.test/", "npm:p"),
+        entry("test.c/d", "https://mcp.a.test/", "pypi:q"),
+    ];
+    let with_cookie = |asked: &crate::demo::loopback::Asked| {
+        crate::demo::mcp::plain(asked, "2025-06-18", &[]).with("set-cookie", "a=b")
+    };
+    let rig = Rig::new(entries, move |asked| (asked.host == "mcp.a.test").then(|| with_cookie(asked))).await;
+    rig.run(rig.job_with_evidence()).await;
+    for (_, asked) in rig.heard_by(".test") {
+        assert_eq!(asked.headers.contains_key("authorization"), asked.host == "github.test", "{asked:?}");
+        assert!(!asked.headers.contains_key("cookie") && !asked.headers.contains_key("origin"));
+        assert!(asked.headers["user-agent"].to_str().unwrap().starts_with("mcp-census/"));
+    }
+}
+
+#[tokio::test]
+async fn retry_after_pauses_the_whole_site() {
+    let has_refused = AtomicBool::new(false);
+    let refusal =
+        move || (!has_refused.swap(true, Ordering::SeqCst)).then(|| Answer::status(429).with("retry-after", "2"));
+    let rig = Rig::new(listing_each(["https://a.site.test/", "https://b.site.test/"]), move |asked| {
+        asked.host.ends_with("site.test").then(&refusal)?
+    })
+    .await;
+    let mut job = rig.job();
+    job.probing.as_mut().unwrap().concurrency = 1;
+    assert_eq!(outcomes(&rig.run(job).await), "ok ok");
+    let heard = rig.heard_by("site.test");
+    assert!(heard[1].0 - heard[0].0 >= Duration::from_secs(2));
+}
+
+#[tokio::test]
+async fn a_gateway_that_refuses_everything_holds_up_nobody_and_is_left_for_a_retry() {
+    static IS_REFUSING: AtomicBool = AtomicBool::new(true);
+    let urls = (0..40)
+        .map(|index| format!("https://gateway.test/{index}"))
+        .chain((0..5).map(|index| format!("https://other{index}.test/")));
+    let refusals = parking_lot::Mutex::new(["3"].into_iter());
+    let rig = Rig::new(listing_each(urls), move |asked| {
+        let refusal = || Answer::status(429).with("retry-after", refusals.lock().next().unwrap_or("301"));
+        (asked.host == "gateway.test" && IS_REFUSING.load(Ordering::SeqCst)).then(refusal)
+    })
+    .await;
+    let mut job = rig.job();
+    (job.probing.as_mut().unwrap().concurrency, job.net.rate) = (2, 10.0);
+    let tables = rig.run(job).await;
+    assert_eq!(outcomes(&tables), format!("{}ok ok ok ok ok", "rate_limited ".repeat(40)));
+    assert!(rig.heard_by("gateway.test").len() <= 4);
+    assert!(rig.heard_by("other0.test")[0].0 < rig.heard_by("gateway.test").last().unwrap().0);
+
+    IS_REFUSING.store(false, Ordering::SeqCst);
+    let mut job = rig.job();
+    job.probing.as_mut().unwrap().retry = [Outcome::RateLimited].into();
+    assert_eq!(endpoint(&rig.run(job).await, "gateway.test/39").outcome, Some(Outcome::Ok));
+    assert_eq!(rig.methods_heard_by("other0.test").matches("initialize ").count(), 1);
+}
+
+#[tokio::test]
+async fn initialize_is_not_sent_again_once_a_session_has_begun() {
+    let rig = Rig::new(listing_each(["https://a.test/", "https://b.test/"]), |asked| {
+        match (asked.host.as_str(), asked.method.as_str()) {
+            ("a.test", "POST") => Some(Answer::status(503).with("mcp-session-id", "1")),
+            ("b.test", _) => Some(Answer::status(503).with("retry-after", "0")),
+            _ => None,
+        }
+    })
+    .await;
+    assert_eq!(outcomes(&rig.run(rig.job()).await), "http_error http_error");
+    assert_eq!(rig.methods_heard_by("a.test"), "initialize DELETE");
+    assert_eq!(rig.methods_heard_by("b.test"), "initialize initialize initialize");
+}

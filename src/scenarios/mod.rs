@@ -1,0 +1,10 @@
+//! Tests of the whole pipeline, against servers on loopback.
+
+mod conduct;
+mod faults;
+mod hostile;
+mod months;
+mod protocol;
+mod publishing;
+mod reporting;
+mod transport;
