@@ -1,1 +1,59 @@
+//! Entry points for `fuzz/`, which exist only under `cargo fuzz`.
 
+use std::sync::LazyLock;
+
+use crate::classify::observation::Observation;
+use crate::classify::rules::Rules;
+use crate::net::sse;
+use crate::probe::{Attempt, challenge, rpc};
+use crate::registry::Catalog;
+use crate::registry::dump::Dump;
+use crate::scan::{self, input::Input};
+use crate::store::log::Frames;
+use crate::text::decode::{self, Otherwise};
+
+pub fn challenges(bytes: &[u8]) {
+    let line = String::from_utf8_lossy(bytes);
+    assert!(challenge::parse(&line).len() <= line.matches(',').count() + 1);
+}
+
+/// However a stream is cut into chunks, it gives the same events.
+pub fn event_streams(bytes: &[u8]) {
+    let Some((step, stream)) = bytes.split_first() else { return };
+    let (mut parser, mut events) = (sse::Parser::default(), Vec::new());
+    for arrived in (0..stream.len()).step_by(usize::from(*step) + 1).chain([stream.len()]) {
+        events.extend(std::iter::from_fn(|| parser.next(&stream[..arrived], arrived == stream.len())));
+    }
+    assert_eq!(events, sse::events(stream).collect::<Vec<_>>());
+    rpc::answer(&String::from_utf8_lossy(stream), 1);
+}
+
+pub fn dumps(bytes: &[u8]) {
+    let Ok(dump) = decode::decode(bytes.to_vec(), Otherwise::Mend).and_then(|text| Dump::parse(&text)) else { return };
+    let mut catalog = Catalog::default();
+    dump.pages.iter().for_each(|page| catalog.add_page(page, |_| ()));
+    assert!(catalog.is_complete);
+    for listing in catalog.all() {
+        crate::classify::declared::secrets_of(listing);
+        crate::text::secrets::redact(&listing.publisher());
+        crate::evidence::subject::Subjects::new(&catalog).of(listing);
+    }
+}
+
+/// The bytes as a log, and as one record of it.
+pub fn raw_records(bytes: &[u8]) {
+    let mut frames = Frames::new(std::io::Cursor::new(bytes));
+    for record in std::iter::from_fn(|| Some(frames.next().ok()??.1)).chain([bytes.to_vec()]) {
+        if let Ok(attempt) = serde_json::from_slice::<Attempt>(&record) {
+            Observation::of(&attempt).map(|observation| observation.trouble());
+        }
+    }
+}
+
+/// The schema walk, and every rule after it.
+pub fn schemas(bytes: &[u8]) {
+    static RULES: LazyLock<Option<Rules>> = LazyLock::new(|| Rules::load(None).ok());
+    if let (Ok(input), Some(rules)) = (Input::parse(&String::from_utf8_lossy(bytes)), &*RULES) {
+        assert!(scan::judge(rules, &input).iter().all(|found| !found.text().contains('\u{1b}')));
+    }
+}

@@ -56,11 +56,6 @@ pub struct Connections {
     open: Mutex<HashMap<Target, Weak<Connection>>>,
 }
 
-#[allow(deprecated, reason = "ring lacks post-quantum key exchange, and builds with no more than a C compiler")]
-pub fn cryptography() -> Arc<rustls::crypto::CryptoProvider> {
-    rustls::crypto::ring::default_provider().into()
-}
-
 impl Connections {
     pub fn new(settings: &Settings) -> Result<Self> {
         // Bundled roots, so that a TLS verdict does not depend on the machine.
@@ -68,7 +63,7 @@ impl Connections {
         for root in &settings.extra_roots {
             roots.add(root.clone()).context("--ca-cert holds a certificate that cannot be used")?;
         }
-        let mut tls = rustls::ClientConfig::builder_with_provider(cryptography())
+        let mut tls = rustls::ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
             .with_safe_default_protocol_versions()?
             .with_root_certificates(roots)
             .with_no_client_auth();

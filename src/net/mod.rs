@@ -26,7 +26,6 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 pub use self::body::EventStream;
-pub use self::connections::cryptography;
 pub use self::dns::FixedHosts;
 pub use self::failure::Cause;
 pub use self::gate::most_in_flight;

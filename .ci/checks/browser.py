@@ -1,0 +1,52 @@
+"""Each report in headless Chromium, at phone and desktop width: no error, no outside request, no overflow, no overlap."""
+
+import itertools
+import sys
+from pathlib import Path
+
+from playwright.sync_api import Browser, sync_playwright
+
+FEWEST_CHARTS = 8
+LAYOUT_FAULTS = """() => {
+    const faults = [];
+    if (document.documentElement.scrollWidth > innerWidth) faults.push("the page is wider than the window");
+    for (const chart of document.querySelectorAll("svg")) {
+        const frame = chart.getBoundingClientRect();
+        const texts = [...chart.querySelectorAll("text")].map(text => [text.textContent, text.getBoundingClientRect()]);
+        texts.forEach(([words, box], index) => {
+            if (box.left < frame.left || box.right > frame.right || box.bottom > frame.bottom) faults.push(`cut: ${words}`);
+            for (const [others, other] of texts.slice(index + 1)) {
+                const across = Math.min(box.right, other.right) - Math.max(box.left, other.left);
+                const down = Math.min(box.bottom, other.bottom) - Math.max(box.top, other.top);
+                if (across > 0 && down > box.height / 4) faults.push(`overlap: ${words} and ${others}`);
+            }
+        });
+    }
+    for (const link of document.querySelectorAll("a[href^='#']")) {
+        if (!document.getElementById(link.hash.slice(1))) faults.push(`dead link: ${link.hash}`);
+    }
+    if (/\\*\\*|\\|---|\\{\\{/.test(document.querySelector("main").innerText)) faults.push("markup shows as text");
+    return faults;
+}"""
+
+
+def check(browser: Browser, path: Path, width: int) -> None:
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    faults: list[str] = []
+    requests: list[str] = []
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(error.message))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(path.as_uri())
+    faults += page.evaluate(LAYOUT_FAULTS)
+    assert (faults, requests) == ([], [path.as_uri()]), (path, width, faults, requests)
+    assert page.locator("svg").count() >= FEWEST_CHARTS
+    page.close()
+
+
+if __name__ == "__main__":
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path="/usr/bin/chromium")
+        for census, language, pixels in itertools.product(sys.argv[1:], ("en", "ko"), (360, 1280)):
+            check(chromium, Path(census, "report", language, "index.html").resolve(), pixels)
+    print("The reports are clean in the browser.")

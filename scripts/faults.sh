@@ -1,0 +1,79 @@
+#!/usr/bin/env bash
+# Takes a census of the replica under each fault, and lets the replica judge it. Needs root and nftables.
+#   scripts/faults.sh PATH/TO/replica PATH/TO/mcp-census [FAULT...]
+set -euo pipefail
+
+fail() { echo "faults.sh: $1" >&2; exit 9; }
+
+# Killed at ever later moments, and then in the analysis and the report of the finished census.
+kills() {
+    local killed=0 seconds
+    for seconds in 0.05 0.3 0.7 1.1 1.6 2.3 2.9 3.7 4.3 5.1; do
+        timeout --foreground -s KILL "$seconds" "$binary" run >/dev/null 2>&1 || killed=$((killed + 1))
+    done
+    "$binary" run >/dev/null
+    for seconds in $(seq 0.2 0.15 3); do
+        timeout --foreground -s KILL "$seconds" "$binary" run >/dev/null 2>&1 || killed=$((killed + 1))
+    done
+    echo "killed $killed times"
+    "$binary" run
+}
+
+interrupt() {
+    local status=0
+    timeout --foreground --preserve-status -s INT 5 "$binary" run || status=$?
+    [ "$status" = 3 ] || fail "Ctrl-C gave exit status $status"
+    "$binary" run
+}
+
+descriptors() {
+    ulimit -n 256
+    "$binary" run
+}
+
+# The disk fills up while collecting, and again while writing the tables or the report.
+disk() {
+    local status size
+    mkdir -p "$MCP_CENSUS_OUT"
+    mount -t tmpfs -o size=1m tmpfs "$MCP_CENSUS_OUT"
+    for size in 1 2 3 4 5 6 7 8 9 10 12 14 16 20 64; do
+        mount -o "remount,size=${size}m" "$MCP_CENSUS_OUT"
+        status=0
+        message=$("$binary" run 2>&1) || status=$?
+        [ "$status" = 0 ] && [ "$size" != 1 ] && return
+        [ "$status" = 3 ] && grep -m1 "No space left" <<<"$message" || fail "a full disk gave $status: $message"
+    done
+    fail "it never finished"
+}
+
+# Drops the packets that match for a minute, in the replica's own sealed network.
+outage() {
+    (
+        sleep 8
+        nft -f - <<<"table inet outage { chain out { type filter hook input priority 0; $1 drop; }; }"
+        sleep 60
+        nft delete table inet outage
+    ) &
+    "$binary" run
+    wait
+}
+network() { outage ""; }
+resolver() { outage "udp dport 53"; }
+
+if [ "${1:-}" = --inside ]; then
+    binary=$2
+    [ "$(ip -o link show up | wc -l)" = 1 ] || fail "this part runs only inside the replica"
+    "$3"
+    exit
+fi
+
+replica=$1 binary=$(realpath "$2")
+shift 2
+[ $# -gt 0 ] || set -- kills interrupt descriptors disk network resolver
+for fault in "$@"; do
+    echo "== $fault"
+    options=(--scale 0.1 --trust)
+    [ "$fault" = kills ] && options=(--scale 0.3 --trust)
+    [ "$fault" = descriptors ] || options+=(--interrupted)
+    "${PYTHON:-python3}" "$replica" "${options[@]}" -- bash "$0" --inside "$binary" "$fault"
+done
