@@ -22,6 +22,9 @@ LAYOUT_FAULTS = """() => {
             }
         });
     }
+    for (const table of document.querySelectorAll(".table")) {
+        if (table.scrollWidth > table.clientWidth + 1) faults.push(`too wide: ${table.innerText.slice(0, 40)}`);
+    }
     for (const link of document.querySelectorAll("a[href^='#']")) {
         if (!document.getElementById(link.hash.slice(1))) faults.push(`dead link: ${link.hash}`);
     }

@@ -3,6 +3,9 @@ SELECT
     max(value) FILTER (WHERE measure = 'servers') AS servers,
     max(value) FILTER (WHERE measure = 'found') AS found,
     max(value) FILTER (WHERE measure = 'wrong') AS wrong,
-    max(value) FILTER (WHERE measure = 'missed') AS missed
+    max(value) FILTER (WHERE measure = 'missed') AS missed,
+    max(value) FILTER (WHERE measure = 'held_out_found') AS held_out_found,
+    max(value) FILTER (WHERE measure = 'held_out_wrong') AS held_out_wrong,
+    max(value) FILTER (WHERE measure = 'held_out_missed') AS held_out_missed
 FROM reference_figures
 WHERE source = 'rules';

@@ -2,6 +2,7 @@
 
 use super::Analysis;
 use super::fields::{FieldRows, Fields};
+use super::plain_tools::Measures;
 use crate::checks::Seen;
 use crate::classify::auth::{Auth, Oauth};
 use crate::classify::credential::matches_by_name_alone;
@@ -91,35 +92,41 @@ impl Rows {
         self.probed.findings.extend(server.findings_in_instructions().into_iter().map(|finding| (None, finding)));
         let mut hashes = Vec::new();
         for tool in &server.tools {
-            let opened = Opened::new(tool);
-            let (fields, schema_status) = opened.fields();
-            fields.iter().for_each(|field| judge.add(&mut self.fields, tool, field));
-            for finding in server.findings_in(&opened) {
-                self.probed
-                    .seen
-                    .unmarked
-                    .extend((finding.finding == Finding::DestructiveTool).then(|| finding.hit.excerpt.clone()));
-                self.probed.findings.push((Some(shorten(&tool.name, 1000)), finding));
-            }
-            hashes.push(opened.hash());
+            let measures = judge.analysis.plain_tools.recall_or(tool.text, || self.add_findings(judge, tool));
+            hashes.push(measures.hash);
             self.tools.push(Tool {
                 url: judge.url.to_owned(),
                 name: tool.name.clone(),
                 title: tool.title.clone(),
                 description: tool.description.clone(),
                 input_schema: tool.input_schema.map(str::to_owned),
-                schema_status,
+                schema_status: measures.schema_status,
                 read_only_hint: tool.read_only_hint,
                 destructive_hint: tool.destructive_hint,
                 idempotent_hint: tool.idempotent_hint,
                 open_world_hint: tool.open_world_hint,
-                field_count: fields.len(),
-                names_alone_count: fields.iter().filter(|field| matches_by_name_alone(field)).count(),
+                field_count: measures.field_count,
+                names_alone_count: measures.names_alone_count,
             });
         }
         hashes.sort();
         self.endpoint.toolset_hash = (!hashes.is_empty()).then(|| fingerprint(&hashes));
         self.probed.seen.tools = hashes.len();
+    }
+
+    /// Also returns whether there was nothing to add.
+    fn add_findings(&mut self, judge: &Fields, tool: &crate::classify::tool::Tool) -> (Measures, bool) {
+        let opened = Opened::new(tool);
+        let ((fields, schema_status), findings) = (opened.fields(), judge.server.findings_in(&opened));
+        let notable_fields = fields.iter().filter(|field| judge.add(&mut self.fields, tool, field)).count();
+        let is_plain = notable_fields == 0 && findings.is_empty();
+        for finding in findings {
+            let is_destructive = finding.finding == Finding::DestructiveTool;
+            self.probed.seen.unmarked.extend(is_destructive.then(|| finding.hit.excerpt.clone()));
+            self.probed.findings.push((Some(shorten(&tool.name, 1000)), finding));
+        }
+        let names_alone_count = fields.iter().filter(|field| matches_by_name_alone(field)).count();
+        (Measures { schema_status, field_count: fields.len(), names_alone_count, hash: opened.hash() }, is_plain)
     }
 
     fn add_session(&mut self, session: Session) {

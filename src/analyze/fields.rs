@@ -43,64 +43,82 @@ struct Owner {
     claim: Option<Review>,
 }
 
+fn name_of<'t>(tool: &'t Tool) -> &'t str {
+    &tool.name[..tool.name.floor_char_boundary(LONGEST_NAME)]
+}
+
+fn description_of(field: &Field) -> Option<String> {
+    field.first_text("description").map(|text| shorten(text, LONGEST_QUOTATION))
+}
+
 impl Fields<'_> {
-    pub fn add(&self, rows: &mut FieldRows, tool: &Tool, field: &Field) {
-        let tool_name = &tool.name[..tool.name.floor_char_boundary(LONGEST_NAME)];
-        let (verdict, id) = (self.server.verdict(tool, field), ids::credential(tool_name, field));
+    /// Returns whether the field is of any note.
+    pub fn add(&self, rows: &mut FieldRows, tool: &Tool, field: &Field) -> bool {
+        let (verdict, id) = (self.server.verdict(tool, field), ids::credential(name_of(tool), field));
         let review = self.analysis.criteria.verdicts.of(&id);
-        let (sample, found) = match verdict {
-            Verdict::Credential(kind, rule) => (Sample::Flagged, Some((kind, rule))),
-            Verdict::LookAlike(_) => (Sample::LookAlike, None),
-            Verdict::Unrelated => (Sample::Other, None),
+        let (sample, by_rules, look_alike) = match verdict {
+            Verdict::Credential(kind, rule) => (Sample::Flagged, Some((kind, rule)), None),
+            Verdict::LookAlike(reason) => (Sample::LookAlike, None, Some(reason)),
+            Verdict::Unrelated => (Sample::Other, None, None),
         };
-        let found = found.or((review == Review::Confirmed).then_some((Kind::SecretValue, Rule::Reviewer)));
-        let is_drawn = self.analysis.queue.may_draw(sample, &id);
-        let has_row = found.is_some() || sample != Sample::Other;
-        if (!has_row && !is_drawn) || (has_row && !rows.written.insert((tool_name.to_owned(), field.pointer.clone()))) {
-            return;
+        let found = by_rules.or((review == Review::Confirmed).then_some((Kind::SecretValue, Rule::Reviewer)));
+        let drawn_into = self.analysis.queue.may_draw(sample, &id).then_some(sample);
+        if found.is_none() && look_alike.is_none() && drawn_into.is_none() {
+            return false;
+        }
+        if !rows.written.insert((name_of(tool).to_owned(), field.pointer.clone())) {
+            return true;
         }
         let credential = found.map(|(kind, rule)| self.server.credential(tool, field, kind, rule));
         let owner = self.owner(&id, credential.as_ref(), review);
-        let description = field.first_text("description").map(|text| shorten(text, LONGEST_QUOTATION));
-        let item = |item_id: &String, question, review| ReviewItem {
+        let item = ReviewItem { sample: drawn_into, ..self.question(tool, field, id, &owner, review) };
+        rows.questions.extend(credential.as_ref().and_then(|_| self.question_of_owner(&item, &owner)));
+        rows.questions.extend(drawn_into.map(|_| item));
+        match credential {
+            Some(_) if review == Review::Rejected => {
+                rows.excluded.push(self.excluded(tool, field, LookAlike::ReviewerRejected))
+            }
+            Some(credential) => rows.credentials.push(self.row(tool, field, credential, owner)),
+            None => rows.excluded.extend(look_alike.map(|reason| self.excluded(tool, field, reason))),
+        }
+        true
+    }
+
+    /// "Is this a credential?"
+    fn question(&self, tool: &Tool, field: &Field, id: String, owner: &Owner, review: Review) -> ReviewItem {
+        ReviewItem {
             server: self.listing.map(str::to_owned),
             place: Some(self.url.to_owned()),
-            tool: Some(tool_name.to_owned()),
+            tool: Some(name_of(tool).to_owned()),
             field: Some(shorten(field.name, LONGEST_NAME)),
-            quotation: description.clone(),
+            quotation: description_of(field),
             context: Some(shorten(tool.description(), 300)),
             credential_id: Some(id.clone()),
             owner_id: Some(owner.id.clone()),
-            ..ReviewItem::new(item_id.clone(), question, review)
-        };
-        rows.questions
-            .extend(is_drawn.then(|| ReviewItem { sample: Some(sample), ..item(&id, Question::Credential, review) }));
-        let owner_review = self.analysis.criteria.verdicts.of(&owner.id);
-        if let Some(claim) = owner.claim {
-            rows.questions
-                .push(ReviewItem { service: owner.service.clone(), ..item(&owner.id, Question::ThirdParty, claim) });
-        } else if credential.is_some()
-            && (owner_review != Review::Unreviewed || (!owner.is_own && owner.service.is_none()))
-        {
-            let answer = if review == Review::Rejected { review } else { owner_review };
-            rows.questions.push(item(&owner.id, Question::UnknownOwner, answer));
+            ..ReviewItem::new(id, Question::Credential, review)
         }
-        let reason = match (credential, verdict) {
-            (Some(_), _) if review == Review::Rejected => LookAlike::ReviewerRejected,
-            (Some(credential), _) => {
-                return rows.credentials.push(self.row(tool_name, field, description, credential, owner));
-            }
-            (None, Verdict::LookAlike(reason)) => reason,
-            (None, _) => return,
+    }
+
+    fn question_of_owner(&self, of_field: &ReviewItem, owner: &Owner) -> Option<ReviewItem> {
+        let (question, review) = match (owner.claim, self.analysis.criteria.verdicts.of(&owner.id)) {
+            (Some(claim), _) => (Question::ThirdParty, claim),
+            (None, Review::Unreviewed) if owner.is_own || owner.service.is_some() => return None,
+            (None, _) if of_field.review == Review::Rejected => (Question::UnknownOwner, Review::Rejected),
+            (None, review) => (Question::UnknownOwner, review),
         };
-        rows.excluded.push(ExcludedField {
+        let service = owner.service.clone().filter(|_| question == Question::ThirdParty);
+        Some(ReviewItem { id: Some(owner.id.clone()), question, review, service, sample: None, ..of_field.clone() })
+    }
+
+    fn excluded(&self, tool: &Tool, field: &Field, reason: LookAlike) -> ExcludedField {
+        ExcludedField {
             url: self.url.to_owned(),
-            tool: tool_name.to_owned(),
+            tool: name_of(tool).to_owned(),
             pointer: field.pointer.clone(),
             field: field.name.to_owned(),
             reason,
             rules_version: self.analysis.rules_version(),
-        });
+        }
     }
 
     fn owner(&self, credential_id: &str, credential: Option<&Credential>, is_credential: Review) -> Owner {
@@ -134,18 +152,11 @@ impl Fields<'_> {
         owner
     }
 
-    fn row(
-        &self,
-        tool: &str,
-        field: &Field,
-        description: Option<String>,
-        credential: Credential,
-        owner: Owner,
-    ) -> CredentialField {
+    fn row(&self, tool: &Tool, field: &Field, credential: Credential, owner: Owner) -> CredentialField {
         let offer = credential.offer;
         CredentialField {
             url: Some(self.url.to_owned()),
-            tool: Some(tool.to_owned()),
+            tool: Some(name_of(tool).to_owned()),
             pointer: Some(field.pointer.clone()),
             field: Some(field.name.to_owned()),
             kind: credential.kind,
@@ -162,7 +173,7 @@ impl Fields<'_> {
             alternative_in: offer.as_ref().map(|offer| offer.place),
             alternative_quotation: offer.map(|offer| offer.quotation),
             rule: credential.rule,
-            description,
+            description: description_of(field),
             rules_version: self.analysis.rules_version(),
         }
     }

@@ -5,6 +5,7 @@ mod endpoints;
 mod fields;
 mod inputs;
 mod listings;
+mod plain_tools;
 mod probes;
 mod requests;
 mod trust;
@@ -14,6 +15,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, anyhow};
 
 pub use self::inputs::Criteria;
+use self::plain_tools::PlainTools;
 use crate::evidence::facts::Facts;
 use crate::progress;
 use crate::registry::Catalog;
@@ -28,6 +30,7 @@ struct Analysis<'a> {
     catalog: &'a Catalog,
     queue: &'a Queue,
     folder: &'a Folder,
+    plain_tools: PlainTools,
 }
 
 impl Analysis<'_> {
@@ -87,7 +90,8 @@ struct Summary {
 /// Writes the tables that depend on this census alone.
 fn judge(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<Summary> {
     let (catalog, queue) = (Catalog::load(census)?, Queue::default());
-    let analysis = Analysis { census, criteria, catalog: &catalog, queue: &queue, folder };
+    let analysis =
+        Analysis { census, criteria, catalog: &catalog, queue: &queue, folder, plain_tools: PlainTools::default() };
     let (requests, probed) = std::thread::scope(|scope| {
         let requests = scope.spawn(|| requests::write(&analysis));
         let probed = probes::write(&analysis);

@@ -20,6 +20,8 @@ label! {
 
 #[derive(Default)]
 pub struct Tool<'t> {
+    /// All of it, as received.
+    pub text: &'t str,
     pub name: String,
     pub title: Option<String>,
     pub description: Option<String>,
@@ -43,6 +45,7 @@ impl<'t> Tool<'t> {
             annotations.and_then(|annotations| json::pick(annotations, hints)).unwrap_or_default();
         let [read_only_hint, destructive_hint, idempotent_hint, open_world_hint] = hints.map(json::boolean);
         Self {
+            text,
             name: json::string(name).or(name.map(str::to_owned)).unwrap_or_default(),
             title: json::string(title.or(hinted_title)),
             description: json::string(description),

@@ -100,9 +100,8 @@ fn json_line(value: &impl serde::Serialize) -> Result<String> {
 }
 
 fn runtime() -> Result<tokio::runtime::Runtime> {
-    // The work waits on the network, and more threads would only hold more memory.
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(4);
-    Ok(tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?)
+    // One thread keeps up with any polite rate, and a second only adds wake-ups.
+    Ok(tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?)
 }
 
 #[cfg(test)]

@@ -114,7 +114,9 @@ impl Job {
         let asking = self.evidence.filter(|_| catalog.is_complete).map(|settings| {
             let (net, census, catalog, log) =
                 (net.clone(), locked.census.clone(), catalog.clone(), locked.append_to(Raw::Evidence));
-            tokio::spawn(async move { evidence::collect(&net, &census, &log?, &catalog, &settings).await })
+            // On a thread of its own, since its bookkeeping must not eat into the deadlines of the probes.
+            let collect = async move { evidence::collect(&net, &census, &log?, &catalog, &settings).await };
+            tokio::task::spawn_blocking(|| tokio::runtime::Handle::current().block_on(collect))
         });
         let unprobed = crawl.finish(&catalog).await;
         let has_asked = match asking {

@@ -16,7 +16,7 @@ use url::{Host, Url};
 
 use super::dns::Resolver;
 use super::failure::{Cause, Failure};
-use super::{Settings, limits};
+use super::{Settings, limits, tls};
 
 /// A reply that waits for memory must not use up the window that its neighbours on one HTTP/2 connection share.
 const STREAM_WINDOW: u32 = 256 << 10;
@@ -58,21 +58,11 @@ pub struct Connections {
 
 impl Connections {
     pub fn new(settings: &Settings) -> Result<Self> {
-        // Bundled roots, so that a TLS verdict does not depend on the machine.
-        let mut roots = rustls::RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() };
-        for root in &settings.extra_roots {
-            roots.add(root.clone()).context("--ca-cert holds a certificate that cannot be used")?;
-        }
-        let mut tls = rustls::ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
-            .with_safe_default_protocol_versions()?
-            .with_root_certificates(roots)
-            .with_no_client_auth();
-        tls.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
         let contact = settings.contact.as_ref().map(|contact| format!("; +{contact}")).unwrap_or_default();
         let user_agent = format!("mcp-census/{} (read-only research crawler{contact})", env!("CARGO_PKG_VERSION"));
         Ok(Self {
             resolver: Resolver::new(settings),
-            tls,
+            tls: tls::client_config(&settings.extra_roots)?,
             user_agent: HeaderValue::try_from(user_agent).context("--contact must be one line of plain text")?,
             proxy: settings.proxy.clone().map(reqwest::Proxy::all).transpose().context("--proxy cannot be used")?,
             open: Mutex::default(),

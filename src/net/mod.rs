@@ -14,6 +14,7 @@ mod opt_out;
 mod redirect;
 pub mod site;
 pub mod sse;
+mod tls;
 mod visit;
 
 use std::sync::Arc;

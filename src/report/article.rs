@@ -50,6 +50,7 @@ fn environment(templates: &Templates, charts: &Arc<Mutex<Vec<Chart>>>) -> Result
         Vec::from(numbers::interval(part, whole, squares.unwrap_or(whole)))
     });
     environment.add_filter("thousands", thousands);
+    environment.add_filter("is_among", |key: Value, keys: Vec<Value>| keys.contains(&key));
     environment.add_filter("named", |key: Value, names: Value| named(&key, &names));
     environment.add_filter("sum_of", |rows: Vec<Value>, column: &str| {
         rows.iter().filter_map(|row| row.get_attr(column).ok()?.as_i64()).sum::<i64>()

@@ -12,7 +12,8 @@ const MARGIN: f64 = 14.0;
 const INNER: f64 = WIDTH - 2.0 * MARGIN;
 const TEXT: f64 = 14.0;
 /// Okabe and Ito's palette, which every kind of colour vision tells apart.
-const COLOURS: [&str; 6] = ["#0072b2", "#d55e00", "#b0b0b0", "#f0c93a", "#009e73", "#cc79a7"];
+const COLOURS: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#f0c93a", "#cc79a7", "#56b4e9"];
+const GREY: &str = "#b0b0b0";
 const FONTS: &str = "'Noto Sans CJK KR','Noto Sans KR','Apple SD Gothic Neo','Malgun Gothic',system-ui,sans-serif";
 
 #[derive(Deserialize)]
@@ -28,6 +29,8 @@ pub struct Chart {
     has_shares: bool,
     label_heading: String,
     series: Vec<String>,
+    /// For each series, whether it stands for nothing known, and so is grey.
+    is_grey: Vec<bool>,
     bars: Vec<Bar>,
     when_empty: String,
 }
@@ -92,8 +95,7 @@ impl Canvas {
         }
     }
 
-    fn block(&mut self, x: f64, y: f64, width: f64, series: usize) {
-        let colour = COLOURS[series % COLOURS.len()];
+    fn block(&mut self, x: f64, y: f64, width: f64, colour: &str) {
         self.shapes +=
             &format!("<rect x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"12\" fill=\"{colour}\"/>\n");
     }
@@ -119,10 +121,11 @@ impl Chart {
         let mut canvas = Canvas { y: 6.0, ..Canvas::default() };
         canvas.paragraph(17.0, " font-weight=\"600\"", &self.title);
         self.legend(&mut canvas);
+        canvas.y += 4.0;
         let longest = self.bars.iter().map(|bar| bar.values.iter().sum()).max().unwrap_or(0_i64).max(1) as f64;
         for bar in &self.bars {
             canvas.y += 24.0;
-            let mut numbers = bar.values.iter().map(|value| thousands(*value)).collect::<Vec<_>>().join(" / ");
+            let mut numbers = bar.values.iter().map(|value| thousands(*value)).collect::<Vec<_>>().join(" + ");
             if self.has_shares && self.total > 0 {
                 numbers += &format!(" ({})", share(bar.values.iter().sum::<i64>() as f64, self.total as f64));
             }
@@ -131,7 +134,7 @@ impl Chart {
             let mut x = MARGIN;
             for (series, value) in bar.values.iter().enumerate().filter(|(_, value)| **value > 0) {
                 let width = (INNER * *value as f64 / longest).max(1.0);
-                canvas.block(x, canvas.y + 6.0, width, series);
+                canvas.block(x, canvas.y + 6.0, width, self.colour(series));
                 x += width;
             }
             canvas.y += 16.0;
@@ -154,6 +157,10 @@ impl Chart {
         )
     }
 
+    fn colour(&self, series: usize) -> &'static str {
+        if self.is_grey.get(series) == Some(&true) { GREY } else { COLOURS[series % COLOURS.len()] }
+    }
+
     fn legend(&self, canvas: &mut Canvas) {
         let mut x = WIDTH;
         for (series, name) in self.series.iter().enumerate().filter(|_| self.series.len() > 1) {
@@ -162,7 +169,7 @@ impl Chart {
             if x + width > WIDTH - MARGIN {
                 (x, canvas.y) = (MARGIN, canvas.y + 23.0);
             }
-            canvas.block(x, canvas.y - 11.0, 12.0, series);
+            canvas.block(x, canvas.y - 11.0, 12.0, self.colour(series));
             canvas.text(x + 17.0, 13.0, QUIET, &name);
             x += width + 12.0;
         }

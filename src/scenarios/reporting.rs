@@ -79,8 +79,8 @@ async fn a_servers_text_stays_text_everywhere() {
             _ => {}
         }
     }
-    let row = outputs["en/index.html"].lines().find(|line| line.starts_with("<tr><td>io.github.=1+1")).unwrap();
-    assert!(row.ends_with("<td>None</td></tr>"), "a `|` must not shift the cells: {row}");
+    let row = outputs["en/index.html"].lines().find(|line| line.contains("\"Server\">io.github.=1+1")).unwrap();
+    assert!(row.ends_with("offered\">None</td></tr>"), "a `|` must not shift the cells: {row}");
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@
 
 use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,8 @@ use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use zstd::zstd_safe::{CCtx, CParameter, DCtx, ResetDirective};
+use zstd::bulk::Compressor;
+use zstd::zstd_safe::{CParameter, DCtx, ResetDirective};
 
 use crate::progress;
 
@@ -76,16 +77,13 @@ impl Log {
 }
 
 fn frame_of(record: &impl Serialize) -> io::Result<Vec<u8>> {
-    thread_local!(static PACKER: RefCell<CCtx<'static>> = RefCell::new(CCtx::create()));
-    PACKER.with_borrow_mut(|context| {
-        let failed = |code| io::Error::other(zstd::zstd_safe::get_error_name(code));
-        context.reset(ResetDirective::SessionOnly).map_err(failed)?;
-        context.set_parameter(CParameter::ChecksumFlag(true)).map_err(failed)?;
-        context.set_parameter(CParameter::CompressionLevel(1)).map_err(failed)?;
-        let mut line = BufWriter::new(zstd::Encoder::with_context(Vec::new(), context));
-        serde_json::to_writer(&mut line, record)?;
-        line.write_all(b"\n")?;
-        line.into_inner().map_err(io::IntoInnerError::into_error)?.finish()
+    thread_local!(static PACKER: RefCell<Compressor<'static>> = RefCell::default());
+    let mut line = serde_json::to_vec(record)?;
+    line.push(b'\n');
+    PACKER.with_borrow_mut(|packer| {
+        packer.set_parameter(CParameter::ChecksumFlag(true))?;
+        packer.set_parameter(CParameter::CompressionLevel(1))?;
+        packer.compress(&line)
     })
 }
 

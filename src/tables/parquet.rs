@@ -185,7 +185,7 @@ impl<R: Row> Writer<R> {
             .unzip();
         let schema = Arc::new(Schema::new(fields));
         let properties = WriterProperties::builder()
-            .set_compression(Compression::ZSTD(ZstdLevel::try_new(3)?))
+            .set_compression(Compression::ZSTD(ZstdLevel::try_new(1)?))
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_dictionary_page_size_limit(256 << 10);
         let file = ArrowWriter::try_new(File::create(path)?, schema.clone(), Some(properties.build()))?;

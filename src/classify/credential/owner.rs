@@ -196,6 +196,10 @@ pub fn named_by_tool<'r>(rules: &'r Rules, tool: &Tool, kind: Kind) -> Option<&'
     let name = words::of_name(head_of(&tool.name, READ_BYTES));
     let in_name: Vec<_> =
         rules.services.in_name(&name).filter(|service| !service.common_word || in_lead.contains(service)).collect();
+    // A password that a tool sets for a site or a file is not the service's own.
+    if kind == Kind::Password && !rules.vocabulary.login_words.occur_in(&name.join(" ")) {
+        return before_a_credential(rules, description);
+    }
     let sole = |services: &[&'r Service]| {
         services.first().copied().filter(|first| services.iter().all(|other| other == first))
     };
