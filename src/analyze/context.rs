@@ -5,27 +5,23 @@ use serde::Deserialize;
 
 use super::{Criteria, Summary};
 use crate::compare::{Comparison, Snapshot};
-use crate::embedded;
 use crate::registry::api::OFFICIAL_URL;
 use crate::store::Census;
 use crate::store::manifest::EvidenceStage;
 use crate::tables::Folder;
 use crate::tables::context::{About, ReferenceFigure, Trend};
+use crate::{embedded, progress};
 
 pub fn write(census: &Census, criteria: &Criteria, summary: &Summary, folder: &Folder) -> Result<()> {
     let manifest = &census.manifest;
     // Whatever a partial or unfinished census lacks would read as gone.
     let earlier = if manifest.complete && !manifest.partial { census.earlier() } else { Vec::new() };
-    let (mut trend, mut comparison) = (Vec::new(), Comparison::default());
-    if let Some(previous) = earlier.last() {
-        for other in &earlier {
-            let (snapshot, rules_version) = Snapshot::as_last_analyzed(other, criteria)?;
-            trend.extend(trend_rows(other, &snapshot, &rules_version));
-        }
-        let now = Snapshot::read(census, folder, true)?;
-        trend.extend(trend_rows(census, &now, &criteria.rules.version));
-        comparison = Comparison::with(previous, &now, criteria)?;
-    }
+    let history = history(census, &earlier, criteria, folder).unwrap_or_else(|error| {
+        progress::warn(format!("there is no trend, because an earlier census cannot be read: {error:#}"));
+        None
+    });
+    let previous = history.as_ref().and(earlier.last()).map(|previous| previous.manifest.name.clone());
+    let (trend, comparison) = history.unwrap_or_default();
     folder.write(&manifest.name, trend)?;
     folder.write(&manifest.name, comparison.headlines)?;
     folder.write(&manifest.name, comparison.changes)?;
@@ -45,9 +41,26 @@ pub fn write(census: &Census, criteria: &Criteria, summary: &Summary, folder: &F
         tool_version: env!("CARGO_PKG_VERSION").into(),
         rules_version: criteria.rules.version.clone(),
         rules_extended: criteria.rules.is_extended,
-        previous: earlier.last().map(|previous| previous.manifest.name.clone()),
+        previous,
     };
     folder.write(&manifest.name, [about])
+}
+
+fn history(
+    census: &Census,
+    earlier: &[Census],
+    criteria: &Criteria,
+    folder: &Folder,
+) -> Result<Option<(Vec<Trend>, Comparison)>> {
+    let Some(previous) = earlier.last() else { return Ok(None) };
+    let mut trend = Vec::new();
+    for other in earlier {
+        let (snapshot, rules_version) = Snapshot::as_last_analyzed(other, criteria)?;
+        trend.extend(trend_rows(other, &snapshot, &rules_version));
+    }
+    let now = Snapshot::read(census, folder, true)?;
+    trend.extend(trend_rows(census, &now, &criteria.rules.version));
+    Ok(Some((trend, Comparison::with(previous, &now, criteria)?)))
 }
 
 fn trend_rows(census: &Census, snapshot: &Snapshot, rules_version: &str) -> Vec<Trend> {

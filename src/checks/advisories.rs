@@ -1,6 +1,7 @@
 use super::{Case, CheckResult, Checked, Judgement};
 use crate::evidence::facts::{Advisory, Facts, Known};
 use crate::evidence::{Release, Service};
+use crate::text::counted;
 
 const CRITICAL_SCORE: f64 = 9.0;
 
@@ -25,9 +26,9 @@ pub fn check(case: &Case) -> Checked {
         trouble.map_or(Ok(()), Err)?;
         Ok(match graph {
             Some(graph) if !graph.is_doubtful => {
-                let count = graph.dependencies.len();
+                let dependencies = counted(graph.dependencies.len(), "dependency");
                 Judgement::pass(format!(
-                    "OSV has no critical advisory or malware record for {release} or its {count} dependencies."
+                    "OSV has no critical advisory or malware record for {release} or its {dependencies}."
                 ))
             }
             _ => Judgement::skip(format!(

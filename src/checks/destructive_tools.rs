@@ -1,4 +1,5 @@
 use super::{Case, Checked, Judgement, NOT_PROBED, Seen, worst};
+use crate::text::counted;
 
 const NO_TOOLS: &str = "No tools were seen.";
 
@@ -10,7 +11,7 @@ fn of_endpoint(seen: &Seen) -> Checked {
     seen.outcome.ok_or(NOT_PROBED)?;
     Ok(match &seen.unmarked[..] {
         [] if seen.tools == 0 => Judgement::skip(NO_TOOLS),
-        [] => Judgement::pass(format!("None of {} tools has a destructive name and no hint.", seen.tools)),
+        [] => Judgement::pass(format!("No destructive name lacks a hint, in {}.", counted(seen.tools, "tool"))),
         [only] => Judgement::fail(format!("The tool {only} has neither destructiveHint nor readOnlyHint.")),
         [first, others @ ..] => Judgement::fail(format!(
             "The tool {first} and {} more have neither destructiveHint nor readOnlyHint.",

@@ -1,5 +1,6 @@
 use super::{Accusation, Case, Checked, Judgement, NOT_PROBED, github_page, worst};
 use crate::evidence::Service;
+use crate::text::counted;
 
 pub fn check(case: &Case) -> Checked {
     let accused =
@@ -17,14 +18,15 @@ pub fn check(case: &Case) -> Checked {
         None => None,
     };
     let tools: usize = case.endpoints.iter().map(|(_, seen)| seen.tools).sum();
+    let read = counted(tools, "tool");
     Ok(match (tools, readme) {
         (0, None) => Judgement::skip("There were no tools and no README to read."),
         (0, Some(repository)) => {
             Judgement::pass("Nothing was found in the README; no tools were seen.").at(github_page(repository))
         }
         (_, Some(repository)) => {
-            Judgement::pass(format!("Nothing was found in the README or in {tools} tools.")).at(github_page(repository))
+            Judgement::pass(format!("Nothing was found in the README or in {read}.")).at(github_page(repository))
         }
-        (_, None) => Judgement::pass(format!("Nothing was found in {tools} tools; there is no README.")),
+        (_, None) => Judgement::pass(format!("Nothing was found in {read}; there is no README.")),
     })
 }

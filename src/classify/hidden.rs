@@ -134,7 +134,7 @@ impl TextRules {
         let excerpt = |range| shorten(&escape::visible(&secrets::redact(&around(text, range, EXCERPT_MARGIN))), 600);
         let hit = |(rule, range): (TextRule, _)| {
             let excerpt = excerpt(range);
-            let content = fingerprint([rule.into(), if audience == Audience::Reader { &excerpt } else { text }]);
+            let content = fingerprint([excerpt.as_str(), if audience == Audience::Reader { "" } else { text }]);
             Hit { rule, excerpt, content }
         };
         found.into_iter().map(hit).collect()

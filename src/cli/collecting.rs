@@ -9,11 +9,10 @@ use clap::builder::FalseyValueParser;
 use super::options::{Judging, Network, Probe, Scope, Services, Wording};
 use super::{print, runtime};
 use crate::analyze::{self, Criteria};
-use crate::collect::{self, Job, dry_run};
+use crate::collect::{Job, dry_run};
 use crate::demo::{self, Month};
 use crate::report::{self, Templates, summary};
 use crate::stop::{INTERRUPTED, Incomplete};
-use crate::store::Locked;
 
 /// Take a census: crawl, ask for evidence, analyze and report. Run it again to resume
 #[derive(Args)]
@@ -24,6 +23,13 @@ Examples:
   mcp-census run --retry timeout,rate_limited
   mcp-census run --only @watched.txt")]
 pub struct Run {
+    #[command(flatten)]
+    options: Options,
+}
+
+// The three collecting commands take the same options, so that one set serves every stage.
+#[derive(Args)]
+struct Options {
     /// Leave out the outside services; their checks end in `error`
     #[arg(long, env = "MCP_CENSUS_SKIP_EVIDENCE", value_parser = FalseyValueParser::new())]
     skip_evidence: bool,
@@ -43,17 +49,17 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> Result<()> {
-        let is_dry = self.scope.dry_run;
-        let evidence = (!self.skip_evidence).then(|| self.services.settings()).transpose()?;
-        let job = Job { probing: Some(self.probe.probing()), evidence, ..self.scope.job(&self.network)? };
+        let Options { skip_evidence, scope, network, probe, services, judging, wording } = self.options;
+        let (is_dry, evidence) = (scope.dry_run, (!skip_evidence).then(|| services.settings()).transpose()?);
+        let job = Job { probing: Some(probe.probing()), evidence, ..scope.job(&network)? };
         let folder = job.folder();
         // A bad rule file is found now, and not after the crawl.
-        self.judging.as_given(&folder)?;
-        let templates = Templates::load(self.wording.templates.as_deref())?;
+        judging.as_given(&folder)?;
+        let templates = Templates::load(wording.templates.as_deref())?;
         if is_dry {
             return print(runtime()?.block_on(dry_run::plan(job))?);
         }
-        take_census(&runtime()?, job, &folder, &templates, || self.judging.as_given(&folder))
+        take_census(&runtime()?, job, &folder, &templates, || judging.as_given(&folder))
     }
 }
 
@@ -76,7 +82,11 @@ fn take_census(
         .and_then(|()| report::rebuild(&mut locked, templates));
     let printed = reported.and_then(|figures| print(summary::lines(&locked.census, &figures)));
     collected.and(printed)?;
-    if locked.census.manifest.complete { Ok(()) } else { Err(collect::unfinished(&locked.census.manifest).into()) }
+    if locked.census.manifest.complete {
+        Ok(())
+    } else {
+        Err(Incomplete("some endpoints have not been probed".into()).into())
+    }
 }
 
 fn collect_only(job: Job, is_dry: bool) -> Result<()> {
@@ -84,7 +94,7 @@ fn collect_only(job: Job, is_dry: bool) -> Result<()> {
         return print(runtime()?.block_on(dry_run::plan(job))?);
     }
     let folder = job.folder();
-    let mut locked: Locked = job.open(&folder)?;
+    let mut locked = job.open(&folder)?;
     runtime()?.block_on(job.run(&mut locked))?;
     print([format!("Collected into {0}. Next: mcp-census report {0}", folder.display())])
 }
@@ -92,38 +102,41 @@ fn collect_only(job: Job, is_dry: bool) -> Result<()> {
 /// Read the registry and probe the endpoints, and nothing else
 #[derive(Args)]
 #[command(after_help = "Example:\n  mcp-census crawl --registry dump.jsonl.gz --contact you@example.org")]
+#[command(mut_args = |option| hidden_unless(option, "Probing"))]
 pub struct Crawl {
     #[command(flatten)]
-    scope: Scope,
-    #[command(flatten)]
-    network: Network,
-    #[command(flatten)]
-    probe: Probe,
+    options: Options,
 }
 
 impl Crawl {
     pub fn run(self) -> Result<()> {
-        let is_dry = self.scope.dry_run;
-        collect_only(Job { probing: Some(self.probe.probing()), ..self.scope.job(&self.network)? }, is_dry)
+        let Options { scope, network, probe, .. } = self.options;
+        let is_dry = scope.dry_run;
+        collect_only(Job { probing: Some(probe.probing()), ..scope.job(&network)? }, is_dry)
     }
+}
+
+/// Keeps out of the help what has no effect on a stage.
+fn hidden_unless(option: clap::Arg, own_heading: &str) -> clap::Arg {
+    let heading = option.get_help_heading().unwrap_or_default();
+    let has_effect = ["What to take", "Network", own_heading].iter().any(|it| heading.starts_with(it));
+    option.hide(!has_effect)
 }
 
 /// Ask the outside services about the listed repositories and packages, and nothing else
 #[derive(Args)]
 #[command(after_help = "Example:\n  GITHUB_TOKEN=... mcp-census evidence --out census/2026-12")]
+#[command(mut_args = |option| hidden_unless(option, "Outside services"))]
 pub struct Evidence {
     #[command(flatten)]
-    scope: Scope,
-    #[command(flatten)]
-    network: Network,
-    #[command(flatten)]
-    services: Services,
+    options: Options,
 }
 
 impl Evidence {
     pub fn run(self) -> Result<()> {
-        let is_dry = self.scope.dry_run;
-        collect_only(Job { evidence: Some(self.services.settings()?), ..self.scope.job(&self.network)? }, is_dry)
+        let Options { scope, network, services, .. } = self.options;
+        let is_dry = scope.dry_run;
+        collect_only(Job { evidence: Some(services.settings()?), ..scope.job(&network)? }, is_dry)
     }
 }
 

@@ -14,6 +14,7 @@ use crate::review::{self, Verdicts};
 use crate::store::{Locked, files};
 use crate::tables::Folder;
 use crate::tables::findings::ReviewItem;
+use crate::text::counted;
 use crate::text::decode::{self, Otherwise};
 
 /// Hand findings to a person, and take their verdicts back
@@ -76,7 +77,8 @@ impl Review {
                     &verdicts.with_context(|| format!("in {}", sheet.file.display()))?,
                 )?;
                 print([format!(
-                    "Added {added} verdicts to {}. Next: mcp-census report {}",
+                    "Added {} to {}. Next: mcp-census report {}",
+                    counted(added, "verdict"),
                     criteria.reviews_path.display(),
                     sheet.dir.display()
                 )])
@@ -107,8 +109,8 @@ fn export(path: &Path, import: &Import, criteria: &Criteria, all: bool) -> Resul
         import.items.iter().filter(|item| all || item.review == review::Review::Unreviewed).cloned().collect();
     files::replace(path, &sheet::write(&items, &criteria.verdicts)?)?;
     print([format!(
-        "Wrote {} questions to {}. Under `verdict`, write confirm or reject; then run `review import`.",
-        items.len(),
+        "Wrote {} to {}. Under `verdict`, write confirm or reject; then run `review import`.",
+        counted(items.len(), "question"),
         path.display()
     )])
 }

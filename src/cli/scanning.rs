@@ -15,6 +15,7 @@ use crate::net::site::Place;
 use crate::progress;
 use crate::scan::input::Input;
 use crate::scan::{self, sarif};
+use crate::text::counted;
 
 const FOUND_STATUS: u8 = 1;
 
@@ -77,7 +78,9 @@ impl Scan {
         }
         errors.iter().for_each(|error| progress::note(format!("error: {error}")));
         match self.format {
-            Format::Text if tools > 0 => print([format!("{findings} findings in {tools} tools.")])?,
+            Format::Text if tools > 0 => {
+                print([format!("{} in {}.", counted(findings, "finding"), counted(tools, "tool"))])?
+            }
             Format::Sarif => print([json_line(&sarif::log(results, &errors, &rules.version))?])?,
             _ => {}
         }

@@ -17,7 +17,6 @@ use crate::classify::outcome::Outcome;
 use crate::evidence::plan::Plan;
 use crate::net::Net;
 use crate::registry::Catalog;
-use crate::stop::Incomplete;
 use crate::store::manifest::{self, EvidenceStage, Selection};
 use crate::store::{Locked, Manifest, Raw, layout};
 use crate::{evidence, net, progress};
@@ -94,7 +93,7 @@ impl Job {
         Ok(locked)
     }
 
-    /// Collects all that is missing. An [`Incomplete`] error leaves a census that can be resumed.
+    /// Collects all that is missing. An `Incomplete` error leaves a census that can be resumed.
     pub async fn run(self, locked: &mut Locked) -> Result<()> {
         let catalog = Catalog::load(&locked.census)?;
         self.warn_without_token(&catalog);
@@ -104,9 +103,9 @@ impl Job {
         let has_work = crawl.lacks_any(&catalog);
         locked.update(|manifest| {
             if self.evidence.is_some() && manifest.evidence != EvidenceStage::Finished {
-                manifest.evidence = EvidenceStage::Unfinished;
+                (manifest.evidence, manifest.complete) = (EvidenceStage::Unfinished, false);
             }
-            manifest.complete &= !has_work && manifest.evidence != EvidenceStage::Unfinished;
+            manifest.complete &= !has_work;
         })?;
 
         let (catalog, listed) = crawl.list(self.source, catalog, locked).await;
@@ -132,7 +131,7 @@ impl Job {
                 manifest.evidence = EvidenceStage::Finished;
             }
             let was_complete = manifest.complete;
-            manifest.complete = unprobed == 0 && manifest.evidence != EvidenceStage::Unfinished;
+            manifest.complete = unprobed == 0;
             manifest.finished =
                 if manifest.complete { manifest.finished.filter(|_| was_complete).or(Some(Utc::now())) } else { None };
         })
@@ -144,14 +143,4 @@ impl Job {
             progress::warn(NO_TOKEN);
         }
     }
-}
-
-/// The error of a command that leaves its census unfinished without having been stopped.
-pub fn unfinished(manifest: &Manifest) -> Incomplete {
-    Incomplete(match manifest.evidence {
-        EvidenceStage::Unfinished => {
-            "the evidence stage was begun, and is not finished; leave out --skip-evidence".into()
-        }
-        _ => "some endpoints have not been probed".into(),
-    })
 }

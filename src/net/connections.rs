@@ -108,6 +108,10 @@ impl Connections {
             .referer(false)
             .gzip(true)
             .pool_idle_timeout(IDLE)
+            // No connection lives long enough for these to matter, and each costs a system call.
+            .tcp_keepalive(None)
+            .tcp_keepalive_interval(None)
+            .tcp_keepalive_retries(None)
             .http2_initial_stream_window_size(STREAM_WINDOW)
             .http2_initial_connection_window_size(CONNECTION_WINDOW)
             .http2_max_header_list_size(2 * limits::HEADER_BYTES as u32)

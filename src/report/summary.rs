@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Figures;
 use super::numbers::share;
 use crate::store::Census;
-use crate::text::thousands;
+use crate::text::{counted, thousands};
 
 pub fn lines(census: &Census, figures: &Figures) -> Vec<String> {
     let rows = |figure: &str| figures.get(figure).into_iter().flat_map(|figure| figure.objects());
@@ -33,8 +33,10 @@ pub fn lines(census: &Census, figures: &Figures) -> Vec<String> {
     let flags: String = flags.into_iter().filter(|(holds, _)| *holds).map(|(_, flag)| flag).collect();
     let errors = match (sum("checks", "error"), sum("about", "evidence_asked")) {
         (0, _) => String::new(),
-        (errors, 0) => format!("; {} checks ended in error, as the outside services were not asked", thousands(errors)),
-        (errors, _) => format!("; {} checks ended in error, and the next run asks again", thousands(errors)),
+        (errors, 0) => {
+            format!("; {} ended in error, as the outside services were not asked", counted(errors as usize, "check"))
+        }
+        (errors, _) => format!("; {} ended in error, and the next run asks again", counted(errors as usize, "check")),
     };
     let query = format!(
         "SELECT outcome, auth, count(*) AS n FROM '{}/tables/endpoints.parquet' GROUP BY ALL ORDER BY n DESC",

@@ -96,7 +96,7 @@ pub fn lines(profile: &Profile) -> Vec<String> {
 
 fn endpoint(it: &Endpoint) -> [String; 2] {
     let counts = format!(
-        "{} tools, {} resources, {} prompts",
+        "tools: {}, resources: {}, prompts: {}",
         or_dash(&it.tool_count),
         or_dash(&it.resource_count),
         or_dash(&it.prompt_count)

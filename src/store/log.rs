@@ -23,6 +23,9 @@ const LARGEST_RECORD: u64 = 3 << 29;
 /// What a power cut can cost. A killed process loses nothing, since every record is written at once.
 const SYNC_EVERY: Duration = Duration::from_secs(10);
 
+/// zstd's fast mode, which builds no entropy tables for each small record.
+const LEVEL: i32 = -1;
+
 pub struct Log {
     path: PathBuf,
     tail: Mutex<Tail>,
@@ -82,7 +85,7 @@ fn frame_of(record: &impl Serialize) -> io::Result<Vec<u8>> {
     line.push(b'\n');
     PACKER.with_borrow_mut(|packer| {
         packer.set_parameter(CParameter::ChecksumFlag(true))?;
-        packer.set_parameter(CParameter::CompressionLevel(1))?;
+        packer.set_parameter(CParameter::CompressionLevel(LEVEL))?;
         packer.compress(&line)
     })
 }

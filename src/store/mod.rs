@@ -39,10 +39,15 @@ impl Census {
     }
 
     pub fn read(&self, raw: Raw) -> Result<Reader> {
+        self.check_raw()?;
+        Reader::open(&self.raw_path(raw))
+    }
+
+    fn check_raw(&self) -> Result<()> {
         if !self.path.join("raw").is_dir() {
             bail!("{} has no raw/ folder, so it cannot be analyzed", self.path.display());
         }
-        Reader::open(&self.raw_path(raw))
+        Ok(())
     }
 
     pub fn tables(&self) -> PathBuf {
@@ -88,7 +93,7 @@ pub struct Locked {
 impl Locked {
     pub fn open(path: &Path) -> Result<Self> {
         // Read first, so that a folder of a newer format is refused untouched.
-        Manifest::read(path)?;
+        Census::open(path)?.check_raw()?;
         let lock = lock(path)?;
         Ok(Self { census: Census::open(path)?, _lock: lock })
     }

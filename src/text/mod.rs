@@ -57,3 +57,9 @@ pub fn path_segment(text: &str) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
     utf8_percent_encode(text, ESCAPED).to_string()
 }
+
+/// "1 tool" or "1,200 tools". A noun that ends in `y` takes `ies`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let plural = || noun.strip_suffix('y').map_or(format!("{noun}s"), |stem| format!("{stem}ies"));
+    format!("{} {}", thousands(count as i64), if count == 1 { noun.to_owned() } else { plural() })
+}

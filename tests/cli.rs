@@ -1,0 +1,216 @@
+//! The binary as a user meets it: exit statuses, messages and files. Nothing here names a host.
+#![cfg(test)]
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+struct Home(TempDir);
+
+impl Home {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// With the census and the review file of format 1, which every later version must open.
+    fn with_format_1() -> Self {
+        let home = Self::new();
+        for (path, bytes) in files(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/format-1"))) {
+            home.write(&path, bytes);
+        }
+        home
+    }
+
+    fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    fn write(&self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(&path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), bytes).unwrap();
+    }
+
+    fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    /// Standard output and standard error.
+    fn run(&self, arguments: &str, status: i32) -> (String, String) {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mcp-census"));
+        let output = command.args(arguments.split(' ')).env_clear().current_dir(self.0.path()).output().unwrap();
+        let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert_eq!(output.status.code(), Some(status), "{arguments}: {errors}");
+        (out, errors)
+    }
+
+    fn refuses(&self, arguments: &str, cause: &str) {
+        let (_, errors) = self.run(arguments, 2);
+        assert!(errors.contains(cause), "{arguments}: {errors}");
+    }
+}
+
+fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let mut found = BTreeMap::new();
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let name = PathBuf::from(entry.file_name());
+        if entry.path().is_dir() {
+            found.extend(files(&entry.path()).into_iter().map(|(path, bytes)| (name.join(path), bytes)));
+        } else {
+            found.insert(name, fs::read(entry.path()).unwrap());
+        }
+    }
+    found
+}
+
+#[test]
+fn the_demo_says_that_it_is_invented_and_rebuilds_to_the_same_bytes() {
+    let home = Home::new();
+    assert!(home.run("demo --two-months", 0).0.contains("INVENTED"));
+    let report = home.read("census-demo/report/en/report.md");
+    assert!(report.contains("This census is invented") && report.contains("## Change since demo-"));
+    let before = files(&home.path("census-demo"));
+    for built in ["census-demo/tables", "census-demo/report"] {
+        fs::remove_dir_all(home.path(built)).unwrap();
+    }
+    home.run("analyze census-demo", 0);
+    assert_eq!(home.run("report census-demo", 0).1, "");
+    let after = files(&home.path("census-demo"));
+    assert_eq!(
+        Vec::from_iter(before.keys().chain(after.keys()).filter(|path| before.get(*path) != after.get(*path))),
+        Vec::<&PathBuf>::new()
+    );
+
+    let (changes, _) = home.run("diff census-demo-earlier census-demo", 0);
+    assert!(changes.contains("https://reformed.willow.test/mcp  open -> oauth"), "{changes}");
+    let (shown, _) = home.run("show census-demo https://dual.atlas.test/mcp --format json", 0);
+    let shown: Value = serde_json::from_str(&shown).unwrap();
+    assert_eq!([&shown["checks"], &shown["history"]].map(|list| list.as_array().unwrap().len()), [11, 2]);
+    home.refuses("show census-demo hanbit/wether", "test.hanbit/weather");
+}
+
+#[test]
+fn a_census_and_a_review_file_of_format_1_open_whole() {
+    let home = Home::with_format_1();
+    home.run("report month", 0);
+    let figures: Value = serde_json::from_str(&home.read("month/report/figures.json")).unwrap();
+    let figure = |name: &str, column: &str| {
+        figures[name].as_array().unwrap().iter().map(|row| row[column].as_i64().unwrap()).sum::<i64>()
+    };
+    assert_eq!(
+        [figure("listings", "listed"), figure("funnel", "endpoints"), figure("funnel", "answered")],
+        [56, 47, 31]
+    );
+    assert_eq!([figure("tool_lists", "tools"), figure("checks", "error"), figure("funnel", "not_probed")], [36, 1, 0]);
+    assert_eq!(
+        [figure("accusations", "reviewed"), figure("accusations", "confirmed"), figure("review_samples", "reviewed")],
+        [5, 4, 1]
+    );
+}
+
+#[test]
+fn a_newer_format_is_refused_untouched() {
+    let home = Home::with_format_1();
+    home.write("reviews.jsonl", home.read("reviews.jsonl").replace("\"format_version\":1", "\"format_version\":2"));
+    home.refuses("analyze month", "upgrade mcp-census");
+    fs::remove_file(home.path("month/.lock")).unwrap();
+    home.write(
+        "month/manifest.json",
+        home.read("month/manifest.json").replace("\"format_version\": 1", "\"format_version\": 2"),
+    );
+    home.write("dump.json", r#"{"name":"test.a/b"}"#);
+    let before = files(home.0.path());
+    for command in [
+        "analyze month",
+        "report month",
+        "publish month public",
+        "demo --out month",
+        "crawl --registry dump.json --out month",
+    ] {
+        home.refuses(command, "has format 2");
+    }
+    assert!(files(home.0.path()) == before);
+}
+
+#[test]
+fn a_review_is_imported_whole_or_not_at_all_and_is_never_overwritten() {
+    let home = Home::with_format_1();
+    home.run("review export month queue.csv", 0);
+    let (queue, verdicts) = (home.read("queue.csv"), home.read("reviews.jsonl"));
+    let filled = queue.replacen(",,,,,unknown_owner", ",Confirm,,,,unknown_owner", 1);
+    home.write("queue.csv", filled.replacen(",,,,,credential", ",perhaps,,,,credential", 1));
+    home.refuses("review import month queue.csv", "`perhaps` is no verdict");
+    assert_eq!(home.read("reviews.jsonl"), verdicts);
+
+    home.write("queue.csv", filled);
+    home.refuses("review export month queue.csv", "not imported");
+    assert!(home.run("review import month queue.csv --reviewer me", 0).0.contains("Added 1 "));
+    assert!(home.read("reviews.jsonl").starts_with(&verdicts));
+    assert!(home.run("review export month queue.csv", 0).1.contains("these changed: reviews"));
+    assert_eq!(home.read("queue.csv").lines().count(), queue.lines().count() - 1);
+}
+
+#[test]
+fn bad_input_is_named_before_anything_is_begun() {
+    let home = Home::new();
+    home.write("dump.json", r#"{"name":"test.a/b"}"#);
+    home.write("cut.jsonl", "{\"name\":\"test.a/b\"}\n{\"name\":\"te");
+    home.write("opt-out.txt", "example.test\nplease leave us alone\n");
+    home.write("rules/text.toml", "destructive_verbs = 3");
+    for (options, cause) in [
+        ("missing.json", "cannot read missing.json"),
+        ("cut.jsonl", "cut.jsonl is no registry dump: it is cut off: EOF while parsing a string at line 2"),
+        ("dump.json --rate 0", "--rate"),
+        ("dump.json --opt-out opt-out.txt", "opt-out.txt: line 2"),
+        ("dump.json --rules rules", "text.toml"),
+        ("dump.json --ca-cert dump.json", "holds no whole certificate"),
+        ("dump.json --out dump.json/census", "dump.json/census"),
+    ] {
+        home.refuses(&format!("run --skip-evidence --registry {options}"), cause);
+    }
+    assert!(!home.path("census").exists());
+    home.refuses("analyze rules", "is not a census folder");
+}
+
+#[test]
+fn a_dry_run_writes_nothing_a_partial_run_stands_apart_and_a_folder_in_use_is_refused() {
+    let home = Home::new();
+    home.write("dump.json", r#"[{"name":"test.a/b"},{"name":"test.a/c"},{"no":"name"}]"#);
+    assert!(
+        home.run("crawl --registry dump.json --dry-run", 0)
+            .0
+            .contains("2 servers, of which 0 deleted; 1 entries without a name")
+    );
+    assert_eq!(files(home.0.path()).len(), 1);
+    assert!(home.run("crawl --registry dump.json --only Test.A/b", 0).0.contains("census-partial"));
+    assert!(!home.path("census").exists());
+
+    home.run("crawl --registry dump.json --out month", 0);
+    let lock = fs::File::open(home.path("month/.lock")).unwrap();
+    lock.lock().unwrap();
+    home.refuses("crawl --registry dump.json --out month", "in use");
+}
+
+#[test]
+fn scan_exits_by_what_it_found_and_reads_utf16() {
+    let home = Home::new();
+    let tool = r#"{"name":"a","inputSchema":{"required":["slack_token"],"properties":{"slack_token":{"description":"\u001b[2J"}}}}"#;
+    home.write("asks.json", format!("\u{feff}{tool}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    home.write("clean.json", r#"[{"name":"search"}]"#);
+    home.write("empty.json", "[]");
+    assert_eq!(home.run("scan clean.json --format json", 0).0, "");
+    home.refuses("scan clean.json empty.json", "empty.json: it holds no tools");
+    let (text, _) = home.run("scan asks.json", 1);
+    assert!(text.contains("remedy: ") && !text.contains('\u{1b}'));
+    for (operator, third_party) in [("", Value::Null), (" --operator https://a.test", true.into())] {
+        let found: Value =
+            serde_json::from_str(&home.run(&format!("scan asks.json --format json{operator}"), 1).0).unwrap();
+        assert_eq!(
+            (&found["service"], &found["required"], &found["third_party"]),
+            (&"slack".into(), &true.into(), &third_party)
+        );
+    }
+}
