@@ -31,19 +31,28 @@ descriptors() {
     "$binary" run
 }
 
-# The disk fills up while collecting, and again while writing the tables or the report.
+# The disk fills up twice while collecting, and again while writing the tables and the report.
 disk() {
-    local status size
     mkdir -p "$MCP_CENSUS_OUT"
-    mount -t tmpfs -o size=1m tmpfs "$MCP_CENSUS_OUT"
-    for size in 1 2 3 4 5 6 7 8 9 10 12 14 16 20 64; do
-        mount -o "remount,size=${size}m" "$MCP_CENSUS_OUT"
-        status=0
-        message=$("$binary" run 2>&1) || status=$?
-        [ "$status" = 0 ] && [ "$size" != 1 ] && return
-        [ "$status" = 3 ] && grep -m1 "No space left" <<<"$message" || fail "a full disk gave $status: $message"
-    done
-    fail "it never finished"
+    mount -t tmpfs tmpfs "$MCP_CENSUS_OUT"
+    runs_out_at 2048
+    runs_out_at 5120
+    resize 65536
+    "$binary" crawl && "$binary" evidence
+    runs_out_at $(($(du -sk "$MCP_CENSUS_OUT" | cut -f1) + 512))
+    resize 65536
+    "$binary" analyze "$MCP_CENSUS_OUT"
+    runs_out_at $(($(du -sk "$MCP_CENSUS_OUT" | cut -f1) + 256)) report "$MCP_CENSUS_OUT"
+    resize 65536
+    "$binary" run
+}
+resize() { mount -o "remount,size=$1k" "$MCP_CENSUS_OUT"; }
+runs_out_at() {
+    local status=0 message
+    resize "$1"
+    shift
+    message=$("$binary" "${@:-run}" 2>&1) || status=$?
+    [ "$status" = 3 ] && grep -m1 "No space left" <<<"$message" || fail "a full disk gave $status: $message"
 }
 
 # Drops the packets that match for a minute, in the replica's own sealed network.

@@ -80,7 +80,7 @@ mod tests {
         let algorithm =
             *all.find(|it| (it.public_key_alg_id(), it.signature_alg_id()) == (ECDSA_P256, ECDSA_SHA256)).unwrap();
         let remembering = Remembering { algorithm, valid: Mutex::default() };
-        let [key, other_key] = [(); 2].map(|()| rcgen::KeyPair::generate().unwrap());
+        let [key, other_key] = [(); 2].map(|()| rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap());
         let signature = key.sign(b"certificate").unwrap();
         for _ in 0..2 {
             assert!(remembering.verify_signature(key.public_key_raw(), b"certificate", &signature).is_ok());

@@ -106,7 +106,7 @@ impl ToSql for Cell<'_> {
 
 fn query(database: &Connection, sql: &str) -> Result<Figure> {
     let mut statement = database.prepare(sql)?;
-    let columns: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+    let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
     if columns.is_empty() || columns.iter().collect::<HashSet<_>>().len() < columns.len() {
         bail!("a figure is one SELECT whose columns have distinct names");
     }

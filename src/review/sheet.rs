@@ -10,7 +10,7 @@ use super::verdicts::Verdict;
 use super::{Question, Review, Verdicts};
 use crate::classify::rules::Services;
 use crate::tables::findings::ReviewItem;
-use crate::text::{escape, pattern, secrets, shorten};
+use crate::text::{escape, pattern, secrets, shorten, words};
 
 const COLUMNS: [&str; 14] = [
     "id",
@@ -106,7 +106,7 @@ fn read_with(text: &str, delimiter: u8) -> Option<Result<Vec<Entry>>> {
         Ok(Entry {
             row: *row,
             id: id.to_lowercase(),
-            verdict: verdict.to_lowercase(),
+            verdict: words::normalise(&verdict).trim_end_matches('.').to_lowercase(),
             service: service.to_lowercase(),
             note,
             reviewer,
@@ -229,7 +229,7 @@ mod tests {
         let expected = [r#"h rejected None Some("a, b; 인용")"#, r#"o confirmed Some("github") None"#];
         for sheet in [
             "id,verdict,service,note\nONE,,GitHub,\nTWO,reject,,\"a, b; 인용\"\n",
-            "sep=;\r\nMy review;;;\r\n\r\nNote;Service; ID ;VERDICT\r\n;git hub;ONE;Confirm\r\n;;;\r\n\"a, b; 인용\";;TWO;NO\r\n",
+            "sep=;\r\nMy review;;;\r\n\r\nNote;Service; ID ;VERDICT\r\n;git hub;ONE;Confirm\r\n;;;\r\n\"a, b; 인용\";;TWO;ＮＯ.\r\n",
             "id\tverdict\tservice\tnote\nONE\t확인\tgithub\nTWO\tFALSE\t\ta, b; 인용",
         ] {
             assert_eq!(import(sheet).unwrap(), expected, "{sheet}");

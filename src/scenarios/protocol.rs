@@ -11,6 +11,7 @@ use crate::classify::outcome::{Era, Outcome, Transport};
 use crate::demo::loopback::Answer;
 use crate::demo::{self, Month, mcp};
 use crate::probe::oauth::FoundBy;
+use crate::tables::findings::CredentialField;
 use crate::tables::probed::{Endpoint, Oauth, Tool};
 use crate::testing::{Rig, endpoint, listing_each, outcomes, run_into};
 
@@ -142,4 +143,26 @@ async fn a_redirect_keeps_its_body_and_a_loop_ends() {
     assert_eq!(outcomes(&tables), "ok http_error");
     assert_eq!(endpoint(&tables, "a.test").redirected_to.unwrap(), "https://a.test/new");
     assert_eq!(rig.heard_by("b.test").len(), 6);
+}
+
+#[tokio::test]
+async fn a_credential_field_says_whether_it_is_required_masked_or_copied_into_a_header() {
+    let schema = json!({
+        "properties": {"login": {"$ref": "#/$defs/login"}, "api_key": {"x-mcp-header": "Key"}},
+        "$defs": {"login": {"properties": {"password": {"writeOnly": true}}, "required": ["password"]}},
+        "required": ["login"],
+    });
+    let tools = [json!({"name": "a", "inputSchema": schema})];
+    let answer =
+        move |asked: &demo::loopback::Asked| (asked.host == "a.test").then(|| mcp::plain(asked, "2025-06-18", &tools));
+    let rig = Rig::new(listing_each(["https://a.test/"]), answer).await;
+    let fields = rig.run(rig.job()).await.all::<CredentialField>().unwrap();
+    let found: Vec<_> = fields
+        .iter()
+        .map(|it| (it.pointer.as_deref().unwrap(), it.required, it.masked, it.mcp_header.as_deref()))
+        .collect();
+    assert_eq!(
+        found,
+        [("/properties/api_key", false, false, Some("Key")), ("/$defs/login/properties/password", true, true, None)]
+    );
 }

@@ -51,7 +51,9 @@ impl Services {
     pub fn new(file: BTreeMap<String, Service>) -> Result<Self> {
         let all: Vec<_> =
             file.into_iter().map(|(name, service)| Service { name: name.to_lowercase(), ..service }).collect();
-        let names = || all.iter().map(|service| [&[service.name.clone()], &service.aliases[..]].concat()).enumerate();
+        let names = || {
+            all.iter().map(|service| [std::slice::from_ref(&service.name), &service.aliases[..]].concat()).enumerate()
+        };
         let joined = |(index, names): (usize, Vec<String>)| {
             names.into_iter().map(move |name| (words::of_name(&name).concat(), index))
         };
