@@ -189,7 +189,9 @@ impl<'c> Case<'c> {
         match (kind, ending) {
             (Kind::Token, "token" | "토큰" | "トークン") => match self.tool_look_alike(&tool_text) {
                 _ if speaks_of_login || self.lead.starts_with("your ") => found(kind, Rule::NameAndDescription),
-                _ if pattern!(r"\b(scopes?|permissions?|(read|write) access|bearer|secret)\b").is_match(whole) => {
+                _ if pattern!(r"\b(scopes?|permissions?|(read|write) access|bearer|secret|for the api)\b")
+                    .is_match(whole) =>
+                {
                     found(kind, Rule::NameAndDescription)
                 }
                 _ if tool_logs_in => found(kind, Rule::NameAndTool),
@@ -230,7 +232,8 @@ impl<'c> Case<'c> {
                 found(kind, Rule::NameAndDescription)
             }
             (Kind::OneTimeCode, _) if before.is_empty() && tool_logs_in => found(kind, Rule::NameAndTool),
-            (Kind::ApiKey, "key") if speaks_of_login && before.is_empty() && self.lead.contains("key") => {
+            (Kind::ApiKey, "key") if before.last().is_some_and(|word| word.ends_with("api")) => found(kind, Rule::Name),
+            (Kind::ApiKey, "key") if speaks_of_login && self.lead.contains("key") => {
                 found(kind, Rule::NameAndDescription)
             }
             (Kind::ConnectionString, _)

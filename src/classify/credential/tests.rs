@@ -69,6 +69,9 @@ fn credentials_are_found_with_their_kind() {
         run        | token             | Starts with ghp_                                 | token
         login      | code              | From the message                                 | one_time_code
         put_secret | value             |                                                  | secret_value
+        run        | x-fooapi-key      |                                                  | api_key
+        run        | clientKey         | The key to authenticate with                     | api_key
+        run        | sshKey            | SSH private key contents                         | private_key
         run        | cookies           | Copied from the browser                          | cookie";
     check(cases, false);
 }
@@ -91,6 +94,7 @@ fn look_alikes_are_set_aside_with_their_reason() {
         run  | pin           | Parcel PIN                               | -
         run  | text          | Text to scan (API keys, or passwords)    | -
         run  | how           | Login method (API key or OAuth)          | -
+        run  | authorization | Prior authorization number               | -
         run  | days          | API key rotation period                  | -";
     check(cases, false);
 }
