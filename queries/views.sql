@@ -1,4 +1,4 @@
--- A view of each table. From a census folder:  duckdb -init PATH/TO/queries/views.sql
+-- A view of each table. From a census folder:  duckdb -init report/views.sql
 CREATE OR REPLACE VIEW servers AS FROM 'tables/servers.parquet';
 CREATE OR REPLACE VIEW remotes AS FROM 'tables/remotes.parquet';
 CREATE OR REPLACE VIEW packages AS FROM 'tables/packages.parquet';

@@ -52,7 +52,8 @@ runs_out_at() {
     resize "$1"
     shift
     message=$("$binary" "${@:-run}" 2>&1) || status=$?
-    [ "$status" = 3 ] && grep -m1 "No space left" <<<"$message" || fail "a full disk gave $status: $message"
+    [ "$status" = 3 ] || fail "a full disk gave $status: $message"
+    grep -m1 "No space left" <<<"$message" || fail "the message does not name the full disk: $message"
 }
 
 # Drops the packets that match for a minute, in the replica's own sealed network.

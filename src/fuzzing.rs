@@ -1,4 +1,4 @@
-//! Entry points for `fuzz/`, which exist only under `cargo fuzz`.
+//! Entry points for `fuzz/`, which exist only under `cargo fuzz` and in tests.
 
 use std::sync::LazyLock;
 
@@ -45,7 +45,7 @@ pub fn raw_records(bytes: &[u8]) {
     let mut frames = Frames::new(std::io::Cursor::new(bytes));
     for record in std::iter::from_fn(|| Some(frames.next().ok()??.1)).chain([bytes.to_vec()]) {
         if let Ok(attempt) = serde_json::from_slice::<Attempt>(&record) {
-            Observation::of(&attempt).map(|observation| observation.trouble());
+            Observation::of(&attempt).and_then(|observation| observation.trouble());
         }
     }
 }
@@ -55,5 +55,21 @@ pub fn schemas(bytes: &[u8]) {
     static RULES: LazyLock<Option<Rules>> = LazyLock::new(|| Rules::load(None).ok());
     if let (Ok(input), Some(rules)) = (Input::parse(&String::from_utf8_lossy(bytes)), &*RULES) {
         assert!(scan::judge(rules, &input).iter().all(|found| !found.text().contains('\u{1b}')));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn each_target_holds_on_text_like_its_input(text in r#"(\{"name":"|data:|Bearer |["{}\[\],:=\r\n]|\PC){0,30}"#) {
+            for target in [super::challenges, super::event_streams, super::dumps, super::raw_records, super::schemas] {
+                target(text.as_bytes());
+            }
+        }
     }
 }

@@ -12,7 +12,7 @@ mod compare;
 mod demo;
 mod embedded;
 mod evidence;
-#[cfg(fuzzing)]
+#[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod label;
 mod net;

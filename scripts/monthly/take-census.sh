@@ -4,6 +4,7 @@
 set -eu
 if [ -f census.env ]; then
     set -a
+    # shellcheck source=/dev/null
     . ./census.env
     set +a
 fi

@@ -15,6 +15,7 @@ use anyhow::Result;
 
 pub use self::figures::Figures;
 pub use self::templates::Templates;
+use crate::embedded;
 use crate::store::{Locked, files};
 use crate::tables::Folder;
 
@@ -33,6 +34,8 @@ pub fn write(folder: &Path, figures: &Figures, templates: &Templates) -> Result<
         &folder.join(FIGURES_FILE),
         crate::text::escape::json(&serde_json::to_string_pretty(figures)?) + "\n",
     )?;
+    // So that someone with only the binary has the views too.
+    files::write(&folder.join("views.sql"), embedded::text(&embedded::QUERIES, "views.sql"))?;
     for (name, sql) in templates.queries() {
         files::write(&folder.join(format!("queries/{name}.sql")), sql)?;
     }
