@@ -63,10 +63,11 @@ impl Fields<'_> {
         };
         let found = by_rules.or((review == Review::Confirmed).then_some((Kind::SecretValue, Rule::Reviewer)));
         let drawn_into = self.analysis.queue.may_draw(sample, &id).then_some(sample);
-        if found.is_none() && look_alike.is_none() && drawn_into.is_none() {
+        let has_row = found.is_some() || look_alike.is_some();
+        if !has_row && drawn_into.is_none() {
             return false;
         }
-        if !rows.written.insert((name_of(tool).to_owned(), field.pointer.clone())) {
+        if has_row && !rows.written.insert((name_of(tool).to_owned(), field.pointer.clone())) {
             return true;
         }
         let credential = found.map(|(kind, rule)| self.server.credential(tool, field, kind, rule));

@@ -166,3 +166,14 @@ async fn a_credential_field_says_whether_it_is_required_masked_or_copied_into_a_
         [("/properties/api_key", false, false, Some("Key")), ("/$defs/login/properties/password", true, true, None)]
     );
 }
+
+#[tokio::test]
+async fn a_sampled_field_hides_no_credential_in_a_tool_of_the_same_name() {
+    let tools =
+        ["What to look up", "Your API key"].map(|about| demo::specimens::tool("twice", "", &[("value", about)]));
+    let answer =
+        move |asked: &demo::loopback::Asked| (asked.host == "a.test").then(|| mcp::plain(asked, "2025-06-18", &tools));
+    let rig = Rig::new(listing_each(["https://a.test/"]), answer).await;
+    let fields = rig.run(rig.job()).await.all::<CredentialField>().unwrap();
+    assert_eq!(fields.iter().map(|it| it.description.as_deref()).collect::<Vec<_>>(), [Some("Your API key")]);
+}
