@@ -59,7 +59,7 @@ impl Criteria {
 
     /// A hash of each input of `tables/`.
     pub(super) fn inputs_of(&self, census: &Census) -> Result<BTreeMap<String, String>> {
-        census.read(Raw::Registry)?;
+        census.check_raw()?;
         let logs = Raw::VARIANTS.iter().map(|raw| census.raw_path(*raw)).filter(|path| path.exists());
         let manifest = &census.manifest;
         let settings =

@@ -43,7 +43,7 @@ impl Census {
         Reader::open(&self.raw_path(raw))
     }
 
-    fn check_raw(&self) -> Result<()> {
+    pub fn check_raw(&self) -> Result<()> {
         if !self.path.join("raw").is_dir() {
             bail!("{} has no raw/ folder, so it cannot be analyzed", self.path.display());
         }

@@ -184,6 +184,11 @@ pub fn named_by_tool<'r>(rules: &'r Rules, tool: &Tool, kind: Kind) -> Option<&'
         return None;
     }
     let description = head_of(tool.description(), READ_BYTES);
+    let name = words::of_name(head_of(&tool.name, READ_BYTES));
+    // A password that a tool sets for a site or a file is not the service's own.
+    if kind == Kind::Password && !rules.vocabulary.login_words.occur_in(&name.join(" ")) {
+        return before_a_credential(rules, description);
+    }
     // A sentence's first word has its capital anyway: "Render a chart".
     let lead = prose::lead(description);
     let in_lead: Vec<_> = rules
@@ -193,13 +198,8 @@ pub fn named_by_tool<'r>(rules: &'r Rules, tool: &Tool, kind: Kind) -> Option<&'
         .filter(|(it, range)| !it.common_word || range.start > 0)
         .map(|(it, _)| it)
         .collect();
-    let name = words::of_name(head_of(&tool.name, READ_BYTES));
     let in_name: Vec<_> =
         rules.services.in_name(&name).filter(|service| !service.common_word || in_lead.contains(service)).collect();
-    // A password that a tool sets for a site or a file is not the service's own.
-    if kind == Kind::Password && !rules.vocabulary.login_words.occur_in(&name.join(" ")) {
-        return before_a_credential(rules, description);
-    }
     let sole = |services: &[&'r Service]| {
         services.first().copied().filter(|first| services.iter().all(|other| other == first))
     };
