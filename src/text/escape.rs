@@ -82,13 +82,22 @@ pub fn markdown(text: &str) -> String {
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
 /// For CSV: an apostrophe stops a spreadsheet from running the cell as a formula.
+/// Where the list separator is `;`, a spreadsheet begins a new cell after each, whatever the quotes say.
 pub fn spreadsheet(text: &str) -> String {
-    let text = visible(text);
-    if text.trim_start().starts_with(FORMULA_STARTS) {
-        format!("'{text}")
-    } else {
-        text
-    }
+    let guarded = |cell: &str| {
+        if is_formula(cell) {
+            format!("'{cell}")
+        } else {
+            cell.to_owned()
+        }
+    };
+    let cells: Vec<_> = visible(text).split(';').map(guarded).collect();
+    cells.join(";")
+}
+
+fn is_formula(cell: &str) -> bool {
+    cell.trim_start_matches(|first: char| first == '"' || first.is_whitespace())
+        .starts_with(FORMULA_STARTS)
 }
 
 /// Without the byte-order mark, Excel takes UTF-8 for the local code page.
@@ -99,10 +108,13 @@ pub fn csv_writer() -> csv::Writer<Vec<u8>> {
 }
 
 /// Takes the apostrophe of [`spreadsheet`] off again.
-pub fn from_spreadsheet(cell: &str) -> &str {
-    cell.strip_prefix('\'')
-        .filter(|rest| rest.trim_start().starts_with(FORMULA_STARTS))
-        .unwrap_or(cell)
+pub fn from_spreadsheet(text: &str) -> String {
+    let cells = text.split(';').map(|cell| {
+        cell.strip_prefix('\'')
+            .filter(|rest| is_formula(rest))
+            .unwrap_or(cell)
+    });
+    cells.collect::<Vec<_>>().join(";")
 }
 
 #[cfg(test)]
@@ -130,5 +142,7 @@ mod tests {
         assert_eq!(spreadsheet("\t=1+1"), "' =1+1");
         assert_eq!(from_spreadsheet(&spreadsheet("=1+1")), "=1+1");
         assert_eq!(spreadsheet("plain"), "plain");
+        assert_eq!(spreadsheet("x;=1+1; \"@y"), "x;'=1+1;' \"@y");
+        assert_eq!(from_spreadsheet(&spreadsheet("x;=1+1")), "x;=1+1");
     }
 }
