@@ -86,22 +86,32 @@ fn unmarked_encoding(bytes: &[u8]) -> &'static Encoding {
 }
 
 fn not_utf8(bytes: &[u8], otherwise: Otherwise) -> String {
-    let is_korean = |text: &str| text.chars().any(|letter| ('가'..='힣').contains(&letter));
     match otherwise {
         Otherwise::Mend => String::from_utf8_lossy(bytes).into_owned(),
         Otherwise::LegacyCodePage => {
-            // In Korean text, high bytes come in pairs somewhere; an accent in a Latin word stands alone.
-            let has_pair = bytes
-                .windows(2)
-                .any(|pair| pair.iter().all(|byte| *byte >= 0xa1));
-            let korean = EUC_KR.decode_without_bom_handling_and_without_replacement(bytes);
-            let korean = korean
-                .filter(|text| has_pair && (is_korean(text) || text.contains(['…', '“', '’'])));
+            let korean = EUC_KR
+                .decode_without_bom_handling_and_without_replacement(bytes)
+                .filter(|text| reads_as_korean(text));
             korean
                 .unwrap_or_else(|| WINDOWS_1252.decode_without_bom_handling(bytes).0)
                 .into_owned()
         }
     }
+}
+
+/// Western bytes often decode as CP949 too, but to Hanja, to rare syllables, or to one syllable inside a Latin word.
+fn reads_as_korean(text: &str) -> bool {
+    let is_common = |letter: &char| {
+        let mut buffer = [0; 4];
+        let (bytes, ..) = EUC_KR.encode(letter.encode_utf8(&mut buffer));
+        matches!(*bytes, [0xa1..=0xa4 | 0xb0..=0xc8, 0xa1..=0xfe])
+    };
+    let letters = || text.chars().filter(|letter| !letter.is_ascii());
+    let common = letters().filter(is_common).count();
+    let inside_words = super::pattern!("[A-Za-z][가-힣][A-Za-z]")
+        .find_iter(text)
+        .count();
+    common.saturating_sub(inside_words) * 3 > letters().count() * 2
 }
 
 /// The entries of a list typed by hand, each with its line number. `#` begins a comment; commas also separate.
@@ -156,6 +166,18 @@ mod tests {
             decode(b"M\x9aller Ren\xe9e".to_vec(), Otherwise::LegacyCodePage).unwrap(),
             "Mšller Renée"
         );
+    }
+
+    #[test]
+    fn western_letters_side_by_side_are_not_taken_for_korean() {
+        for text in ["Grüße, it’s ok", "AÇÃO confirmada", "größer “x”", "créée"] {
+            let bytes = WINDOWS_1252.encode(text).0.into_owned();
+            assert_eq!(decode(bytes, Otherwise::LegacyCodePage).unwrap(), text);
+        }
+        for text in ["API키를 요구함", "예", "wait… “x”"] {
+            let bytes = EUC_KR.encode(text).0.into_owned();
+            assert_eq!(decode(bytes, Otherwise::LegacyCodePage).unwrap(), text);
+        }
     }
 
     #[test]
