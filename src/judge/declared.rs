@@ -97,9 +97,7 @@ pub fn secrets_of(listing: &Listing) -> BTreeMap<Declared<'_>, Flags> {
 
 fn in_url(remote: &Remote) -> Vec<(DeclaredIn, &str)> {
     let url = remote.url.as_str();
-    let parameters: Vec<_> = secrets::parameters(url)
-        .filter(|(name, value)| secrets::is_secret_name(name) && !value.is_empty())
-        .collect();
+    let parameters: Vec<_> = secrets::secret_parameters(url).collect();
     let place_of = |value: &str| {
         if template::is_template(value) {
             DeclaredIn::UrlTemplate
@@ -126,9 +124,7 @@ fn in_url(remote: &Remote) -> Vec<(DeclaredIn, &str)> {
             found.push((DeclaredIn::UrlTemplate, name));
         }
     }
-    if !template::is_template(url)
-        && url::Url::parse(url).is_ok_and(|url| secrets::has_user_information(&url))
-    {
+    if secrets::user_information_of(url).is_some_and(|part| !template::is_template(&url[part])) {
         found.push((DeclaredIn::UrlValue, "user:password"));
     }
     found

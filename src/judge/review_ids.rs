@@ -33,7 +33,7 @@ pub fn owner(credential_id: &str, site: &str, named_by_tool: Option<&str>) -> St
 
 /// For hidden instructions and steering alike. `place` is a site or a repository.
 pub fn text(hit: &Hit, place: &str) -> String {
-    format!("h-{}", fingerprint([&hit.content, place]))
+    format!("h-{}", fingerprint([&hit.former_content, place]))
 }
 
 pub fn package_name(release: &Release, popular: &str) -> String {

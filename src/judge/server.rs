@@ -238,7 +238,8 @@ impl<'s> Server<'s> {
             for hit in self.rules.text.hits_in(text, Audience::Model) {
                 let is_its_job =
                     hit.rule == TextRule::AsksForConversation && works_on_conversations(tool);
-                if !is_its_job && seen.insert((hit.rule, hit.content.clone())) {
+                if !is_its_job && seen.insert((hit.rule, hit.content.clone(), hit.excerpt.clone()))
+                {
                     findings.push(TextFinding::new(&location(), hit));
                 }
             }
@@ -263,6 +264,7 @@ impl<'s> Server<'s> {
                 rule: TextRule::DestructiveVerb,
                 excerpt,
                 content: String::new(),
+                former_content: String::new(),
             };
             findings.push(TextFinding::new("/name", hit));
         }

@@ -40,8 +40,11 @@ label! {
 pub struct Hit {
     pub rule: TextRule,
     pub excerpt: String,
-    /// Names what a reviewer judges: all of a tool's text, but of a README, which changes often, only the excerpt.
+    /// A hash of what a reviewer judges, as the server sent it: the sentence, and for a hidden instruction to the
+    /// model all of its text.
     pub content: String,
+    /// The same in review format 1, which hashed the redacted excerpt.
+    pub former_content: String,
 }
 
 label! {

@@ -3,10 +3,13 @@
 pub mod decode;
 pub mod escape;
 pub mod json;
+mod randomness;
 pub mod secrets;
 pub mod sse;
 pub mod template;
 pub mod words;
+
+use std::ops::Range;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha2::{Digest, Sha256};
@@ -26,10 +29,10 @@ macro_rules! pattern {
 
 pub(crate) use pattern;
 
-/// At most `most` characters, with an ellipsis where something was left off.
+/// At most `most` characters, with an ellipsis where something was left off. No key is cut in two.
 pub fn shorten(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
-        Some((end, _)) => format!("{}…", &text[..end]),
+        Some((end, _)) => format!("{}…", &text[secrets::without_cut_keys(text, 0..end)]),
         None => text.to_owned(),
     }
 }
@@ -39,10 +42,21 @@ pub fn head_of(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }
 
-/// The text within `margin` bytes of `range`, on one line.
-pub fn around(text: &str, range: std::ops::Range<usize>, margin: usize) -> String {
+/// The text within `margin` bytes of `range`, on one line. No key is cut in two.
+pub fn around(text: &str, range: Range<usize>, margin: usize) -> String {
+    let part = secrets::without_cut_keys(text, with_margin(text, range, margin));
+    one_line_of(text, part)
+}
+
+/// A long `range` is cut to four margins.
+pub fn with_margin(text: &str, range: Range<usize>, margin: usize) -> Range<usize> {
     let start = text.floor_char_boundary(range.start.saturating_sub(margin));
     let end = text.ceil_char_boundary(range.end.min(range.start + 4 * margin) + margin);
+    start..end
+}
+
+/// With an ellipsis on each side where `text` goes on.
+pub fn one_line_of(text: &str, Range { start, end }: Range<usize>) -> String {
     let middle = text[start..end]
         .split_whitespace()
         .collect::<Vec<_>>()

@@ -4,7 +4,10 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{pattern, template, words};
+use super::{pattern, randomness, template, words};
+
+/// How far beyond a cut a key, or the words that introduce it, are looked for.
+const CUT_MARGIN: usize = 512;
 
 const SECRET_ENDINGS: [&str; 14] = [
     "apikey",
@@ -40,10 +43,24 @@ pub fn is_secret_name(name: &str) -> bool {
         || SECRET_ENDINGS.iter().any(|ending| last.ends_with(ending))
 }
 
-/// The query parameters of a URL as it is spelled: each name, and where its value lies.
-pub fn parameters(url: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
-    let found =
-        pattern!(r#"[?&;#]([^?&;#=\s]{1,80})=(<[^<>&#\s]+>|[^&#\s"'<>]*)"#).captures_iter(url);
+/// Azure Functions takes its key as `code`, which as a header or a word means nothing secret.
+fn is_secret_parameter(name: &str) -> bool {
+    let is_a_code = pattern!(r"(?i-u)^((access|auth|secret)[_-]?)?code$").is_match(name);
+    is_a_code || is_secret_name(name)
+}
+
+/// The parameters of a URL that are named like a credential and have a value: each name, and where its value lies.
+pub fn secret_parameters(url: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
+    let separated = pattern!(r#"[?&;#]([^?&;#=\s]{1,80})=(<[^<>&#\s]+>|[^&;#\s"'<>]*)"#);
+    parameters(separated, url)
+        .filter(|(name, value)| is_secret_parameter(name) && !value.is_empty())
+}
+
+fn parameters<'u>(
+    syntax: &'static regex::Regex,
+    url: &'u str,
+) -> impl Iterator<Item = (&'u str, Range<usize>)> {
+    let found = syntax.captures_iter(url);
     found.filter_map(|found| Some((found.get(1)?.as_str(), found.get(2)?.range())))
 }
 
@@ -53,12 +70,19 @@ fn user_information(text: &str) -> impl Iterator<Item = Range<usize>> {
         .filter_map(|found| Some(found.get(1)?.range()))
 }
 
+/// Where `user:password` lies in a listed URL.
+pub fn user_information_of(url: &str) -> Option<Range<usize>> {
+    let scheme_end = url.find("://")? + "://".len();
+    let found = passwords_with_slashes(url).chain(user_information(url));
+    found
+        .filter(|part| part.start == scheme_end)
+        .max_by_key(|part| part.end)
+}
+
 /// Whether the URL holds `user:password@`, or a value for a parameter like `api_key`.
 pub fn url_holds_credential(url: &url::Url) -> bool {
-    has_user_information(url)
-        || url
-            .query_pairs()
-            .any(|(name, value)| !value.is_empty() && is_secret_name(&name))
+    let sent = &url[..url::Position::AfterQuery];
+    has_user_information(url) || secret_parameters(sent).next().is_some()
 }
 
 pub fn has_user_information(url: &url::Url) -> bool {
@@ -73,7 +97,7 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn redact<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
-        replace_secrets(text, |secret| {
+        replace(text, secret_ranges(text), |secret| {
             let next = self.numbers.len() + 1;
             format!(
                 "REDACTED-{}",
@@ -85,11 +109,46 @@ impl Redactor {
 
 /// Blanks secret-like values in text that is only read, never joined on.
 pub fn redact(text: &str) -> Cow<'_, str> {
-    replace_secrets(text, |_| "REDACTED".to_owned())
+    replace(text, secret_ranges(text), |_| "REDACTED".to_owned())
 }
 
-fn replace_secrets(text: &str, mut blank: impl FnMut(&str) -> String) -> Cow<'_, str> {
-    let mut ranges = secret_ranges(text);
+/// Only for the ids of review format 1, which hash a text that was redacted so.
+pub fn redact_as_format_1(text: &str) -> Cow<'_, str> {
+    let mut ranges = ranges_of_format_1(text);
+    ranges.retain(|range| !text[range.clone()].starts_with("REDACTED"));
+    replace(text, ranges, |_| "REDACTED".to_owned())
+}
+
+/// `part`, less any key that it would cut in two or part from the words that give it away.
+pub fn without_cut_keys(text: &str, mut part: Range<usize>) -> Range<usize> {
+    let ranges_near = |cut: usize| {
+        let start = text.floor_char_boundary(cut.saturating_sub(CUT_MARGIN));
+        let end = text.floor_char_boundary(cut + CUT_MARGIN);
+        let found = secret_ranges(&text[start..end]).into_iter();
+        found.map(move |range| start + range.start..start + range.end)
+    };
+    if part.end < text.len() {
+        let cut_keys =
+            ranges_near(part.end).filter(|key| key.start < part.end && part.end <= key.end);
+        let end = cut_keys.map(|key| key.start).min();
+        part.end = end.unwrap_or(part.end).max(part.start);
+    }
+    if part.start > 0 {
+        let is_bared = |key: &Range<usize>| key.start < part.start + 16 && part.start < key.end;
+        let start = ranges_near(part.start)
+            .filter(is_bared)
+            .map(|key| key.end)
+            .max();
+        part.start = start.unwrap_or(part.start).min(part.end);
+    }
+    part
+}
+
+fn replace(
+    text: &str,
+    mut ranges: Vec<Range<usize>>,
+    mut blank: impl FnMut(&str) -> String,
+) -> Cow<'_, str> {
     if ranges.is_empty() {
         return Cow::Borrowed(text);
     }
@@ -107,6 +166,64 @@ fn replace_secrets(text: &str, mut blank: impl FnMut(&str) -> String) -> Cow<'_,
 }
 
 fn secret_ranges(text: &str) -> Vec<Range<usize>> {
+    let mut ranges = ranges_of_format_1(text);
+    ranges.extend(basic_credentials(text));
+    if text.contains("://") || text.contains('?') {
+        let values = secret_parameters(text).map(|(_, value)| value);
+        ranges.extend(values.filter(|value| !template::is_template(&text[value.clone()])));
+        ranges.extend(passwords_with_slashes(text));
+        ranges.extend(generated_parts_of_urls(text));
+    }
+    ranges.retain(|range| {
+        let found = &text[range.clone()];
+        !found.starts_with("REDACTED") && !pattern!(r"^\{[\w-]+\}$").is_match(found)
+    });
+    ranges
+}
+
+/// `Basic` and base64 of `user:password`.
+fn basic_credentials(text: &str) -> impl Iterator<Item = Range<usize>> {
+    use base64::Engine;
+    let holds_a_colon = |value: &regex::Match| {
+        let unpadded = value.as_str().trim_end_matches('=');
+        let decoded = base64::prelude::BASE64_STANDARD_NO_PAD.decode(unpadded);
+        decoded.is_ok_and(|bytes| bytes.contains(&b':') && str::from_utf8(&bytes).is_ok())
+    };
+    pattern!(r"(?i-u)\bbasic +([A-Za-z0-9+/]{4,}={0,2})")
+        .captures_iter(text)
+        .filter_map(|found| found.get(1))
+        .filter(holds_a_colon)
+        .map(|value| value.range())
+}
+
+/// `user:pass/word@`, which is no URL but is often written. `host:8443/@scope` is a port and a path.
+fn passwords_with_slashes(text: &str) -> impl Iterator<Item = Range<usize>> {
+    pattern!(r#"://([^/?#\s:@\[]*:[^\s@"'<>]+)@"#)
+        .captures_iter(text)
+        .filter_map(|found| found.get(1))
+        .filter(|found| !pattern!(r"^[^:]+:[0-9]{1,5}/").is_match(found.as_str()))
+        .map(|found| found.range())
+}
+
+/// A capability URL holds its key in a segment of its path, or under a parameter of any name.
+fn generated_parts_of_urls(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let paths = pattern!(r#"://[^/?\s]+([/?][^\s"'<>]*)"#)
+        .captures_iter(text)
+        .filter_map(|found| found.get(1));
+    paths.flat_map(|path| {
+        let is_generated = |part: &regex::Match| {
+            let decoded = percent_encoding::percent_decode_str(part.as_str()).decode_utf8_lossy();
+            decoded.len() >= 16 && decoded.is_ascii() && randomness::is_generated(&decoded)
+        };
+        pattern!(r"[A-Za-z0-9_+%~-]{16,}(?:==?$)?")
+            .find_iter(path.as_str())
+            .filter(is_generated)
+            .map(move |part| path.start() + part.start()..path.start() + part.end())
+    })
+}
+
+/// These must not change, since the ids of review format 1 depend on them. Add a shape to [`secret_ranges`].
+fn ranges_of_format_1(text: &str) -> Vec<Range<usize>> {
     let issued = pattern!(
         r"(?x-u) \b(?: (?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|sk-|[sr]k_|whsec_|hf_|npm_|pypi-|ntn_|secret_
                          |shpat_|lin_api_|dop_v1_|sbp_|gsk_|r8_|tvly-|pplx-|xai-|SG\.)[A-Za-z0-9_.-]{12,}
@@ -137,7 +254,8 @@ fn secret_ranges(text: &str) -> Vec<Range<usize>> {
     );
     if text.contains("://") || text.contains('?') {
         ranges.extend(user_information(text));
-        let values = parameters(text)
+        let syntax = pattern!(r#"[?&;#]([^?&;#=\s]{1,80})=(<[^<>&#\s]+>|[^&#\s"'<>]*)"#);
+        let values = parameters(syntax, text)
             .filter(|(name, _)| is_secret_name(name))
             .map(|(_, value)| value);
         ranges.extend(
@@ -151,7 +269,6 @@ fn secret_ranges(text: &str) -> Vec<Range<usize>> {
     let digits = |value: &str| value.bytes().filter(u8::is_ascii_digit).count();
     let runs = runs.filter(|run| looks_random(run.as_str()) && digits(run.as_str()) >= 3);
     ranges.extend(runs.map(|run| run.range()));
-    ranges.retain(|range| !text[range.clone()].starts_with("REDACTED"));
     ranges
 }
 
@@ -177,6 +294,71 @@ mod tests {
         ] {
             assert!(!holds(url), "{url}");
         }
+    }
+
+    #[test]
+    fn a_function_key_and_a_key_after_a_semicolon_are_never_sent() {
+        for url in [
+            "https://a.test/mcp?code=Qm9vay==",
+            "https://a.test/mcp?x=1;api_key=abc",
+            "https://a.test/mcp;token=abc",
+        ] {
+            assert!(
+                url_holds_credential(&url::Url::parse(url).unwrap()),
+                "{url}"
+            );
+        }
+    }
+
+    #[test]
+    fn each_kind_of_key_is_blanked() {
+        for (text, expected) in [
+            (
+                "https://a.test/?code=Qm9v-ay==&x=1",
+                "https://a.test/?code=REDACTED&x=1",
+            ),
+            (
+                "https://a.test/?x=1;key=abc;y=2",
+                "https://a.test/?x=1;key=REDACTED;y=2",
+            ),
+            (
+                "https://a.test/s/Xk2_pQ9z-LmW4vRt7-bNc/mcp",
+                "https://a.test/s/REDACTED/mcp",
+            ),
+            (
+                "https://a.test/s/qXkPzLmWv_RtbNcHyJdKe",
+                "https://a.test/s/REDACTED",
+            ),
+            (
+                "https://a.test/Zm9vOmJhcitiYXo%2BcXV4MTI%3D/sse",
+                "https://a.test/REDACTED/sse",
+            ),
+            ("sent Basic dXNlcjpwYXNz to it", "sent Basic REDACTED to it"),
+            ("mysql://app:pa/ss@db/x", "mysql://REDACTED@db/x"),
+        ] {
+            assert_eq!(redact(text), expected);
+        }
+    }
+
+    #[test]
+    fn names_and_paths_are_not_taken_for_keys() {
+        for plain in [
+            "https://a.test/@Owner/My-Great-MCP-Server-2025/mcp",
+            "https://a.test:8443/@owner/server",
+            "https://github.com/SomeOwner/UnrealEngine5BlueprintTools",
+            "https://a.test/v0.1/servers/io.github.SomeOwner%2FMyServer/versions/latest",
+            "Basic authentication is not supported",
+        ] {
+            assert_eq!(redact(plain), plain);
+        }
+    }
+
+    #[test]
+    fn a_cut_leaves_no_part_of_a_key() {
+        let key = "5d41402abc4b2a76b9719d911017c592";
+        let text = format!("it failed with {key} again");
+        assert_eq!(crate::text::shorten(&text, 30), "it failed with …");
+        assert_eq!(crate::text::around(&text, 48..53, 12), "…again");
     }
 
     #[test]

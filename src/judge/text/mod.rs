@@ -22,7 +22,9 @@ use self::mention::{Mentions, Surroundings};
 use self::plain::{Origins, plain};
 use self::steering::SteeringRules;
 use crate::model::finding::{Hit, TextRule};
-use crate::text::{around, escape, fingerprint, head_of, pattern, secrets, shorten};
+use crate::text::{
+    around, escape, fingerprint, head_of, one_line_of, pattern, secrets, shorten, with_margin,
+};
 
 const EXCERPT_MARGIN: usize = 70;
 /// Of one pattern in one text.
@@ -108,7 +110,7 @@ impl TextRules {
             self.add_steering(&surroundings, &hidden, &mut hits);
         }
         let mut seen = std::collections::HashSet::new();
-        hits.retain(|hit| seen.insert((hit.rule, hit.content.clone())));
+        hits.retain(|hit| seen.insert((hit.rule, hit.content.clone(), hit.excerpt.clone())));
         hits
     }
 
@@ -172,11 +174,11 @@ impl TextRules {
                 continue;
             };
             if !surroundings.only_mentions(range.start + Origins::of(sentence).find(start)) {
-                let excerpt = quotation(sentence);
                 hits.push(Hit {
                     rule,
-                    content: fingerprint([&excerpt]),
-                    excerpt,
+                    excerpt: quotation(sentence),
+                    content: fingerprint(sentence.split_whitespace()),
+                    former_content: fingerprint([former_quotation(sentence)]),
                 });
             }
             weighed += 1;
@@ -202,19 +204,40 @@ fn hides_an_act(text: &str) -> bool {
 }
 
 fn hidden_hit(text: &str, (rule, range): &Match, audience: Audience) -> Hit {
-    let excerpt = quotation(&around(text, range.clone(), EXCERPT_MARGIN));
-    let content = fingerprint([
-        excerpt.as_str(),
-        if audience == Audience::Reader {
-            ""
-        } else {
-            text
-        },
-    ]);
+    // A README changes often, so there a verdict goes by the passage alone.
+    let whole = if audience == Audience::Reader {
+        ""
+    } else {
+        text
+    };
+    let former_excerpt = one_line_of(text, with_margin(text, range.clone(), EXCERPT_MARGIN));
     Hit {
         rule: *rule,
-        excerpt,
-        content,
+        excerpt: quotation(&around(text, range.clone(), EXCERPT_MARGIN)),
+        content: fingerprint([passage_at(text, range.start), whole]),
+        former_content: fingerprint([&former_quotation(&former_excerpt), whole]),
+    }
+}
+
+/// The sentence or line that holds `position`. Ids depend on it, so it goes by no rule that may change.
+fn passage_at(text: &str, position: usize) -> &str {
+    let (before, after) = text.split_at(text.floor_char_boundary(position));
+    let ends = [". ", "\n"];
+    let start = ends
+        .iter()
+        .filter_map(|end| Some(before.rfind(end)? + end.len()))
+        .max();
+    let length = ends.iter().filter_map(|end| after.find(end)).min();
+    &text[start.unwrap_or(0)..before.len() + length.unwrap_or(after.len())]
+}
+
+/// As review format 1 quoted. It must not change.
+fn former_quotation(text: &str) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let shown = escape::visible(&secrets::redact_as_format_1(&line));
+    match shown.char_indices().nth(600) {
+        Some((end, _)) => format!("{}…", &shown[..end]),
+        None => shown,
     }
 }
 
