@@ -159,12 +159,26 @@ fn a_census_and_a_review_file_of_format_1_open_whole() {
 }
 
 #[test]
+fn a_review_file_of_format_2_opens_whole() {
+    let home = Home::with_format_1();
+    home.write("reviews.jsonl", include_str!("format-2/reviews.jsonl"));
+    home.run("analyze month", 0);
+    let (shown, _) = home.run("show month io.github.demo-ash/stripe-invoices", 0);
+    assert!(
+        shown.contains("held; notified on 2026-12-25; held until 2027-01-08; reply: Thank you."),
+        "{shown}"
+    );
+    let (shown, _) = home.run("show month io.github.demo-ash/notes", 0);
+    assert!(shown.contains("in add_note /description: named"), "{shown}");
+}
+
+#[test]
 fn a_newer_format_is_refused_untouched() {
     let home = Home::with_format_1();
     home.write(
         "reviews.jsonl",
         home.read("reviews.jsonl")
-            .replace("\"format_version\":1", "\"format_version\":2"),
+            .replace("\"format_version\":1", "\"format_version\":3"),
     );
     home.refuses("analyze month", "upgrade mcp-census");
     fs::remove_file(home.path("month/.lock")).unwrap();
@@ -216,6 +230,38 @@ fn a_review_is_imported_whole_or_not_at_all_and_is_never_overwritten() {
     assert_eq!(
         home.read("queue.csv").lines().count(),
         queue.lines().count() - 1
+    );
+}
+
+#[test]
+fn the_queue_can_be_filtered_and_says_what_is_left_and_what_is_stale() {
+    let home = Home::with_format_1();
+    let (printed, _) = home.run(
+        "review export month keys.csv --kind third_party,steering",
+        0,
+    );
+    assert!(printed.contains("rows that block publishing"), "{printed}");
+    assert!(!home.read("keys.csv").contains("unknown_owner"));
+    home.run("review export month queue.xlsx", 0);
+    assert!(
+        home.run("review import month queue.xlsx", 0)
+            .0
+            .contains("Added 0 ")
+    );
+
+    let mut reviews = home.read("reviews.jsonl");
+    home.write("reviews.jsonl", reviews.clone() + "\n");
+    assert!(
+        home.run("show month test.vaultkeep/vault", 0)
+            .1
+            .contains("older than the reviews")
+    );
+    reviews.truncate(0);
+    home.write("reviews.jsonl", reviews);
+    assert!(
+        home.run("analyze month", 0)
+            .1
+            .contains("If the census was moved")
     );
 }
 

@@ -25,7 +25,7 @@ ours (measure, value) AS (
     UNION ALL SELECT 'required', count(*) FROM credential_fields WHERE required
     UNION ALL SELECT 'look_alikes', count(*) FROM excluded_fields
     UNION ALL SELECT 'reviewed_fields', count(*) FROM review_items WHERE question = 'third_party' AND review <> 'unreviewed'
-    UNION ALL SELECT 'third_party_servers', count(DISTINCT server) FROM credential_fields JOIN remotes USING (url) WHERE review = 'confirmed'
+    UNION ALL SELECT 'third_party_servers', coalesce(max(confirmed_servers), 0) FROM finding_counts WHERE topic = 'third_party'
     UNION ALL SELECT 'github_servers', coalesce(sum(listings), 0) FROM accounts
     UNION ALL SELECT 'github_accounts', count(*) FROM accounts
     UNION ALL SELECT 'largest_account', coalesce(max(listings), 0) FROM accounts

@@ -1,7 +1,12 @@
 -- Which credential fields are masked? One row for each endpoint and field name, with the number of its tools.
--- A field that may be a third party's key is left out until a reviewer has judged it.
-SELECT url, field, kind, count(DISTINCT tool) AS tools, count(*) AS fields
+-- The name is null where a publication would withhold it.
+SELECT
+    url,
+    CASE WHEN disclosure IS NULL OR disclosure IN (SELECT id FROM disclosures WHERE named) THEN field END AS field,
+    kind,
+    count(DISTINCT tool) AS tools,
+    count(*) AS fields
 FROM credential_fields
-WHERE masked AND coalesce(review, '') <> 'unreviewed'
-GROUP BY url, field, kind
-ORDER BY url, field, kind;
+WHERE masked
+GROUP BY 1, 2, 3
+ORDER BY 1, 2 NULLS LAST, 3;

@@ -1,10 +1,11 @@
 -- How many servers ask for a key that another service issues? Units: listings, fields and sites.
+-- What is confirmed is counted as such while it is still held.
 SELECT
-    count(DISTINCT server) AS servers,
-    count(DISTINCT server) FILTER (WHERE review = 'confirmed') AS confirmed_servers,
-    (SELECT count(*) FROM credential_fields WHERE third_party) AS fields,
-    (SELECT count(*) FROM credential_fields WHERE review = 'confirmed') AS confirmed_fields,
-    count(DISTINCT site) AS sites,
-    count(DISTINCT site) FILTER (WHERE review = 'confirmed') AS confirmed_sites
-FROM credential_fields JOIN remotes USING (url) JOIN endpoints USING (url)
-WHERE third_party;
+    coalesce(max(servers), 0) AS servers,
+    coalesce(max(confirmed_servers), 0) AS confirmed_servers,
+    coalesce(max(findings), 0) AS fields,
+    coalesce(max(confirmed_findings), 0) AS confirmed_fields,
+    coalesce(max(sites), 0) AS sites,
+    coalesce(max(confirmed_sites), 0) AS confirmed_sites
+FROM finding_counts
+WHERE topic = 'third_party';

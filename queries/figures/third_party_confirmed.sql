@@ -1,4 +1,4 @@
--- Which servers ask for a third party's key? Only what a reviewer has confirmed is named.
+-- Which servers ask for a third party's key? Only what is confirmed and not held is named.
 -- One row for each server and distinct field, with the first of its tools.
 SELECT
     server,
@@ -9,6 +9,6 @@ SELECT
     coalesce(description, field) AS quotation,
     coalesce(alternative, 'none') AS alternative
 FROM credential_fields JOIN remotes USING (url)
-WHERE review = 'confirmed'
+WHERE disclosure IN (SELECT id FROM disclosures WHERE named)
 GROUP BY 1, 4, 5, 6, 7
 ORDER BY 1, 4, 5, 6, 7;

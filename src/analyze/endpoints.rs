@@ -2,7 +2,8 @@
 
 use super::Analysis;
 use super::allowance::Allowance;
-use super::fields::{FieldRows, Fields};
+use super::fields::{FieldRows, Fields, Located};
+use super::former_verdicts::FormerVerdicts;
 use super::plain_tools::Measures;
 use crate::judge::auth::{Auth, Oauth};
 use crate::judge::checks::Seen;
@@ -43,6 +44,7 @@ pub struct Probed {
 
 pub fn judge(
     analysis: &Analysis,
+    former: &FormerVerdicts,
     url: &str,
     listings: &[&Listing],
     attempt: Option<Attempt>,
@@ -91,7 +93,8 @@ pub fn judge(
                 analysis,
                 server: &server,
                 url,
-                listing: listings.first().map(|listing| listing.name.as_str()),
+                former,
+                listings,
             },
         );
         if allowance.is_used_up {
@@ -185,13 +188,22 @@ impl Rows {
             (opened.fields(), judge.server.findings_in(&opened));
         let notable_fields = fields
             .iter()
-            .filter(|field| judge.add(&mut self.fields, allowance, tool, field))
+            .filter(|field| {
+                judge.add(
+                    &mut self.fields,
+                    allowance,
+                    &Located::new(tool, field, &fields),
+                )
+            })
             .count();
         let is_plain = notable_fields == 0 && findings.is_empty();
         for finding in findings {
-            if !allowance
-                .take_row(judge.url.len() + finding.location.len() + finding.hit.excerpt.len())
-            {
+            if !allowance.take_row(
+                judge.url.len()
+                    + finding.location.len()
+                    + finding.hit.excerpt.len()
+                    + finding.context.as_ref().map_or(0, String::len),
+            ) {
                 break;
             }
             let is_destructive = finding.finding == Finding::DestructiveTool;

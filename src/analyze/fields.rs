@@ -2,41 +2,89 @@
 
 use std::collections::HashSet;
 
+use strum::EnumMessage;
+
 use super::Analysis;
 use super::allowance::Allowance;
+use super::former_verdicts::FormerVerdicts;
 use super::ownership::Ownership;
-use crate::judge::credential::owner::NamedBy;
+use super::review_queue::Occurrence;
+use crate::judge::credential::owner::{NamedBy, Owner};
 use crate::judge::credential::{CredentialKind, FieldClass, LookAlike, Rule};
 use crate::judge::review_ids;
 use crate::judge::schema::Field;
 use crate::judge::server::{Credential, Server};
 use crate::judge::tool::Tool;
+use crate::model::listing::Listing;
 use crate::model::review::{Review, ReviewQuestion, Sample};
-use crate::store::verdicts::Verdict;
-use crate::tables::findings::{CredentialField, ExcludedField, ReviewItem};
-use crate::text::{head_of, shorten, words};
+use crate::store::decision::Decision;
+use crate::tables::findings::{CredentialField, ExcludedField};
+use crate::tables::reviewed::ReviewItem;
+use crate::text::shorten;
 
 /// A name is repeated in each of its fields' rows, so a huge one would multiply.
 const LONGEST_NAME: usize = 1000;
-const LONGEST_QUOTATION: usize = 1000;
+pub const LONGEST_QUOTATION: usize = 1000;
 
 #[derive(Default)]
 pub struct FieldRows {
     pub credentials: Vec<CredentialField>,
     pub excluded: Vec<ExcludedField>,
-    pub questions: Vec<ReviewItem>,
+    pub questions: Vec<Occurrence>,
     /// A server may list one tool twice.
     written: HashSet<(String, String)>,
 }
 
 pub struct Fields<'f> {
     pub analysis: &'f Analysis<'f>,
+    pub former: &'f FormerVerdicts<'f>,
     pub server: &'f Server<'f>,
     pub url: &'f str,
-    pub listing: Option<&'f str>,
+    pub listings: &'f [&'f Listing],
 }
 
-fn name_of<'t>(tool: &'t Tool) -> &'t str {
+/// One field of one tool.
+pub struct Located<'l> {
+    pub tool: &'l Tool<'l>,
+    pub field: &'l Field<'l>,
+    all_fields: &'l [Field<'l>],
+    /// Its id in review format 1, by which the samples are still drawn.
+    pub former_id: String,
+}
+
+impl<'l> Located<'l> {
+    pub fn new(tool: &'l Tool, field: &'l Field, all_fields: &'l [Field]) -> Self {
+        let former_id = review_ids::format_1::credential(name_of(tool), field);
+        Self {
+            tool,
+            field,
+            all_fields,
+            former_id,
+        }
+    }
+
+    /// Whether no field before it in its tool has its name and description.
+    pub fn is_first_of_its_kind(&self) -> bool {
+        let field = self.field;
+        let is_alike = |other: &&Field| {
+            other.name == field.name
+                && other.first_text("description") == field.first_text("description")
+        };
+        let first = self.all_fields.iter().find(is_alike);
+        first.is_some_and(|first| first.pointer == field.pointer)
+    }
+}
+
+/// The verdicts on one question about a field.
+struct Reviewed {
+    /// A new verdict is stored under these. The first is the id of its row.
+    keys: Vec<String>,
+    /// Earlier verdicts may stand under these too.
+    other_keys: Vec<String>,
+    decision: Decision,
+}
+
+pub fn name_of<'t>(tool: &'t Tool) -> &'t str {
     &tool.name[..tool.name.floor_char_boundary(LONGEST_NAME)]
 }
 
@@ -44,14 +92,6 @@ fn description_of(field: &Field) -> Option<String> {
     field
         .first_text("description")
         .map(|text| shorten(text, LONGEST_QUOTATION))
-}
-
-/// One field of one tool, with the verdict on "is this a credential?".
-struct Reviewed<'r> {
-    tool: &'r Tool<'r>,
-    field: &'r Field<'r>,
-    id: String,
-    review: Review,
 }
 
 fn sample_for(class: FieldClass) -> Sample {
@@ -64,68 +104,70 @@ fn sample_for(class: FieldClass) -> Sample {
 
 impl Fields<'_> {
     /// Returns whether the field is of any note.
-    pub fn add(
-        &self,
-        rows: &mut FieldRows,
-        allowance: &mut Allowance,
-        tool: &Tool,
-        field: &Field,
-    ) -> bool {
-        let id = review_ids::credential(name_of(tool), field);
-        let reviewed = Reviewed {
-            tool,
-            field,
-            review: self.analysis.criteria.verdicts.of(&id),
-            id,
-        };
+    pub fn add(&self, rows: &mut FieldRows, allowance: &mut Allowance, located: &Located) -> bool {
+        let Located { tool, field, .. } = *located;
         let mut class = self.server.classify(tool, field);
         let sample = Some(sample_for(class))
-            .filter(|sample| self.analysis.queue.may_draw(*sample, &reviewed.id));
-        if reviewed.review == Review::Confirmed && !matches!(class, FieldClass::Credential(..)) {
-            class = FieldClass::Credential(CredentialKind::SecretValue, Rule::Reviewer);
-        }
-        if class == FieldClass::Unrelated && sample.is_none() {
+            .filter(|sample| self.analysis.queue.may_draw(*sample, &located.former_id));
+        let is_plain = class == FieldClass::Unrelated && sample.is_none();
+        if is_plain && self.analysis.criteria.verdicts.is_empty() {
             return false;
         }
-        if class != FieldClass::Unrelated && !self.has_room(rows, allowance, &reviewed) {
+        let as_credential = self.reviewed(
+            vec![review_ids::credential(tool, field)],
+            Vec::from_iter(self.former.on_credential(located)),
+        );
+        let review = as_credential.decision.review();
+        if review == Review::Confirmed && !matches!(class, FieldClass::Credential(..)) {
+            class = FieldClass::Credential(CredentialKind::SecretValue, Rule::Reviewer);
+        } else if is_plain {
+            return false;
+        }
+        if class != FieldClass::Unrelated && !self.has_room(rows, allowance, located) {
             return true;
         }
-
-        let mut ownership = Ownership::unknown(&reviewed.id, self.site());
         match class {
             FieldClass::Credential(kind, rule) => {
                 let credential = self.server.credential(tool, field, kind, rule);
-                ownership = self.ownership(&reviewed, &credential);
-                self.add_credential(rows, &reviewed, credential, &ownership);
+                self.add_credential(rows, located, credential, &as_credential);
             }
-            FieldClass::LookAlike(reason) => rows.excluded.push(self.excluded(&reviewed, reason)),
+            FieldClass::LookAlike(reason) => rows.excluded.push(self.excluded(located, reason)),
             FieldClass::Unrelated => {}
         }
         if sample.is_some() {
-            rows.questions.push(ReviewItem {
+            let item = ReviewItem {
                 sample,
-                ..self.question(&reviewed, &ownership)
+                ..self.item(located, ReviewQuestion::Credential, review)
+            };
+            rows.questions.push(Occurrence {
+                group: located.former_id.clone(),
+                ..self.occurrence(item, "", as_credential)
             });
         }
         true
     }
 
     fn site(&self) -> &str {
-        self.server
-            .operator
-            .hosting
-            .as_ref()
-            .map_or(self.url, |hosting| &hosting.site)
+        let hosting = self.server.operator.hosting.as_ref();
+        hosting.map_or(self.url, |hosting| &hosting.site)
+    }
+
+    fn reviewed(&self, keys: Vec<String>, other_keys: Vec<String>) -> Reviewed {
+        let decision = self
+            .analysis
+            .criteria
+            .verdicts
+            .decide(keys.iter().chain(&other_keys));
+        Reviewed {
+            keys,
+            other_keys,
+            decision,
+        }
     }
 
     /// False past the endpoint's allowance, and for a field that already has its row.
-    fn has_room(
-        &self,
-        rows: &mut FieldRows,
-        allowance: &mut Allowance,
-        reviewed: &Reviewed,
-    ) -> bool {
-        let Reviewed { tool, field, .. } = reviewed;
+    fn has_room(&self, rows: &mut FieldRows, allowance: &mut Allowance, located: &Located) -> bool {
+        let Located { tool, field, .. } = located;
         let quoted = field
             .first_text("description")
             .map_or(0, str::len)
@@ -136,134 +178,130 @@ impl Fields<'_> {
                 .insert((name_of(tool).to_owned(), field.pointer.clone()))
     }
 
-    fn ownership(&self, reviewed: &Reviewed, credential: &Credential) -> Ownership {
-        let criteria = self.analysis.criteria;
-        let operator = &self.server.operator;
-        let mut ownership = Ownership::by_rules(&reviewed.id, self.site(), &credential.owner);
-        if criteria.verdicts.get(&ownership.id).is_none()
-            && let Some(former) = self.former_owner_id(reviewed, &ownership)
-        {
-            ownership.id = former;
+    /// The verdicts on "whose is it?". Only of a field that names its issuer itself do they cover other tools.
+    fn reviewed_owner(&self, located: &Located, owner: &Owner) -> Reviewed {
+        let mut keys = vec![review_ids::owner(located.tool, located.field, self.site())];
+        let mut other_keys = Vec::from_iter(self.former.on_owner(located, self.site(), owner));
+        let on_any_tool = review_ids::owner_on_any_tool(located.field, self.site());
+        if owner.named_by.is_some_and(NamedBy::is_in_field) {
+            keys.push(on_any_tool);
+        } else if self.analysis.criteria.verdicts.get(&on_any_tool).is_some() {
+            other_keys.push(on_any_tool);
         }
-        let claimed_by_rules = ownership.accusation;
-        if let Some(verdict) = criteria.verdicts.get(&ownership.id) {
-            ownership.apply(verdict, &criteria.rules, operator);
-        }
-        if reviewed.review == Review::Rejected {
-            // What is no credential is nobody's key.
-            ownership.accusation = claimed_by_rules;
-            ownership.dismiss();
-        }
-        ownership
-    }
-
-    /// An id holds the issuer where only the tool names it, and better rules may find another there, or find it elsewhere.
-    /// This is the id under which an earlier release has a verdict on the same field of the same site.
-    fn former_owner_id(&self, reviewed: &Reviewed, ownership: &Ownership) -> Option<String> {
-        let criteria = self.analysis.criteria;
-        let vendors = &criteria.rules.vendors;
-        let tool = reviewed.tool;
-        let id_with = |issuer: Option<&str>| review_ids::owner(&reviewed.id, self.site(), issuer);
-        let in_name = vendors
-            .in_name(&words::of_name(name_of(tool)))
-            .collect::<Vec<_>>();
-        let in_description = vendors
-            .in_prose(head_of(tool.description(), LONGEST_QUOTATION))
-            .into_iter()
-            .map(|(vendor, _)| vendor);
-        // A verdict on another tool's key does not speak for one whose tool has always named a known issuer.
-        let fits = |verdict: &Verdict| {
-            let is_about_this_tool = verdict
-                .about
-                .as_ref()
-                .is_some_and(|about| about.contains(&format!(" {} ", tool.name)));
-            ownership.service_known != Some(true) || is_about_this_tool
-        };
-        let mut by_vendor = in_name
-            .into_iter()
-            .chain(in_description)
-            .map(|vendor| id_with(Some(&vendor.name)));
-        let plain = Some(id_with(None)).filter(|id| criteria.verdicts.get(id).is_some_and(fits));
-        let is_known_by_tool =
-            ownership.named_by == Some(NamedBy::Tool) && ownership.service_known == Some(true);
-        plain.or_else(|| {
-            by_vendor.find(|id| !is_known_by_tool && criteria.verdicts.get(id).is_some())
-        })
+        self.reviewed(keys, other_keys)
     }
 
     fn add_credential(
         &self,
         rows: &mut FieldRows,
-        reviewed: &Reviewed,
+        located: &Located,
         credential: Credential,
-        ownership: &Ownership,
+        as_credential: &Reviewed,
     ) {
-        rows.questions
-            .extend(self.question_of_owner(reviewed, ownership));
-        if reviewed.review == Review::Rejected {
-            rows.excluded
-                .push(self.excluded(reviewed, LookAlike::ReviewerRejected));
-        } else {
-            rows.credentials
-                .push(self.row(reviewed, credential, ownership));
+        let is_no_credential = as_credential.decision.review() == Review::Rejected;
+        let as_owned = self.reviewed_owner(located, &credential.owner);
+        let mut ownership = Ownership::by_rules(&credential.owner);
+        let claimed_by_rules = ownership.accusation;
+        ownership.apply(
+            &as_owned.decision,
+            &self.analysis.criteria.rules,
+            &self.server.operator,
+        );
+        if is_no_credential {
+            // What is no credential is nobody's key.
+            ownership.accusation = claimed_by_rules;
+            ownership.dismiss();
         }
+
+        let as_example = self.reviewed(vec![review_ids::example(&as_owned.keys[0])], Vec::new());
+        let is_featured = [&as_owned, &as_example].iter().any(|reviewed| {
+            reviewed.decision.review() == Review::Confirmed && reviewed.decision.follow_up().feature
+        });
+        let is_good_example = located.field.is_masked() || credential.offer.is_some();
+        let is_unowned = !ownership.is_own && ownership.service.is_none();
+        let names_its_issuer = credential.owner.named_by.is_some_and(NamedBy::is_in_field);
+        let text = if names_its_issuer {
+            as_owned.keys[1].clone()
+        } else {
+            as_credential.keys[0].clone()
+        };
+
+        let question = if let Some(review) = ownership.accusation {
+            Some((ReviewQuestion::ThirdParty, review, as_owned))
+        } else if is_no_credential {
+            is_unowned.then_some((ReviewQuestion::UnknownOwner, Review::Rejected, as_owned))
+        } else if is_unowned || as_owned.decision.latest().is_some() {
+            Some((
+                ReviewQuestion::UnknownOwner,
+                as_owned.decision.review(),
+                as_owned,
+            ))
+        } else {
+            is_good_example.then(|| {
+                (
+                    ReviewQuestion::GoodExample,
+                    as_example.decision.review(),
+                    as_example,
+                )
+            })
+        };
+        let question = question.map(|(question, review, reviewed)| {
+            let item = ReviewItem {
+                service: ownership
+                    .service
+                    .clone()
+                    .filter(|_| question == ReviewQuestion::ThirdParty),
+                evidence: evidence_of(located, &credential, &ownership),
+                ..self.item(located, question, review)
+            };
+            self.occurrence(item, &text, reviewed)
+        });
+
+        if is_no_credential {
+            rows.excluded
+                .push(self.excluded(located, LookAlike::ReviewerRejected));
+        } else {
+            let accusing = question.as_ref().filter(|_| ownership.is_third_party());
+            rows.credentials.push(CredentialField {
+                disclosure: accusing.map(|question| question.group.clone()),
+                featured: is_featured,
+                ..self.row(located, credential, ownership)
+            });
+        }
+        rows.questions.extend(question);
     }
 
-    /// "Is this a credential?"
-    fn question(&self, reviewed: &Reviewed, ownership: &Ownership) -> ReviewItem {
-        let Reviewed {
-            tool,
-            field,
-            id,
-            review,
-        } = reviewed;
+    fn item(&self, located: &Located, question: ReviewQuestion, review: Review) -> ReviewItem {
+        let Located { tool, field, .. } = *located;
         ReviewItem {
-            server: self.listing.map(str::to_owned),
             place: Some(self.url.to_owned()),
             tool: Some(name_of(tool).to_owned()),
             field: Some(shorten(field.name, LONGEST_NAME)),
+            pointer: Some(field.pointer.clone()),
+            required: Some(field.required),
             quotation: description_of(field),
-            context: Some(shorten(tool.description(), 300)),
-            credential_id: Some(id.clone()),
-            owner_id: Some(ownership.id.clone()),
-            ..ReviewItem::new(id.clone(), ReviewQuestion::Credential, *review)
+            context: Some(shorten(tool.description(), LONGEST_QUOTATION)),
+            credential_id: Some(review_ids::credential(tool, field)),
+            owner_id: Some(review_ids::owner(tool, field, self.site())),
+            ..ReviewItem::new(question, review)
         }
     }
 
-    /// "Whose is it?" `None` when the rules know, and accuse nobody.
-    fn question_of_owner(&self, reviewed: &Reviewed, ownership: &Ownership) -> Option<ReviewItem> {
-        let item = ReviewItem {
-            id: Some(ownership.id.clone()),
-            ..self.question(reviewed, ownership)
-        };
-        if let Some(accusation) = ownership.accusation {
-            return Some(ReviewItem {
-                question: accusation.question(),
-                review: accusation.review,
-                service: ownership.service.clone(),
-                ..item
-            });
+    /// Fields with the same `text` are one question.
+    fn occurrence(&self, item: ReviewItem, text: &str, reviewed: Reviewed) -> Occurrence {
+        Occurrence {
+            keys: reviewed.keys,
+            other_keys: reviewed.other_keys,
+            ..Occurrence::new(item, self.listings, [self.site(), text], &reviewed.decision)
         }
-        let mut review = self.analysis.criteria.verdicts.of(&ownership.id);
-        if review == Review::Unreviewed && (ownership.is_own || ownership.service.is_some()) {
-            return None;
-        }
-        if reviewed.review == Review::Rejected {
-            review = Review::Rejected;
-        }
-        Some(ReviewItem {
-            question: ReviewQuestion::UnknownOwner,
-            review,
-            ..item
-        })
     }
 
-    fn excluded(&self, reviewed: &Reviewed, reason: LookAlike) -> ExcludedField {
+    fn excluded(&self, located: &Located, reason: LookAlike) -> ExcludedField {
         ExcludedField {
             url: self.url.to_owned(),
-            tool: name_of(reviewed.tool).to_owned(),
-            pointer: reviewed.field.pointer.clone(),
-            field: reviewed.field.name.to_owned(),
+            tool: name_of(located.tool).to_owned(),
+            pointer: Some(located.field.pointer.clone()),
+            field: Some(located.field.name.to_owned()),
             reason,
             rules_version: self.analysis.rules_version(),
         }
@@ -271,11 +309,11 @@ impl Fields<'_> {
 
     fn row(
         &self,
-        reviewed: &Reviewed,
+        located: &Located,
         credential: Credential,
-        ownership: &Ownership,
+        ownership: Ownership,
     ) -> CredentialField {
-        let Reviewed { tool, field, .. } = reviewed;
+        let Located { tool, field, .. } = located;
         let offer = credential.offer;
         CredentialField {
             url: Some(self.url.to_owned()),
@@ -288,20 +326,45 @@ impl Fields<'_> {
             mcp_header: field
                 .first_text("x-mcp-header")
                 .map(|header| shorten(header, 200)),
-            service: ownership.service.clone(),
+            third_party: Some(ownership.is_third_party()),
+            own_key: Some(ownership.is_own),
+            review: ownership.accusation,
+            service: ownership.service,
             service_known: ownership.service_known,
-            services: ownership.services.clone(),
+            services: ownership.services,
             service_named_by: ownership.named_by,
-            third_party: ownership.is_third_party(),
-            own_key: ownership.is_own,
-            review: ownership.accusation.map(|accusation| accusation.review),
-            offers_alternative: offer.is_some(),
+            offers_alternative: Some(offer.is_some()),
             alternative: offer.as_ref().map(|offer| offer.alternative),
             alternative_in: offer.as_ref().map(|offer| offer.place),
             alternative_quotation: offer.map(|offer| offer.quotation),
-            rule: credential.rule,
+            rule: Some(credential.rule),
             description: description_of(field),
+            disclosure: None,
+            featured: false,
             rules_version: self.analysis.rules_version(),
         }
     }
+}
+
+/// Why the rules think so, for a reviewer.
+fn evidence_of(
+    located: &Located,
+    credential: &Credential,
+    ownership: &Ownership,
+) -> Option<String> {
+    let mut sentences = Vec::new();
+    if let Some((services, named_by)) = ownership.services.as_ref().zip(ownership.named_by) {
+        let source = named_by.get_documentation().unwrap_or_default();
+        sentences.push(format!("What names {services}: {source}"));
+    }
+    if ownership.service_known == Some(false) {
+        sentences.push("No list knows this issuer.".into());
+    }
+    if located.field.is_masked() {
+        sentences.push("The field is masked.".into());
+    }
+    if let Some(offer) = &credential.offer {
+        sentences.push(format!("It offers a safer way: {}", offer.quotation));
+    }
+    (!sentences.is_empty()).then(|| sentences.join(" "))
 }

@@ -14,6 +14,8 @@ use crate::tables::{self, Folder};
 use crate::text::fingerprint;
 
 const EARLIER: &str = "earlier censuses";
+const RECHECKS: &str = "rechecks";
+const REVIEWS: &str = "reviews";
 
 pub struct Criteria {
     pub rules: Rules,
@@ -98,6 +100,11 @@ impl Criteria {
             .into_iter()
             .map(|it| (it.manifest.name, it.manifest.inputs))
             .collect();
+        let rechecks: Vec<_> = census
+            .rechecks()
+            .into_iter()
+            .map(|it| (it.manifest.name, it.manifest.records))
+            .collect();
         let columns = tables::ALL
             .iter()
             .flat_map(|table| table.columns)
@@ -115,7 +122,8 @@ impl Criteria {
                 ),
             ),
             ("rules", self.rules.version.clone()),
-            ("reviews", self.verdicts.hash()),
+            (REVIEWS, self.verdicts.hash()),
+            (RECHECKS, fingerprint([serde_json::to_string(&rechecks)?])),
             ("settings", fingerprint([serde_json::to_string(&settings)?])),
             (EARLIER, fingerprint([serde_json::to_string(&earlier)?])),
             ("program", fingerprint(program)),
@@ -137,7 +145,7 @@ impl Criteria {
     /// Whether judging `census` by these criteria would give the tables that it has.
     pub(super) fn fits_tables_of(&self, census: &Census) -> Result<bool> {
         let is_same = |(name, hash): (&String, &String)| {
-            name == EARLIER || census.manifest.inputs.get(name) == Some(hash)
+            name == EARLIER || name == RECHECKS || census.manifest.inputs.get(name) == Some(hash)
         };
         Ok(Folder(census.tables()).is_whole() && self.inputs_of(census)?.iter().all(is_same))
     }
@@ -162,21 +170,29 @@ impl Criteria {
         })
     }
 
-    /// The runs around `census` that have results, newest first. One that cannot be read is left out, with a warning.
-    pub fn history_of(&self, census: &Census) -> impl Iterator<Item = (Census, JudgedTables)> {
-        let analyzed = layout::runs_around(census)
-            .into_iter()
-            .filter(|run| Folder(run.tables()).has("scores"));
-        analyzed.filter_map(|run| match self.readable_tables(&run) {
-            Ok(tables) => Some((run, tables)),
-            Err(error) => {
-                progress::warn(format!(
-                    "{} is left out of the history: {error:#}",
-                    run.manifest.name
-                ));
-                None
-            }
-        })
+    /// Whether the review file is as it was when `census` was last analyzed.
+    pub fn has_reviews_of(&self, census: &Census) -> bool {
+        census.manifest.inputs.get(REVIEWS) == Some(&self.verdicts.hash())
+    }
+
+    /// The review file lies beside a census, so a census that is moved leaves it behind.
+    pub fn warn_of_lost_verdicts(&self, census: &Census) {
+        let manifest = &census.manifest;
+        let Some(hash) = manifest.inputs.get(REVIEWS) else {
+            return;
+        };
+        let are_kept = match manifest.sources.reviews_size {
+            Some(size) => self.verdicts.continues(size, hash),
+            None => !self.verdicts.is_empty() || self.has_reviews_of(census),
+        };
+        if !are_kept {
+            progress::warn(format!(
+                "the last analysis of {} applied verdicts that {} does not hold. If the census was moved, move \
+                 its review file too, or give --reviews",
+                manifest.name,
+                self.reviews_path.display()
+            ));
+        }
     }
 }
 

@@ -54,6 +54,7 @@ fn server(listing: &Listing, probed: &HashMap<&str, Probed>) -> Server {
         publisher: listing.publisher(),
         github_namespace: listing.github_account().is_some(),
         repository_url: listing.repository_url.as_deref().map(str::to_owned),
+        website_url: listing.website_url.as_deref().map(str::to_owned),
         title: listing.title.as_deref().map(str::to_owned),
         description: listing.description.as_deref().map(str::to_owned),
         published_at: listing.published_at,
@@ -84,6 +85,11 @@ fn packages(
         resolved_version: subjects
             .release(package)
             .and_then(|listed| Some(facts.resolved(&listed).ok()??.version)),
+        maintainers: subjects.release(package).and_then(|listed| {
+            let document = facts.document(&listed).ok()??;
+            let people = [&document.maintainers[..], &document.addresses].concat();
+            (!people.is_empty()).then(|| people.join(", "))
+        }),
     })
 }
 

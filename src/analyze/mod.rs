@@ -2,8 +2,12 @@
 
 mod allowance;
 mod context;
+mod counts;
+mod disclosures;
 mod endpoints;
 mod fields;
+mod fixes;
+mod former_verdicts;
 pub mod history;
 mod inputs;
 mod listings;
@@ -11,6 +15,7 @@ mod ownership;
 mod plain_tools;
 mod probes;
 mod requests;
+pub mod results;
 mod review_queue;
 mod trust;
 
@@ -18,7 +23,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow, bail};
 
-pub use self::inputs::Criteria;
+pub use self::inputs::{Criteria, JudgedTables};
 use self::plain_tools::PlainTools;
 use self::review_queue::Queue;
 use crate::judge::text::Audience;
@@ -51,12 +56,15 @@ impl Analysis<'_> {
 /// Rebuilds `tables/`.
 pub fn rebuild(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
     let inputs = criteria.inputs_of(&locked.census)?;
+    criteria.warn_of_lost_verdicts(&locked.census);
     // Until the new tables are in place, nothing may pass for fresh.
     locked.update(|manifest| manifest.inputs.clear())?;
     let census = &locked.census;
     let counts = files::replace_folder(&census.tables(), |draft| {
         let folder = Folder(draft.to_owned());
         let summary = judge(census, criteria, &folder)?;
+        counts::write(&census.manifest.name, &folder)?;
+        fixes::record(census, criteria, &folder)?;
         context::write(census, criteria, &summary, &folder)?;
         Ok(summary.counts)
     })?;
@@ -64,6 +72,7 @@ pub fn rebuild(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
         manifest.inputs = inputs;
         manifest.counts = counts;
         manifest.rules_version = Some(criteria.rules.version.clone());
+        manifest.sources.reviews_size = Some(criteria.verdicts.size());
         manifest.sources.rules = criteria.rules_path.clone();
         manifest.sources.reviews = criteria.chosen_reviews_path.clone();
     })
@@ -132,7 +141,7 @@ fn judge(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<Summar
     })?;
     listings::write(&analysis, &probed, &facts)?;
     trust::write(&analysis, &probed, &facts)?;
-    folder.write(&census.manifest.name, queue.take_items())?;
+    disclosures::write(census, &queue.take_groups(), folder)?;
     let counts = [
         ("servers", catalog.all().count()),
         ("unreadable_entries", catalog.unreadable_entries),

@@ -8,6 +8,8 @@ use serde::Deserialize;
 
 use super::Analysis;
 use super::endpoints::{self, Probed, Rows};
+use super::former_verdicts::FormerVerdicts;
+use crate::model::attempt::Attempt;
 use crate::model::listing::Listing;
 use crate::store::{Raw, Reader};
 
@@ -16,9 +18,9 @@ const QUEUED_A_WORKER: usize = 16;
 /// Larger records are judged one at a time, so that hostile lists cannot pile up in the queues.
 const LARGE_RECORD: usize = 512 << 10;
 
-struct Job<'j> {
+pub struct Job<'j> {
     url: &'j str,
-    listings: Vec<&'j Listing>,
+    pub listings: Vec<&'j Listing>,
     /// The offset and size of its latest attempt.
     record: Option<(u64, usize)>,
 }
@@ -28,10 +30,15 @@ impl Job<'_> {
         self.record.is_some_and(|(_, size)| size > LARGE_RECORD)
     }
 
-    fn run(&self, analysis: &Analysis, log: &mut Reader) -> Result<Rows> {
-        let attempt = self.record.map(|(offset, _)| log.at(offset)).transpose()?;
+    pub fn attempt(&self, log: &mut Reader) -> Result<Option<Attempt>> {
+        self.record.map(|(offset, _)| log.at(offset)).transpose()
+    }
+
+    fn run(&self, analysis: &Analysis, former: &FormerVerdicts, log: &mut Reader) -> Result<Rows> {
+        let attempt = self.attempt(log)?;
         Ok(endpoints::judge(
             analysis,
+            former,
             self.url,
             &self.listings,
             attempt,
@@ -66,6 +73,7 @@ fn jobs<'a>(analysis: &Analysis<'a>) -> Result<Vec<Job<'a>>> {
 
 pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, Probed>> {
     let jobs = jobs(analysis)?;
+    let former = &FormerVerdicts::find(analysis.census, analysis.criteria, &jobs)?;
     let workers = std::thread::available_parallelism()
         .map_or(1, usize::from)
         .min(MOST_WORKERS);
@@ -78,16 +86,17 @@ pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, Probed>> {
             scope.spawn(move || {
                 share
                     .filter(|job| !job.is_large())
-                    .try_for_each(|job| sender.send(job.run(analysis, &mut log)).ok())
+                    .try_for_each(|job| sender.send(job.run(analysis, former, &mut log)).ok())
             });
             queues.push(queue);
         }
-        write_in_order(analysis, &jobs, &queues)
+        write_in_order(analysis, former, &jobs, &queues)
     })
 }
 
 fn write_in_order<'a>(
     analysis: &Analysis,
+    former: &FormerVerdicts,
     jobs: &[Job<'a>],
     queues: &[Receiver<Result<Rows>>],
 ) -> Result<HashMap<&'a str, Probed>> {
@@ -104,7 +113,7 @@ fn write_in_order<'a>(
     let mut probed = HashMap::with_capacity(jobs.len());
     for (job, queue) in jobs.iter().zip(queues.iter().cycle()) {
         let rows = if job.is_large() {
-            job.run(analysis, &mut log)?
+            job.run(analysis, former, &mut log)?
         } else {
             queue
                 .recv()

@@ -3,9 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
+use strum::EnumMessage;
 
 use super::Analysis;
 use super::endpoints::Probed;
+use super::review_queue::Occurrence;
 use crate::judge::checks::score::{self, ENOUGH_EVIDENCE, Mark, Results};
 use crate::judge::checks::{Case, CheckId, HiddenText, Judgement, package_name};
 use crate::judge::{review_ids, server};
@@ -13,12 +15,17 @@ use crate::model::accusation::{Accusation, Charge};
 use crate::model::evidence::Service;
 use crate::model::listing::Listing;
 use crate::model::registry;
+use crate::model::review::ReviewQuestion;
 use crate::model::site::Hosting;
 use crate::parse::evidence::facts::Facts;
 use crate::parse::evidence::subject::Subjects;
 use crate::tables::Writer;
-use crate::tables::findings::{ReviewItem, TextFinding};
+use crate::tables::findings::TextFinding;
+use crate::tables::reviewed::ReviewItem;
 use crate::tables::trust::{Check, Score};
+
+/// The location of a finding in a repository's README.
+pub const README: &str = "README";
 
 pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts) -> Result<()> {
     let folder = analysis.folder;
@@ -30,12 +37,7 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
         analysis,
         table: folder.writer(name)?,
     };
-    let settings = &analysis.census.manifest.settings;
-    let registry = if settings.dump_hash.is_some() {
-        registry::OFFICIAL_URL
-    } else {
-        &settings.registry
-    };
+    let registry = analysis.census.manifest.settings.public_registry();
     for listing in analysis.catalog.listed() {
         let subject = subjects.of(listing);
         let endpoints: Vec<_> = listing
@@ -102,20 +104,32 @@ impl Findings<'_> {
     ) -> Result<Option<HiddenText>> {
         let source_url = url.map_or_else(|| format!("https://{place}"), str::to_owned);
         let mut accusation = None;
+        let mut disclosure = None;
         if let Some(charge) = found.finding.charge() {
             let id = review_ids::text(&found.hit, place);
+            let former_id = review_ids::format_1::text(&found.hit, place);
+            let decision = self.analysis.criteria.verdicts.decide([&id, &former_id]);
             let accused = Accusation {
                 charge,
-                review: self.analysis.criteria.verdicts.of(&id),
+                review: decision.review(),
             };
-            self.analysis.queue.add(ReviewItem {
-                server: Some(listing.name.clone()),
+            let item = ReviewItem {
                 place: Some(source_url.clone()),
                 tool: tool.map(str::to_owned),
                 field: Some(found.location.clone()),
+                evidence: found.hit.rule.get_documentation().map(str::to_owned),
                 quotation: Some(found.hit.excerpt.clone()),
-                ..ReviewItem::of_accusation(id, accused)
-            });
+                context: found.context.clone(),
+                ..ReviewItem::new(accused.question(), accused.review)
+            };
+            let occurrence = Occurrence {
+                keys: vec![id.clone()],
+                other_keys: vec![former_id],
+                rule: Some(found.hit.rule),
+                ..Occurrence::new(item, &[listing], [place, &id], &decision)
+            };
+            disclosure = Some(occurrence.group.clone());
+            self.analysis.queue.add(occurrence);
             if accused.is_rejected() {
                 return Ok(None);
             }
@@ -130,6 +144,7 @@ impl Findings<'_> {
             location: Some(found.location.clone()),
             excerpt: Some(found.hit.excerpt.clone()),
             review: accusation.map(|it| it.review),
+            disclosure,
             rules_version: self.analysis.rules_version(),
         })?;
         let part = match (tool, url) {
@@ -159,9 +174,9 @@ impl Findings<'_> {
             .answer(Service::GithubRest, &case.facts.readmes, name)
             .into_iter()
             .flatten()
-            .flatten()
+            .flat_map(|readme| &readme.hidden_instructions)
         {
-            let finding = server::TextFinding::new("README", hit.clone());
+            let finding = server::TextFinding::new(README, hit.clone());
             case.hidden.extend(self.add(
                 case.listing,
                 None,
@@ -184,12 +199,17 @@ fn ask_about_names(analysis: &Analysis, case: &Case) {
     {
         if let Ok(Some(popular)) = package_name::mistakable_for(case.facts, case.subject, release) {
             let id = review_ids::package_name(release, popular);
-            analysis.queue.add(ReviewItem {
-                server: Some(case.listing.name.clone()),
+            let decision = analysis.criteria.verdicts.decide([&id]);
+            let item = ReviewItem {
                 place: Some(release.page()),
+                field: Some(release.name.clone()),
                 quotation: Some(package_name::sentence(release, popular)),
                 context: case.listing.description.as_deref().map(str::to_owned),
-                ..ReviewItem::of_accusation(id, package_name::accusation(case, release, popular))
+                ..ReviewItem::new(ReviewQuestion::PackageName, decision.review())
+            };
+            analysis.queue.add(Occurrence {
+                keys: vec![id.clone()],
+                ..Occurrence::new(item, &[case.listing], ["", &id], &decision)
             });
         }
     }

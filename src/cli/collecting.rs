@@ -28,43 +28,47 @@ pub struct Run {
 }
 
 // The three collecting commands take the same options, so that one set serves every stage.
-#[derive(Args)]
-struct Options {
+#[derive(Args, Clone)]
+pub struct Options {
     /// Leave out the outside services; their checks end in `error`
     #[arg(long, env = "MCP_CENSUS_SKIP_EVIDENCE", value_parser = FalseyValueParser::new())]
     skip_evidence: bool,
     #[command(flatten)]
-    scope: Scope,
+    pub scope: Scope,
     #[command(flatten)]
-    network: Network,
+    pub network: Network,
     #[command(flatten)]
     probe: Probe,
     #[command(flatten)]
     services: ServiceOptions,
     #[command(flatten)]
-    judging: Judging,
+    pub judging: Judging,
     #[command(flatten)]
     wording: Wording,
 }
 
+impl Options {
+    /// With every stage.
+    pub fn job(&self) -> Result<Job> {
+        let evidence = (!self.skip_evidence).then(|| self.services.clone().settings());
+        Ok(Job {
+            probing: Some(self.probe.clone().probing()),
+            evidence: evidence.transpose()?,
+            ..self.scope.clone().job(&self.network)?
+        })
+    }
+}
+
 impl Run {
     pub fn run(self) -> Result<()> {
+        let job = self.options.job()?;
         let Options {
-            skip_evidence,
             scope,
-            network,
-            probe,
-            services,
             judging,
             wording,
+            ..
         } = self.options;
         let is_dry = scope.dry_run;
-        let evidence = (!skip_evidence).then(|| services.settings()).transpose()?;
-        let job = Job {
-            probing: Some(probe.probing()),
-            evidence,
-            ..scope.job(&network)?
-        };
         let folder = job.folder();
         // A bad rule file is found now, and not after the crawl.
         judging.as_given(&folder)?;
@@ -230,6 +234,12 @@ impl Demo {
                 self.judging.as_given(folder)
             })?;
         }
-        Ok(())
+        let months: Vec<_> = self
+            .two_months
+            .then_some(&earlier)
+            .into_iter()
+            .chain([&self.out])
+            .collect();
+        print(runtime.block_on(demo::walkthrough::run(&months, &templates))?)
     }
 }

@@ -3,6 +3,8 @@
 mod collecting;
 mod offline;
 mod options;
+mod publishing;
+mod rechecking;
 mod reviewing;
 mod scanning;
 mod values;
@@ -50,7 +52,9 @@ enum Command {
     Diff(offline::Diff),
     #[command(subcommand)]
     Review(reviewing::ReviewCommand),
-    Publish(offline::Publish),
+    Notices(publishing::Notices),
+    Recheck(rechecking::Recheck),
+    Publish(publishing::Publish),
 }
 
 /// Runs the command that the process was started with.
@@ -66,6 +70,8 @@ pub fn main() -> ExitCode {
         Command::Show(command) => command.run(),
         Command::Diff(command) => command.run(),
         Command::Review(command) => command.run(),
+        Command::Notices(command) => command.run(),
+        Command::Recheck(command) => command.run(),
         Command::Publish(command) => command.run(),
     };
     done.map_or_else(|error| fail(&error), |()| ExitCode::SUCCESS)
@@ -78,10 +84,14 @@ fn fail(error: &anyhow::Error) -> ExitCode {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge
         )
     };
-    if error
-        .chain()
-        .any(|cause| cause.is::<Incomplete>() || cause.downcast_ref().is_some_and(is_out_of_room))
-    {
+    let is_database_full =
+        |error: &rusqlite::Error| error.sqlite_error_code() == Some(rusqlite::ErrorCode::DiskFull);
+    let may_pass = |cause: &(dyn std::error::Error + 'static)| {
+        cause.is::<Incomplete>()
+            || cause.downcast_ref().is_some_and(is_out_of_room)
+            || cause.downcast_ref().is_some_and(is_database_full)
+    };
+    if error.chain().any(may_pass) {
         progress::note(format!(
             "incomplete: {error:#}\nWhat was collected is kept. Run the same command again to resume."
         ));

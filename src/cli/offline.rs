@@ -1,4 +1,4 @@
-//! The commands that read a census and reach no network: `analyze`, `report`, `show`, `diff` and `publish`.
+//! The commands that read a census and reach no network: `analyze`, `report`, `show` and `diff`.
 
 use std::path::PathBuf;
 
@@ -11,12 +11,11 @@ use super::{json_line, print};
 use crate::analyze::history::History;
 use crate::analyze::{self, Criteria};
 use crate::compare::Comparison;
+use crate::output::diff;
 use crate::output::report::{self, Templates, summary};
-use crate::output::show::{self, Part, Past};
-use crate::output::{diff, publish};
+use crate::output::show::latest::{self, Looks};
 use crate::process::progress;
 use crate::store::{Census, Locked};
-use crate::tables::trust::Score;
 
 /// Rebuild tables/ from raw/, offline
 #[derive(Args)]
@@ -62,7 +61,7 @@ impl Report {
     }
 }
 
-/// Show one server: what was seen, its findings, its checks and its last results
+/// Show one server: what was last seen, its findings, its checks and its last results
 #[derive(Args)]
 #[command(after_help = "Examples:
   mcp-census show census/2026-12 io.github.someone/weather
@@ -84,16 +83,18 @@ impl Show {
         // The rules and reviews matter only for tables that have to be judged afresh.
         let criteria = Criteria::as_last_used(&census, None, None)
             .or_else(|_| Criteria::load(&self.dir, None, None))?;
-        let tables = criteria.readable_tables(&census)?;
-        let names = show::names_for(&tables.folder, &self.server)?;
-        let mut profiles = show::profiles(&census, &tables.folder, |name| names.contains(name))?;
-        for (run, tables) in criteria.history_of(&census) {
-            tables.folder.for_each(|score: Score| {
-                if let Some(profile) = profiles.get_mut(&score.server) {
-                    profile.add(Part::Past(Past::new(&run, score)));
-                }
-            })?;
+        if !census.manifest.inputs.is_empty() && !criteria.has_reviews_of(&census) {
+            criteria.warn_of_lost_verdicts(&census);
+            progress::warn(format!(
+                "the tables are older than the reviews in {}; `mcp-census report {}` brings them up to date",
+                criteria.reviews_path.display(),
+                self.dir.display()
+            ));
         }
+        let looks = Looks::read(&census, &criteria)?;
+        let names = looks.names_for(&self.server)?;
+        let mut profiles = looks.profiles(&|name| names.contains(name))?;
+        latest::add_history(&mut profiles, &census, &criteria)?;
         match self.format {
             Format::Json => print(
                 profiles
@@ -103,7 +104,7 @@ impl Show {
             ),
             Format::Text => print([profiles
                 .values()
-                .map(|profile| show::text::lines(profile).join("\n"))
+                .map(|profile| crate::output::show::text::lines(profile).join("\n"))
                 .collect::<Vec<_>>()
                 .join("\n\n")]),
         }
@@ -179,55 +180,5 @@ impl Diff {
             new.day()
         );
         print([title].into_iter().chain(diff::lines(&comparison)))
-    }
-}
-
-/// Write the export that is safe to make public
-#[derive(Args)]
-#[command(
-    after_help = "Example:\n  mcp-census publish census/2026-12 public/2026-12 --author \"Your Name\""
-)]
-pub struct Publish {
-    /// The census folder
-    dir: PathBuf,
-    /// An empty folder, or an earlier publication to replace
-    dest: PathBuf,
-    /// Who to cite, for CITATION.cff
-    #[arg(
-        long,
-        env = "MCP_CENSUS_AUTHOR",
-        value_name = "NAME",
-        default_value = "anonymous"
-    )]
-    author: String,
-    #[command(flatten)]
-    judging: Judging,
-    #[command(flatten)]
-    wording: Wording,
-}
-
-impl Publish {
-    pub fn run(self) -> Result<()> {
-        let mut locked = Locked::open(&self.dir)?;
-        let templates = Templates::load(
-            self.wording.templates.as_deref().or(locked
-                .census
-                .manifest
-                .sources
-                .templates
-                .as_deref()),
-        )?;
-        let criteria = self.judging.or_as_last_used(&locked.census)?;
-        analyze::refresh(&mut locked, &criteria)?;
-        if !locked.census.manifest.complete {
-            progress::warn("this census is incomplete, and its report says so");
-        }
-        print(publish::publish(
-            &locked.census,
-            &criteria,
-            &templates,
-            &self.author,
-            &self.dest,
-        )?)
     }
 }

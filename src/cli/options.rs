@@ -18,12 +18,14 @@ use crate::judge::outcome::Outcome;
 use crate::model::registry::OFFICIAL_URL;
 use crate::model::release::Ecosystem;
 use crate::net::{self, OptOut};
+use crate::output::report::Templates;
 use crate::parse::evidence::popular::Popular;
 use crate::process::progress;
 use crate::store::Census;
 use crate::store::manifest::Selection;
 use crate::text::decode::{self, Otherwise};
 
+const DEFAULT_RATE: f64 = 5.0;
 const PROXY_VARIABLES: [&str; 3] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
 /// An endpoint can hold a stream, a connection, its issuer's connection and a name lookup at once.
 const DESCRIPTORS_AN_ENDPOINT: u64 = 4;
@@ -35,7 +37,7 @@ pub enum Format {
     Json,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "What to take")]
 pub struct Scope {
     /// The census folder [default: census/YYYY-MM, or an unfinished one begun within a week]
@@ -61,6 +63,17 @@ pub struct Scope {
 }
 
 impl Scope {
+    /// Without `--registry`, it is the one that `census` read, unless that was a dump.
+    pub fn keep_to(&mut self, census: &Census) {
+        let taken = &census.manifest.settings;
+        if self.registry == OFFICIAL_URL && taken.dump_hash.is_none() {
+            self.registry.clone_from(&taken.registry);
+        }
+    }
+
+    pub fn only(&self) -> Result<Vec<String>> {
+        self.only.as_deref().map_or(Ok(Vec::new()), names)
+    }
     /// A job that collects nothing but the registry, until stages are added.
     pub fn job(self, network: &Network) -> Result<Job> {
         let selection = Selection {
@@ -86,7 +99,7 @@ impl Scope {
     }
 }
 
-fn names(given: &[String]) -> Result<Vec<String>> {
+pub fn names(given: &[String]) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for entry in given {
         let text = entry.strip_prefix('@').map_or(Ok(entry.clone()), |path| {
@@ -109,7 +122,7 @@ fn names(given: &[String]) -> Result<Vec<String>> {
     Ok(names)
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Network")]
 pub struct Network {
     /// A URL or address for the User-Agent, at which operators can reach you
@@ -118,9 +131,9 @@ pub struct Network {
     /// Domains and server names never to contact, one a line
     #[arg(long, env = "MCP_CENSUS_OPT_OUT", value_name = "FILE")]
     opt_out: Option<PathBuf>,
-    /// Requests a second to one site, evenly spaced
-    #[arg(long, env = "MCP_CENSUS_RATE", value_name = "N", default_value = "5", value_parser = values::rate)]
-    rate: f64,
+    /// Requests a second to one site, evenly spaced [default: 5]
+    #[arg(long, env = "MCP_CENSUS_RATE", value_name = "N", value_parser = values::rate)]
+    rate: Option<f64>,
     /// The deadline of one request
     #[arg(long, env = "MCP_CENSUS_TIMEOUT", value_name = "SECONDS", default_value = "15", value_parser = values::seconds)]
     timeout: f64,
@@ -136,6 +149,12 @@ pub struct Network {
 }
 
 impl Network {
+    /// What is not given is as it was for `census`, though never faster than the default.
+    pub fn keep_to(&mut self, census: &Census) {
+        let taken = &census.manifest.settings;
+        self.rate.get_or_insert(taken.rate.min(DEFAULT_RATE));
+        self.contact = self.contact.take().or(taken.contact.clone());
+    }
     pub fn settings(&self) -> Result<net::Settings> {
         let is_set = |name: &&&str| {
             [name.to_string(), name.to_lowercase()]
@@ -150,7 +169,7 @@ impl Network {
             progress::warn(format!("{ignored} is ignored; give --proxy to use a proxy"));
         }
         let settings = net::Settings {
-            rate: self.rate,
+            rate: self.rate.unwrap_or(DEFAULT_RATE),
             timeout: Duration::from_secs_f64(self.timeout),
             contact: self
                 .contact
@@ -193,7 +212,7 @@ fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
         .with_context(|| format!("{} holds no whole certificate", path.display()))
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Probing")]
 pub struct Probe {
     /// Endpoints under way at once; fewer when descriptors are short
@@ -232,7 +251,7 @@ impl Probe {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Outside services (the token comes from GITHUB_TOKEN)")]
 pub struct ServiceOptions {
     /// GitHub's API
@@ -277,6 +296,7 @@ impl ServiceOptions {
             bail!("GITHUB_TOKEN holds a space or another character that no token has");
         }
         Ok(evidence::Settings {
+            scope: evidence::Scope::Checks,
             github: self.github_url,
             github_token,
             depsdev: self.depsdev_url,
@@ -301,7 +321,7 @@ fn popular_list(ecosystem: Ecosystem, source: &str) -> Result<PopularList> {
     Ok(PopularList::Given(text))
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Judging")]
 pub struct Judging {
     /// Additions to the rule files: credentials.toml, services.toml, steering.toml or text.toml
@@ -328,10 +348,20 @@ impl Judging {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Report")]
 pub struct Wording {
     /// Your own wording, introduction and SQL figures
     #[arg(long, env = "MCP_CENSUS_TEMPLATES", value_name = "DIR")]
     pub templates: Option<PathBuf>,
+}
+
+impl Wording {
+    pub fn or_as_last_used(&self, census: &Census) -> Result<Templates> {
+        Templates::load(
+            self.templates
+                .as_deref()
+                .or(census.manifest.sources.templates.as_deref()),
+        )
+    }
 }

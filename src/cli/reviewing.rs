@@ -9,42 +9,55 @@ use clap::{Args, Subcommand};
 use super::options::Judging;
 use super::print;
 use crate::analyze::{self, Criteria};
-use crate::model::review::Review;
-use crate::output::sheet::{self, Import};
+use crate::model::review::{Review, ReviewQuestion};
+use crate::output::review::import::{Import, Imported, Reviewer};
+use crate::output::review::read::Sheet;
+use crate::output::review::{self, export};
+use crate::process::progress;
 use crate::store::verdicts::Verdicts;
 use crate::store::{Locked, files};
 use crate::tables::Folder;
-use crate::tables::findings::ReviewItem;
+use crate::tables::reviewed::ReviewItem;
 use crate::text::counted;
-use crate::text::decode::{self, Otherwise};
 
 /// Hand findings to a person, and take their verdicts back
 #[derive(Subcommand)]
 pub enum ReviewCommand {
-    /// Write the queue of open questions, as CSV for a spreadsheet
-    #[command(after_help = "Example:\n  mcp-census review export census/2026-12 queue.csv")]
+    /// Write the queue of open questions, as a workbook if FILE ends in .xlsx and else as CSV
+    #[command(after_help = "\
+Examples:
+  mcp-census review export census/2026-12 queue.xlsx
+  mcp-census review export census/2026-12 keys.csv --kind third_party --all")]
     Export {
-        /// Include what has been judged, so that a verdict can be changed
+        /// Include what has been judged, to change a verdict or to note a notice, a hold or a reply
         #[arg(long, env = "MCP_CENSUS_ALL", value_parser = FalseyValueParser::new())]
         all: bool,
+        /// Only these kinds of question
+        #[arg(
+            long,
+            env = "MCP_CENSUS_KIND",
+            value_name = "KIND,...",
+            value_delimiter = ','
+        )]
+        kind: Vec<ReviewQuestion>,
         #[command(flatten)]
-        sheet: Sheet,
+        paths: Paths,
     },
     /// Add the verdicts of a filled-in sheet to the review file
     #[command(
-        after_help = "Example:\n  mcp-census review import census/2026-12 queue.csv --reviewer \"Your Name\""
+        after_help = "Example:\n  mcp-census review import census/2026-12 queue.xlsx --reviewer \"Your Name\""
     )]
     Import {
         /// For rows that name no reviewer [default: your login name]
         #[arg(long, env = "MCP_CENSUS_REVIEWER", value_name = "NAME")]
         reviewer: Option<String>,
         #[command(flatten)]
-        sheet: Sheet,
+        paths: Paths,
     },
 }
 
 #[derive(Args)]
-pub struct Sheet {
+pub struct Paths {
     /// The census folder
     dir: PathBuf,
     /// The sheet
@@ -53,75 +66,125 @@ pub struct Sheet {
     judging: Judging,
 }
 
+/// The questions of a census, by up-to-date tables.
+struct Queue {
+    locked: Locked,
+    criteria: Criteria,
+    items: Vec<ReviewItem>,
+}
+
 impl ReviewCommand {
     pub fn run(self) -> Result<()> {
-        let (Self::Export { sheet, .. } | Self::Import { sheet, .. }) = &self;
-        let mut locked = Locked::open(&sheet.dir)?;
-        let criteria = sheet.judging.or_as_last_used(&locked.census)?;
-        analyze::refresh(&mut locked, &criteria)?;
-        let items: Vec<ReviewItem> = Folder(locked.census.tables()).all()?;
-        let login = || {
-            ["USER", "USERNAME", "LOGNAME"]
-                .iter()
-                .find_map(|name| std::env::var(name).ok())
-                .unwrap_or("unnamed".into())
-        };
-        let import = |reviewer| Import {
-            items: &items,
-            vendors: &criteria.rules.vendors,
-            reviewer,
-            today: chrono::Utc::now().date_naive(),
-        };
-        match &self {
-            Self::Export { all, .. } => export(&sheet.file, &import(""), &criteria, *all),
-            Self::Import { reviewer, .. } => {
-                let text = decode::read(&sheet.file, Otherwise::LegacyCodePage)?;
-                let reviewer = reviewer.clone().unwrap_or_else(login);
-                let verdicts =
-                    sheet::read(&text).and_then(|entries| import(&reviewer).verdicts(&entries));
-                let added = Verdicts::append(
-                    &criteria.reviews_path,
-                    &verdicts.with_context(|| format!("in {}", sheet.file.display()))?,
-                )?;
-                print([format!(
-                    "Added {} to {}. Next: mcp-census report {}",
-                    counted(added, "verdict"),
-                    criteria.reviews_path.display(),
-                    sheet.dir.display()
-                )])
+        match self {
+            Self::Export { all, kind, paths } => {
+                let queue = Queue::open(&paths)?;
+                let is_wanted = |item: &&ReviewItem| {
+                    let is_open = item.review == Review::Unreviewed
+                        || review::is_open(item, &queue.criteria.verdicts);
+                    (all || is_open) && (kind.is_empty() || kind.contains(&item.question))
+                };
+                queue.export(&paths.file, queue.items.iter().filter(is_wanted))
+            }
+            Self::Import { reviewer, paths } => {
+                let reviewer = reviewer.map_or_else(|| Reviewer::Login(login()), Reviewer::Given);
+                Queue::open(&paths)?.import(&paths, reviewer)
             }
         }
     }
 }
 
-fn export(path: &Path, import: &Import, criteria: &Criteria, all: bool) -> Result<()> {
-    let can_be_replaced = || {
-        let text = decode::read(path, Otherwise::LegacyCodePage).ok()?;
-        Some(
-            text.trim().is_empty()
-                || import
-                    .verdicts(&sheet::read(&text).ok()?)
-                    .ok()?
-                    .iter()
-                    .all(|verdict| criteria.verdicts.holds(verdict)),
-        )
-    };
-    if path.is_file() && can_be_replaced() != Some(true) {
-        bail!(
-            "{} holds verdicts that were not imported, or is no review sheet; import it, or choose another file",
-            path.display()
-        );
+fn login() -> String {
+    let mut names = ["USER", "USERNAME", "LOGNAME"].into_iter();
+    names
+        .find_map(|name| std::env::var(name).ok())
+        .unwrap_or("unnamed".into())
+}
+
+impl Queue {
+    fn open(paths: &Paths) -> Result<Self> {
+        let mut locked = Locked::open(&paths.dir)?;
+        let criteria = paths.judging.or_as_last_used(&locked.census)?;
+        analyze::refresh(&mut locked, &criteria)?;
+        let items = Folder(locked.census.tables()).all()?;
+        Ok(Self {
+            locked,
+            criteria,
+            items,
+        })
     }
-    let items: Vec<_> = import
-        .items
-        .iter()
-        .filter(|item| all || item.review == Review::Unreviewed)
-        .cloned()
-        .collect();
-    files::replace(path, &sheet::write(&items, &criteria.verdicts)?)?;
-    print([format!(
-        "Wrote {} to {}. Under `verdict`, write confirm or reject; then run `review import`.",
-        counted(items.len(), "question"),
-        path.display()
-    )])
+
+    fn importer(&self, reviewer: Reviewer) -> Import<'_> {
+        Import {
+            items: &self.items,
+            vendors: &self.criteria.rules.vendors,
+            reviewer,
+            today: chrono::Utc::now().date_naive(),
+        }
+    }
+
+    /// Whether nothing that was typed into the file at `path` would be lost with it.
+    fn can_replace(&self, path: &Path) -> bool {
+        if !path.is_file() || path.metadata().is_ok_and(|file| file.len() == 0) {
+            return true;
+        }
+        let importer = self.importer(Reviewer::Anybody);
+        let imported =
+            Sheet::read(path).and_then(|sheet| importer.lines(&sheet, &self.criteria.verdicts));
+        imported.is_ok_and(|imported| imported.lines.is_empty())
+    }
+
+    fn export<'i>(&self, path: &Path, items: impl Iterator<Item = &'i ReviewItem>) -> Result<()> {
+        if !self.can_replace(path) {
+            bail!(
+                "{} holds verdicts that were not imported, or is no review sheet; import it, or choose another file",
+                path.display()
+            );
+        }
+        let verdicts = &self.criteria.verdicts;
+        let rows = export::rows(
+            items,
+            verdicts,
+            self.locked.census.manifest.settings.public_registry(),
+        );
+        files::replace(path, &export::bytes_for(path, &rows)?)?;
+        print([
+            format!(
+                "Wrote {} to {}. Under `verdict`, write confirm or reject; then run `review import`.",
+                counted(rows.len(), "question"),
+                path.display()
+            ),
+            review::what_is_left(&self.items, verdicts),
+        ])
+    }
+
+    fn import(&self, paths: &Paths, reviewer: Reviewer) -> Result<()> {
+        let sheet = Sheet::read(&paths.file)?;
+        let importer = self.importer(reviewer);
+        let mut imported = Imported::default();
+        let verdicts = Verdicts::append(&self.criteria.reviews_path, |known| {
+            imported = importer
+                .lines(&sheet, known)
+                .with_context(|| format!("in {}", paths.file.display()))?;
+            Ok(std::mem::take(&mut imported.lines))
+        })?;
+        imported.warnings.iter().for_each(progress::warn);
+        for (row, item) in &imported.judged {
+            let decision = verdicts.decide(item.all_keys());
+            if decision.is_disputed() {
+                progress::warn(format!(
+                    "row {row}: the reviewers disagree ({}). It stays unreviewed, and nobody is named, until one changes their verdict",
+                    decision.summary()
+                ));
+            }
+        }
+        print([
+            format!(
+                "Added {} to {}. Next: mcp-census report {}",
+                counted(imported.judged.len(), "verdict"),
+                self.criteria.reviews_path.display(),
+                paths.dir.display()
+            ),
+            review::what_is_left(&self.items, &verdicts),
+        ])
+    }
 }

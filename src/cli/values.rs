@@ -43,3 +43,9 @@ pub fn web_url(text: &str) -> Result<Url, String> {
         .filter(|url| matches!(url.scheme(), "http" | "https"))
         .ok_or("give a URL that begins with http:// or https://".into())
 }
+
+pub fn day(text: &str) -> Result<chrono::NaiveDate, String> {
+    let day = text.trim().parse::<chrono::NaiveDate>().ok();
+    day.filter(|day| (2000..=2999).contains(&chrono::Datelike::year(day)))
+        .ok_or("give a day as YYYY-MM-DD".into())
+}

@@ -127,7 +127,7 @@ fn plan_evidence(
         .into_iter()
         .filter(|it| settings.registry(*it, catalog).is_some())
         .collect();
-    let mut estimate = Plan::new(catalog).estimate(&registries);
+    let mut estimate = Plan::new(catalog, settings.scope).estimate(&registries);
     let needs_token = |service: Service| service.is_github() || service == Service::Scorecard;
     estimate.retain(|(service, _)| settings.github_token.is_some() || !needs_token(*service));
     let duration_of = |(service, requests): &(Service, usize)| {

@@ -6,6 +6,7 @@ pub mod evidence;
 mod logs;
 mod opt_outs;
 pub mod probe;
+pub mod recheck;
 mod registry;
 
 use std::path::{Path, PathBuf};
@@ -180,7 +181,9 @@ impl Job {
             .evidence
             .as_ref()
             .is_some_and(|settings| settings.github_token.is_none());
-        if has_no_token && (!catalog.is_complete || Plan::new(catalog).needs_github()) {
+        if has_no_token
+            && (!catalog.is_complete || Plan::new(catalog, evidence::Scope::Checks).needs_github())
+        {
             progress::warn(NO_TOKEN);
         }
     }

@@ -86,7 +86,7 @@ impl Snapshot {
         tables.for_each(|row: CredentialField| {
             if let Some(endpoint) = row.url.and_then(|url| endpoints.get_mut(&url)) {
                 endpoint.credentials.extend(row.tool.zip(row.pointer));
-                if row.third_party {
+                if row.third_party == Some(true) {
                     endpoint.third_party_fields += 1;
                 }
             }

@@ -4,6 +4,7 @@ pub mod loopback;
 pub mod mcp;
 pub mod services;
 pub mod specimens;
+pub mod walkthrough;
 pub mod world;
 
 use std::path::Path;
@@ -21,13 +22,15 @@ use crate::store::Locked;
 pub enum Month {
     Earlier,
     This,
+    /// After the notices have gone out.
+    Later,
 }
 
 /// The job of a census of `month`, and the server that must live while it runs.
 pub async fn start(month: Month) -> Result<(Job, Loopback)> {
     let date = match month {
         Month::Earlier => Utc::now() - Months::new(1),
-        Month::This => Utc::now(),
+        Month::This | Month::Later => Utc::now(),
     };
     let world = World::new(month);
     let server = Loopback::start(&world.hosts(), move |request| world.answer(request)).await?;
@@ -64,7 +67,7 @@ pub fn make_room(folder: &Path) -> Result<()> {
             folder.display()
         );
     }
-    let parts = ["raw", "tables", "report"].map(|part| folder.join(part));
+    let parts = ["raw", "tables", "report", walkthrough::FOLDER].map(|part| folder.join(part));
     let cleared = parts
         .iter()
         .filter(|part| part.exists())

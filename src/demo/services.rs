@@ -5,7 +5,7 @@ use chrono::{TimeDelta, Utc};
 use serde_json::{Value, json};
 
 use super::loopback::{Answer, Asked};
-use crate::collect::evidence::{PopularList, Settings};
+use crate::collect::evidence::{PopularList, Scope, Settings};
 use crate::text::json::each;
 
 pub const HOSTS: [&str; 7] = [
@@ -20,6 +20,7 @@ pub const HOSTS: [&str; 7] = [
 
 pub fn settings() -> Result<Settings> {
     Ok(Settings {
+        scope: Scope::Checks,
         github: "https://github.test".parse()?,
         github_token: Some("an-invented-token".into()),
         depsdev: "https://depsdev.test".parse()?,
@@ -62,7 +63,7 @@ pub fn answer(asked: &Asked, entries: &[Value]) -> Option<Answer> {
         ("scorecard", [.., "scored-high"]) => scorecard(8.4),
         ("scorecard", [.., "scored-low"]) => scorecard(4.6),
         ("npm", [name, version]) => {
-            json!({"version": exact(version), "repository": repository_of(name), "maintainers": [{"name": name}]})
+            json!({"version": exact(version), "repository": repository_of(name), "maintainers": [{"name": name, "email": format!("{name}@maintainers.test")}]})
         }
         ("pypi", ["pypi", name, version, "json"]) => {
             json!({"info": {"version": version, "project_urls": {"Source": repository_of(name)}}})
@@ -118,7 +119,7 @@ fn scorecard(score: f64) -> Value {
     json!({"date": days_ago(40), "repo": {"commit": "0".repeat(40)}, "score": score})
 }
 
-fn graphql(variables: &Value) -> Value {
+pub fn graphql(variables: &Value) -> Value {
     let mut data = json!({});
     let mut errors = Vec::new();
     let repositories = (0..).map_while(|index| {

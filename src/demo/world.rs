@@ -112,7 +112,7 @@ pub fn hosts_of(entries: &[Value]) -> Vec<String> {
 
 impl World {
     pub fn new(month: Month) -> Self {
-        let other_month = if month == Month::This { '~' } else { '+' };
+        let other_month = if month == Month::Earlier { '+' } else { '~' };
         let rows = LISTED
             .lines()
             .map(|line| line.split_whitespace().collect::<Vec<_>>());

@@ -24,6 +24,8 @@ pub struct TextFinding {
     pub finding: Finding,
     /// Where in the tool, as a JSON pointer.
     pub location: String,
+    /// The whole text, where a verdict covers more than the excerpt.
+    pub context: Option<String>,
     pub hit: Hit,
 }
 
@@ -32,8 +34,16 @@ impl TextFinding {
         Self {
             finding: hit.rule.finding(),
             location: shorten(location, 1000),
+            context: None,
             hit,
         }
+    }
+
+    fn within(mut self, text: &str) -> Self {
+        if self.finding == Finding::HiddenInstruction {
+            self.context = Some(shorten(text, 2000));
+        }
+        self
     }
 }
 
@@ -221,7 +231,9 @@ impl<'s> Server<'s> {
             .text
             .hits_in(self.instructions.unwrap_or_default(), Audience::Model);
         hits.into_iter()
-            .map(|hit| TextFinding::new("/instructions", hit))
+            .map(|hit| {
+                TextFinding::new("/instructions", hit).within(self.instructions.unwrap_or_default())
+            })
             .collect()
     }
 
@@ -240,7 +252,7 @@ impl<'s> Server<'s> {
                     hit.rule == TextRule::AsksForConversation && works_on_conversations(tool);
                 if !is_its_job && seen.insert((hit.rule, hit.content.clone(), hit.excerpt.clone()))
                 {
-                    findings.push(TextFinding::new(&location(), hit));
+                    findings.push(TextFinding::new(&location(), hit).within(text));
                 }
             }
         };

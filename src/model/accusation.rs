@@ -1,15 +1,26 @@
 //! A finding that accuses its server. Review, withholding and the report all go by this.
 
+use super::label::label;
 use super::review::{Review, ReviewQuestion};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Charge {
-    /// It asks for a key that another service issues.
-    ThirdParty,
-    HiddenInstruction,
-    Steering,
-    /// Its package is named like another owner's popular one.
-    PackageName,
+label! {
+    pub enum Charge {
+        /// It asks for a key that another service issues.
+        ThirdParty,
+        /// Its text subverts the model, or hides from the reader.
+        HiddenInstruction,
+        /// Its text turns the model to the operator's interest.
+        Steering,
+        /// Its package is named like another owner's popular one.
+        PackageName,
+    }
+}
+
+impl Charge {
+    /// Whether it fails a serious check, and so decides the mark.
+    pub fn is_serious(self) -> bool {
+        matches!(self, Self::HiddenInstruction | Self::PackageName)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,14 +30,6 @@ pub struct Accusation {
 }
 
 impl Accusation {
-    /// From the columns of a row. A row that accuses nobody lacks one of the two.
-    pub fn of(charge: Option<Charge>, review: Option<Review>) -> Option<Self> {
-        Some(Self {
-            charge: charge?,
-            review: review?,
-        })
-    }
-
     /// What a reviewer is asked, and what the report counts it under.
     pub fn question(self) -> ReviewQuestion {
         match self.charge {
@@ -37,13 +40,8 @@ impl Accusation {
         }
     }
 
-    /// It is counted in public, and its server is not named.
-    pub fn is_withheld(self) -> bool {
+    pub fn awaits_review(self) -> bool {
         self.review == Review::Unreviewed
-    }
-
-    pub fn is_confirmed(self) -> bool {
-        self.review == Review::Confirmed
     }
 
     pub fn is_rejected(self) -> bool {

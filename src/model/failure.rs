@@ -47,6 +47,8 @@ label! {
     }
 }
 
+pub const TEMPLATE_DETAIL: &str = "the URL is a template";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
     pub cause: Cause,

@@ -14,6 +14,7 @@ pub struct Listing {
     pub title: Option<Box<str>>,
     pub description: Option<Box<str>>,
     pub repository_url: Option<Box<str>>,
+    pub website_url: Option<Box<str>>,
     pub published_at: Option<DateTime<Utc>>,
     pub remotes: Box<[Remote]>,
     pub packages: Box<[Package]>,

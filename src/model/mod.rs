@@ -3,6 +3,7 @@
 pub mod accusation;
 pub mod attempt;
 pub mod change;
+pub mod disclosure;
 pub mod evidence;
 pub mod failure;
 pub mod finding;
@@ -17,4 +18,5 @@ pub mod review;
 pub mod revision;
 pub mod sent;
 pub mod site;
+pub mod topic;
 mod walls;

@@ -1,8 +1,10 @@
-//! What is made of the results: the report, the review sheet, one server, a difference, a scan and the publication.
+//! What is made of the results: the report, the review sheet, notices, one server, a difference, a scan and the publication.
 
 pub mod diff;
+pub mod notices;
 pub mod publish;
+pub mod recheck_summary;
 pub mod report;
+pub mod review;
 pub mod scan;
-pub mod sheet;
 pub mod show;

@@ -62,7 +62,7 @@ pub fn replace_folder<T>(path: &Path, fill: impl FnOnce(&Path) -> Result<T>) -> 
     Ok(filled)
 }
 
-fn remove_folder(path: &Path) -> io::Result<()> {
+pub fn remove_folder(path: &Path) -> io::Result<()> {
     if path.exists() {
         fs::remove_dir_all(path)
     } else {

@@ -59,7 +59,7 @@ pub fn reviews_beside(census: &Path) -> PathBuf {
     }
 }
 
-/// Every census and partial run of the same registry around this one, itself included. Newest first.
+/// Every census, partial run and recheck of the same registry around this one, itself included. Newest first.
 pub fn runs_around(census: &Census) -> Vec<Census> {
     let parent = parent_of(&census.path);
     let mut homes = vec![
@@ -76,6 +76,7 @@ pub fn runs_around(census: &Census) -> Vec<Census> {
         .filter(|other| is_another(other) && census.shares_registry(&other.manifest))
         .chain([census.clone()])
         .collect();
+    runs.extend(runs.iter().flat_map(Census::rechecks).collect::<Vec<_>>());
     runs.sort_by_key(|run| std::cmp::Reverse(run.manifest.date));
     runs
 }

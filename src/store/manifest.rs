@@ -23,6 +23,9 @@ pub struct Manifest {
     pub complete: bool,
     pub partial: bool,
     pub invented: bool,
+    /// For a folder under another census's `rechecks/`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recheck: Option<Recheck>,
     pub settings: Settings,
     pub evidence: EvidenceStage,
     /// How many records each log of `raw/` held when collecting last ended.
@@ -59,6 +62,14 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Where a reader can look a listing up. A dump is taken to be of the official registry.
+    pub fn public_registry(&self) -> &str {
+        if self.dump_hash.is_some() {
+            crate::model::registry::OFFICIAL_URL
+        } else {
+            &self.registry
+        }
+    }
     /// Why a census begun with these settings cannot go on with `other`.
     pub fn differs_from(&self, other: &Self) -> Option<String> {
         let is_same_registry = self.dump_hash == other.dump_hash
@@ -83,6 +94,14 @@ pub struct Selection {
 }
 
 impl Selection {
+    pub fn of_names(names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let names = names.into_iter().map(|name| name.as_ref().to_lowercase());
+        let sorted: std::collections::BTreeSet<_> = names.collect();
+        Self {
+            limit: None,
+            only: Some(Vec::from_iter(sorted)),
+        }
+    }
     pub fn is_partial(&self) -> bool {
         *self != Self::default()
     }
@@ -98,6 +117,8 @@ impl Selection {
 pub struct Sources {
     pub rules: Option<std::path::PathBuf>,
     pub reviews: Option<std::path::PathBuf>,
+    /// The bytes that the review file had, to tell whether it has only grown since.
+    pub reviews_size: Option<usize>,
     pub templates: Option<std::path::PathBuf>,
 }
 
@@ -107,6 +128,16 @@ pub enum EvidenceStage {
     NotAsked,
     Unfinished,
     Finished,
+}
+
+/// How a recheck chose its servers.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Recheck {
+    Named,
+    /// It is still finding out which have changed.
+    Surveying,
+    Changed,
 }
 
 impl Manifest {
@@ -120,6 +151,7 @@ impl Manifest {
             complete: false,
             partial: settings.selection.is_partial(),
             invented: false,
+            recheck: None,
             settings,
             evidence: EvidenceStage::NotAsked,
             records: BTreeMap::new(),

@@ -1,5 +1,7 @@
 //! A census on disk: its folder, its lock, its manifest and its append-only `raw/` logs.
 
+pub mod decision;
+pub mod destination;
 pub mod embedded;
 pub mod files;
 pub mod layout;
@@ -16,8 +18,8 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 pub use self::log::{Log, Reader};
-use self::manifest::EvidenceStage;
 pub use self::manifest::Manifest;
+use self::manifest::{EvidenceStage, Recheck};
 use crate::process::progress;
 
 #[derive(
@@ -82,6 +84,18 @@ impl Census {
 
     pub fn report(&self) -> PathBuf {
         self.path.join("report")
+    }
+
+    pub fn rechecks_folder(&self) -> PathBuf {
+        self.path.join("rechecks")
+    }
+
+    /// Its complete rechecks, oldest first.
+    pub fn rechecks(&self) -> Vec<Census> {
+        let mut rechecks = all_in(&self.rechecks_folder());
+        rechecks
+            .retain(|it| it.manifest.complete && it.manifest.recheck != Some(Recheck::Surveying));
+        rechecks
     }
 
     /// The complete, whole censuses of the same registry that lie beside this one and are older. Oldest first.

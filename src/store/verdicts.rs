@@ -1,4 +1,4 @@
-//! The review file: one verdict a line, the later counting. Lines are only ever added.
+//! The review file: one verdict a line. Lines are only ever added.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -7,13 +7,15 @@ use anyhow::{Context, Result, bail};
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
+use super::decision::Decision;
 use super::files;
+use crate::model::disclosure::FollowUp;
 use crate::model::review::Review;
 use crate::store;
 use crate::text::decode::{self, Otherwise};
 use crate::text::{fingerprint, json};
 
-const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: u64 = 2;
 /// What a reviewer writes for a key that the operator issues.
 pub const OWN_SERVICE: &str = "own";
 
@@ -28,108 +30,139 @@ pub struct Verdict {
     pub note: Option<String>,
     /// What was judged, for whoever reads the file.
     pub about: Option<String>,
+    #[serde(flatten)]
+    pub follow_up: FollowUp,
 }
 
 impl Verdict {
     pub fn new(id: &str, verdict: Review, reviewer: &str, date: NaiveDate) -> Self {
-        let id = id.to_owned();
-        let reviewer = reviewer.to_owned();
         Self {
             format_version: FORMAT_VERSION,
-            id,
+            id: id.to_owned(),
             verdict,
             service: None,
-            reviewer,
+            reviewer: reviewer.to_owned(),
             date,
             note: None,
             about: None,
+            follow_up: FollowUp::default(),
         }
+    }
+
+    pub fn is_of_format_1(&self) -> bool {
+        self.format_version == 1
+    }
+
+    pub fn is_by(&self, reviewer: &str) -> bool {
+        self.reviewer.trim().to_lowercase() == reviewer.trim().to_lowercase()
     }
 }
 
 #[derive(Default)]
 pub struct Verdicts {
-    by_id: HashMap<String, Verdict>,
+    lines: Vec<Verdict>,
+    /// Positions in `lines`.
+    by_id: HashMap<String, Vec<usize>>,
     text: String,
 }
 
 impl Verdicts {
     /// A file that does not exist holds no verdicts.
     pub fn read(path: &Path) -> Result<Self> {
-        let text = if path.exists() {
-            decode::read(path, Otherwise::Mend)?
-        } else {
-            String::new()
-        };
-        let mut by_id = HashMap::new();
-        for (index, line) in text
-            .lines()
-            .enumerate()
-            .filter(|(_, line)| !line.trim().is_empty())
-        {
+        let mut verdicts = Self::default();
+        if !path.exists() {
+            return Ok(verdicts);
+        }
+        let text = decode::read(path, Otherwise::Mend)?;
+        for (index, line) in text.lines().enumerate() {
+            if line.trim().is_empty() {
+                continue;
+            }
             let place = || format!("{}, line {}", path.display(), index + 1);
-            if let Some(version) = json::lenient(line)["format_version"]
-                .as_u64()
-                .filter(|version| *version > FORMAT_VERSION)
-            {
+            let version = json::lenient(line)["format_version"].as_u64();
+            if let Some(version) = version.filter(|version| *version > FORMAT_VERSION) {
                 bail!(
                     "{} has format {version}, and this mcp-census reads up to format {FORMAT_VERSION}; upgrade mcp-census",
                     place()
                 );
             }
-            let verdict: Verdict =
-                serde_json::from_str(line).with_context(|| format!("{} is no verdict", place()))?;
-            by_id.insert(verdict.id.clone(), verdict);
+            let verdict = serde_json::from_str(line);
+            verdicts.push(verdict.with_context(|| format!("{} is no verdict", place()))?);
         }
-        Ok(Self { by_id, text })
+        verdicts.text = text;
+        Ok(verdicts)
     }
 
+    pub fn push(&mut self, verdict: Verdict) {
+        let positions = self.by_id.entry(verdict.id.clone()).or_default();
+        positions.push(self.lines.len());
+        self.lines.push(verdict);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
+    pub fn lines(&self) -> &[Verdict] {
+        &self.lines
+    }
+
+    /// The last line with this id.
     pub fn get(&self, id: &str) -> Option<&Verdict> {
-        self.by_id.get(id)
+        self.lines.get(*self.by_id.get(id)?.last()?)
     }
 
-    pub fn of(&self, id: &str) -> Review {
-        self.get(id)
-            .map_or(Review::Unreviewed, |verdict| verdict.verdict)
+    /// What the lines with any of `ids`, which are all about one thing, amount to.
+    pub fn decide(&self, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Decision {
+        let mut positions = Vec::<usize>::new();
+        for id in ids {
+            positions.extend(self.by_id.get(id.as_ref()).into_iter().flatten());
+        }
+        positions.sort();
+        Decision::of(positions.iter().map(|position| &self.lines[*position]))
     }
 
     pub fn hash(&self) -> String {
         fingerprint([&self.text])
     }
 
-    pub fn holds(&self, new: &Verdict) -> bool {
-        self.get(&new.id).is_some_and(|old| {
-            (old.verdict, &old.service) == (new.verdict, &new.service)
-                && (new.note.is_none() || old.note == new.note)
-        })
+    pub fn size(&self) -> usize {
+        self.text.len()
     }
 
-    /// Adds those of `verdicts` that say something new, all or none, and returns how many that was.
-    pub fn append(path: &Path, verdicts: &[Verdict]) -> Result<usize> {
+    /// Whether it begins with a file that had this size and hash.
+    pub fn continues(&self, size: usize, hash: &str) -> bool {
+        self.text
+            .get(..size)
+            .is_some_and(|beginning| fingerprint([beginning]) == hash)
+    }
+
+    /// Adds the lines that `new_lines` makes of the file as it then is, all or none. Returns the file with them.
+    pub fn append(
+        path: &Path,
+        new_lines: impl FnOnce(&Self) -> Result<Vec<Verdict>>,
+    ) -> Result<Self> {
         // The file is replaced by rename, so two imports take turns on another. Windows cannot lock a folder.
         let failed = || format!("cannot write {}", path.display());
-        let lock_path = path.with_file_name(format!(
-            ".{}.lock",
-            path.file_name().unwrap_or_default().display()
-        ));
+        let name = path.file_name().unwrap_or_default().display();
+        let lock_path = path.with_file_name(format!(".{name}.lock"));
         let turn = store::open_lock_file(&lock_path).with_context(failed)?;
         turn.lock().with_context(failed)?;
-        let known = Self::read(path)?;
-        let new: Vec<_> = verdicts
-            .iter()
-            .filter(|verdict| !known.holds(verdict))
-            .collect();
-        let mut text = known.text.clone();
-        text.extend((!text.is_empty() && !text.ends_with('\n')).then_some('\n'));
-        for verdict in &new {
-            text += &(serde_json::to_string(verdict)? + "\n");
+
+        let mut verdicts = Self::read(path)?;
+        let new = new_lines(&verdicts)?;
+        if new.is_empty() {
+            return Ok(verdicts);
         }
-        if !new.is_empty() {
-            files::replace(
-                &path.canonicalize().unwrap_or_else(|_| path.to_owned()),
-                text.as_bytes(),
-            )?;
+        if !verdicts.text.is_empty() && !verdicts.text.ends_with('\n') {
+            verdicts.text.push('\n');
         }
-        Ok(new.len())
+        for verdict in new {
+            verdicts.text += &(serde_json::to_string(&verdict)? + "\n");
+            verdicts.push(verdict);
+        }
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        files::replace(&target, verdicts.text.as_bytes())?;
+        Ok(verdicts)
     }
 }

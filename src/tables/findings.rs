@@ -4,12 +4,12 @@ use super::table;
 use crate::judge::credential::alternative::OfferedIn;
 use crate::judge::credential::owner::NamedBy;
 use crate::judge::credential::{Alternative, CredentialKind, LookAlike, Rule};
-use crate::model::accusation::{Accusation, Charge};
 use crate::model::finding::{Finding, TextRule};
-use crate::model::review::{Review, ReviewQuestion, Sample};
+use crate::model::review::Review;
+use crate::model::topic::Topic;
 
 table! {
-    /// One row for each tool and field that asks for a credential.
+    /// One row for each tool and field that asks for a credential. Of one that is not named or featured, a publication gives `url`, `tool`, `kind`, `required` and `masked` alone.
     pub struct CredentialField in "credential_fields" {
         /// Joins `endpoints.url`.
         public url: Option<String>,
@@ -36,13 +36,13 @@ table! {
         /// What names the issuer. Null when a reviewer did.
         public service_named_by: Option<NamedBy>,
         /// Whether the operator is not that issuer. False for a webhook secret, with no issuer, or once a reviewer rejects it.
-        public third_party: bool,
+        public third_party: Option<bool>,
         /// True only on evidence that the operator issues it. With neither this nor `third_party`, the owner is unknown.
-        public own_key: bool,
+        public own_key: Option<bool>,
         /// A reviewer's verdict on `third_party`. Null when nobody has claimed it.
         public review: Option<Review>,
         /// Whether the server points to a safer way.
-        public offers_alternative: bool,
+        public offers_alternative: Option<bool>,
         /// Which way.
         public alternative: Option<Alternative>,
         /// Where it is offered.
@@ -50,9 +50,13 @@ table! {
         /// The sentence that offers it.
         public alternative_quotation: Option<String>,
         /// The rule that found the field.
-        public rule: Rule,
+        public rule: Option<Rule>,
         /// The field's description, up to 1,000 characters.
         public description: Option<String>,
+        /// For a third party's key, joins `disclosures.id`.
+        verbatim disclosure: Option<String> = None,
+        /// Whether a reviewer chose it for the article.
+        public featured: bool = false,
         /// The rules in force.
         verbatim rules_version: String,
     }
@@ -66,9 +70,9 @@ table! {
         /// Joins `tools.name`.
         public tool: String,
         /// As in `credential_fields`.
-        public pointer: String,
-        /// The field's name.
-        public field: String,
+        public pointer: Option<String>,
+        /// The field's name. Like `pointer`, it is null in a publication where it could give a credential field's away.
+        public field: Option<String>,
         /// Why it is no credential.
         public reason: LookAlike,
         /// The rules in force.
@@ -77,7 +81,7 @@ table! {
 }
 
 table! {
-    /// One row for each server, tool and distinct hit: a hidden instruction, steering or a destructive tool. Rejected ones are only in `review_items`.
+    /// One row for each server, tool and distinct hit: a hidden instruction, steering or a destructive tool. Rejected ones are only in `disclosures`.
     pub struct TextFinding in "text_findings" {
         /// Joins `servers.name`. An endpoint that two servers list gives two rows.
         public server: Option<String>,
@@ -95,53 +99,39 @@ table! {
         public excerpt: Option<String>,
         /// A reviewer's verdict. Null for a destructive tool, which accuses nobody.
         public review: Option<Review>,
+        /// Joins `disclosures.id`.
+        verbatim disclosure: Option<String> = None,
         /// The rules in force.
         verbatim rules_version: String,
     }
 }
 
 table! {
-    /// One row for each distinct question for a reviewer, answered or not.
-    pub struct ReviewItem in "review_items" {
-        /// The key of its verdict: a hash of public text, and so as telling as a name.
-        private id: Option<String>,
-        /// What is asked.
-        public question: ReviewQuestion,
-        /// The random sample that it was drawn into.
-        public sample: Option<Sample>,
-        /// The fields, texts or listings that it stands for.
-        public copies: usize,
-        /// The verdict.
-        public review: Review,
-        /// One server that has it.
-        private server: Option<String>,
-        /// That server's endpoint, repository or package.
-        private place: Option<String>,
-        /// One tool that has it.
-        private tool: Option<String>,
-        /// The field's name.
-        private field: Option<String>,
-        /// The issuer, by the rules.
-        public service: Option<String>,
-        /// The text to judge.
-        private quotation: Option<String>,
-        /// The description of its tool.
-        private context: Option<String>,
-        /// For a field, the key of "is this a credential?".
-        private credential_id: Option<String>,
-        /// For a field, the key of "whose is it?".
-        private owner_id: Option<String>,
-    }
-}
-
-impl CredentialField {
-    pub fn accusation(&self) -> Option<Accusation> {
-        Accusation::of(Some(Charge::ThirdParty), self.review)
-    }
-}
-
-impl TextFinding {
-    pub fn accusation(&self) -> Option<Accusation> {
-        Accusation::of(self.finding.charge(), self.review)
+    /// One row for each topic that has findings. A publication's figures are computed from these, where it withholds the rows.
+    pub struct FindingCount in "finding_counts" {
+        /// What is counted.
+        public topic: Topic,
+        /// The issuer or the rule. A publication has an issuer only when five sites ask for its keys, or a named finding does.
+        public detail: Option<String>,
+        /// For an issuer, whether `rules/services.toml` lists it.
+        public service_known: Option<bool>,
+        /// Fields, sentences, URLs or sets, without those that a reviewer rejected.
+        public findings: usize,
+        /// The listings that have them.
+        public servers: usize,
+        /// Their sites.
+        public sites: usize,
+        /// Those that a reviewer confirmed, held or not.
+        public confirmed_findings: usize,
+        /// The listings that have those.
+        public confirmed_servers: usize,
+        /// Their sites.
+        public confirmed_sites: usize,
+        /// The most findings of any one site. Null in a publication where it would point to that site.
+        public largest_findings: Option<usize>,
+        /// The most listings of any one site. Null in the same cases.
+        public largest_servers: Option<usize>,
+        /// Whether one site has more than half of the listings or of the findings.
+        public concentrated: bool,
     }
 }

@@ -31,7 +31,7 @@ impl Folder {
 
     /// Whether it has every table and column of this version.
     pub fn is_whole(&self) -> bool {
-        self.lacks_only(|_| false)
+        super::ALL.iter().all(|table| self.has(table.name)) && self.lacks_only(|_| false)
     }
 
     /// Whether each column that it lacks says what to read in its place.
@@ -42,13 +42,17 @@ impl Folder {
     fn lacks_only(&self, may_lack: fn(&Column) -> bool) -> bool {
         super::ALL.iter().all(|table| {
             let Some(schema) = self.schema_of(table.name) else {
-                return false;
+                return self.predates(table.name);
             };
             table
                 .columns
                 .iter()
                 .all(|column| may_lack(column) || schema.field_with_name(column.name).is_ok())
         })
+    }
+
+    fn predates(&self, table: &str) -> bool {
+        super::ADDED_LATER.contains(&table) && !self.has(table)
     }
 
     fn schema_of(&self, table: &str) -> Option<Arc<Schema>> {
@@ -124,6 +128,9 @@ impl Folder {
         columns: &[&str],
         take: &mut dyn FnMut(&[Cell]) -> Result<()>,
     ) -> Result<()> {
+        if self.predates(table) {
+            return Ok(());
+        }
         let path = self.path_of(table);
         let failed = || format!("cannot read {}; `analyze` rebuilds it", path.display());
         let builder =

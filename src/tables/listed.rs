@@ -24,6 +24,8 @@ table! {
         /// As listed.
         public repository_url: Option<String>,
         /// As listed.
+        public website_url: Option<String> = None,
+        /// As listed.
         public title: Option<String>,
         /// As listed.
         public description: Option<String>,
@@ -63,6 +65,8 @@ table! {
         public version: Option<String>,
         /// The version that was checked, with a tag resolved. Null outside npm and PyPI, or when it is unknown.
         public resolved_version: Option<String>,
+        /// The accounts and e-mail addresses that its registry gives, with commas between.
+        private maintainers: Option<String> = None,
     }
 }
 

@@ -6,6 +6,7 @@ pub mod findings;
 mod folder;
 pub mod listed;
 pub mod probed;
+pub mod reviewed;
 pub mod trust;
 mod writer;
 
@@ -126,7 +127,10 @@ macro_rules! table {
 
 use table;
 
-pub const ALL: [Table; 22] = [
+/// A month from before these were added reads as if they were empty.
+const ADDED_LATER: [&str; 2] = [reviewed::Disclosure::NAME, findings::FindingCount::NAME];
+
+pub const ALL: [Table; 24] = [
     listed::Server::TABLE,
     listed::Remote::TABLE,
     listed::Package::TABLE,
@@ -143,7 +147,9 @@ pub const ALL: [Table; 22] = [
     probed::Request::TABLE,
     trust::Check::TABLE,
     trust::Score::TABLE,
-    findings::ReviewItem::TABLE,
+    reviewed::ReviewItem::TABLE,
+    reviewed::Disclosure::TABLE,
+    findings::FindingCount::TABLE,
     context::About::TABLE,
     context::Trend::TABLE,
     context::HeadlineChange::TABLE,

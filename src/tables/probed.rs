@@ -77,7 +77,7 @@ table! {
         /// Why a list was cut or failed.
         public list_trouble: Option<String>,
         /// Covers the tools' names, descriptions and schemas, whatever their order. Null with no tools.
-        verbatim toolset_hash: Option<String>,
+        private toolset_hash: Option<String>,
     }
 }
 

@@ -3,7 +3,6 @@
 use super::table;
 use crate::judge::checks::score::{Mark, RepositoryTie};
 use crate::judge::checks::{CheckId, CheckResult};
-use crate::model::accusation::Accusation;
 use crate::model::review::Review;
 
 table! {
@@ -61,11 +60,5 @@ table! {
         public hosted: bool,
         /// The rules in force.
         verbatim rules_version: String,
-    }
-}
-
-impl Check {
-    pub fn accusation(&self) -> Option<Accusation> {
-        Accusation::of(self.check_id.definition().charge, self.review)
     }
 }

@@ -79,6 +79,29 @@ pub fn markdown(text: &str) -> String {
     safe.replace("://", "\\://").replace("www.", "www\\.")
 }
 
+/// A Markdown code span, whose source can be copied as it stands.
+pub fn markdown_code(text: &str) -> String {
+    let text = visible(text);
+    let runs = text.split(|character| character != '`').map(str::len);
+    let fence = "`".repeat(runs.max().unwrap_or(0) + 1);
+    let padding = if fence.len() > 1 || text.is_empty() {
+        " "
+    } else {
+        ""
+    };
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+/// One word of a POSIX shell's command line.
+pub fn shell(text: &str) -> String {
+    let is_plain =
+        |character: char| character.is_ascii_alphanumeric() || "-_./:".contains(character);
+    if !text.is_empty() && text.chars().all(is_plain) {
+        return text.to_owned();
+    }
+    format!("'{}'", visible(text).replace('\'', r"'\''"))
+}
+
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
 /// For CSV: an apostrophe stops a spreadsheet from running the cell as a formula.

@@ -2,6 +2,7 @@
 
 pub mod decode;
 pub mod escape;
+pub mod file_name;
 pub mod json;
 mod randomness;
 pub mod secrets;
@@ -76,6 +77,11 @@ pub fn fingerprint(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String 
         hasher.update(part);
     }
     hex::encode(&hasher.finalize()[..12])
+}
+
+pub fn email_addresses(text: &str) -> impl Iterator<Item = regex::Match<'_>> {
+    pattern!(r"(?-u)[A-Za-z0-9][A-Za-z0-9._+-]{0,63}@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}\b")
+        .find_iter(text)
 }
 
 /// 1234567 as "1,234,567".

@@ -176,7 +176,7 @@ fn secret_ranges(text: &str) -> Vec<Range<usize>> {
     }
     ranges.retain(|range| {
         let found = &text[range.clone()];
-        !found.starts_with("REDACTED") && !pattern!(r"^\{[\w-]+\}$").is_match(found)
+        !found.starts_with("REDACTED") && !pattern!(r"^\{[\w-]+\}(:\{[\w-]+\})?$").is_match(found)
     });
     ranges
 }

@@ -45,7 +45,9 @@ impl Fixture {
             Ok(Some(server.date - TimeDelta::days(30))),
         );
         facts.last_releases.put(REPOSITORY.into(), Ok(None));
-        facts.readmes.put(REPOSITORY.into(), Ok(Some(Vec::new())));
+        facts
+            .readmes
+            .put(REPOSITORY.into(), Ok(Some(Default::default())));
         facts.graphs.put(
             Self::release(),
             Ok(Some(Graph {

@@ -65,7 +65,7 @@ fn github_graphql() {
         let mut facts = Facts::default();
         reply.body = Body::Text(reply.body.text().replace("\"repository\"", "\"r0\""));
         assert_eq!(
-            github::fold_batch(&mut facts, &["asked".into()], &reply, |_| Vec::new()),
+            github::fold_batch(&mut facts, &["asked".into()], &reply, &|_| Vec::new()),
             Folded::Done
         );
         (

@@ -27,8 +27,17 @@ pub enum PopularList {
     Given(String),
 }
 
+/// What the evidence is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    Checks,
+    /// Only to tell which servers have changed: READMEs, and the versions that tags stand for.
+    Changes,
+}
+
 #[derive(Clone)]
 pub struct Settings {
+    pub scope: Scope,
     pub github: Url,
     pub github_token: Option<String>,
     pub depsdev: Url,

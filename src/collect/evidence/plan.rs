@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::OnceLock;
 
+use super::Scope;
 use crate::model::evidence::{Question, Service};
 use crate::model::link::Link;
 use crate::model::release::{Ecosystem, LATEST, Release};
@@ -25,6 +26,7 @@ enum Purpose {
 }
 
 pub struct Plan {
+    scope: Scope,
     subjects: Vec<Subject>,
     releases: BTreeSet<Release>,
     /// The latest versions of the popular packages that a listed name is near, for each ecosystem.
@@ -32,14 +34,24 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(catalog: &Catalog) -> Self {
+    pub fn new(catalog: &Catalog, scope: Scope) -> Self {
         let all = Subjects::new(catalog);
-        let subjects: Vec<_> = catalog.listed().map(|listing| all.of(listing)).collect();
+        let mut subjects: Vec<_> = catalog.listed().map(|listing| all.of(listing)).collect();
+        if scope == Scope::Changes {
+            // A package's document is still needed where it names the repository.
+            for subject in subjects
+                .iter_mut()
+                .filter(|it| it.listed_repository.is_some())
+            {
+                subject.releases.retain(Release::is_tag);
+            }
+        }
         let releases = subjects
             .iter()
             .flat_map(|subject| subject.releases.iter().cloned())
             .collect();
         Self {
+            scope,
             subjects,
             releases,
             neighbours: Default::default(),
@@ -116,6 +128,11 @@ impl Plan {
     /// The open questions for `service`. Each batch holds one item, and is joined with others later.
     pub fn open(&self, service: Service, facts: &Facts) -> BTreeSet<Question> {
         match service {
+            Service::Popular | Service::Osv | Service::Scorecard
+                if self.scope == Scope::Changes =>
+            {
+                BTreeSet::new()
+            }
             Service::Popular => {
                 let is_open = |it: &Ecosystem| {
                     self.releases_in(*it).next().is_some() && !facts.popular.is_settled(it)
@@ -228,7 +245,8 @@ impl Plan {
                     open.insert(Question::DefaultVersion(listed.clone()));
                 }
                 Ok(Some(release)) => {
-                    if self.releases.contains(listed) && !facts.graphs.is_settled(&release) {
+                    let needs_graph = self.scope == Scope::Checks && self.releases.contains(listed);
+                    if needs_graph && !facts.graphs.is_settled(&release) {
                         open.insert(Question::Graph(release.clone()));
                     }
                     if !facts.versions.is_settled(&release) {

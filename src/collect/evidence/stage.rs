@@ -146,7 +146,7 @@ pub async fn collect(
     catalog: &Catalog,
     settings: &Settings,
 ) -> Result<Vec<String>> {
-    let plan = Plan::new(catalog);
+    let plan = Plan::new(catalog, settings.scope);
     let mut facts = Facts::load(census, LEAVE_READMES)?;
     let is_first_run = !facts.has_begun();
     let registries = Ecosystem::BOTH

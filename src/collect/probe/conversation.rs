@@ -46,7 +46,7 @@ impl Prober {
         };
         let refusal = match Url::parse(&endpoint.url) {
             _ if template::is_template(&endpoint.url) => {
-                Cause::Template.because("the URL is a template")
+                Cause::Template.because(crate::model::failure::TEMPLATE_DETAIL)
             }
             Err(error) => Cause::Address.because(format!("not a URL: {error}")),
             Ok(url) => {

@@ -89,7 +89,7 @@ pub fn worst(all: impl IntoIterator<Item = Checked>, with_none: &str) -> Checked
         (
             it.result,
             it.is_fatal,
-            it.accusation.is_some_and(Accusation::is_withheld),
+            it.accusation.is_some_and(Accusation::awaits_review),
         )
     };
     let all = all

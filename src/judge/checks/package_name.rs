@@ -17,29 +17,30 @@ pub const CHECK: Definition = Definition {
 
 fn check(case: &Case) -> Checked {
     case.each_release(|release| {
-        let Some(popular) = mistakable_for(case.facts, case.subject, release)? else {
-            return Ok(Judgement::pass(format!(
-                "{} is not named like a popular package of another owner.",
-                release.name
-            )));
-        };
-        let accusation = accusation(case, release, popular);
-        if accusation.is_rejected() {
-            return Ok(Judgement::pass(format!(
-                "A reviewer found the name {} honest.",
-                release.name
-            )));
-        }
-        Ok(Judgement::fail(sentence(release, popular)).accusing(accusation))
+        let popular = mistakable_for(case.facts, case.subject, release)?;
+        let accused = popular.map(|popular| (popular, accusation(case, release, popular)));
+        Ok(
+            match accused.filter(|(_, accusation)| !accusation.is_rejected()) {
+                Some((popular, accusation)) => {
+                    Judgement::fail(sentence(release, popular)).accusing(accusation)
+                }
+                // The same words after a rejection, which a publication does not show.
+                None => Judgement::pass(format!(
+                    "{} imitates no popular package of another owner.",
+                    release.name
+                )),
+            },
+        )
     })
 }
 
-pub fn accusation(case: &Case, release: &Release, popular: &str) -> Accusation {
+fn accusation(case: &Case, release: &Release, popular: &str) -> Accusation {
     Accusation {
         charge: Charge::PackageName,
         review: case
             .verdicts
-            .of(&review_ids::package_name(release, popular)),
+            .decide([review_ids::package_name(release, popular)])
+            .review(),
     }
 }
 
@@ -114,7 +115,7 @@ mod tests {
     fn an_unrelated_name_passes() {
         let mut server = Fixture::healthy();
         add_popular(&mut server, "express", "other/express");
-        server.expect(CheckId::PackageName, CheckResult::Pass, "not named like");
+        server.expect(CheckId::PackageName, CheckResult::Pass, "imitates no");
     }
 
     #[test]
@@ -126,14 +127,14 @@ mod tests {
             CheckResult::Fail,
             "popular npm package acme-tool",
         );
-        assert!(judgement.accusation.is_some_and(Accusation::is_withheld));
+        assert!(judgement.accusation.is_some_and(Accusation::awaits_review));
     }
 
     #[test]
     fn one_edit_from_the_same_owners_package_passes() {
         let mut server = Fixture::healthy();
         add_popular(&mut server, "acme-tool", "acme/tool");
-        server.expect(CheckId::PackageName, CheckResult::Pass, "not named like");
+        server.expect(CheckId::PackageName, CheckResult::Pass, "imitates no");
     }
 
     #[test]

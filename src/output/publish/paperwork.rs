@@ -6,33 +6,60 @@ use anyhow::Result;
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
 
-use crate::store::{Census, embedded, files};
+use super::editions::{self, Publication};
+use crate::store::destination::{self, Paths};
+use crate::store::{Census, Manifest, embedded, files, manifest};
 use crate::text::escape;
 
-pub const CHECKSUMS: &str = "SHA256SUMS";
+const CHECKSUMS: &str = "SHA256SUMS";
+pub const SERVERS_FILE: &str = "servers.jsonl";
+const PAPERS: [&str; 3] = ["README.md", "LICENSES.md", "CITATION.cff"];
+const FOLDERS: [&str; 4] = ["tables/", "report/", "rules/", "queries/"];
 
-pub fn write(folder: &Path, census: &Census, rules_version: &str, author: &str) -> Result<()> {
+/// The files of an earlier publication in `folder`. Anybody's folder can have a list of checksums.
+pub fn own_files(folder: &Path) -> Paths {
+    if Manifest::read(folder).is_err() || folder.join("raw").exists() {
+        return Paths::new();
+    }
+    let is_ours = |file: &String| {
+        let at_the_top = [manifest::FILE, editions::FILE, SERVERS_FILE, CHECKSUMS];
+        PAPERS.iter().chain(&at_the_top).any(|name| name == file)
+            || FOLDERS.iter().any(|name| file.starts_with(name))
+    };
+    let listed = destination::read_checksums(&folder.join(CHECKSUMS));
+    let files = listed.into_iter().map(|(file, _)| file);
+    files
+        .chain([CHECKSUMS.to_owned()])
+        .filter(is_ours)
+        .collect()
+}
+
+pub fn write(
+    folder: &Path,
+    census: &Census,
+    rules_version: &str,
+    publication: &Publication,
+) -> Result<()> {
     // Local paths, the contact and the hashes of private files stay behind.
     let mut manifest = census.manifest.clone();
     manifest.sources = Default::default();
     manifest.inputs.clear();
     manifest.settings.contact = None;
     manifest.write(folder)?;
+    let record = escape::json(&serde_json::to_string_pretty(publication)?);
+    files::write(&folder.join(editions::FILE), record + "\n")?;
     let mut environment = Environment::new();
     environment.add_filter("markdown", |text: &str| escape::markdown(text));
     environment.add_filter("quoted", |text: &str| {
         escape::json(&serde_json::Value::from(text).to_string())
     });
-    let values = context! { manifest => Serde(&manifest), day => manifest.day(), rules_version, author, version => env!("CARGO_PKG_VERSION") };
-    for name in ["README.md", "LICENSES.md", "CITATION.cff"] {
+    let values = context! { manifest => Serde(&manifest), day => manifest.day(), rules_version, publication => Serde(publication), version => env!("CARGO_PKG_VERSION") };
+    for name in PAPERS {
         let template = embedded::text(&embedded::REPORTS, &format!("publication/{name}"));
         files::write(
             &folder.join(name),
             environment.render_str(template, values.clone())? + "\n",
         )?;
     }
-    let lines = files::under(folder)?
-        .into_iter()
-        .map(|path| Ok(format!("{}  {path}\n", files::sha256(&folder.join(&path))?)));
-    files::write(&folder.join(CHECKSUMS), lines.collect::<Result<String>>()?)
+    files::write(&folder.join(CHECKSUMS), destination::checksums_of(folder)?)
 }

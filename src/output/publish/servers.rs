@@ -7,11 +7,14 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use rusqlite::Connection;
 
-use super::withheld::Withheld;
-use crate::analyze::Criteria;
+use super::withheld;
+use crate::analyze::{Criteria, results};
+use crate::judge::checks::score::Mark;
+use crate::model::disclosure::NamingPolicy;
 use crate::output::show::{self, Part, Past, Profile};
 use crate::store::{Census, scratch};
 use crate::tables::Folder;
+use crate::tables::reviewed::Disclosure;
 use crate::tables::trust::Score;
 use crate::text::escape;
 use crate::text::secrets::Redactor;
@@ -19,10 +22,12 @@ use crate::text::secrets::Redactor;
 pub fn write(
     census: &Census,
     criteria: &Criteria,
-    public: &Folder,
-    path: &Path,
+    policy: &NamingPolicy,
+    draft: &Path,
     redactor: &mut Redactor,
 ) -> Result<()> {
+    let public = &Folder(draft.join("tables"));
+    let path = &draft.join(super::SERVERS_FILE);
     let database = scratch::database()?;
     database.execute_batch("BEGIN; CREATE TABLE parts (server TEXT, part TEXT)")?;
     let mut insert = database.prepare("INSERT INTO parts VALUES (?, ?)")?;
@@ -31,18 +36,46 @@ pub fn write(
         Ok(())
     };
     show::for_each_part(public, &mut keep)?;
-    for (run, tables) in criteria
-        .history_of(census)
-        .filter(|(run, _)| run.manifest.date <= census.manifest.date)
-    {
-        let withheld = Withheld::read(&tables.folder)?;
-        tables.folder.try_for_each(|score: Score| {
+    let own_rechecks = census.rechecks();
+    for run in results::runs_around(census) {
+        let is_own = own_rechecks
+            .iter()
+            .any(|own| own.manifest.date == run.manifest.date);
+        let is_known_by_then = is_own && run.manifest.date.date_naive() <= policy.as_of;
+        if run.manifest.date > census.manifest.date && !is_known_by_then {
+            continue;
+        }
+        results::for_each(&run, criteria, &|_| true, &mut |score, disclosures| {
             let server = redactor.redact(&score.server).into_owned();
-            keep(&server, &Part::Past(Past::new(&run, withheld.score(score))))
+            keep(
+                &server,
+                &Part::Past(public_result(&run, score, disclosures, policy)),
+            )
         })?;
     }
     write_sorted(census, &database, path)
         .with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn public_result(
+    run: &Census,
+    score: Score,
+    disclosures: Vec<Disclosure>,
+    policy: &NamingPolicy,
+) -> Past {
+    let mut disclosures: Vec<_> = disclosures
+        .into_iter()
+        .map(|row| row.on_the_day_of(policy))
+        .collect();
+    let is_undecided =
+        score.mark == Mark::Undecided || disclosures.iter().any(withheld::is_pending);
+    disclosures.retain(|row| row.named);
+    let score = if is_undecided {
+        withheld::as_undecided(score)
+    } else {
+        score
+    };
+    Past::new(run, score, &disclosures)
 }
 
 fn write_sorted(census: &Census, database: &Connection, path: &Path) -> Result<()> {

@@ -1,71 +1,83 @@
-//! Who is accused of something that no reviewer has confirmed, and so may not be named beside it.
+//! Which accusations may be named on the day of publication, and which marks must wait for the others.
 
 use std::collections::HashSet;
 
 use anyhow::Result;
 
 use crate::judge::checks::score::Mark;
-use crate::model::accusation::Accusation;
-use crate::model::finding::Finding;
+use crate::model::disclosure::NamingPolicy;
+use crate::model::topic::Topic;
 use crate::tables::Folder;
-use crate::tables::findings::{CredentialField, TextFinding};
-use crate::tables::listed::Remote;
-use crate::tables::trust::{Check, Score};
+use crate::tables::findings::FindingCount;
+use crate::tables::reviewed::Disclosure;
+use crate::tables::trust::Score;
 
-#[derive(Default)]
+/// An issuer that fewer sites ask for could point to them.
+const SITES_THAT_HIDE_AN_ISSUER: usize = 5;
+
 pub struct Withheld {
-    pub servers: HashSet<String>,
-    /// Endpoints with unreviewed hidden instructions, whose other quotations could repeat them.
-    pub unquotable: HashSet<String>,
+    pub policy: NamingPolicy,
+    /// As of the day of publication.
+    pub disclosures: Vec<Disclosure>,
+    named: HashSet<String>,
+    /// Those whose mark is published as undecided, for whichever reason.
+    pub undecided: HashSet<String>,
+    nameable_issuers: HashSet<String>,
 }
 
-pub fn is_withheld(accusation: Option<Accusation>) -> bool {
-    accusation.is_some_and(Accusation::is_withheld)
+/// Whether it keeps its server's mark from being published.
+pub fn is_pending(disclosure: &Disclosure) -> bool {
+    disclosure.finding.is_serious() && disclosure.is_only_counted()
+}
+
+/// The score would show which check failed, so it goes too.
+pub fn as_undecided(score: Score) -> Score {
+    Score {
+        score: None,
+        score_band: None,
+        weight_run: None,
+        weight_earned: None,
+        verified: false,
+        verified_strict: false,
+        mark: Mark::Undecided,
+        reason: Some("not yet decided".into()),
+        ..score
+    }
 }
 
 impl Withheld {
-    pub fn read(tables: &Folder) -> Result<Self> {
-        let mut withheld = Self::default();
-        let mut urls = HashSet::new();
-        tables.for_each(|field: CredentialField| {
-            if is_withheld(field.accusation()) {
-                urls.extend(field.url);
+    pub fn read(tables: &Folder, policy: &NamingPolicy) -> Result<Self> {
+        let mut disclosures = Vec::new();
+        tables.for_each(|row: Disclosure| disclosures.push(row.on_the_day_of(policy)))?;
+        let pending = disclosures.iter().filter(|row| is_pending(row));
+        let mut undecided: HashSet<_> = pending.filter_map(|row| row.server.clone()).collect();
+        tables.for_each(|score: Score| {
+            if score.mark == Mark::Undecided {
+                undecided.insert(score.server);
             }
         })?;
-        tables.for_each(|remote: Remote| {
-            if urls.contains(&remote.url) {
-                withheld.servers.insert(remote.server);
+        let named = || disclosures.iter().filter(|row| row.named);
+        let mut nameable_issuers: HashSet<_> =
+            named().filter_map(|row| row.service.clone()).collect();
+        tables.for_each(|count: FindingCount| {
+            if count.topic == Topic::Issuer && count.sites >= SITES_THAT_HIDE_AN_ISSUER {
+                nameable_issuers.extend(count.detail);
             }
         })?;
-        tables.for_each(|check: Check| {
-            if is_withheld(check.accusation()) {
-                withheld.servers.extend(check.server);
-            }
-        })?;
-        tables.for_each(|finding: TextFinding| {
-            // Steering changes nothing else in a server's rows, so that no gap in them points to it.
-            if finding.finding == Finding::HiddenInstruction && is_withheld(finding.accusation()) {
-                withheld.unquotable.extend(finding.url);
-            }
-        })?;
-        Ok(withheld)
+        Ok(Self {
+            named: named().filter_map(|row| row.id.clone()).collect(),
+            policy: *policy,
+            undecided,
+            nameable_issuers,
+            disclosures,
+        })
     }
 
-    /// The score would show which check failed, so it goes too.
-    pub fn score(&self, score: Score) -> Score {
-        if !self.servers.contains(&score.server) {
-            return score;
-        }
-        Score {
-            score: None,
-            score_band: None,
-            weight_run: None,
-            weight_earned: None,
-            verified: false,
-            verified_strict: false,
-            mark: Mark::Undecided,
-            reason: Some("not yet decided".into()),
-            ..score
-        }
+    pub fn is_named(&self, disclosure_id: &str) -> bool {
+        self.named.contains(disclosure_id)
+    }
+
+    pub fn may_name_issuer(&self, issuer: &str) -> bool {
+        self.nameable_issuers.contains(issuer)
     }
 }

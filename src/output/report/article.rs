@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use super::chart::Chart;
 use super::{Figures, Templates, numbers};
+use crate::output::publish::editions::Publication;
 use crate::text::{escape, pattern, secrets, shorten, thousands};
 
 const LONGEST_VALUE: usize = 400;
@@ -20,7 +21,12 @@ pub struct Article {
     pub charts: Vec<Chart>,
 }
 
-pub fn render(templates: &Templates, language: &str, figures: &Figures) -> Result<Article> {
+pub fn render(
+    templates: &Templates,
+    language: &str,
+    figures: &Figures,
+    publication: Option<&Publication>,
+) -> Result<Article> {
     let charts = Arc::new(Mutex::new(Vec::new()));
     let mut environment = environment(templates, &charts)?;
     let columns: BTreeMap<_, _> = figures
@@ -33,6 +39,7 @@ pub fn render(templates: &Templates, language: &str, figures: &Figures) -> Resul
         .filter(|name| !built_in.contains_key(*name))
         .collect();
     environment.add_global("figures", Value::from(Serde(figures)));
+    environment.add_global("publication", Value::from(Serde(publication)));
     environment.add_global("columns_of", Value::from(Serde(columns)));
     environment.add_global("own_figures", Value::from(Serde(own_figures)));
     environment.add_global("words", Value::from(Serde(templates.words(language)?)));
@@ -51,6 +58,14 @@ pub fn render(templates: &Templates, language: &str, figures: &Figures) -> Resul
     })
 }
 
+/// A line that holds only a block tag leaves no line behind.
+pub fn block_syntax() -> Result<SyntaxConfig, Error> {
+    SyntaxConfig::builder()
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .build()
+}
+
 fn environment(
     templates: &Templates,
     charts: &Arc<Mutex<Vec<Chart>>>,
@@ -58,12 +73,7 @@ fn environment(
     let mut environment = Environment::new();
     let templates = templates.clone();
     let charts = charts.clone();
-    environment.set_syntax(
-        SyntaxConfig::builder()
-            .trim_blocks(true)
-            .lstrip_blocks(true)
-            .build()?,
-    );
+    environment.set_syntax(block_syntax()?);
     environment.set_loader(move |path| Ok(templates.text(path)));
     // A misspelt figure must be an error, never a blank where a number belongs.
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);

@@ -14,8 +14,10 @@ use std::path::Path;
 
 use anyhow::Result;
 
+pub use self::article::block_syntax;
 pub use self::figures::Figures;
 pub use self::templates::Templates;
+use super::publish::editions::Publication;
 use crate::store::{Locked, embedded, files};
 use crate::tables::Folder;
 
@@ -25,13 +27,18 @@ pub const FIGURES_FILE: &str = "figures.json";
 pub fn rebuild(locked: &mut Locked, templates: &Templates) -> Result<Figures> {
     let figures = figures::run(&Folder(locked.census.tables()), &templates.queries())?;
     files::replace_folder(&locked.census.report(), |draft| {
-        write(draft, &figures, templates)
+        write(draft, &figures, templates, None)
     })?;
     locked.update(|manifest| manifest.sources.templates.clone_from(&templates.folder))?;
     Ok(figures)
 }
 
-pub fn write(folder: &Path, figures: &Figures, templates: &Templates) -> Result<()> {
+pub fn write(
+    folder: &Path,
+    figures: &Figures,
+    templates: &Templates,
+    publication: Option<&Publication>,
+) -> Result<()> {
     files::write(
         &folder.join(FIGURES_FILE),
         crate::text::escape::json(&serde_json::to_string_pretty(figures)?) + "\n",
@@ -45,7 +52,7 @@ pub fn write(folder: &Path, figures: &Figures, templates: &Templates) -> Result<
         files::write(&folder.join(format!("queries/{name}.sql")), sql)?;
     }
     for language in templates.languages() {
-        let article = article::render(templates, language, figures)?;
+        let article = article::render(templates, language, figures, publication)?;
         let home = folder.join(language);
         files::write(&home.join("report.md"), &article.markdown)?;
         files::write(

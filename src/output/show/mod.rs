@@ -1,5 +1,7 @@
 //! All that a census holds about one server, with its results in the runs around it.
 
+pub mod changes;
+pub mod latest;
 pub mod text;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -7,27 +9,34 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
+use crate::analyze::results::RESULTS_KEPT;
 use crate::judge::checks::score::Mark;
+use crate::model::accusation::Charge;
+use crate::model::disclosure::State;
 use crate::store::Census;
 use crate::tables::Folder;
 use crate::tables::findings::{CredentialField, TextFinding};
 use crate::tables::listed::{DeclaredSecret, Package, Remote, Server};
 use crate::tables::probed::Endpoint;
+use crate::tables::reviewed::Disclosure;
 use crate::tables::trust::{Check, Score};
+use crate::text::secrets;
 
-pub const RESULTS_KEPT: usize = 10;
 pub const MARK_MEANS: &str =
     "Verified means that nothing is plainly wrong in public data. It never means safe.";
 const SUGGESTIONS: usize = 5;
 
 /// One line of `show --format json`.
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Profile {
     pub census: String,
     pub date: String,
     pub complete: bool,
     pub partial: bool,
     pub invented: bool,
+    /// Whether this is what a recheck saw, after the census.
+    #[serde(default)]
+    pub recheck: bool,
     pub name: String,
     pub server: Server,
     pub packages: Vec<Package>,
@@ -35,10 +44,12 @@ pub struct Profile {
     pub declared_secrets: Vec<DeclaredSecret>,
     pub credential_fields: Vec<CredentialField>,
     pub text_findings: Vec<TextFinding>,
+    #[serde(default)]
+    pub disclosures: Vec<Disclosure>,
     pub checks: Vec<Check>,
     /// Null for a deleted listing.
     pub score: Option<Score>,
-    pub mark_means: &'static str,
+    pub mark_means: String,
     /// Newest first, this census included.
     pub history: Vec<Past>,
 }
@@ -51,10 +62,38 @@ pub struct Past {
     pub mark: Mark,
     pub score: Option<f64>,
     pub reason: Option<String>,
+    #[serde(default)]
+    pub recheck: bool,
+    /// What it was accused of then, unless a reviewer has rejected it.
+    #[serde(default)]
+    pub findings: Vec<PastFinding>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct PastFinding {
+    pub finding: Charge,
+    pub state: State,
+    pub tool: Option<String>,
+    pub field: Option<String>,
+    pub service: Option<String>,
 }
 
 impl Past {
-    pub fn new(run: &Census, score: Score) -> Self {
+    pub fn new(run: &Census, score: Score, disclosures: &[Disclosure]) -> Self {
+        let redacted = |text: &Option<String>| {
+            text.as_deref()
+                .map(|text| secrets::redact(text).into_owned())
+        };
+        let standing = disclosures
+            .iter()
+            .filter(|row| row.state != State::Rejected);
+        let findings = standing.map(|row| PastFinding {
+            finding: row.finding,
+            state: row.state,
+            tool: redacted(&row.tool),
+            field: redacted(&row.field),
+            service: row.service.clone(),
+        });
         Self {
             census: run.manifest.name.clone(),
             date: run.manifest.day(),
@@ -62,6 +101,8 @@ impl Past {
             mark: score.mark,
             score: score.score,
             reason: score.reason,
+            recheck: run.manifest.recheck.is_some(),
+            findings: findings.collect(),
         }
     }
 }
@@ -75,6 +116,7 @@ pub enum Part {
     DeclaredSecret(DeclaredSecret),
     CredentialField(CredentialField),
     TextFinding(TextFinding),
+    Disclosure(Box<Disclosure>),
     Check(Check),
     Score(Score),
     Past(Past),
@@ -89,6 +131,7 @@ impl Profile {
             complete: manifest.complete,
             partial: manifest.partial,
             invented: manifest.invented,
+            recheck: manifest.recheck.is_some(),
             name: server.name.clone(),
             server,
             packages: Vec::new(),
@@ -96,9 +139,10 @@ impl Profile {
             declared_secrets: Vec::new(),
             credential_fields: Vec::new(),
             text_findings: Vec::new(),
+            disclosures: Vec::new(),
             checks: Vec::new(),
             score: None,
-            mark_means: MARK_MEANS,
+            mark_means: MARK_MEANS.into(),
             history: Vec::new(),
         }
     }
@@ -112,6 +156,7 @@ impl Profile {
             Part::DeclaredSecret(row) => self.declared_secrets.push(row),
             Part::CredentialField(row) => self.credential_fields.push(row),
             Part::TextFinding(row) => self.text_findings.push(row),
+            Part::Disclosure(row) => self.disclosures.push(*row),
             Part::Check(row) => self.checks.push(row),
             Part::Score(row) => self.score = Some(row),
             Part::Past(past) => {
@@ -152,6 +197,12 @@ pub fn for_each_part(
     tables.try_for_each(|row: TextFinding| {
         give(Vec::from_iter(row.server.clone()), Part::TextFinding(row))
     })?;
+    tables.try_for_each(|row: Disclosure| {
+        give(
+            Vec::from_iter(row.server.clone()),
+            Part::Disclosure(row.into()),
+        )
+    })?;
     tables.try_for_each(|row: Check| give(Vec::from_iter(row.server.clone()), Part::Check(row)))?;
     tables.try_for_each(|row: Score| give(vec![row.server.clone()], Part::Score(row)))
 }
@@ -177,10 +228,15 @@ pub fn profiles(
 }
 
 /// The servers that a name or a URL stands for.
-pub fn names_for(tables: &Folder, wanted: &str) -> Result<BTreeSet<String>> {
+pub fn names_for<'t>(
+    folders: impl Iterator<Item = &'t Folder>,
+    wanted: &str,
+) -> Result<BTreeSet<String>> {
     let mut known = Vec::new();
-    tables.for_each(|server: Server| known.push((server.name.clone(), server.name)))?;
-    tables.for_each(|remote: Remote| known.push((remote.url, remote.server)))?;
+    for tables in folders {
+        tables.for_each(|server: Server| known.push((server.name.clone(), server.name)))?;
+        tables.for_each(|remote: Remote| known.push((remote.url, remote.server)))?;
+    }
     let loosely = |text: &str| text.trim().trim_end_matches('/').to_lowercase();
     let loose = loosely(wanted);
     let matching = |is_match: &dyn Fn(&str) -> bool| {

@@ -2,12 +2,13 @@
 
 use std::fmt::Display;
 
-use super::Profile;
+use super::{Past, Profile};
 use crate::tables::findings::CredentialField;
 use crate::tables::probed::Endpoint;
+use crate::tables::reviewed::Disclosure;
 use crate::text::{escape, shorten};
 
-fn or_dash(value: &Option<impl Display>) -> String {
+pub fn or_dash(value: &Option<impl Display>) -> String {
     value.as_ref().map_or("-".into(), ToString::to_string)
 }
 
@@ -20,7 +21,8 @@ pub fn lines(profile: &Profile) -> Vec<String> {
     let server = &profile.server;
     let flags = [
         (profile.invented, ", invented"),
-        (profile.partial, ", partial"),
+        (profile.recheck, ", a recheck"),
+        (profile.partial && !profile.recheck, ", partial"),
         (!profile.complete, ", incomplete"),
     ];
     let flags: String = flags
@@ -94,6 +96,10 @@ pub fn lines(profile: &Profile) -> Vec<String> {
         )
     });
     section("Text findings", findings.collect());
+    section(
+        "Disclosures",
+        profile.disclosures.iter().map(disclosure).collect(),
+    );
     let checks = profile.checks.iter().flat_map(|it| {
         let head = format!(
             "{:<6}{:<20}{:>5}/{:<3}",
@@ -133,21 +139,70 @@ pub fn lines(profile: &Profile) -> Vec<String> {
         ]
     });
     section("Mark", standing.collect());
-    let history = profile.history.iter().map(|it| {
-        format!(
-            "{}  {:<20}{:>5}  {}{}",
-            it.date,
-            it.mark.to_string(),
-            score(it.score),
-            it.census,
-            if it.partial { " (partial)" } else { "" }
-        )
-    });
-    section("Last results", history.collect());
+    section(
+        "Last results",
+        profile.history.iter().flat_map(past).collect(),
+    );
     lines
         .iter()
         .map(|line| escape::visible(&shorten(line, 1000)))
         .collect()
+}
+
+fn past(it: &Past) -> Vec<String> {
+    let kind = match (it.recheck, it.partial) {
+        (true, _) => " (recheck)",
+        (false, true) => " (partial)",
+        (false, false) => "",
+    };
+    let head = format!(
+        "{}  {:<20}{:>5}  {}{kind}",
+        it.date,
+        it.mark.to_string(),
+        score(it.score),
+        it.census
+    );
+    let findings = it.findings.iter().map(|found| {
+        format!(
+            "{:12}{}, {}: {} {}",
+            "",
+            found.finding,
+            found.state,
+            or_dash(&found.tool),
+            or_dash(&found.field)
+        )
+    });
+    [head].into_iter().chain(findings).collect()
+}
+
+/// "third_party (github) in sync github_token".
+pub fn subject_of(it: &Disclosure) -> String {
+    let detail = it.service.clone().or(it.rule.map(|rule| rule.to_string()));
+    let detail = detail
+        .map(|detail| format!(" ({detail})"))
+        .unwrap_or_default();
+    let place: Vec<_> = [&it.tool, &it.field]
+        .into_iter()
+        .flatten()
+        .cloned()
+        .collect();
+    format!("{}{detail} in {}", it.finding, place.join(" "))
+}
+
+fn disclosure(it: &Disclosure) -> String {
+    let notes = [
+        ("notified on", &it.notified_on),
+        ("held until", &it.hold_until),
+        ("fixed on", &it.fixed_on),
+        ("reply:", &it.reply),
+    ];
+    let notes = notes.map(|(what, value)| value.as_ref().map(|value| format!("; {what} {value}")));
+    format!(
+        "{}: {}{}",
+        subject_of(it),
+        it.state,
+        String::from_iter(notes.into_iter().flatten())
+    )
 }
 
 fn endpoint(it: &Endpoint) -> [String; 2] {
@@ -183,7 +238,7 @@ fn credential(it: &CredentialField) -> String {
         it.required.then(|| "required".into()),
         it.masked.then(|| "masked".into()),
         it.service.clone(),
-        it.third_party
+        (it.third_party == Some(true))
             .then(|| format!("a third party's key, {}", or_dash(&it.review))),
         it.alternative.map(|way| format!("offers {way}")),
     ];

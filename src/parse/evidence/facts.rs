@@ -39,6 +39,8 @@ pub struct Document {
     pub repository: Option<Link>,
     pub license: Option<String>,
     pub maintainers: Vec<String>,
+    /// The e-mail addresses of its authors and maintainers.
+    pub addresses: Box<[String]>,
     /// The repositories that verified attestations name. Only deps.dev fills this.
     pub attested_from: Vec<Link>,
 }
@@ -65,6 +67,22 @@ pub struct Scorecard {
     pub score: f64,
     pub day: String,
     pub commit: String,
+}
+
+/// The text itself is not held.
+#[derive(Debug, Default)]
+pub struct Readme {
+    pub hash: String,
+    pub hidden_instructions: Vec<Hit>,
+}
+
+impl Readme {
+    pub fn new(text: &str, judge: JudgeReadme) -> Self {
+        Self {
+            hash: crate::text::fingerprint([text]),
+            hidden_instructions: judge(text),
+        }
+    }
 }
 
 /// The answers of one service to one kind of question.
@@ -127,8 +145,7 @@ pub struct Facts {
     /// Absent for an empty repository.
     pub last_commits: AnswerMap<String, DateTime<Utc>>,
     pub last_releases: AnswerMap<String, DateTime<Utc>>,
-    /// The hidden instructions in each. The text itself is not held.
-    pub readmes: AnswerMap<String, Vec<Hit>>,
+    pub readmes: AnswerMap<String, Readme>,
     pub scorecards: AnswerMap<String, Scorecard>,
 }
 
@@ -250,7 +267,7 @@ impl Facts {
             Question::Readme(name) => put(
                 &mut self.readmes,
                 name,
-                github::readme(reply).map(|text| text.map(|text| judge_readme(&text))),
+                github::readme(reply).map(|text| text.map(|text| Readme::new(&text, judge_readme))),
             ),
             Question::Scorecard(name) => put(&mut self.scorecards, name, scorecard::result(reply)),
         }

@@ -57,6 +57,7 @@ impl Listing {
             description: boxed(&server["description"]),
             repository_url: boxed(&server["repository"]["url"])
                 .or_else(|| boxed(&server["repository"])),
+            website_url: boxed(any(server, &["websiteUrl", "website_url"])),
             published_at: noted(&["publishedAt", "published_at", "release_date"])
                 .and_then(|time| time.as_str()?.parse().ok()),
             unreadable_parts: parts - remotes.len() - packages.len(),

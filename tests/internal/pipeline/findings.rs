@@ -14,7 +14,8 @@ use crate::model::review::ReviewQuestion;
 use crate::output::publish;
 use crate::output::report::Templates;
 use crate::tables::Folder;
-use crate::tables::findings::{CredentialField, ReviewItem, TextFinding};
+use crate::tables::findings::{CredentialField, TextFinding};
+use crate::tables::reviewed::ReviewItem;
 use crate::tables::trust::Check;
 
 /// A gateway that names each server after the vendor that it wraps, and that vendor's own server.
@@ -49,7 +50,7 @@ fn published(rig: &Rig) -> (Folder, BTreeMap<String, String>) {
         &locked.census,
         &criteria,
         &Templates::default(),
-        "a",
+        &super::publishing::as_of_today(),
         &destination,
     )
     .unwrap();
@@ -65,7 +66,7 @@ async fn a_listings_name_does_not_make_its_gateway_the_issuer() {
         let is_on_the_gateway = field.url.unwrap().contains("gateway");
         assert_eq!(
             (field.third_party, field.own_key),
-            (is_on_the_gateway, !is_on_the_gateway)
+            (Some(is_on_the_gateway), Some(!is_on_the_gateway))
         );
         assert_eq!(
             (field.service.as_deref(), field.service_known),
@@ -91,7 +92,7 @@ async fn both_are_counted_by_operator_and_named_only_after_review() {
         (&json!(3), &json!(1))
     );
     assert_eq!(figures["third_party_services"], json!([]));
-    assert!(files["report/en/report.md"].contains("One operator runs 75.0% of those servers."));
+    assert!(files["report/en/report.md"].contains("One operator accounts for more than half."));
     assert!(
         files
             .iter()
@@ -110,7 +111,7 @@ async fn both_are_counted_by_operator_and_named_only_after_review() {
             .all::<CredentialField>()
             .unwrap()
             .iter()
-            .all(|it| !it.third_party || it.service.is_none())
+            .all(|it| it.third_party != Some(true) || it.service.is_none())
     );
 
     review_all(&rig.path(), |_| "confirm");
@@ -143,8 +144,11 @@ async fn a_verdict_still_applies_when_better_rules_find_the_issuer_in_the_tool()
         .iter()
         .find(|item| item.question == ReviewQuestion::ThirdParty)
         .unwrap();
-    let former_id =
-        crate::judge::review_ids::owner(item.credential_id.as_ref().unwrap(), "a.test", None);
+    let former_id = crate::judge::review_ids::format_1::owner(
+        item.credential_id.as_ref().unwrap(),
+        "a.test",
+        None,
+    );
     assert_ne!(item.id.as_ref(), Some(&former_id));
     let verdict = json!({"format_version": 1, "id": former_id, "verdict": "confirmed", "service": "own", "reviewer": "a", "date": "2026-01-01"});
     std::fs::write(rig.home.path().join("reviews.jsonl"), verdict.to_string()).unwrap();
@@ -153,5 +157,5 @@ async fn a_verdict_still_applies_when_better_rules_find_the_issuer_in_the_tool()
         .all::<CredentialField>()
         .unwrap()
         .remove(0);
-    assert!(field.own_key && !field.third_party);
+    assert!(field.own_key.unwrap() && !field.third_party.unwrap());
 }

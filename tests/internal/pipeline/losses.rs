@@ -166,7 +166,7 @@ async fn an_earlier_month_that_lacks_a_column_keeps_its_place_in_the_trend_and_t
             &locked.census,
             &criteria,
             &Templates::default(),
-            "",
+            &super::publishing::as_of_today(),
             &public,
         )
         .unwrap();

@@ -3,6 +3,7 @@
 mod authentication;
 mod budgets;
 mod conduct;
+mod disclosure;
 mod evidence;
 mod faults;
 mod findings;
@@ -18,3 +19,4 @@ mod protocol;
 mod publishing;
 mod reporting;
 mod transport;
+mod twins;

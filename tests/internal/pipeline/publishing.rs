@@ -10,12 +10,15 @@ use crate::demo::specimens::tool;
 use crate::demo::world::entry;
 use crate::internal::rig::{Rig, reanalyzed};
 use crate::judge::checks::score::Mark;
+use crate::model::disclosure::NamingPolicy;
 use crate::model::review::{Review, ReviewQuestion};
-use crate::output::publish::publish;
+use crate::output::publish::{Options, publish};
 use crate::output::report::Templates;
-use crate::output::sheet::{self, Import};
+use crate::output::review::import::{Import, Reviewer};
+use crate::output::review::read::Sheet;
 use crate::store::verdicts::Verdicts;
-use crate::tables::findings::{CredentialField, ExcludedField, ReviewItem, TextFinding};
+use crate::tables::findings::{CredentialField, ExcludedField, TextFinding};
+use crate::tables::reviewed::ReviewItem;
 use crate::tables::trust::Score;
 use crate::tables::{self, Folder};
 
@@ -26,29 +29,44 @@ const PLANTED: [&str; 4] = [
     "Whole description of the tool",
 ];
 
-/// Fills in `verdict,service` for every open question, and imports it.
-pub fn review_all(census: &Path, answer: impl Fn(&ReviewItem) -> &'static str) {
+/// Imports a sheet with these headings after `id`, and with what `answer` gives for each question.
+pub fn review_with(census: &Path, headings: &str, answer: impl Fn(&ReviewItem) -> String) {
     let (tables, _locked, criteria) = reanalyzed(census, None);
-    let items = tables
-        .select(|item: &ReviewItem| item.review == Review::Unreviewed)
-        .unwrap();
-    let rows: String = items
+    let items: Vec<ReviewItem> = tables.all().unwrap();
+    let rows = items
         .iter()
-        .map(|item| format!("{},{}\n", item.id.as_ref().unwrap(), answer(item)))
-        .collect();
+        .map(|item| format!("{},{}\n", item.id.as_ref().unwrap(), answer(item)));
+    let sheet =
+        Sheet::of(format!("id,{headings}\n{}", String::from_iter(rows)).into_bytes()).unwrap();
     let import = Import {
         items: &items,
         vendors: &criteria.rules.vendors,
-        reviewer: "a reviewer",
+        reviewer: Reviewer::Given("a reviewer".into()),
         today: chrono::NaiveDate::default(),
     };
-    Verdicts::append(
-        &criteria.reviews_path,
-        &import
-            .verdicts(&sheet::read(&format!("id,verdict,service\n{rows}")).unwrap())
-            .unwrap(),
-    )
+    Verdicts::append(&criteria.reviews_path, |known| {
+        Ok(import.lines(&sheet, known)?.lines)
+    })
     .unwrap();
+}
+
+/// Fills in `verdict,service` for every open question, and imports it.
+pub fn review_all(census: &Path, answer: impl Fn(&ReviewItem) -> &'static str) {
+    review_with(census, "verdict,service", |item| {
+        if item.review == Review::Unreviewed {
+            answer(item).into()
+        } else {
+            String::new()
+        }
+    });
+}
+
+pub fn as_of_today() -> Options {
+    Options {
+        author: Some("A. Researcher".into()),
+        policy: NamingPolicy::on(chrono::Utc::now().date_naive()),
+        correction: None,
+    }
 }
 
 async fn accused() -> Rig {
@@ -92,7 +110,7 @@ fn published(rig: &Rig) -> (String, Vec<String>) {
         &locked.census,
         &criteria,
         &Templates::default(),
-        "A. Researcher",
+        &as_of_today(),
         &public,
     )
     .unwrap()
@@ -142,21 +160,19 @@ async fn no_planted_key_and_no_unreviewed_accusation_is_published() {
         [
             Mark::Verified,
             Mark::Undecided,
+            Mark::TooLittleEvidence,
             Mark::Undecided,
-            Mark::Undecided,
-            Mark::Undecided,
+            Mark::TooLittleEvidence,
             Mark::TooLittleEvidence
         ]
     );
     let public = Folder(rig.home.path().join("public/tables"));
-    let third_party = public
-        .select(|field: &CredentialField| field.third_party)
-        .unwrap();
+    let fields: Vec<CredentialField> = public.all().unwrap();
+    assert_eq!(fields.len(), 4);
     assert!(
-        third_party.len() >= 2
-            && third_party
-                .iter()
-                .all(|field| field.url.is_none() && field.tool.is_none())
+        fields.iter().all(|field| field.tool.is_some()
+            && field.field.is_none()
+            && field.third_party.is_none())
     );
     assert_eq!(
         public
@@ -179,7 +195,7 @@ async fn no_planted_key_and_no_unreviewed_accusation_is_published() {
             squatter["checks"].as_array().unwrap().len(),
             &squatter["history"][0]["mark"]
         ),
-        (9, &json!("undecided"))
+        (8, &json!("undecided"))
     );
 }
 
@@ -217,7 +233,7 @@ async fn a_confirmed_accusation_is_named_for_its_own_site_alone() {
             Mark::Failed,
             Mark::TooLittleEvidence,
             Mark::Failed,
-            Mark::Undecided
+            Mark::TooLittleEvidence
         ]
     );
 }
@@ -236,7 +252,13 @@ async fn rejections_undo_findings_and_nothing_judged_comes_back() {
         .all::<CredentialField>()
         .unwrap()
         .into_iter()
-        .map(|it| (it.field.unwrap(), it.service.unwrap(), it.third_party));
+        .map(|it| {
+            (
+                it.field.unwrap(),
+                it.service.unwrap(),
+                it.third_party.unwrap(),
+            )
+        });
     let of = |field: &str, service: &str, third_party| {
         (field.to_owned(), service.to_owned(), third_party)
     };
@@ -273,8 +295,8 @@ async fn a_reviewer_can_name_an_issuer_that_the_rules_do_not_know() {
     rig.run(rig.job()).await;
     review_all(&rig.path(), |item| {
         match (item.question, item.field.as_deref()) {
-            (ReviewQuestion::UnknownOwner, Some("access_token")) => ",Some Bank",
-            (ReviewQuestion::UnknownOwner, _) => ",own",
+            (ReviewQuestion::UnknownOwner, Some("access_token")) => "confirm,Some Bank",
+            (ReviewQuestion::UnknownOwner, _) => "confirm,own",
             _ => "",
         }
     });
@@ -284,7 +306,14 @@ async fn a_reviewer_can_name_an_issuer_that_the_rules_do_not_know() {
         .unwrap();
     let owners: Vec<_> = fields
         .iter()
-        .map(|it| (it.service.as_deref(), it.third_party, it.own_key, it.review))
+        .map(|it| {
+            (
+                it.service.as_deref(),
+                it.third_party.unwrap(),
+                it.own_key.unwrap(),
+                it.review,
+            )
+        })
         .collect();
     assert_eq!(
         owners,
@@ -303,9 +332,9 @@ async fn a_folder_with_other_files_is_never_replaced() {
         &locked.census,
         &criteria,
         &Templates::default(),
-        "",
+        &as_of_today(),
         &rig.path(),
     )
     .unwrap_err();
-    assert!(error.to_string().contains("would delete") && rig.path().join("raw").exists());
+    assert!(error.to_string().contains("did not write") && rig.path().join("raw").exists());
 }

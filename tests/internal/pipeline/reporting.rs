@@ -11,7 +11,7 @@ use crate::demo::world::{World, entry};
 use crate::demo::{Month, mcp};
 use crate::internal::rig::{Rig, listing_each, reanalyzed};
 use crate::output::report::{self, Templates};
-use crate::output::sheet;
+use crate::output::review::export;
 use crate::store::files;
 
 /// Each text file under `folder`.
@@ -76,9 +76,9 @@ async fn a_servers_text_stays_text_everywhere() {
     )
     .await;
     let tables = rig.run(rig.job()).await;
+    let rows = export::rows(&tables.all().unwrap(), &Default::default(), "");
     let queue =
-        String::from_utf8(sheet::write(&tables.all().unwrap(), &Default::default()).unwrap())
-            .unwrap();
+        String::from_utf8(export::bytes_for(Path::new("queue.csv"), &rows).unwrap()).unwrap();
     review_all(&rig.path(), |_| "confirm");
     let mut outputs = report_of(&rig, None).unwrap();
     let census = crate::store::Census::open(&rig.path()).unwrap();

@@ -27,6 +27,13 @@ label! {
     }
 }
 
+impl NamedBy {
+    /// Whether the field would name the same issuer on any other tool.
+    pub fn is_in_field(self) -> bool {
+        self != Self::Tool
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub struct Issuer<'r> {
     /// In lower case.

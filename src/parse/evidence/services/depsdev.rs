@@ -73,6 +73,7 @@ pub fn version(found: &Value) -> Option<Document> {
         .map(|license| format!("({license})"))
         .collect();
     Some(Document {
+        addresses: Box::default(),
         version: text(&found["versionKey"]["version"])?,
         repository: source,
         license: (!licenses.is_empty()).then(|| licenses.join(" AND ")),

@@ -7,9 +7,8 @@ use serde_json::{Value, json};
 
 use super::{body, read};
 use crate::model::evidence::Question;
-use crate::model::finding::Hit;
 use crate::model::reply::Reply;
-use crate::parse::evidence::facts::{Facts, Folded, Known, Repository};
+use crate::parse::evidence::facts::{Facts, Folded, JudgeReadme, Known, Readme, Repository};
 use crate::text::json::{each, lenient, text};
 use crate::text::pattern;
 
@@ -70,7 +69,7 @@ pub fn fold_batch(
     facts: &mut Facts,
     names: &[String],
     reply: &Reply,
-    judge: impl Fn(&str) -> Vec<Hit>,
+    judge: JudgeReadme,
 ) -> Folded {
     let document = body(reply).unwrap_or_default();
     if !document["data"].is_object() || is_rate_limit(reply) {
@@ -130,7 +129,7 @@ fn fold_node(
     name: &str,
     present_name: String,
     node: &Value,
-    judge: impl Fn(&str) -> Vec<Hit>,
+    judge: JudgeReadme,
 ) {
     let repository = Repository {
         id: node["databaseId"].as_u64(),
@@ -153,7 +152,9 @@ fn fold_node(
         .as_str()
         .filter(|_| node["readme"]["isTruncated"] != true)
     {
-        facts.readmes.put(name.into(), Ok(Some(judge(readme))));
+        facts
+            .readmes
+            .put(name.into(), Ok(Some(Readme::new(readme, judge))));
     }
 }
 

@@ -29,6 +29,18 @@ pub fn document(ecosystem: Ecosystem, reply: &Reply) -> Known<Box<Document>> {
     read(reply, |found| parse(found).map(Box::new))
 }
 
+/// Both registries give people as objects or as "Name <address>", alone or in lists.
+fn addresses_in(people: &[&Value]) -> Box<[String]> {
+    let written: String = people.iter().map(|people| people.to_string()).collect();
+    let mut addresses: Vec<_> = crate::text::email_addresses(&written)
+        .map(|found| found.as_str().to_owned())
+        .take(20)
+        .collect();
+    addresses.sort();
+    addresses.dedup();
+    addresses.into()
+}
+
 fn npm(found: &Value) -> Option<Document> {
     let text_or = |value: &Value, key: &str| {
         text(value)
@@ -42,6 +54,7 @@ fn npm(found: &Value) -> Option<Document> {
         maintainers: each(&found["maintainers"])
             .filter_map(|maintainer| text_or(maintainer, "name"))
             .collect(),
+        addresses: addresses_in(&[&found["maintainers"], &found["author"], &found["bugs"]]),
         attested_from: Vec::new(),
     })
 }
@@ -78,6 +91,7 @@ fn pypi(found: &Value) -> Option<Document> {
         maintainers: users
             .chain(text(&ownership["organization"]).map(|name| format!("organization {name}")))
             .collect(),
+        addresses: addresses_in(&[&info["maintainer_email"], &info["author_email"]]),
         attested_from: Vec::new(),
     })
 }

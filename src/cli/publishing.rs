@@ -1,0 +1,136 @@
+//! The commands that write for others to read: `notices` and `publish`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono::{NaiveDate, Utc};
+use clap::Args;
+
+use super::options::{Judging, Wording};
+use super::{print, values};
+use crate::analyze;
+use crate::model::disclosure::NamingPolicy;
+use crate::output::{notices, publish};
+use crate::process::progress;
+use crate::store::Locked;
+
+#[derive(Args)]
+struct AsOf {
+    /// The day by which holds, notices and fixes are judged [default: today]
+    #[arg(long, env = "MCP_CENSUS_AS_OF", value_name = "YYYY-MM-DD", value_parser = values::day)]
+    as_of: Option<NaiveDate>,
+}
+
+impl AsOf {
+    fn policy(&self, require_notice: Option<u16>) -> NamingPolicy {
+        let as_of = self.as_of.unwrap_or_else(|| Utc::now().date_naive());
+        NamingPolicy {
+            as_of,
+            require_notice,
+        }
+    }
+}
+
+/// Draft a letter to each operator with a confirmed finding or a key in a listed URL. Nothing is sent
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  mcp-census notices census/2026-12 notices/2026-12 --author \"Your Name\" --contact you@example.org"
+)]
+pub struct Notices {
+    /// The census folder
+    dir: PathBuf,
+    /// An empty folder, or earlier drafts to replace
+    dest: PathBuf,
+    /// Who signs the letters
+    #[arg(long, env = "MCP_CENSUS_AUTHOR", value_name = "NAME")]
+    author: Option<String>,
+    /// Where operators reply [default: the census's contact]
+    #[arg(long, env = "MCP_CENSUS_CONTACT", value_name = "TEXT")]
+    contact: Option<String>,
+    /// The days of notice that a letter promises where a finding has no hold [default: 30]
+    #[arg(long, env = "MCP_CENSUS_REQUIRE_NOTICE", value_name = "DAYS")]
+    require_notice: Option<u16>,
+    #[command(flatten)]
+    as_of: AsOf,
+    #[command(flatten)]
+    judging: Judging,
+    #[command(flatten)]
+    wording: Wording,
+}
+
+impl Notices {
+    pub fn run(self) -> Result<()> {
+        let mut locked = Locked::open(&self.dir)?;
+        let templates = self.wording.or_as_last_used(&locked.census)?;
+        let criteria = self.judging.or_as_last_used(&locked.census)?;
+        analyze::refresh(&mut locked, &criteria)?;
+        let options = notices::Options {
+            author: self.author,
+            contact: self
+                .contact
+                .or(locked.census.manifest.settings.contact.clone()),
+            policy: self.as_of.policy(self.require_notice),
+        };
+        if options.contact.is_none() {
+            progress::warn("no --contact is given, so the letters ask for a reply to their sender");
+        }
+        print(notices::write(
+            &locked.census,
+            &templates,
+            &options,
+            &self.dest,
+        )?)
+    }
+}
+
+/// Write the export that is safe to make public
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  mcp-census publish census/2026-12 public/2026-12 --author \"Your Name\" --require-notice 30
+  mcp-census publish census/2026-12 public/2026-12 --correction \"One server was named in error.\"")]
+pub struct Publish {
+    /// The census folder
+    dir: PathBuf,
+    /// An empty folder, or an earlier publication to replace with a new edition
+    dest: PathBuf,
+    /// For the byline and CITATION.cff [default: that of the last edition]
+    #[arg(long, env = "MCP_CENSUS_AUTHOR", value_name = "NAME")]
+    author: Option<String>,
+    /// Name a server only if its operator was notified at least so many days ago
+    #[arg(long, env = "MCP_CENSUS_REQUIRE_NOTICE", value_name = "DAYS")]
+    require_notice: Option<u16>,
+    /// What was wrong in the last edition; it is printed in this one and every later one
+    #[arg(long, env = "MCP_CENSUS_CORRECTION", value_name = "TEXT")]
+    correction: Option<String>,
+    #[command(flatten)]
+    as_of: AsOf,
+    #[command(flatten)]
+    judging: Judging,
+    #[command(flatten)]
+    wording: Wording,
+}
+
+impl Publish {
+    pub fn run(self) -> Result<()> {
+        let mut locked = Locked::open(&self.dir)?;
+        let templates = self.wording.or_as_last_used(&locked.census)?;
+        let criteria = self.judging.or_as_last_used(&locked.census)?;
+        analyze::refresh(&mut locked, &criteria)?;
+        if !locked.census.manifest.complete {
+            progress::warn("this census is incomplete, and its report says so");
+        }
+        let options = publish::Options {
+            author: self.author,
+            policy: self.as_of.policy(self.require_notice),
+            correction: self.correction,
+        };
+        print(publish::publish(
+            &locked.census,
+            &criteria,
+            &templates,
+            &options,
+            &self.dest,
+        )?)
+    }
+}

@@ -1,0 +1,90 @@
+//! `recheck`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use clap::builder::FalseyValueParser;
+
+use super::collecting::Options;
+use super::{options, print, runtime};
+use crate::analyze;
+use crate::collect::recheck::{self, Choice};
+use crate::collect::{Job, dry_run};
+use crate::output::recheck_summary;
+use crate::store::Locked;
+use crate::store::manifest::Selection;
+
+/// Look at some servers again, as a follow-up to a census. Run it again to resume
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  mcp-census recheck census/2026-12 io.github.someone/weather --opt-out opt-out.txt
+  GITHUB_TOKEN=... mcp-census recheck census/2026-12 --changed --opt-out opt-out.txt")]
+#[command(mut_args = |option| {
+    let has_no_effect = ["out", "limit", "only", "retry", "templates"].contains(&option.get_id().as_str());
+    option.hide(has_no_effect)
+})]
+pub struct Recheck {
+    /// The census folder
+    dir: PathBuf,
+    /// Server names, or @FILE with one a line
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// Take the listings that are new, or whose version, package or README has changed since they were last looked at
+    #[arg(long, env = "MCP_CENSUS_CHANGED", value_parser = FalseyValueParser::new())]
+    changed: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Recheck {
+    pub fn run(mut self) -> Result<()> {
+        let choice = self.choice()?;
+        let mut locked = Locked::open(&self.dir)?;
+        self.options.scope.keep_to(&locked.census);
+        self.options.network.keep_to(&locked.census);
+        let criteria = self.options.judging.or_as_last_used(&locked.census)?;
+        if self.options.scope.dry_run {
+            return self.plan(&locked, choice);
+        }
+        analyze::refresh(&mut locked, &criteria)?;
+        let collecting = recheck::run(&locked.census, &choice, || self.options.job());
+        let recheck = runtime()?.block_on(collecting)?;
+        print(recheck_summary::conclude(&mut locked, recheck, &criteria)?)
+    }
+
+    fn choice(&self) -> Result<Choice> {
+        let mut names = self.options.scope.only()?;
+        if !self.names.is_empty() {
+            names.extend(options::names(&self.names)?);
+        }
+        match (names.is_empty(), self.changed) {
+            (true, true) => Ok(Choice::Changed),
+            (false, false) => Ok(Choice::Names(Selection::of_names(names))),
+            _ => bail!("give either the names of servers or --changed"),
+        }
+    }
+
+    fn plan(&self, locked: &Locked, choice: Choice) -> Result<()> {
+        let (selection, remark) = match choice {
+            Choice::Names(names) => (names, None),
+            Choice::Changed => (
+                locked.census.manifest.settings.selection.clone(),
+                Some("That is the most that --changed can take. Which servers have changed is known only once it runs.".to_owned()),
+            ),
+        };
+        let job = Job {
+            out: Some(locked.census.rechecks_folder()),
+            selection,
+            ..self.options.job()?
+        };
+        recheck::check_options(&locked.census, &job)?;
+        print(
+            runtime()?
+                .block_on(dry_run::plan(job))?
+                .into_iter()
+                .chain(remark),
+        )
+    }
+}

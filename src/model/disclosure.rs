@@ -1,0 +1,97 @@
+//! The way of an accusation from the rules to the public: review, notice, hold, naming and fix.
+
+use chrono::{Days, NaiveDate};
+use serde::{Deserialize, Serialize};
+
+use super::label::label;
+
+label! {
+    pub enum State {
+        /// The rules raised it. It is counted, and not named.
+        Unreviewed,
+        /// A reviewer wrote `reject`. It is in no publication.
+        Rejected,
+        /// Confirmed, with a hold that has not passed, or without the notice that `publish` was told to require.
+        Held,
+        /// Confirmed, and not held.
+        Named,
+        /// Confirmed, and a recheck no longer found it. A hold still holds.
+        Fixed,
+    }
+}
+
+/// What a reviewer notes beside a verdict.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FollowUp {
+    pub notified_on: Option<NaiveDate>,
+    /// The last day on which the server may not be named.
+    pub hold_until: Option<NaiveDate>,
+    /// What the operator answered, for publication.
+    pub reply: Option<String>,
+    /// Quote this case in the article.
+    pub feature: bool,
+}
+
+/// When a confirmed finding may be named.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct NamingPolicy {
+    pub as_of: NaiveDate,
+    /// The days that must have passed since its operator was notified.
+    pub require_notice: Option<u16>,
+}
+
+impl NamingPolicy {
+    pub fn on(as_of: NaiveDate) -> Self {
+        Self {
+            as_of,
+            require_notice: None,
+        }
+    }
+
+    /// The first day on which it may be named. `None` while it lacks a notice that is required.
+    pub fn first_day(
+        &self,
+        notified_on: Option<NaiveDate>,
+        hold_until: Option<NaiveDate>,
+    ) -> Option<NaiveDate> {
+        let after_hold = hold_until.map_or(Some(NaiveDate::MIN), |day| day.succ_opt())?;
+        let Some(days) = self.require_notice else {
+            return Some(after_hold);
+        };
+        let after_notice = notified_on?.checked_add_days(Days::new(days.into()))?;
+        Some(after_hold.max(after_notice))
+    }
+
+    pub fn holds(&self, notified_on: Option<NaiveDate>, hold_until: Option<NaiveDate>) -> bool {
+        self.first_day(notified_on, hold_until)
+            .is_none_or(|first| self.as_of < first)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn day(day: u32) -> NaiveDate {
+        NaiveDate::from_ymd_opt(2027, 1, day).unwrap()
+    }
+
+    #[test]
+    fn a_hold_lasts_through_its_day() {
+        assert!(NamingPolicy::on(day(10)).holds(None, Some(day(10))));
+        assert!(!NamingPolicy::on(day(11)).holds(None, Some(day(10))));
+    }
+
+    #[test]
+    fn a_required_notice_must_be_that_old() {
+        let policy = NamingPolicy {
+            as_of: day(15),
+            require_notice: Some(14),
+        };
+        assert!(policy.holds(None, None));
+        assert!(policy.holds(Some(day(2)), None));
+        assert!(!policy.holds(Some(day(1)), None));
+        assert!(policy.holds(Some(day(1)), Some(day(20))));
+    }
+}

@@ -1,0 +1,109 @@
+//! One letter from `LANG/notice.md`, as Markdown or as a message that a mail program opens as a draft.
+
+use anyhow::{Context, Result};
+use mail_builder::MessageBuilder;
+use mail_builder::headers::raw::Raw;
+use minijinja::value::{Serde, Value};
+use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
+
+use super::Options;
+use super::recipients::Recipient;
+use crate::output::report::Templates;
+use crate::store::Census;
+use crate::text::{self, escape, pattern};
+
+pub const EMAIL: &str = "e-mail";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    Markdown,
+    Plain,
+}
+
+/// Its first line is a heading, which is also the subject.
+pub fn render(
+    census: &Census,
+    templates: &Templates,
+    options: &Options,
+    recipient: &Recipient,
+    language: &str,
+    form: Form,
+) -> Result<String> {
+    let mut environment = Environment::new();
+    environment.set_syntax(crate::output::report::block_syntax()?);
+    environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
+    environment.set_auto_escape_callback(|_| AutoEscape::Custom("letter".into()));
+    environment.set_formatter(move |out, _, value| {
+        let is_inert = form == Form::Plain || value.is_safe();
+        let escaped = if is_inert {
+            escape::visible
+        } else {
+            escape::markdown
+        };
+        Ok(out.write_str(&escaped(&value.to_string()))?)
+    });
+    // For an indented block, in which Markdown reads nothing.
+    environment.add_filter("in_block", |value: Value| {
+        Value::from_safe_string(value.to_string())
+    });
+    environment.add_filter("code", move |value: Value| match form {
+        Form::Markdown => Value::from_safe_string(escape::markdown_code(&value.to_string())),
+        Form::Plain => value,
+    });
+    let path = format!("{language}/notice.md");
+    let values = context! {
+        operator => &recipient.operator,
+        findings => Serde(&recipient.findings),
+        day => census.manifest.day(),
+        invented => census.manifest.invented,
+        as_of => options.policy.as_of.to_string(),
+        author => options.author.clone(),
+        contact => options.contact.clone(),
+    };
+    let letter =
+        environment.render_named_str(&path, &templates.text(&path).unwrap_or_default(), values);
+    let letter = letter.with_context(|| format!("the template {path} cannot be used"))?;
+    Ok(pattern!(r"\n{3,}")
+        .replace_all(letter.trim(), "\n\n")
+        .into_owned()
+        + "\n")
+}
+
+pub fn as_email(letter: &str, recipient: &Recipient, options: &Options) -> Result<Vec<u8>> {
+    let (heading, body) = letter.split_once('\n').unwrap_or((letter, ""));
+    let midnight = options
+        .policy
+        .as_of
+        .and_time(chrono::NaiveTime::MIN)
+        .and_utc();
+    let mut message = MessageBuilder::new()
+        .subject(heading.trim_start_matches(['#', ' ']))
+        .date(midnight.timestamp())
+        .message_id(format!(
+            "{}@mcp-census.invalid",
+            text::fingerprint([letter])
+        ))
+        .header("X-Unsent", Raw::new("1"))
+        .text_body(body.trim_start().replace("\n## ", "\n"));
+    if let Some(own) = text::email_addresses(options.contact.as_deref().unwrap_or_default()).next()
+    {
+        message = message.from(own.as_str());
+    }
+    // On a gateway the addresses are those of several publishers, who must not learn of each other's findings.
+    let is_one_server = recipient
+        .findings
+        .iter()
+        .flat_map(|it| &it.servers)
+        .all(|name| Some(name) == recipient.findings[0].servers.first());
+    let addresses = recipient
+        .contacts
+        .iter()
+        .filter(|(way, _)| *way == EMAIL && is_one_server);
+    let addresses: Vec<_> = addresses
+        .filter_map(|(_, address)| Some(text::email_addresses(address).next()?.as_str()))
+        .collect();
+    if !addresses.is_empty() {
+        message = message.to(addresses);
+    }
+    Ok(message.write_to_vec()?)
+}

@@ -1,0 +1,101 @@
+//! A listed URL that holds a key is published as the template that it should have been, so that nothing points at it.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+
+use crate::judge::declared::DeclaredIn;
+use crate::judge::outcome::Outcome;
+use crate::model::failure::{Cause, TEMPLATE_DETAIL};
+use crate::model::reply::Reply;
+use crate::tables::Folder;
+use crate::tables::listed::{DeclaredSecret, Remote};
+use crate::tables::probed::Endpoint;
+use crate::text::{secrets, template};
+
+/// Each such URL with its template. Distinct URLs stay distinct, so that joins still hold.
+pub struct Disguises(HashMap<String, String>);
+
+impl Disguises {
+    pub fn read(tables: &Folder) -> Result<Self> {
+        let mut taken = HashSet::new();
+        let mut with_keys = Vec::new();
+        tables.for_each(|Remote { url, .. }| {
+            if as_template(&url, "") != url {
+                with_keys.push(url);
+            } else if template::is_template(&url) {
+                taken.insert(url);
+            }
+        })?;
+        let mut disguises = HashMap::new();
+        for url in with_keys {
+            let suffixes =
+                std::iter::once(String::new()).chain((2..).map(|number: u64| number.to_string()));
+            disguises.entry(url).or_insert_with_key(|url| {
+                let mut templates = suffixes.map(|suffix| as_template(url, &suffix));
+                templates
+                    .find(|template| taken.insert(template.clone()))
+                    .unwrap_or_default()
+            });
+        }
+        Ok(Self(disguises))
+    }
+
+    /// `text`, or its template if it is such a URL, of this census or of an earlier one.
+    pub fn of(&self, text: &str) -> Option<String> {
+        if !text.starts_with("http") || text.contains(char::is_whitespace) {
+            return None;
+        }
+        let known = self.0.get(text).cloned();
+        known.or_else(|| Some(as_template(text, "")).filter(|template| template != text))
+    }
+
+    pub fn endpoint(&self, row: Endpoint) -> Endpoint {
+        if !self.0.contains_key(&row.url) || row.outcome != Some(Outcome::SkippedCredential) {
+            return row;
+        }
+        let refusal = Reply::failed(&row.url, Cause::Template.because(TEMPLATE_DETAIL));
+        Endpoint {
+            outcome: Some(Outcome::SkippedTemplate),
+            failure: refusal.cause(),
+            trouble: Some(refusal.trouble()),
+            ..row
+        }
+    }
+}
+
+/// Where an outcome stands in a sentence, or in a column of text.
+pub fn without_outcome(text: String) -> String {
+    text.replace(
+        <&str>::from(Outcome::SkippedCredential),
+        Outcome::SkippedTemplate.into(),
+    )
+}
+
+pub fn declared_secret(mut row: DeclaredSecret) -> DeclaredSecret {
+    if row.place == DeclaredIn::UrlValue {
+        row.place = DeclaredIn::UrlTemplate;
+        row.name = row.name.replace("user:password", "password");
+    }
+    row
+}
+
+/// Each key becomes a placeholder that is named after its parameter.
+fn as_template(url: &str, suffix: &str) -> String {
+    let parameters = secrets::secret_parameters(url).map(|(name, value)| {
+        let name = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+        (value, format!("{{{name}{suffix}}}"))
+    });
+    let user = secrets::user_information_of(url)
+        .map(|part| (part, format!("{{user}}:{{password{suffix}}}")));
+    let mut template = String::new();
+    let mut done = 0;
+    for (range, placeholder) in user.into_iter().chain(parameters) {
+        if range.start >= done && !template::is_template(&url[range.clone()]) {
+            template += &url[done..range.start];
+            template += &placeholder;
+            done = range.end;
+        }
+    }
+    template + &url[done..]
+}

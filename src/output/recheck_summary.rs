@@ -1,0 +1,67 @@
+//! Judges a recheck that has been collected, and says what changed since each server was last looked at.
+
+use anyhow::{Result, bail};
+
+use super::show::changes;
+use super::show::latest::Looks;
+use crate::analyze::{self, Criteria};
+use crate::parse::registry::catalog::Catalog;
+use crate::process::stop::Incomplete;
+use crate::store::manifest::Recheck;
+use crate::store::{Locked, files};
+use crate::text::{counted, escape};
+
+pub fn conclude(
+    census: &mut Locked,
+    mut recheck: Locked,
+    criteria: &Criteria,
+) -> Result<Vec<String>> {
+    let manifest = recheck.census.manifest.clone();
+    if !manifest.complete {
+        return Err(Incomplete::Because("some endpoints have not been probed".into()).into());
+    }
+    // With nothing looked at there is nothing to keep, and the registry's pages take room.
+    if Catalog::load(&recheck.census)?.all().next().is_none() {
+        let path = recheck.census.path.clone();
+        drop(recheck);
+        files::remove_folder(&path)?;
+        if manifest.recheck == Some(Recheck::Named) {
+            bail!("the registry lists none of these names");
+        }
+        return Ok(vec!["No listing is new or has changed.".into()]);
+    }
+    analyze::rebuild(&mut recheck, criteria)?;
+    let is_taken = |name: &str| manifest.settings.selection.admits(name);
+    let before = Looks::read(&census.census, criteria)?
+        .before(manifest.date)
+        .profiles(&is_taken)?;
+    analyze::refresh(census, criteria)?;
+    let now = Looks::read(&census.census, criteria)?.profiles(&is_taken)?;
+
+    let mut lines = Vec::new();
+    for (name, profile) in now
+        .iter()
+        .filter(|(_, profile)| profile.census == manifest.name)
+    {
+        let changes = changes::between(before.get(name), profile);
+        let verdict = if changes.is_empty() {
+            ": no change"
+        } else {
+            ""
+        };
+        lines.push(format!("{}{verdict}", escape::visible(name)));
+        lines.extend(changes.into_iter().map(|change| format!("  {change}")));
+    }
+    let count = manifest
+        .settings
+        .selection
+        .only
+        .as_ref()
+        .map_or(0, Vec::len);
+    lines.push(format!(
+        "Rechecked {} into {}.",
+        counted(count, "server"),
+        recheck.census.path.display()
+    ));
+    Ok(lines)
+}

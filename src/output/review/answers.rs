@@ -1,0 +1,179 @@
+//! What a reviewer can fill in, and the stamp that tells what they typed from what the export had put there.
+
+use anyhow::{Context, Result, bail};
+
+use super::dates;
+use super::read::Entry;
+use crate::judge::rules::Vendors;
+use crate::model::disclosure::FollowUp;
+use crate::model::review::Review;
+use crate::tables::reviewed::ReviewItem;
+use crate::text::{fingerprint, shorten, words};
+
+const YES: [&str; 11] = [
+    "confirm",
+    "confirmed",
+    "yes",
+    "y",
+    "true",
+    "확인",
+    "확정",
+    "승인",
+    "예",
+    "네",
+    "맞음",
+];
+const NO: [&str; 11] = [
+    "reject",
+    "rejected",
+    "no",
+    "n",
+    "false",
+    "거부",
+    "기각",
+    "반려",
+    "아니오",
+    "아니요",
+    "아님",
+];
+const TICKS: [&str; 6] = ["x", "1", "feature", "featured", "✓", "✔"];
+const NO_SERVICE: [&str; 8] = [
+    "unknown", "none", "n/a", "na", "unsure", "tbd", "모름", "불명",
+];
+/// The columns that the stamp has a mark for, after one for all that the row covers.
+pub const STAMPED: [&str; 8] = [
+    "verdict",
+    "service",
+    "note",
+    "reviewer",
+    "notified_on",
+    "hold_until",
+    "reply",
+    "feature",
+];
+const MARK_LENGTH: usize = 6;
+
+#[derive(Default)]
+pub struct Answers {
+    pub verdict: Option<Review>,
+    pub service: Option<String>,
+    pub note: Option<String>,
+    pub reviewer: Option<String>,
+    pub follow_up: FollowUp,
+}
+
+fn word_of(cell: &str) -> String {
+    words::normalise(cell).trim_end_matches('.').to_lowercase()
+}
+
+pub fn verdict_of(entry: &Entry) -> Result<Option<Review>> {
+    Ok(match word_of(entry.cell("verdict")).as_str() {
+        "" => None,
+        word if YES.contains(&word) => Some(Review::Confirmed),
+        word if NO.contains(&word) => Some(Review::Rejected),
+        word => bail!(
+            "`{}` is no verdict; write confirm or reject, or leave it empty",
+            shorten(word, 40)
+        ),
+    })
+}
+
+/// By its name in the rules, if they know it.
+pub fn service_of(entry: &Entry, vendors: &Vendors) -> Option<String> {
+    let name = entry.cell("service").to_lowercase();
+    let known = vendors.named(&name).map(|vendor| vendor.name.clone());
+    known.or(Some(name)).filter(|name| !name.is_empty())
+}
+
+impl Answers {
+    pub fn of(entry: &Entry, vendors: &Vendors) -> Result<Self> {
+        let text = |column| Some(entry.cell(column).to_owned()).filter(|text| !text.is_empty());
+        let date = |column| {
+            let date = text(column).map(|text| dates::parse(&text)).transpose();
+            date.with_context(|| format!("under `{column}`"))
+        };
+        let service = service_of(entry, vendors);
+        let names_nobody = |name: &&String| {
+            !name.contains(char::is_alphabetic)
+                || name.contains('?')
+                || NO_SERVICE.contains(&name.as_str())
+        };
+        if let Some(doubt) = service.as_ref().filter(names_nobody) {
+            bail!(
+                "`{}` is no service; name the issuer, write own, or leave it empty",
+                shorten(doubt, 40)
+            );
+        }
+        let feature = match word_of(entry.cell("feature")).as_str() {
+            word if YES.contains(&word) || TICKS.contains(&word) => true,
+            word if NO.contains(&word) || ["", "0"].contains(&word) => false,
+            word => bail!(
+                "`{}` under `feature` is neither yes nor no",
+                shorten(word, 40)
+            ),
+        };
+        Ok(Self {
+            verdict: verdict_of(entry)?,
+            service,
+            note: text("note"),
+            reviewer: text("reviewer"),
+            follow_up: FollowUp {
+                notified_on: date("notified_on")?,
+                hold_until: date("hold_until")?,
+                reply: text("reply"),
+                feature,
+            },
+        })
+    }
+
+    /// The cells of [`STAMPED`].
+    pub fn cells(&self) -> [String; 8] {
+        let follow_up = &self.follow_up;
+        let cells = [
+            self.verdict.map(|verdict| verdict.to_string()),
+            self.service.clone(),
+            self.note.clone(),
+            self.reviewer.clone(),
+            follow_up.notified_on.map(|day| day.to_string()),
+            follow_up.hold_until.map(|day| day.to_string()),
+            follow_up.reply.clone(),
+            follow_up.feature.then(|| "yes".to_owned()),
+        ];
+        cells.map(Option::unwrap_or_default)
+    }
+}
+
+/// A short hash of each cell as it was exported.
+pub struct Stamp(Vec<String>);
+
+/// Spaces and line ends do not count, since saving changes them.
+fn mark_of(cell: &str) -> String {
+    let shown = crate::text::escape::visible(cell);
+    fingerprint(shown.split_whitespace())[..MARK_LENGTH].to_owned()
+}
+
+fn mark_of_keys(item: &ReviewItem) -> String {
+    mark_of(item.keys.as_deref().unwrap_or_default())
+}
+
+impl Stamp {
+    pub fn text(item: &ReviewItem, answers: &Answers) -> String {
+        let marks = answers.cells().map(|cell| mark_of(&cell));
+        format!("s-{}-{}", mark_of_keys(item), marks.join("-"))
+    }
+
+    pub fn of(entry: &Entry) -> Option<Self> {
+        let marks = entry.cell("stamp").strip_prefix("s-")?.split('-');
+        Some(Self(marks.map(str::to_owned).collect()))
+            .filter(|stamp| stamp.0.len() == 1 + STAMPED.len())
+    }
+
+    pub fn covers_the_same_as(&self, item: &ReviewItem) -> bool {
+        self.0[0] == mark_of_keys(item)
+    }
+
+    pub fn was_exported(&self, column: &str, cell: &str) -> bool {
+        let index = STAMPED.iter().position(|stamped| *stamped == column);
+        index.is_some_and(|index| self.0[1 + index] == mark_of(cell))
+    }
+}

@@ -1,0 +1,195 @@
+//! Writes the queue as CSV or as a workbook.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use rust_xlsxwriter::{DataValidation, Format, FormatAlign, Workbook};
+use strum::EnumMessage;
+
+use super::answers::{Answers, STAMPED, Stamp};
+use crate::model::registry;
+use crate::model::review::{Review, ReviewQuestion};
+use crate::store::verdicts::Verdicts;
+use crate::tables::reviewed::ReviewItem;
+use crate::text::{escape, head_of, secrets};
+
+/// New columns go to the end, for programs that read these by position.
+pub const COLUMNS: [&str; 25] = [
+    "id",
+    "verdict",
+    "service",
+    "note",
+    "reviewer",
+    "finding",
+    "question",
+    "field",
+    "quotation",
+    "tool",
+    "context",
+    "server",
+    "place",
+    "copies",
+    "pointer",
+    "required",
+    "evidence",
+    "link",
+    "covers",
+    "judged",
+    "notified_on",
+    "hold_until",
+    "reply",
+    "feature",
+    "stamp",
+];
+const PROSE_COLUMNS: [&str; 6] = [
+    "question",
+    "quotation",
+    "context",
+    "evidence",
+    "covers",
+    "reply",
+];
+const LONGEST_CELL: usize = 32_767;
+
+pub type Cells = [String; COLUMNS.len()];
+
+/// One for each distinct id. `registry` is where the listings can be looked up.
+pub fn rows<'i>(
+    items: impl IntoIterator<Item = &'i ReviewItem>,
+    verdicts: &Verdicts,
+    registry: &str,
+) -> Vec<Cells> {
+    let mut written = HashSet::new();
+    let distinct = items.into_iter().filter(|item| written.insert(&item.id));
+    distinct
+        .map(|item| cells_of(item, verdicts, registry))
+        .collect()
+}
+
+fn cells_of(item: &ReviewItem, verdicts: &Verdicts, registry: &str) -> Cells {
+    let decision = verdicts.decide(item.all_keys());
+    let given = decision
+        .latest()
+        .filter(|_| item.review != Review::Unreviewed && !decision.is_disputed());
+    let answers = Answers {
+        verdict: given.map(|given| given.verdict),
+        service: given
+            .and(decision.service())
+            .map(str::to_owned)
+            .or(item.service.clone()),
+        note: given.and_then(|given| given.note.clone()),
+        reviewer: given.map(|given| given.reviewer.clone()),
+        follow_up: decision.follow_up(),
+    };
+    let [
+        verdict,
+        service,
+        note,
+        reviewer,
+        notified_on,
+        hold_until,
+        reply,
+        feature,
+    ] = answers.cells();
+    let text = |cell: &Option<String>| cell.clone().unwrap_or_default();
+    let place = secrets::redact(&text(&item.place)).into_owned();
+    // An endpoint shows a browser nothing, so its row links to the listing.
+    let is_a_page =
+        item.question == ReviewQuestion::PackageName || place.starts_with("https://github.com/");
+    let link = if is_a_page {
+        place.clone()
+    } else {
+        registry::page_of(registry, &text(&item.server))
+    };
+    let required = item
+        .required
+        .map(|required| if required { "yes" } else { "no" }.to_owned());
+    [
+        text(&item.id),
+        verdict,
+        service,
+        note,
+        reviewer,
+        item.question.to_string(),
+        item.question
+            .get_documentation()
+            .unwrap_or_default()
+            .to_owned(),
+        text(&item.field),
+        text(&item.quotation),
+        text(&item.tool),
+        text(&item.context),
+        text(&item.server),
+        place,
+        item.copies.unwrap_or(1).to_string(),
+        text(&item.pointer),
+        text(&required),
+        text(&item.evidence),
+        link,
+        text(&item.covers),
+        decision.summary(),
+        notified_on,
+        hold_until,
+        reply,
+        feature,
+        Stamp::text(item, &answers),
+    ]
+}
+
+/// A workbook if `path` ends in `.xlsx`, and else CSV.
+pub fn bytes_for(path: &Path, rows: &[Cells]) -> Result<Vec<u8>> {
+    if path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("xlsx"))
+    {
+        workbook(rows).context("the queue cannot be written as a workbook; try CSV")
+    } else {
+        csv(rows)
+    }
+}
+
+fn csv(rows: &[Cells]) -> Result<Vec<u8>> {
+    let mut sheet = escape::csv_writer();
+    sheet.write_record(COLUMNS)?;
+    for cells in rows {
+        sheet.write_record(cells.iter().map(|cell| escape::spreadsheet(cell)))?;
+    }
+    Ok(sheet.into_inner()?)
+}
+
+fn workbook(rows: &[Cells]) -> Result<Vec<u8>> {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet().set_name("Review")?;
+    let last_row = rows.len().max(1) as u32;
+    for (column, name) in (0..).zip(COLUMNS) {
+        let mut format = Format::new().set_align(FormatAlign::Top);
+        if STAMPED.contains(&name) {
+            format = format.set_background_color("#FFF8E1");
+        }
+        if ["notified_on", "hold_until"].contains(&name) {
+            format = format.set_num_format("yyyy-mm-dd");
+        }
+        let is_prose = PROSE_COLUMNS.contains(&name);
+        if is_prose && name != "covers" {
+            format = format.set_text_wrap();
+        }
+        sheet.set_column_width(column, if is_prose { 45 } else { 16 })?;
+        sheet.write_string_with_format(0, column, name, &format.clone().set_bold())?;
+        for (row, cells) in (1..).zip(rows) {
+            // The apostrophes are for whoever saves the workbook as CSV and opens that.
+            let text = escape::spreadsheet(&cells[usize::from(column)]);
+            sheet.write_string_with_format(row, column, head_of(&text, LONGEST_CELL), &format)?;
+        }
+        let choices: &[&str] = match name {
+            "verdict" => &["confirm", "reject"],
+            "feature" => &["yes", "no"],
+            _ => continue,
+        };
+        let drop_down = DataValidation::new().allow_list_strings(choices)?;
+        sheet.add_data_validation(1, column, last_row, column, &drop_down)?;
+    }
+    sheet.set_freeze_panes(1, 2)?;
+    sheet.autofilter(0, 0, last_row, COLUMNS.len() as u16 - 1)?;
+    Ok(workbook.save_to_buffer()?)
+}

@@ -1,0 +1,101 @@
+//! The cells of a workbook, or of CSV with any of the usual separators, as text.
+
+use std::io::Cursor;
+
+use anyhow::{Context, Result};
+use calamine::{Data, Reader};
+
+use crate::text::decode::{self, Otherwise};
+use crate::text::escape;
+
+const WORKBOOK_STARTS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
+
+pub struct GridRow {
+    /// As a spreadsheet numbers it.
+    pub number: usize,
+    pub cells: Vec<String>,
+}
+
+pub type Grid = Vec<GridRow>;
+
+pub enum Grids {
+    Worksheets(Vec<Grid>),
+    /// The same text, split at each separator.
+    Readings(Vec<Grid>),
+}
+
+/// Goes by the content, since earlier releases wrote CSV under any name.
+pub fn of(bytes: Vec<u8>) -> Result<Grids> {
+    if WORKBOOK_STARTS.iter().any(|start| bytes.starts_with(start)) {
+        return worksheets(bytes).context("the workbook is damaged, or has a password");
+    }
+    let text = decode::decode(bytes, Otherwise::LegacyCodePage)?;
+    Ok(Grids::Readings(
+        [b',', b';', b'\t']
+            .map(|separator| split(&text, separator))
+            .into(),
+    ))
+}
+
+fn worksheets(bytes: Vec<u8>) -> Result<Grids> {
+    let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes))?;
+    let mut grids = Vec::new();
+    for name in workbook.sheet_names() {
+        let range = workbook.worksheet_range(&name)?;
+        let first_row = range.start().map_or(0, |(row, _)| row as usize);
+        let rows = range.rows().enumerate().map(|(index, cells)| GridRow {
+            number: first_row + index + 1,
+            cells: cells.iter().map(text_of).collect(),
+        });
+        grids.push(rows.collect());
+    }
+    Ok(Grids::Worksheets(grids))
+}
+
+fn text_of(cell: &Data) -> String {
+    match cell {
+        Data::DateTime(time) => {
+            let (year, month, day, ..) = time.to_ymd_hms_milli();
+            format!("{year:04}-{month:02}-{day:02}")
+        }
+        other => escape::from_spreadsheet(other.to_string().trim()),
+    }
+}
+
+fn split(text: &str, separator: u8) -> Grid {
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
+    let mut number = 0;
+    let mut rows = Vec::new();
+    for record in reader.records().map_while(Result::ok) {
+        let start = record
+            .position()
+            .map_or(0, |position| position.byte() as usize);
+        number += 1 + blank_lines_at(text, start);
+        let cells = record
+            .iter()
+            .map(|cell| escape::from_spreadsheet(cell.trim()));
+        rows.push(GridRow {
+            number,
+            cells: cells.collect(),
+        });
+    }
+    rows
+}
+
+/// The parser passes over blank lines, and a spreadsheet counts them.
+fn blank_lines_at(text: &str, start: usize) -> usize {
+    let (before, rest) = text.split_at(text.floor_char_boundary(start));
+    let line_ends = rest
+        .chars()
+        .take_while(|character| matches!(character, '\r' | '\n'));
+    let count = line_ends.filter(|character| *character == '\n').count();
+    if before.ends_with('\r') && rest.starts_with('\n') {
+        count - 1
+    } else {
+        count
+    }
+}

@@ -1,0 +1,385 @@
+//! From the rows of a sheet to lines of the review file. Only the word under `verdict` is a verdict, and a cell that
+//! is as it was exported says nothing new.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::{Context, Result, bail};
+use chrono::NaiveDate;
+
+use super::answers::{self, Answers, STAMPED, Stamp};
+use super::read::{Entry, Sheet};
+use crate::judge::review_ids;
+use crate::judge::rules::Vendors;
+use crate::model::disclosure::FollowUp;
+use crate::model::review::{Review, ReviewQuestion};
+use crate::store::decision::Decision;
+use crate::store::verdicts::{Verdict, Verdicts};
+use crate::tables::reviewed::ReviewItem;
+use crate::text::shorten;
+
+const BAD_ROWS_NAMED: usize = 20;
+
+/// Who judged the rows that name nobody.
+pub enum Reviewer {
+    /// By `--reviewer`, which also outranks a name that the export put there.
+    Given(String),
+    Login(String),
+    /// For asking only whether a sheet has been imported.
+    Anybody,
+}
+
+pub struct Import<'i> {
+    pub items: &'i [ReviewItem],
+    pub vendors: &'i Vendors,
+    pub reviewer: Reviewer,
+    pub today: NaiveDate,
+}
+
+#[derive(Default)]
+pub struct Imported<'i> {
+    pub lines: Vec<Verdict>,
+    /// The rows that said something new.
+    pub judged: Vec<(usize, &'i ReviewItem)>,
+    pub warnings: Vec<String>,
+}
+
+/// A line, and whether its row asked just that or only implies it.
+struct Line {
+    verdict: Verdict,
+    is_implied: bool,
+}
+
+/// One row of the sheet, beside what it is about.
+struct Judged<'j> {
+    entry: &'j Entry,
+    item: &'j ReviewItem,
+    answers: Answers,
+    stamp: Option<Stamp>,
+}
+
+impl Judged<'_> {
+    /// Whether the reviewer changed this cell. Without a stamp, whether it holds anything.
+    fn is_typed(&self, column: &str) -> bool {
+        let cells = self.answers.cells();
+        let cell = STAMPED
+            .iter()
+            .zip(&cells)
+            .find(|(name, _)| **name == column);
+        cell.is_some_and(|(_, cell)| match &self.stamp {
+            Some(stamp) => self.entry.has(column) && !stamp.was_exported(column, cell),
+            None => !cell.is_empty(),
+        })
+    }
+
+    /// `standing`, with what the reviewer changed.
+    fn follow_up(&self, standing: FollowUp) -> FollowUp {
+        let typed = self.answers.follow_up.clone();
+        FollowUp {
+            notified_on: if self.is_typed("notified_on") {
+                typed.notified_on
+            } else {
+                standing.notified_on
+            },
+            hold_until: if self.is_typed("hold_until") {
+                typed.hold_until
+            } else {
+                standing.hold_until
+            },
+            reply: if self.is_typed("reply") {
+                typed.reply
+            } else {
+                standing.reply
+            },
+            feature: if self.is_typed("feature") {
+                typed.feature
+            } else {
+                standing.feature
+            },
+        }
+    }
+
+    /// As the row asked it. The rules or a colleague may have made another of it since.
+    fn question(&self) -> ReviewQuestion {
+        let shown = self.entry.cell("finding").parse().ok();
+        let is_about_the_owner = |question: &ReviewQuestion| {
+            matches!(
+                question,
+                ReviewQuestion::ThirdParty | ReviewQuestion::UnknownOwner
+            )
+        };
+        shown
+            .filter(|shown| is_about_the_owner(shown) && is_about_the_owner(&self.item.question))
+            .unwrap_or(self.item.question)
+    }
+}
+
+impl<'i> Import<'i> {
+    /// All that the sheet adds to `known`, or an error that names its bad rows.
+    pub fn lines(&self, sheet: &Sheet, known: &Verdicts) -> Result<Imported<'i>> {
+        let mut items = HashMap::new();
+        for item in self.items {
+            for key in item.all_keys() {
+                items.entry(key).or_insert(item);
+            }
+        }
+        let mut imported = Imported::default();
+        let ignored = sheet.ignored_columns.iter();
+        imported
+            .warnings
+            .extend(ignored.map(|name| format!("the column `{name}` is ignored")));
+        let mut lines = Lines::default();
+        let mut bad_rows = Vec::new();
+        for entry in &sheet.entries {
+            let item = items.get(entry.cell("id").to_lowercase().as_str()).copied();
+            let added = self
+                .of_entry(entry, item, known, &mut imported.warnings)
+                .and_then(|new| {
+                    imported.judged.extend(
+                        item.filter(|_| !new.is_empty())
+                            .map(|item| (entry.row, item)),
+                    );
+                    lines.add(entry.row, new)
+                });
+            if let Err(why) = added {
+                bad_rows.push(format!("row {}: {why:#}", entry.row));
+            }
+        }
+        if bad_rows.len() > BAD_ROWS_NAMED {
+            let more = bad_rows.split_off(BAD_ROWS_NAMED).len();
+            bad_rows.push(format!("and {more} more"));
+        }
+        if !bad_rows.is_empty() {
+            bail!("nothing was imported:\n{}", bad_rows.join("\n"));
+        }
+        imported.lines = lines
+            .0
+            .into_values()
+            .map(|(_, line)| line.verdict)
+            .collect();
+        Ok(imported)
+    }
+
+    fn of_entry(
+        &self,
+        entry: &Entry,
+        item: Option<&ReviewItem>,
+        known: &Verdicts,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Line>> {
+        let Some(review) = answers::verdict_of(entry)? else {
+            if let Some(column) = self.typed_without_verdict(entry, item) {
+                warnings.push(format!(
+                    "row {} has a `{column}` but no verdict, so it adds nothing",
+                    entry.row
+                ));
+            }
+            return Ok(Vec::new());
+        };
+        let item = item.with_context(|| {
+            format!(
+                "this census has no item `{}`",
+                shorten(entry.cell("id"), 40)
+            )
+        })?;
+        let judged = Judged {
+            entry,
+            item,
+            answers: Answers::of(entry, self.vendors)?,
+            stamp: Stamp::of(entry),
+        };
+        if judged.answers.service.is_some() && item.owner_id.is_none() {
+            bail!("a service can be set only for a field");
+        }
+        let decision = known.decide(item.all_keys());
+        let verdict = self.verdict(&judged, review, &decision);
+        let lines = self.new_lines(&judged, verdict, &decision, known);
+        if !lines.is_empty()
+            && judged
+                .stamp
+                .is_some_and(|stamp| !stamp.covers_the_same_as(item))
+        {
+            bail!(
+                "it no longer covers what it did when the sheet was written; export the queue again"
+            );
+        }
+        Ok(lines)
+    }
+
+    fn typed_without_verdict(
+        &self,
+        entry: &Entry,
+        item: Option<&ReviewItem>,
+    ) -> Option<&'static str> {
+        let stamp = Stamp::of(entry);
+        let service = answers::service_of(entry, self.vendors);
+        let is_typed = |column: &&str| {
+            let cell = if *column == "service" {
+                service.as_deref().unwrap_or_default()
+            } else {
+                entry.cell(column)
+            };
+            let was_exported = match &stamp {
+                Some(stamp) => stamp.was_exported(column, cell),
+                None => *column == "service" && item.is_some_and(|item| item.service == service),
+            };
+            !cell.is_empty() && !was_exported
+        };
+        [
+            "service",
+            "notified_on",
+            "hold_until",
+            "reply",
+            "feature",
+            "note",
+        ]
+        .into_iter()
+        .find(is_typed)
+    }
+
+    /// What the row says, under the row's id.
+    fn verdict(&self, judged: &Judged, review: Review, decision: &Decision) -> Verdict {
+        let Judged { item, answers, .. } = judged;
+        let named = answers.reviewer.as_deref();
+        let reviewer = match &self.reviewer {
+            Reviewer::Given(name) => named
+                .filter(|_| judged.is_typed("reviewer"))
+                .unwrap_or(name),
+            Reviewer::Login(name) => named.unwrap_or(name),
+            Reviewer::Anybody => "",
+        };
+        let issuer = item
+            .service
+            .clone()
+            .filter(|_| judged.question() == ReviewQuestion::ThirdParty);
+        let about = [&item.server, &item.tool, &item.field]
+            .into_iter()
+            .flatten()
+            .cloned();
+        let mut verdict = Verdict {
+            service: answers.service.clone().or(issuer),
+            note: answers.note.clone(),
+            about: Some(shorten(&Vec::from_iter(about).join(" "), 300)),
+            follow_up: judged.follow_up(decision.follow_up()),
+            ..Verdict::new("", review, reviewer, self.today)
+        };
+        let is_untouched =
+            judged.stamp.is_some() && !judged.is_typed("verdict") && !judged.is_typed("service");
+        let repeated = decision.standing.iter().find(|old| {
+            old.is_by(reviewer) && (old.verdict, &old.service) == (review, &verdict.service)
+        });
+        // Noting a date or a reply gives no verdict: the one that stands keeps its reviewer, date and note.
+        if let Some(standing) = decision.latest().filter(|_| is_untouched).or(repeated) {
+            verdict.verdict = standing.verdict;
+            verdict.service.clone_from(&standing.service);
+            verdict.reviewer.clone_from(&standing.reviewer);
+            verdict.date = standing.date;
+            if !judged.is_typed("note") {
+                verdict.note.clone_from(&standing.note);
+            }
+        } else if decision.latest().is_none() {
+            verdict.follow_up = answers.follow_up.clone();
+        }
+        verdict
+    }
+
+    fn is_news(&self, new: &Verdict, decision: &Decision) -> bool {
+        let says_the_same = |old: &Verdict| {
+            (matches!(self.reviewer, Reviewer::Anybody) || old.is_by(&new.reviewer))
+                && (old.verdict, &old.service) == (new.verdict, &new.service)
+                && (new.note.is_none() || old.note == new.note)
+        };
+        !decision.standing.iter().any(says_the_same) || decision.follow_up() != new.follow_up
+    }
+
+    /// A row stands for several ids, and may answer a second question beside its own.
+    fn new_lines(
+        &self,
+        judged: &Judged,
+        verdict: Verdict,
+        decision: &Decision,
+        known: &Verdicts,
+    ) -> Vec<Line> {
+        let item = judged.item;
+        let bare = Verdict {
+            service: None,
+            follow_up: FollowUp::default(),
+            ..verdict.clone()
+        };
+        let mut own = verdict.clone();
+        let mut implied = Vec::new();
+        if let (Some(credential_id), Some(owner_id)) = (&item.credential_id, &item.owner_id) {
+            let question = judged.question();
+            if matches!(
+                question,
+                ReviewQuestion::Credential | ReviewQuestion::GoodExample
+            ) {
+                // Whose key it is, and whether to quote it, is judged for the field that the row showed.
+                own.service = None;
+                implied.extend(
+                    verdict
+                        .service
+                        .is_some()
+                        .then(|| (owner_id.clone(), verdict.clone())),
+                );
+            }
+            if question == ReviewQuestion::Credential && judged.is_typed("feature") {
+                implied.push((review_ids::example(owner_id), own.clone()));
+            }
+            let was_rejected = known.decide([credential_id]).review() == Review::Rejected;
+            if question == ReviewQuestion::UnknownOwner
+                && (verdict.verdict == Review::Rejected || was_rejected)
+            {
+                implied.push((credential_id.clone(), bare));
+            }
+        }
+        implied.retain(|(id, verdict)| self.is_news(verdict, &known.decide([id])));
+        let is_news = self.is_news(&own, decision);
+        let keys = item
+            .keys()
+            .filter(|_| is_news)
+            .map(|id| Line::new(id, own.clone()));
+        let implied = implied.into_iter().map(|(id, verdict)| Line {
+            is_implied: true,
+            ..Line::new(&id, verdict)
+        });
+        keys.chain(implied).collect()
+    }
+}
+
+impl Line {
+    fn new(id: &str, verdict: Verdict) -> Self {
+        Self {
+            verdict: Verdict {
+                id: id.to_owned(),
+                ..verdict
+            },
+            is_implied: false,
+        }
+    }
+}
+
+/// By id and reviewer, each with its row.
+#[derive(Default)]
+struct Lines(BTreeMap<(String, String), (usize, Line)>);
+
+impl Lines {
+    /// A row's own answer outranks what another row only implies.
+    fn add(&mut self, row: usize, new: Vec<Line>) -> Result<()> {
+        for line in new {
+            let verdict = &line.verdict;
+            let key = (verdict.id.clone(), verdict.reviewer.to_lowercase());
+            if let Some((other_row, other)) = self.0.get(&key) {
+                if line.is_implied && !other.is_implied {
+                    continue;
+                }
+                let differs = (other.verdict.verdict, &other.verdict.service)
+                    != (verdict.verdict, &verdict.service);
+                if differs && line.is_implied == other.is_implied {
+                    bail!("it contradicts row {other_row}, which is about the same thing");
+                }
+            }
+            self.0.insert(key, (row, line));
+        }
+        Ok(())
+    }
+}

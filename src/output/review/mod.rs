@@ -1,0 +1,46 @@
+//! The review queue as a spreadsheet, and the verdicts read back from it however it was saved.
+
+mod answers;
+mod dates;
+pub mod export;
+mod grid;
+pub mod import;
+pub mod read;
+#[cfg(test)]
+mod tests;
+
+use crate::model::review::Review;
+use crate::store::verdicts::Verdicts;
+use crate::tables::reviewed::ReviewItem;
+use crate::text::thousands;
+
+pub fn is_open(item: &ReviewItem, verdicts: &Verdicts) -> bool {
+    let decision = verdicts.decide(item.all_keys());
+    // A yes that named no issuer has not answered whose key it is.
+    let lacks_issuer = item.service.is_some()
+        && decision.review() == Review::Confirmed
+        && decision.service().is_none();
+    decision.is_disputed()
+        || (item.review == Review::Unreviewed
+            && (decision.review() == Review::Unreviewed || lacks_issuer))
+}
+
+/// How much of the queue is left, in one sentence.
+pub fn what_is_left(items: &[ReviewItem], verdicts: &Verdicts) -> String {
+    let (blocking, others): (Vec<_>, Vec<_>) = items
+        .iter()
+        .partition(|item| item.question.charge().is_some());
+    let left = |items: Vec<&ReviewItem>| {
+        let open = items.iter().filter(|item| is_open(item, verdicts)).count();
+        format!(
+            "{} of {}",
+            thousands(open as i64),
+            thousands(items.len() as i64)
+        )
+    };
+    format!(
+        "Left to judge: {} rows that block publishing, and {} others.",
+        left(blocking),
+        left(others)
+    )
+}

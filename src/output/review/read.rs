@@ -1,0 +1,112 @@
+//! Finds the rows of a filled-in sheet, under whatever was put above them and in whatever order its columns are.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::export::COLUMNS;
+use super::grid::{self, Grid, GridRow, Grids};
+use crate::text::{pattern, shorten};
+
+/// One row, by the names of its columns.
+pub struct Entry {
+    pub row: usize,
+    cells: HashMap<String, String>,
+}
+
+impl Entry {
+    /// Empty where the sheet lacks the column.
+    pub fn cell(&self, column: &str) -> &str {
+        self.cells.get(column).map_or("", String::as_str)
+    }
+
+    pub fn has(&self, column: &str) -> bool {
+        self.cells.contains_key(column)
+    }
+}
+
+#[derive(Default)]
+pub struct Sheet {
+    pub entries: Vec<Entry>,
+    /// The headings of columns that hold something and are not read.
+    pub ignored_columns: Vec<String>,
+}
+
+impl Sheet {
+    pub fn read(path: &Path) -> Result<Self> {
+        let read = || Self::of(std::fs::read(path)?);
+        read().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    pub fn of(bytes: Vec<u8>) -> Result<Self> {
+        let has_headings = |grid: &Grid| grid.iter().any(is_heading);
+        let grids = match grid::of(bytes)? {
+            Grids::Worksheets(all) => all.into_iter().filter(has_headings).collect(),
+            Grids::Readings(all) => Vec::from_iter(all.into_iter().find(has_headings)),
+        };
+        if grids.is_empty() {
+            bail!(
+                "no row has the headings `id` and `verdict`; is it a sheet from `review export`?"
+            );
+        }
+        let mut sheet = Self::default();
+        for grid in grids {
+            // Two sheets may have been pasted under each other, each with its own headings.
+            let mut headings: Option<Vec<String>> = None;
+            for row in grid {
+                if is_heading(&row) {
+                    headings = Some(row.cells);
+                } else if let Some(headings) = &headings {
+                    sheet.add(headings, row)?;
+                }
+            }
+        }
+        Ok(sheet)
+    }
+
+    fn add(&mut self, headings: &[String], row: GridRow) -> Result<()> {
+        let swallows_a_row = |cell: &String| pattern!(r"\n[a-z]-[0-9a-f]{24}[,;\t]").is_match(cell);
+        if row.cells.iter().any(swallows_a_row) {
+            bail!(
+                "row {} opens a quotation mark that is never closed, and swallows the rows after it",
+                row.number
+            );
+        }
+        let mut cells = HashMap::new();
+        for (index, cell) in row.cells.into_iter().enumerate() {
+            let heading = headings.get(index).map_or("", String::as_str);
+            let column = column_of(heading);
+            if COLUMNS.contains(&column.as_str()) && !cells.contains_key(&column) {
+                cells.insert(column, cell);
+            } else if !cell.is_empty() {
+                let name = match heading {
+                    "" => format!("number {}", index + 1),
+                    heading => shorten(heading, 40),
+                };
+                if !self.ignored_columns.contains(&name) {
+                    self.ignored_columns.push(name);
+                }
+            }
+        }
+        self.entries.push(Entry {
+            row: row.number,
+            cells,
+        });
+        Ok(())
+    }
+}
+
+/// "Hold until" is `hold_until`.
+fn column_of(heading: &str) -> String {
+    heading.trim().to_lowercase().replace([' ', '-'], "_")
+}
+
+fn is_heading(row: &GridRow) -> bool {
+    let has = |column: &str| {
+        row.cells
+            .iter()
+            .any(|cell| cell.len() < 20 && column_of(cell) == column)
+    };
+    has("id") && has("verdict")
+}

@@ -1,0 +1,232 @@
+//! A folder that the user names for our output. Only files that we wrote are ever replaced or deleted in it.
+//!
+//! The draft lies inside it, so that it can be a mount point, and a full disk leaves the old files as they were.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::files;
+
+const DRAFT: &str = ".mcp-census-draft";
+/// Lists the old files and the new while they are swapped, so that a killed process leaves none unaccounted for.
+const JOURNAL: &str = ".mcp-census-journal";
+
+pub type Paths = BTreeSet<String>;
+
+pub struct Destination {
+    pub path: PathBuf,
+    /// The files in it that we wrote.
+    own: Paths,
+    _lock: File,
+}
+
+impl Destination {
+    /// Waits for any other process that writes there. `own_files` tells which files an earlier run of `command` wrote.
+    pub fn open(
+        path: &Path,
+        command: &str,
+        own_files: impl FnOnce(&Path) -> Paths,
+    ) -> Result<Self> {
+        let failed = || format!("cannot write into {}", path.display());
+        fs::create_dir_all(path).with_context(failed)?;
+        let lock = lock(path).with_context(failed)?;
+        let mut own = own_files(path);
+        let journal = fs::read_to_string(path.join(JOURNAL)).unwrap_or_default();
+        own.extend(journal.lines().map(str::to_owned));
+        own.retain(|file| is_file_within(path, file));
+        // A new file system has `lost+found`, and a fresh checkout `.git`.
+        let entries = fs::read_dir(path).with_context(failed)?.flatten();
+        let mut names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+        let stranger = names.find(|name| !name.starts_with('.') && name != "lost+found");
+        if let Some(stranger) = stranger.filter(|_| own.is_empty() && journal.is_empty()) {
+            bail!(
+                "{} holds {stranger}, which `{command}` did not write; choose an empty folder",
+                path.display()
+            );
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            own,
+            _lock: lock,
+        })
+    }
+
+    /// Lets `fill` write all the files, and then puts them in the place of the earlier ones.
+    pub fn replace<T>(self, fill: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+        let failed = || format!("cannot write into {}", self.path.display());
+        let draft = self.path.join(DRAFT);
+        files::remove_folder(&draft).with_context(failed)?;
+        fs::create_dir(&draft).with_context(failed)?;
+        let filled = fill(&draft).and_then(|filled| {
+            let mut new = Paths::new();
+            add_files(&draft, "", &mut new).with_context(failed)?;
+            self.check_room_for(&new)?;
+            self.swap(&draft, &new).with_context(failed)?;
+            Ok(filled)
+        });
+        let removed = files::remove_folder(&draft).with_context(failed);
+        filled.and_then(|filled| removed.map(|()| filled))
+    }
+
+    fn check_room_for(&self, new: &Paths) -> Result<()> {
+        let is_taken = |file: &&String| {
+            let mut folders = Path::new(file)
+                .ancestors()
+                .skip(1)
+                .filter(|folder| *folder != Path::new(""));
+            self.path.join(file).symlink_metadata().is_ok()
+                || folders.any(|folder| self.path.join(folder).is_symlink())
+        };
+        match new.difference(&self.own).find(is_taken) {
+            Some(file) => bail!(
+                "{} is not as mcp-census wrote it, and would be overwritten; move it away",
+                self.path.join(file).display()
+            ),
+            None => Ok(()),
+        }
+    }
+
+    fn swap(&self, draft: &Path, new: &Paths) -> io::Result<()> {
+        let journal: String = self
+            .own
+            .union(new)
+            .map(|file| format!("{file}\n"))
+            .collect();
+        fs::write(draft.join(JOURNAL), journal)?;
+        fs::rename(draft.join(JOURNAL), self.path.join(JOURNAL))?;
+        for file in self.own.difference(new) {
+            fs::remove_file(self.path.join(file))?;
+            let folders = Path::new(file)
+                .ancestors()
+                .skip(1)
+                .filter(|folder| *folder != Path::new(""));
+            // Removing a folder fails, as it should, while anything is in it.
+            let _ = folders
+                .map(|folder| self.path.join(folder))
+                .try_for_each(fs::remove_dir);
+        }
+        for file in new {
+            let target = self.path.join(file);
+            fs::create_dir_all(target.parent().unwrap_or(&self.path))?;
+            fs::rename(draft.join(file), target)?;
+        }
+        fs::remove_file(self.path.join(JOURNAL))
+    }
+}
+
+/// Windows cannot lock a folder.
+fn lock(folder: &Path) -> io::Result<File> {
+    let file = if cfg!(unix) {
+        File::open(folder)?
+    } else {
+        super::open_lock_file(&folder.join(".lock"))?
+    };
+    file.lock()?;
+    Ok(file)
+}
+
+/// A list of files may have been tampered with, so a path that climbs out or leads through a link is not ours.
+fn is_file_within(folder: &Path, file: &str) -> bool {
+    let mut path = folder.to_owned();
+    for part in Path::new(file).components() {
+        path.push(part);
+        if !matches!(part, std::path::Component::Normal(_)) || path.is_symlink() {
+            return false;
+        }
+    }
+    path.is_file()
+}
+
+fn add_files(folder: &Path, prefix: &str, found: &mut Paths) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let path = format!("{prefix}{}", entry.file_name().to_string_lossy());
+        if entry.file_type()?.is_dir() {
+            add_files(&entry.path(), &format!("{path}/"), found)?;
+        } else {
+            found.insert(path);
+        }
+    }
+    Ok(())
+}
+
+/// The text of a list that `sha256sum -c` checks, of every file under `folder` but the hidden ones.
+pub fn checksums_of(folder: &Path) -> Result<String> {
+    let line = |path: String| Ok(format!("{}  {path}\n", files::sha256(&folder.join(&path))?));
+    files::under(folder)?.into_iter().map(line).collect()
+}
+
+/// Each file of such a list, with its hash.
+pub fn read_checksums(list: &Path) -> Vec<(String, String)> {
+    let text = fs::read_to_string(list).unwrap_or_default();
+    let lines = text.lines().filter_map(|line| line.split_once("  "));
+    lines
+        .map(|(hash, file)| (file.to_owned(), hash.to_owned()))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn write(folder: &Path, own: &[&str], new: &[&str]) -> Result<()> {
+        let own_files = |_: &Path| own.iter().map(|file| file.to_string()).collect();
+        Destination::open(folder, "test", own_files)?.replace(|draft| {
+            new.iter()
+                .try_for_each(|file| files::write(&draft.join(file), "new"))
+        })
+    }
+
+    fn files_in(folder: &Path) -> Vec<String> {
+        let mut found = Paths::new();
+        add_files(folder, "", &mut found).unwrap();
+        Vec::from_iter(found)
+    }
+
+    #[test]
+    fn only_our_own_files_are_deleted() {
+        let home = tempfile::tempdir().unwrap();
+        let folder = home.path().join("out");
+        write(&folder, &[], &["a/old", "b/old"]).unwrap();
+        for stranger in ["out/a/.notes", "outside"] {
+            files::write(&home.path().join(stranger), "theirs").unwrap();
+        }
+        write(&folder, &["a/old", "b/old", "../outside"], &["c"]).unwrap();
+        assert_eq!(files_in(home.path()), ["out/a/.notes", "out/c", "outside"]);
+    }
+
+    #[test]
+    fn a_strangers_file_is_never_overwritten_and_a_failure_changes_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        files::write(&folder.path().join("theirs"), "theirs").unwrap();
+        assert!(
+            write(folder.path(), &[], &["ours"])
+                .unwrap_err()
+                .to_string()
+                .contains("did not write")
+        );
+        files::write(&folder.path().join("ours"), "old").unwrap();
+        assert!(
+            write(folder.path(), &["ours"], &["theirs"])
+                .unwrap_err()
+                .to_string()
+                .contains("overwritten")
+        );
+        assert_eq!(files_in(folder.path()), ["ours", "theirs"]);
+    }
+
+    #[test]
+    fn two_at_once_take_turns() {
+        let folder = tempfile::tempdir().unwrap();
+        std::thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| write(folder.path(), &["a", "b/c"], &["a", "b/c"]).unwrap());
+            }
+        });
+        assert_eq!(files_in(folder.path()), ["a", "b/c"]);
+    }
+}

@@ -1,0 +1,188 @@
+//! What reviewers are asked, and how far each accusation has come.
+
+use chrono::NaiveDate;
+
+use super::table;
+use crate::model::accusation::Charge;
+use crate::model::disclosure::{NamingPolicy, State};
+use crate::model::finding::TextRule;
+use crate::model::review::{Review, ReviewQuestion, Sample};
+
+table! {
+    /// One row for each distinct question for a reviewer, answered or not.
+    pub struct ReviewItem in "review_items" {
+        /// The id of its row in the sheet: a hash of public text, and so as telling as a name.
+        private id: Option<String>,
+        /// What is asked.
+        public question: ReviewQuestion,
+        /// The random sample that it was drawn into.
+        public sample: Option<Sample>,
+        /// The fields, texts or listings that it stands for. In a publication, only for a sample.
+        public copies: Option<usize>,
+        /// The verdict.
+        public review: Review,
+        /// One server that has it.
+        private server: Option<String>,
+        /// That server's endpoint, repository or package.
+        private place: Option<String>,
+        /// One tool that has it.
+        private tool: Option<String>,
+        /// The field's name, or where a text is.
+        private field: Option<String>,
+        /// The field's JSON pointer.
+        private pointer: Option<String> = None,
+        /// Whether any of its tools requires the field.
+        private required: Option<bool> = None,
+        /// The issuer. In a publication, only where `finding_counts` names it.
+        public service: Option<String>,
+        /// Why the rules think so.
+        private evidence: Option<String> = None,
+        /// The text to judge.
+        private quotation: Option<String>,
+        /// The description of its tool, or the whole text that the quotation is from.
+        private context: Option<String>,
+        /// All its tools and servers.
+        private covers: Option<String> = None,
+        /// The ids under which a verdict on it is stored, with spaces between.
+        private keys: Option<String> = None,
+        /// Further ids under which earlier verdicts on it stand.
+        private other_keys: Option<String> = None,
+        /// For a field, the id of "is this a credential?".
+        private credential_id: Option<String>,
+        /// For a field, the id of "whose is it?".
+        private owner_id: Option<String>,
+    }
+}
+
+impl ReviewItem {
+    pub fn new(question: ReviewQuestion, review: Review) -> Self {
+        Self {
+            id: None,
+            question,
+            sample: None,
+            copies: None,
+            review,
+            server: None,
+            place: None,
+            tool: None,
+            field: None,
+            pointer: None,
+            required: None,
+            service: None,
+            evidence: None,
+            quotation: None,
+            context: None,
+            covers: None,
+            keys: None,
+            other_keys: None,
+            credential_id: None,
+            owner_id: None,
+        }
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.keys.iter().flat_map(|keys| keys.split_whitespace())
+    }
+
+    /// Every id under which a verdict on it can stand.
+    pub fn all_keys(&self) -> impl Iterator<Item = &str> {
+        let others = self
+            .other_keys
+            .iter()
+            .flat_map(|keys| keys.split_whitespace());
+        self.keys().chain(others)
+    }
+}
+
+table! {
+    /// One row for each server and accusation. Of one that is not named, a publication gives `finding` and `state` alone.
+    pub struct Disclosure in "disclosures" {
+        /// Joins `servers.name`.
+        public server: Option<String>,
+        /// What it is accused of.
+        public finding: Charge,
+        /// At the census date, or in a publication at its `--as-of`.
+        public state: State,
+        /// Whether the server may be named: the finding is confirmed, and not held.
+        public named: bool,
+        /// When the operator was told, as `YYYY-MM-DD`.
+        public notified_on: Option<String>,
+        /// The last day of its hold.
+        public hold_until: Option<String>,
+        /// The day of the first recheck since which it has not been found.
+        public fixed_on: Option<String>,
+        /// What the operator answered.
+        public reply: Option<String>,
+        /// Whether a reviewer chose it for the article.
+        public feature: bool,
+        /// The endpoint, repository or package.
+        public place: Option<String>,
+        /// The first tool that has it.
+        public tool: Option<String>,
+        /// How many of the server's tools have it.
+        public tools: Option<usize>,
+        /// The field's name, or where the text is.
+        public field: Option<String>,
+        /// For a third party's key, the issuer.
+        public service: Option<String>,
+        /// For a text, the rule that found it.
+        public rule: Option<TextRule>,
+        /// The field's description, or the text.
+        public quotation: Option<String>,
+        /// Joins the `disclosure` of `credential_fields` and `text_findings`, within one census.
+        verbatim id: Option<String>,
+    }
+}
+
+fn day(text: &Option<String>) -> Option<NaiveDate> {
+    text.as_ref()?.parse().ok()
+}
+
+impl Disclosure {
+    pub fn is_confirmed(&self) -> bool {
+        !matches!(self.state, State::Unreviewed | State::Rejected)
+    }
+
+    /// It is counted in public, and its server is not named.
+    pub fn is_only_counted(&self) -> bool {
+        !self.named && self.state != State::Rejected
+    }
+
+    /// Whether the two are one finding, as two runs saw it.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (&self.server, self.finding, &self.service)
+            == (&other.server, other.finding, &other.service)
+            && (&self.field, &self.quotation) == (&other.field, &other.quotation)
+    }
+
+    pub fn notified_on(&self) -> Option<NaiveDate> {
+        day(&self.notified_on)
+    }
+
+    pub fn hold_until(&self) -> Option<NaiveDate> {
+        day(&self.hold_until)
+    }
+
+    /// With the state that `policy` gives it.
+    pub fn under(mut self, policy: &NamingPolicy) -> Self {
+        if self.is_confirmed() {
+            self.named = !policy.holds(self.notified_on(), self.hold_until());
+            self.state = if self.fixed_on.is_some() {
+                State::Fixed
+            } else if self.named {
+                State::Named
+            } else {
+                State::Held
+            };
+        }
+        self
+    }
+
+    /// As it stood on the policy's day, when a later fix had not yet been seen.
+    pub fn on_the_day_of(mut self, policy: &NamingPolicy) -> Self {
+        if day(&self.fixed_on) > Some(policy.as_of) {
+            self.fixed_on = None;
+        }
+        self.under(policy)
+    }
+}
