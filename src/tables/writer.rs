@@ -171,9 +171,11 @@ impl CellWriter {
 
     pub fn finish(mut self) -> Result<()> {
         let path = self.path.clone();
-        let finish = move || -> Result<()> {
+        let mut finish = move || -> Result<()> {
             self.write_batch()?;
-            Ok(self.file.into_inner()?.sync_all()?)
+            // `into_inner` would turn a full disk into text, and so into the wrong exit status.
+            self.file.finish()?;
+            Ok(self.file.inner_mut().sync_all()?)
         };
         finish().with_context(|| format!("cannot write {}", path.display()))
     }
