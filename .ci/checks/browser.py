@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-FEWEST_CHARTS = 8
+FEWEST_CHARTS = {"index.html": 3, "appendix.html": 6}
 LAYOUT_FAULTS = """() => {
     const faults = [];
     if (document.documentElement.scrollWidth > innerWidth) faults.push("the page is wider than the window");
@@ -24,6 +24,16 @@ LAYOUT_FAULTS = """() => {
     }
     for (const table of document.querySelectorAll(".table")) {
         if (table.scrollWidth > table.clientWidth + 1) faults.push(`too wide: ${table.innerText.slice(0, 40)}`);
+    }
+    for (const cell of document.querySelectorAll("td")) {
+        for (const text of [...cell.childNodes].filter(node => node.nodeType === Node.TEXT_NODE)) {
+            for (const word of text.data.matchAll(/[A-Za-z]+|[가-힣]+/g)) {
+                const range = new Range();
+                range.setStart(text, word.index);
+                range.setEnd(text, word.index + word[0].length);
+                if (range.getClientRects().length > 1) faults.push(`broken word: ${word[0]}`);
+            }
+        }
     }
     for (const link of document.querySelectorAll("a[href^='#']")) {
         if (!document.getElementById(link.hash.slice(1))) faults.push(`dead link: ${link.hash}`);
@@ -43,13 +53,13 @@ def check(browser: Browser, path: Path, width: int) -> None:
     page.goto(path.as_uri())
     faults += page.evaluate(LAYOUT_FAULTS)
     assert (faults, requests) == ([], [path.as_uri()]), (path, width, faults, requests)
-    assert page.locator("svg").count() >= FEWEST_CHARTS
+    assert page.locator("svg").count() >= FEWEST_CHARTS[path.name]
     page.close()
 
 
 if __name__ == "__main__":
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path="/usr/bin/chromium")
-        for census, language, pixels in itertools.product(sys.argv[1:], ("en", "ko"), (360, 1280)):
-            check(chromium, Path(census, "report", language, "index.html").resolve(), pixels)
+        for census, language, name, pixels in itertools.product(sys.argv[1:], ("en", "ko"), FEWEST_CHARTS, (360, 1280)):
+            check(chromium, Path(census, "report", language, name).resolve(), pixels)
     print("The reports are clean in the browser.")

@@ -264,7 +264,7 @@ impl Fields<'_> {
             let accusing = question.as_ref().filter(|_| ownership.is_third_party());
             rows.credentials.push(CredentialField {
                 disclosure: accusing.map(|question| question.group.clone()),
-                featured: is_featured,
+                featured: Some(is_featured),
                 ..self.row(located, credential, ownership)
             });
         }
@@ -340,7 +340,7 @@ impl Fields<'_> {
             rule: Some(credential.rule),
             description: description_of(field),
             disclosure: None,
-            featured: false,
+            featured: None,
             rules_version: self.analysis.rules_version(),
         }
     }

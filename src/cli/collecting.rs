@@ -72,7 +72,7 @@ impl Run {
         let folder = job.folder();
         // A bad rule file is found now, and not after the crawl.
         judging.as_given(&folder)?;
-        let templates = Templates::load(wording.templates.as_deref())?;
+        let templates = wording.as_given()?;
         if is_dry {
             return print(runtime()?.block_on(dry_run::plan(job))?);
         }
@@ -217,7 +217,7 @@ pub struct Demo {
 impl Demo {
     pub fn run(self) -> Result<()> {
         let runtime = runtime()?;
-        let templates = Templates::load(self.wording.templates.as_deref())?;
+        let templates = self.wording.as_given()?;
         let earlier = self.out.with_file_name(format!(
             "{}-earlier",
             self.out.file_name().unwrap_or_default().display()

@@ -55,6 +55,7 @@ enum Command {
     Notices(publishing::Notices),
     Recheck(rechecking::Recheck),
     Publish(publishing::Publish),
+    Site(publishing::Site),
 }
 
 /// Runs the command that the process was started with.
@@ -73,6 +74,7 @@ pub fn main() -> ExitCode {
         Command::Notices(command) => command.run(),
         Command::Recheck(command) => command.run(),
         Command::Publish(command) => command.run(),
+        Command::Site(command) => command.run(),
     };
     done.map_or_else(|error| fail(&error), |()| ExitCode::SUCCESS)
 }

@@ -12,7 +12,7 @@ use crate::analyze::history::History;
 use crate::analyze::{self, Criteria};
 use crate::compare::Comparison;
 use crate::output::diff;
-use crate::output::report::{self, Templates, summary};
+use crate::output::report::{self, summary};
 use crate::output::show::latest::{self, Looks};
 use crate::process::progress;
 use crate::store::{Census, Locked};
@@ -53,7 +53,7 @@ pub struct Report {
 impl Report {
     pub fn run(self) -> Result<()> {
         let mut locked = Locked::open(&self.dir)?;
-        let templates = Templates::load(self.wording.templates.as_deref())?;
+        let templates = self.wording.for_report(&locked.census)?;
         let criteria = self.judging.or_as_last_used(&locked.census)?;
         analyze::refresh(&mut locked, &criteria)?;
         let figures = report::rebuild(&mut locked, &templates)?;

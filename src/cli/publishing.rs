@@ -1,4 +1,4 @@
-//! The commands that write for others to read: `notices` and `publish`.
+//! The commands that write for others to read: `notices`, `publish` and `site`.
 
 use std::path::PathBuf;
 
@@ -10,7 +10,8 @@ use super::options::{Judging, Wording};
 use super::{print, values};
 use crate::analyze;
 use crate::model::disclosure::NamingPolicy;
-use crate::output::{notices, publish};
+use crate::output::report::Templates;
+use crate::output::{notices, publish, site};
 use crate::process::progress;
 use crate::store::Locked;
 
@@ -41,9 +42,6 @@ pub struct Notices {
     dir: PathBuf,
     /// An empty folder, or earlier drafts to replace
     dest: PathBuf,
-    /// Who signs the letters
-    #[arg(long, env = "MCP_CENSUS_AUTHOR", value_name = "NAME")]
-    author: Option<String>,
     /// Where operators reply [default: the census's contact]
     #[arg(long, env = "MCP_CENSUS_CONTACT", value_name = "TEXT")]
     contact: Option<String>,
@@ -65,7 +63,7 @@ impl Notices {
         let criteria = self.judging.or_as_last_used(&locked.census)?;
         analyze::refresh(&mut locked, &criteria)?;
         let options = notices::Options {
-            author: self.author,
+            author: templates.author.clone(),
             contact: self
                 .contact
                 .or(locked.census.manifest.settings.contact.clone()),
@@ -94,9 +92,6 @@ pub struct Publish {
     dir: PathBuf,
     /// An empty folder, or an earlier publication to replace with a new edition
     dest: PathBuf,
-    /// For the byline and CITATION.cff [default: that of the last edition]
-    #[arg(long, env = "MCP_CENSUS_AUTHOR", value_name = "NAME")]
-    author: Option<String>,
     /// Name a server only if its operator was notified at least so many days ago
     #[arg(long, env = "MCP_CENSUS_REQUIRE_NOTICE", value_name = "DAYS")]
     require_notice: Option<u16>,
@@ -121,7 +116,7 @@ impl Publish {
             progress::warn("this census is incomplete, and its report says so");
         }
         let options = publish::Options {
-            author: self.author,
+            author: templates.author.clone(),
             policy: self.as_of.policy(self.require_notice),
             correction: self.correction,
         };
@@ -132,5 +127,47 @@ impl Publish {
             &options,
             &self.dest,
         )?)
+    }
+}
+
+/// Build a static website from publications: the articles, an archive, the data, a search and a page for every server
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  mcp-census site public/* --out site --base-url https://example.org/census --contact you@example.org"
+)]
+pub struct Site {
+    /// Folders that `publish` wrote, one for each month
+    #[arg(value_name = "PUBLICATION", required = true)]
+    publications: Vec<PathBuf>,
+    /// An empty folder, or an earlier site to replace
+    #[arg(long, env = "MCP_CENSUS_OUT", value_name = "DEST")]
+    out: PathBuf,
+    /// Where the site will be served
+    #[arg(long, env = "MCP_CENSUS_BASE_URL", value_name = "URL", value_parser = values::folder_url)]
+    base_url: url::Url,
+    /// An address or a URL at which operators can appeal
+    #[arg(long, env = "MCP_CENSUS_CONTACT", value_name = "TEXT")]
+    contact: Option<String>,
+    /// Your own wording, pages and style
+    #[arg(long, env = "MCP_CENSUS_TEMPLATES", value_name = "DIR")]
+    templates: Option<PathBuf>,
+}
+
+impl Site {
+    pub fn run(self) -> Result<()> {
+        let templates = Templates::load(self.templates.as_deref())?;
+        if self.contact.is_none() {
+            progress::warn("no --contact is given, so the pages cannot say where to appeal");
+        }
+        let options = site::Options {
+            base_url: self.base_url,
+            contact: self.contact,
+        };
+        print([site::build(
+            &self.publications,
+            &templates,
+            &options,
+            &self.out,
+        )?])
     }
 }

@@ -22,7 +22,7 @@ Examples:
   mcp-census recheck census/2026-12 io.github.someone/weather --opt-out opt-out.txt
   GITHUB_TOKEN=... mcp-census recheck census/2026-12 --changed --opt-out opt-out.txt")]
 #[command(mut_args = |option| {
-    let has_no_effect = ["out", "limit", "only", "retry", "templates"].contains(&option.get_id().as_str());
+    let has_no_effect = ["out", "limit", "only", "retry", "templates", "author", "base_url"].contains(&option.get_id().as_str());
     option.hide(has_no_effect)
 })]
 pub struct Recheck {

@@ -49,3 +49,13 @@ pub fn day(text: &str) -> Result<chrono::NaiveDate, String> {
     day.filter(|day| (2000..=2999).contains(&chrono::Datelike::year(day)))
         .ok_or("give a day as YYYY-MM-DD".into())
 }
+
+/// With a slash at its end, so that a path can be added.
+pub fn folder_url(text: &str) -> Result<Url, String> {
+    let mut url = web_url(text)?;
+    if url.query().is_some() || url.fragment().is_some() {
+        return Err("give the URL of a folder, with no `?` or `#`".into());
+    }
+    url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
+    Ok(url)
+}

@@ -67,7 +67,14 @@ pub fn make_room(folder: &Path) -> Result<()> {
             folder.display()
         );
     }
-    let parts = ["raw", "tables", "report", walkthrough::FOLDER].map(|part| folder.join(part));
+    let parts = [
+        "raw",
+        "tables",
+        "report",
+        walkthrough::FOLDER,
+        walkthrough::SITE,
+    ]
+    .map(|part| folder.join(part));
     let cleared = parts
         .iter()
         .filter(|part| part.exists())

@@ -1,4 +1,4 @@
-//! One finding's whole way, on a copy of the demo's census: review, hold, notice, naming, fix and a second edition.
+//! One finding's whole way, on a copy of the demo's census: review, hold, notice, naming, fix, a second edition and its site.
 
 use std::path::{Path, PathBuf};
 
@@ -12,7 +12,7 @@ use crate::collect::recheck::{self, Choice};
 use crate::model::disclosure::{FollowUp, NamingPolicy};
 use crate::model::review::{Review, ReviewQuestion};
 use crate::output::report::Templates;
-use crate::output::{notices, publish, recheck_summary};
+use crate::output::{notices, publish, recheck_summary, site};
 use crate::store::manifest::{self, Selection};
 use crate::store::verdicts::{Verdict, Verdicts};
 use crate::store::{Locked, files};
@@ -20,6 +20,8 @@ use crate::tables::Folder;
 use crate::tables::reviewed::ReviewItem;
 
 pub const FOLDER: &str = "walkthrough";
+pub const SITE: &str = "site";
+const CONTACT: &str = "census@demo.test";
 const AUTHOR: &str = "mcp-census demo";
 const FIXER: &str = "io.github.demo-ash/stripe-invoices";
 const NOTICE_DAYS: u64 = 14;
@@ -52,7 +54,7 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
 
     let letters = notices::Options {
         author: Some(AUTHOR.into()),
-        contact: Some("census@demo.test".into()),
+        contact: Some(CONTACT.into()),
         policy: NamingPolicy::on(today),
     };
     notices::write(&locked.census, templates, &letters, &home.join("notices"))?;
@@ -77,7 +79,7 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
     )
     .await?;
     let changes = recheck_summary::conclude(&mut locked, recheck, &criteria)?;
-    let correction = format!("{FIXER} has fixed its finding.");
+    let correction = format!("The first edition did not say that {FIXER} had fixed its finding.");
     publish::publish(
         &locked.census,
         &criteria,
@@ -103,6 +105,17 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
             .filter(|line| line.contains("fixed:"))
             .map(|line| format!("   {line}")),
     );
+    let options = site::Options {
+        base_url: "https://census.demo.test/".parse()?,
+        contact: Some(CONTACT.into()),
+    };
+    lines.push(String::new());
+    lines.push(site::build(
+        &publications,
+        templates,
+        &options,
+        &home.with_file_name(SITE),
+    )?);
     Ok(lines)
 }
 

@@ -1,4 +1,4 @@
-//! What is made of the results: the report, the review sheet, notices, one server, a difference, a scan and the publication.
+//! What is made of the results: the report, the review sheet, notices, one server, a difference, a scan, the publication and the site.
 
 pub mod diff;
 pub mod notices;
@@ -8,3 +8,4 @@ pub mod report;
 pub mod review;
 pub mod scan;
 pub mod show;
+pub mod site;

@@ -109,13 +109,21 @@ impl Destination {
                 .map(|folder| self.path.join(folder))
                 .try_for_each(fs::remove_dir);
         }
-        for file in new {
-            let target = self.path.join(file);
-            fs::create_dir_all(target.parent().unwrap_or(&self.path))?;
-            fs::rename(draft.join(file), target)?;
-        }
+        move_into(draft, &self.path)?;
         fs::remove_file(self.path.join(JOURNAL))
     }
+}
+
+fn move_into(from: &Path, to: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()? {
+        let target = to.join(entry.file_name());
+        if entry.file_type()?.is_dir() && target.is_dir() {
+            move_into(&entry.path(), &target)?;
+        } else {
+            fs::rename(entry.path(), target)?;
+        }
+    }
+    Ok(())
 }
 
 /// Windows cannot lock a folder.
@@ -130,7 +138,7 @@ fn lock(folder: &Path) -> io::Result<File> {
 }
 
 /// A list of files may have been tampered with, so a path that climbs out or leads through a link is not ours.
-fn is_file_within(folder: &Path, file: &str) -> bool {
+pub fn is_file_within(folder: &Path, file: &str) -> bool {
     let mut path = folder.to_owned();
     for part in Path::new(file).components() {
         path.push(part);

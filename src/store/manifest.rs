@@ -120,6 +120,7 @@ pub struct Sources {
     /// The bytes that the review file had, to tell whether it has only grown since.
     pub reviews_size: Option<usize>,
     pub templates: Option<std::path::PathBuf>,
+    pub author: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

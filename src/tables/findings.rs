@@ -56,7 +56,7 @@ table! {
         /// For a third party's key, joins `disclosures.id`.
         verbatim disclosure: Option<String> = None,
         /// Whether a reviewer chose it for the article.
-        public featured: bool = false,
+        public featured: Option<bool> = None,
         /// The rules in force.
         verbatim rules_version: String,
     }

@@ -3,7 +3,7 @@
 mod dictionary;
 pub mod fixture;
 mod fuzzing;
-mod pipeline;
+pub mod pipeline;
 mod rig;
 mod samples;
 pub mod support;

@@ -25,3 +25,31 @@ pub fn shared(path: &str) -> PathBuf {
     Path::new(&std::env::var("SHARED").expect("set SHARED to the folder of reference material"))
         .join(path)
 }
+
+/// The tables of the demo's second month, with its accusations confirmed and its other rows featured.
+pub fn demo_tables() -> &'static crate::tables::Folder {
+    use crate::demo::{self, Month};
+    static TABLES: LazyLock<crate::tables::Folder> = LazyLock::new(|| {
+        let home = Path::new(env!("OUT_DIR")).join(format!("demo-{}", std::process::id()));
+        let _ = std::fs::remove_dir_all(&home);
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        for (month, name) in [(Month::Earlier, "earlier"), (Month::This, "this")] {
+            let (job, _server) = runtime.block_on(demo::start(month)).unwrap();
+            runtime
+                .block_on(super::rig::run_into(&home.join(name), job))
+                .1
+                .unwrap();
+        }
+        let answer = |item: &crate::tables::reviewed::ReviewItem| {
+            if item.sample.is_some() {
+                ""
+            } else {
+                "confirm,yes"
+            }
+            .into()
+        };
+        super::pipeline::publishing::review_with(&home.join("this"), "verdict,feature", answer);
+        super::rig::reanalyzed(&home.join("this"), None).0
+    });
+    &TABLES
+}

@@ -13,7 +13,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use self::editions::{Earlier, Publication};
-pub use self::paperwork::SERVERS_FILE;
+pub use self::paperwork::{CHECKSUMS, SERVERS_FILE};
 use self::withheld::Withheld;
 use super::report::{self, Templates, figures};
 use crate::analyze::Criteria;
@@ -25,6 +25,7 @@ use crate::text::counted;
 use crate::text::secrets::Redactor;
 
 pub struct Options {
+    /// Without one, that of the last edition.
     pub author: Option<String>,
     pub policy: NamingPolicy,
     /// What was wrong in the last edition.

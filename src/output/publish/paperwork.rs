@@ -11,7 +11,7 @@ use crate::store::destination::{self, Paths};
 use crate::store::{Census, Manifest, embedded, files, manifest};
 use crate::text::escape;
 
-const CHECKSUMS: &str = "SHA256SUMS";
+pub const CHECKSUMS: &str = "SHA256SUMS";
 pub const SERVERS_FILE: &str = "servers.jsonl";
 const PAPERS: [&str; 3] = ["README.md", "LICENSES.md", "CITATION.cff"];
 const FOLDERS: [&str; 4] = ["tables/", "report/", "rules/", "queries/"];

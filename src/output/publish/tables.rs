@@ -138,7 +138,7 @@ impl Forms<'_> {
     fn credential_field(&self, row: CredentialField) -> CredentialField {
         let is_shown = match &row.disclosure {
             Some(id) => self.withheld.is_named(id),
-            None => row.featured,
+            None => row.featured == Some(true),
         };
         if is_shown {
             return CredentialField {
@@ -173,7 +173,7 @@ impl Forms<'_> {
             rule: None,
             description: None,
             disclosure: None,
-            featured: false,
+            featured: None,
         }
     }
 

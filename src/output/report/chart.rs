@@ -114,6 +114,27 @@ impl Canvas {
 
 const QUIET: &str = " class=\"quiet\" fill=\"#555\"";
 
+/// The picture of a link to an article, in the proportions that Open Graph asks for.
+pub fn card(heading: &str, title: &str, footer: &str) -> String {
+    let mut canvas = Canvas {
+        y: 16.0,
+        ..Canvas::default()
+    };
+    canvas.paragraph(14.0, " fill=\"#0a5c99\"", heading);
+    canvas.y += 12.0;
+    for line in wrapped(title, 25.0).iter().take(4) {
+        canvas.y += 34.0;
+        canvas.text(MARGIN, 25.0, "", line);
+    }
+    canvas.y = 214.0;
+    canvas.paragraph(12.5, QUIET, footer);
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH}\" height=\"252\" font-family=\"{FONTS}\" fill=\"#1c1f24\">\
+         <rect width=\"{WIDTH}\" height=\"252\" fill=\"#fdfdfb\"/><rect width=\"{WIDTH}\" height=\"6\" fill=\"#0a5c99\"/>{}</svg>",
+        canvas.shapes
+    )
+}
+
 impl Chart {
     pub fn checked(mut self) -> Result<Self, &'static str> {
         if !pattern!(r"^[A-Za-z0-9_-]+$").is_match(&self.name) {
@@ -148,12 +169,7 @@ impl Chart {
             .max(1) as f64;
         for bar in &self.bars {
             canvas.y += 24.0;
-            let mut numbers = bar
-                .values
-                .iter()
-                .map(|value| thousands(*value))
-                .collect::<Vec<_>>()
-                .join(" + ");
+            let mut numbers = thousands(bar.values.iter().sum());
             if self.has_shares && self.total > 0 {
                 numbers += &format!(
                     " ({})",
@@ -183,6 +199,10 @@ impl Chart {
                 x += width;
             }
             canvas.y += 16.0;
+            if self.series.len() > 1 {
+                canvas.y += 1.0;
+                canvas.paragraph(12.5, QUIET, &self.parts_of(bar));
+            }
         }
         canvas.y += 10.0;
         if self.bars.is_empty() {
@@ -205,6 +225,17 @@ impl Chart {
              <rect class=\"paper\" width=\"{WIDTH}\" height=\"{height}\" fill=\"#fff\"/>\n{}</svg>\n",
             canvas.shapes
         )
+    }
+
+    /// "Pass 50 · Fail 3", without the parts that are empty.
+    fn parts_of(&self, bar: &Bar) -> String {
+        let parts = self
+            .series
+            .iter()
+            .zip(&bar.values)
+            .filter(|(_, value)| **value > 0);
+        Vec::from_iter(parts.map(|(name, value)| format!("{name}: {}", thousands(*value))))
+            .join(" · ")
     }
 
     fn colour(&self, series: usize) -> &'static str {

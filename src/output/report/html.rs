@@ -3,23 +3,54 @@
 use anyhow::{Context, Result};
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
-use pulldown_cmark::{Alignment, Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Alignment, Event, Options, Parser, Tag, TagEnd, TextMergeStream};
 
 use super::Templates;
-use super::article::Article;
+use super::article::{Document, Rendered};
 use crate::text::escape;
 
 /// On a phone, a table with more columns shows each row as a card.
 const MOST_NARROW_COLUMNS: usize = 4;
 
-pub fn page(templates: &Templates, language: &str, article: &Article) -> Result<String> {
-    let mut body = String::new();
-    let title = title_of(&article.markdown);
-    pulldown_cmark::html::push_html(
-        &mut body,
-        with_labelled_cells(self_contained(article)).into_iter(),
-    );
-    let values = context! { language, title, body, queries => Serde(templates.queries()), words => Serde(templates.words(language)?) };
+/// A word in a table is broken only if it is longer than this, as names and URLs are.
+const LONGEST_WORD: usize = 16;
+
+pub fn page(
+    templates: &Templates,
+    language: &str,
+    document: Document,
+    rendered: &Rendered,
+) -> Result<String> {
+    let mut queries = templates.queries();
+    queries.retain(|name, _| {
+        rendered
+            .markdown
+            .contains(&format!("../queries/{name}.sql"))
+    });
+    let mut other_languages = Vec::new();
+    for code in templates
+        .languages()
+        .into_iter()
+        .filter(|code| *code != language)
+    {
+        let words = templates.words(code)?;
+        let name = words.get("language_name").and_then(toml::Value::as_str);
+        // A language of the user's own has the English words, unless it names itself.
+        let name = name
+            .filter(|name| code == "en" || *name != "English")
+            .unwrap_or(code);
+        other_languages.push(context! { code, name });
+    }
+    let values = context! {
+        language,
+        other_languages,
+        title => title_of(&rendered.markdown),
+        body => body_of(self_contained(rendered)),
+        file => document.html_file(),
+        style => templates.text("style.css"),
+        queries => Serde(queries),
+        words => Serde(templates.words(language)?),
+    };
     let page = Environment::new().render_named_str(
         "page.html",
         &templates.text("page.html").unwrap_or_default(),
@@ -28,7 +59,25 @@ pub fn page(templates: &Templates, language: &str, article: &Article) -> Result<
     Ok(page.context("the template page.html cannot be used")? + "\n")
 }
 
-fn title_of(markdown: &str) -> String {
+pub fn of_markdown(markdown: &str) -> String {
+    body_of(Parser::new_ext(markdown, Options::ENABLE_TABLES).collect())
+}
+
+fn body_of(events: Vec<Event>) -> String {
+    let mut body = String::new();
+    pulldown_cmark::html::push_html(&mut body, with_labelled_cells(events).into_iter());
+    body
+}
+
+/// The article and its appendix link to each other's Markdown, which as pages they should not.
+pub fn page_for(target: &str) -> &str {
+    let linked = Document::BOTH
+        .into_iter()
+        .find(|document| document.markdown_file() == target);
+    linked.map_or(target, |document| document.html_file())
+}
+
+pub fn title_of(markdown: &str) -> String {
     let events = Parser::new(markdown)
         .skip_while(|event| !matches!(event, Event::Start(Tag::Heading { .. })));
     let heading = events.take_while(|event| !matches!(event, Event::End(TagEnd::Heading(_))));
@@ -44,7 +93,7 @@ fn title_of(markdown: &str) -> String {
 }
 
 /// Charts are drawn in place, and links to queries lead to the end of the page.
-fn self_contained(article: &Article) -> Vec<Event<'_>> {
+fn self_contained(article: &Rendered) -> Vec<Event<'_>> {
     let mut events = Parser::new_ext(&article.markdown, Options::ENABLE_TABLES);
     let mut shown = Vec::new();
     while let Some(mut event) = events.next() {
@@ -55,6 +104,8 @@ fn self_contained(article: &Article) -> Vec<Event<'_>> {
                     .and_then(|file| file.strip_suffix(".sql"))
                 {
                     *dest_url = format!("#sql-{figure}").into();
+                } else {
+                    *dest_url = page_for(dest_url).to_owned().into();
                 }
             }
             Event::Start(Tag::Image { dest_url, .. }) => {
@@ -81,7 +132,7 @@ fn with_labelled_cells(events: Vec<Event>) -> Vec<Event> {
     let mut alignments = Vec::new();
     let mut is_in_head = false;
     let mut column = 0;
-    for mut event in events {
+    for mut event in TextMergeStream::new(events.into_iter()) {
         match &event {
             Event::Start(Tag::Table(of_columns)) => {
                 let width = if of_columns.len() > MOST_NARROW_COLUMNS {
@@ -94,10 +145,13 @@ fn with_labelled_cells(events: Vec<Event>) -> Vec<Event> {
                 alignments = of_columns.clone();
                 is_in_head = true;
             }
-            Event::End(TagEnd::Table) => shown.push(std::mem::replace(
-                &mut event,
-                Event::Html("</div>\n".into()),
-            )),
+            Event::End(TagEnd::Table) => {
+                headings.clear();
+                shown.push(std::mem::replace(
+                    &mut event,
+                    Event::Html("</div>\n".into()),
+                ));
+            }
             Event::Start(Tag::TableRow) => {
                 is_in_head = false;
                 column = 0;
@@ -107,6 +161,9 @@ fn with_labelled_cells(events: Vec<Event>) -> Vec<Event> {
                 .last_mut()
                 .into_iter()
                 .for_each(|heading| *heading += text),
+            Event::Text(text) if !headings.is_empty() => {
+                event = Event::InlineHtml(with_long_words_marked(text).into())
+            }
             Event::Start(Tag::TableCell) => {
                 let class = if alignments.get(column) == Some(&Alignment::Right) {
                     "number"
@@ -124,4 +181,14 @@ fn with_labelled_cells(events: Vec<Event>) -> Vec<Event> {
         shown.push(event);
     }
     shown
+}
+
+fn with_long_words_marked(text: &str) -> String {
+    let marked = |word: &str| match escape::markup(word) {
+        escaped if word.chars().count() > LONGEST_WORD => {
+            format!("<span class=\"long\">{escaped}</span>")
+        }
+        escaped => escaped,
+    };
+    Vec::from_iter(text.split(' ').map(marked)).join(" ")
 }

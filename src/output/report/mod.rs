@@ -1,20 +1,27 @@
-//! From `tables/` to `report/`: the figures by SQL, and from them an article with charts in each language.
+//! From `tables/` to `report/`: the figures by SQL, and from them an article and its appendix in each language.
 
 mod article;
-mod chart;
+mod blog;
+pub mod chart;
+mod environment;
 pub mod figures;
-mod html;
+pub mod html;
 mod numbers;
-mod png;
+pub mod png;
 mod reads;
 pub mod summary;
 mod templates;
+#[cfg(test)]
+mod tests;
+pub mod wording;
 
 use std::path::Path;
 
 use anyhow::Result;
 
-pub use self::article::block_syntax;
+pub use self::article::Document;
+use self::blog::FrontMatter;
+pub use self::environment::block_syntax;
 pub use self::figures::Figures;
 pub use self::templates::Templates;
 use super::publish::editions::Publication;
@@ -29,7 +36,10 @@ pub fn rebuild(locked: &mut Locked, templates: &Templates) -> Result<Figures> {
     files::replace_folder(&locked.census.report(), |draft| {
         write(draft, &figures, templates, None)
     })?;
-    locked.update(|manifest| manifest.sources.templates.clone_from(&templates.folder))?;
+    locked.update(|manifest| {
+        manifest.sources.templates.clone_from(&templates.folder);
+        manifest.sources.author.clone_from(&templates.author);
+    })?;
     Ok(figures)
 }
 
@@ -52,20 +62,59 @@ pub fn write(
         files::write(&folder.join(format!("queries/{name}.sql")), sql)?;
     }
     for language in templates.languages() {
-        let article = article::render(templates, language, figures, publication)?;
         let home = folder.join(language);
-        files::write(&home.join("report.md"), &article.markdown)?;
-        files::write(
-            &home.join("index.html"),
-            html::page(templates, language, &article)?,
-        )?;
-        for chart in &article.charts {
-            let path = home.join("charts").join(&chart.name);
-            let svg = chart.svg();
-            files::write(&path.with_extension("png"), png::of_svg(&svg)?)?;
-            files::write(&path.with_extension("csv"), chart.csv()?)?;
-            files::write(&path.with_extension("svg"), svg)?;
+        for document in Document::BOTH {
+            let rendered = article::render(templates, language, document, figures, publication)?;
+            files::write(
+                &home.join(document.html_file()),
+                html::page(templates, language, document, &rendered)?,
+            )?;
+            rendered
+                .charts
+                .iter()
+                .try_for_each(|chart| write_chart(&home, chart))?;
+            let mut markdown = rendered.markdown;
+            if let Some(base_url) = &templates.base_url {
+                let front = FrontMatter {
+                    language,
+                    date: &date_of(figures, publication),
+                    author: templates.author_of(publication),
+                };
+                markdown = blog::post(&markdown, base_url, &front);
+            }
+            files::write(&home.join(document.markdown_file()), markdown)?;
         }
     }
     Ok(())
+}
+
+fn write_chart(home: &Path, chart: &chart::Chart) -> Result<()> {
+    let path = home.join("charts").join(&chart.name);
+    if path.with_extension("svg").exists() {
+        return Ok(());
+    }
+    let svg = chart.svg();
+    files::write(&path.with_extension("png"), png::of_svg(&svg)?)?;
+    files::write(&path.with_extension("csv"), chart.csv()?)?;
+    files::write(&path.with_extension("svg"), svg)
+}
+
+/// That of the first edition, or else of the census.
+fn date_of(figures: &Figures, publication: Option<&Publication>) -> String {
+    let first_edition = publication.and_then(|it| it.editions.first());
+    let census_day = || {
+        Some(
+            figures
+                .get("about")?
+                .objects()
+                .next()?
+                .get("day")?
+                .as_str()?
+                .to_owned(),
+        )
+    };
+    first_edition
+        .map(|it| it.date.to_string())
+        .or_else(census_day)
+        .unwrap_or_default()
 }

@@ -5,14 +5,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::article::Document;
 use crate::judge::rules::merge;
+use crate::output::publish::editions::Publication;
 use crate::store::{embedded, files};
 use crate::text::decode::{self, Otherwise};
 use crate::text::pattern;
 
+/// Before the limits, which close the article.
+const UNNUMBERED_POSITION: u32 = 86;
+
 #[derive(Clone, Default)]
 pub struct Templates {
     pub folder: Option<PathBuf>,
+    /// For the byline.
+    pub author: Option<String>,
+    /// Where the folder that holds `report/` will be served. With it, the Markdown is written for a blog.
+    pub base_url: Option<url::Url>,
     /// The user's files, by their paths in the folder.
     own: BTreeMap<String, String>,
 }
@@ -25,7 +34,7 @@ impl Templates {
         let mut own = BTreeMap::new();
         for path in files::under(folder)?
             .into_iter()
-            .filter(|path| pattern!(r"\.(md|toml|sql|html)$").is_match(path))
+            .filter(|path| pattern!(r"\.(md|toml|sql|html|css)$").is_match(path))
         {
             let is_figure = pattern!(r"^(queries/)?figures/[A-Za-z0-9_-]+\.sql$").is_match(&path);
             if path.ends_with(".sql") && !is_figure {
@@ -36,12 +45,19 @@ impl Templates {
             }
             let text =
                 decode::read(&folder.join(&path), Otherwise::LegacyCodePage)?.replace("\r\n", "\n");
+            // A `parts.md` from before a publication withheld this count would multiply a null.
+            let text = text.replace(
+                "row.largest_findings * 2",
+                "(row.largest_findings or 0) * 2",
+            );
             own.insert(path.trim_start_matches("queries/").to_owned(), text);
         }
         let is_used = |path: &String| {
             path.starts_with("figures/")
                 || embedded::REPORTS.contains(path)
                 || path.ends_with("/report.md")
+                || path.ends_with("/text.toml")
+                || Self::is_section(path)
         };
         if !own.keys().any(is_used) {
             bail!(
@@ -52,6 +68,7 @@ impl Templates {
         Ok(Self {
             folder: Some(std::path::absolute(folder)?),
             own,
+            ..Self::default()
         })
     }
 
@@ -66,13 +83,56 @@ impl Templates {
         })
     }
 
-    /// Every folder with a `report.md` is a language.
+    pub fn author_of<'t>(&'t self, publication: Option<&'t Publication>) -> Option<&'t str> {
+        publication.map_or(&self.author, |it| &it.author).as_deref()
+    }
+
+    pub fn is_section(path: &str) -> bool {
+        pattern!(r"^([a-zA-Z-]{2,8}/)?(sections|appendix)/[^/]+\.md$").is_match(path)
+    }
+
+    /// The templates of a document, in order. `NN-name.md` stands at NN; a file of the user's with the same name takes
+    /// its place, and one for the language takes that one's. `LANG/report.md` replaces the whole article.
+    pub fn sections(&self, language: &str, document: Document) -> Vec<String> {
+        let whole = format!("{language}/{}", document.markdown_file());
+        if self.own.contains_key(&whole) {
+            return vec![whole];
+        }
+        let folder = document.sections_folder();
+        let built_in = embedded::texts(&embedded::REPORTS)
+            .into_iter()
+            .map(|(path, _)| path);
+        let paths: Vec<_> = built_in.chain(self.own.keys().cloned()).collect();
+        let mut by_name = BTreeMap::new();
+        for prefix in [format!("{folder}/"), format!("{language}/{folder}/")] {
+            for path in paths.iter().filter(|path| Self::is_section(path)) {
+                let Some(file) = path.strip_prefix(&prefix) else {
+                    continue;
+                };
+                let numbered = file
+                    .split_once('-')
+                    .and_then(|(number, name)| Some((number.parse::<u32>().ok()?, name)));
+                let name = numbered.map_or(file, |(_, name)| name);
+                let standing = by_name.get(name).map(|(position, _)| *position);
+                let position = numbered.map(|(number, _)| number).or(standing);
+                by_name.insert(name, (position.unwrap_or(UNNUMBERED_POSITION), path));
+            }
+        }
+        let mut sections = Vec::from_iter(by_name.into_values());
+        sections.sort();
+        sections.into_iter().map(|(_, path)| path.clone()).collect()
+    }
+
+    /// Every folder with a `report.md` or a `text.toml` is a language.
     pub fn languages(&self) -> Vec<&str> {
         let mut languages = vec!["en", "ko"];
         languages.extend(
             self.own
                 .keys()
-                .filter_map(|path| path.strip_suffix("/report.md"))
+                .filter_map(|path| {
+                    path.strip_suffix("/report.md")
+                        .or(path.strip_suffix("/text.toml"))
+                })
                 .filter(|it| pattern!(r"^[a-zA-Z-]{2,8}$").is_match(it)),
         );
         languages.sort();
@@ -80,12 +140,16 @@ impl Templates {
         languages
     }
 
-    /// English, then the language's own words, then the user's.
     pub fn words(&self, language: &str) -> Result<toml::Table> {
-        let path = format!("{language}/words.toml");
+        self.table(language, "words.toml")
+    }
+
+    /// English, then the language's own `file`, then the user's.
+    pub fn table(&self, language: &str, file: &str) -> Result<toml::Table> {
+        let path = format!("{language}/{file}");
         let mut words = toml::Table::new();
         let built_in =
-            ["en/words.toml", &path].map(|path| embedded::text(&embedded::REPORTS, path));
+            [&format!("en/{file}"), &path].map(|path| embedded::text(&embedded::REPORTS, path));
         for text in built_in
             .into_iter()
             .chain(self.own.get(&path).map(String::as_str))

@@ -211,7 +211,10 @@ async fn a_finding_goes_from_review_through_hold_notice_naming_and_fix_to_a_seco
         .unwrap()
         .keys()
         .filter(|name| before[name] != after[name]);
-    assert_eq!(Vec::from_iter(changed), ["fixes", "named_findings"]);
+    assert_eq!(
+        Vec::from_iter(changed),
+        ["cases", "fixes", "named_findings"]
+    );
     for page in ["CITATION.cff", "README.md", "report/en/index.html"] {
         let text = &texts(&public)[page];
         assert!(

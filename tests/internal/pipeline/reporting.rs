@@ -122,9 +122,9 @@ async fn a_servers_text_stays_text_everywhere() {
             _ => {}
         }
     }
-    let row = outputs["en/index.html"]
+    let row = outputs["en/appendix.html"]
         .lines()
-        .find(|line| line.contains("\"Server\">io.github.=1+1"))
+        .find(|line| line.contains("\"Server\"><span class=\"long\">io.github.=1+1"))
         .unwrap();
     assert!(
         row.ends_with("offered\">None</td></tr>"),
@@ -181,8 +181,9 @@ async fn the_demos_report_reads_as_before() {
     let report = report_of(&rig, None).unwrap();
     let varying = vec![
         (r"\d{4}-\d\d-\d\d", "DATE"),
+        (r"(\d+ )?[A-Z][a-z]+ 20(2[6-9]|[3-9]\d)\b", "DATE"),
         (r"[0-9a-f]{8}-[0-9a-f]{10}", "RULES"),
         (r"second was \d+", "second was N"),
     ];
-    insta::with_settings!({filters => varying}, { insta::assert_snapshot!(report["en/report.md"]) });
+    insta::with_settings!({filters => varying}, { insta::assert_snapshot!(format!("{}\n{}", report["en/report.md"], report["en/appendix.md"])) });
 }

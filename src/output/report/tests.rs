@@ -1,0 +1,177 @@
+//! The article's sentences with every count at 0, at 1, at many and mixed; and the user's sections.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::article::{self, Document};
+use super::{Figures, Templates, blog, figures};
+use crate::internal::support::demo_tables;
+use crate::store::files;
+use crate::text::pattern;
+
+const FLAGS: [&str; 3] = ["verified_known", "evidence_asked", "complete"];
+
+/// The demo's figures in a second month, with `count` in place of each number.
+fn figures_with(mut count: impl FnMut() -> i64) -> Figures {
+    let mut figures = figures::run(demo_tables(), &Templates::built_in_queries()).unwrap();
+    for figure in figures.values_mut() {
+        for row in &mut figure.rows {
+            let cells = row.iter_mut().zip(&figure.columns);
+            for (cell, _) in
+                cells.filter(|(cell, column)| cell.is_i64() && !FLAGS.contains(&column.as_str()))
+            {
+                *cell = Value::from(count());
+            }
+        }
+    }
+    figures
+}
+
+fn render(templates: &Templates, language: &str, document: Document, figures: &Figures) -> String {
+    article::render(templates, language, document, figures, None)
+        .unwrap()
+        .markdown
+}
+
+fn prose(language: &str, figures: &Figures) -> Vec<String> {
+    let text = Document::BOTH
+        .map(|document| render(&Templates::default(), language, document, figures))
+        .concat();
+    text.lines()
+        .filter(|line| !line.starts_with('|'))
+        .map(str::to_owned)
+        .collect()
+}
+
+#[test]
+fn every_sentence_agrees_with_its_count() {
+    let one_and_a_plural = pattern!(
+        r"(^|[^\d.,])1 ((MCP|remote|open|other|Verified|credential|trust|listed|deleted|distinct|flagged|real|OAuth) )*([a-z]+(ers|tes|nts|lds|ols|ngs|cks|sts|ets|cts|rds)\b|URLs|(are|have|ask|want|speak|appear|await|were|accept|take|hold|carry)\b)"
+    );
+    let many_and_a_singular = pattern!(
+        r"1,234 (\w+ )?(is|has|was|asks|wants|speaks|appears|awaits|takes|holds|server|site|field|endpoint)\b[ .,]"
+    );
+    let a_count_of_nothing = pattern!(r"(^|[^\d.,])0( [A-Za-z]|개|곳|건|가지)");
+    let has_no_mistake = |lines: Vec<String>, mistakes: &[&regex::Regex]| {
+        for line in lines {
+            assert!(!line.contains("&#123;"), "{line}");
+            assert!(
+                !mistakes.iter().any(|mistake| mistake.is_match(&line)),
+                "{line}"
+            );
+        }
+    };
+    for count in [0, 1, 1234] {
+        let figures = figures_with(|| count);
+        has_no_mistake(
+            prose("en", &figures),
+            &[one_and_a_plural, many_and_a_singular, a_count_of_nothing],
+        );
+        has_no_mistake(prose("ko", &figures), &[a_count_of_nothing]);
+    }
+    for first in 0..2 {
+        let mut counts = [1, 1234].into_iter().cycle().skip(first);
+        has_no_mistake(
+            prose("en", &figures_with(|| counts.next().unwrap())),
+            &[one_and_a_plural],
+        );
+    }
+}
+
+#[test]
+fn a_korean_date_is_korean() {
+    let words = Templates::default().words("ko").unwrap();
+    assert_eq!(
+        super::wording::DateFormat::new(&words, "date")
+            .of("2027-01-09")
+            .unwrap(),
+        "2027년 1월 9일"
+    );
+}
+
+#[test]
+fn both_languages_have_the_same_sentences() {
+    let keys = |path: &str| -> Vec<String> {
+        let table: toml::Table = Templates::default().text(path).unwrap().parse().unwrap();
+        let inner = |(key, value): (&String, &toml::Value)| {
+            format!(
+                "{key} {:?}",
+                value.as_table().map(|it| Vec::from_iter(it.keys()))
+            )
+        };
+        table.iter().map(inner).collect()
+    };
+    for file in ["text.toml", "site.toml"] {
+        assert_eq!(keys(&format!("en/{file}")), keys(&format!("ko/{file}")));
+    }
+}
+
+fn templates_with(folder: &Path, own: &[(&str, &str)]) -> Templates {
+    for (path, text) in own {
+        files::write(&folder.join(path), text).unwrap();
+    }
+    Templates::load(Some(folder)).unwrap()
+}
+
+#[test]
+fn a_section_is_replaced_added_or_dropped_by_itself() {
+    let folder = tempfile::tempdir().unwrap();
+    let own = [
+        ("en/text.toml", "title = 'My title'"),
+        ("sections/why.md", ""),
+        ("en/sections/advice.md", "## My advice"),
+        ("sections/26-thanks.md", "## Thanks {{ of(1, 2, 'tools') }}"),
+    ];
+    let templates = templates_with(folder.path(), &own);
+    let figures = figures_with(|| 7);
+    let headings = |language| {
+        let article = render(&templates, language, Document::Article, &figures);
+        Vec::from_iter(
+            article
+                .lines()
+                .filter(|line| line.starts_with("# ") || line.starts_with("## ")),
+        )
+        .join("|")
+    };
+    let english = headings("en");
+    assert!(
+        english.starts_with(
+            "# My title|## What we found|## Thanks 1 of 2 tools (50.0%)|## Who answers"
+        ),
+        "{english}"
+    );
+    assert!(
+        english.ends_with("|## My advice|## What this census cannot see")
+            && !english.contains("Why it matters")
+    );
+    assert!(headings("ko").contains("어떻게 대응할까") && !headings("ko").contains("왜 문제인가"));
+}
+
+#[test]
+fn a_whole_article_of_the_users_still_replaces_ours() {
+    let folder = tempfile::tempdir().unwrap();
+    let article = "{% from 'parts.md' import table %}{% set about = figures.about[0] %}# {{ about.registry }}\n{{ table('marks') }}";
+    let templates = templates_with(folder.path(), &[("fr/report.md", article)]);
+    assert_eq!(templates.languages(), ["en", "fr", "ko"]);
+    assert!(
+        render(&templates, "fr", Document::Article, &figures_with(|| 7))
+            .contains("registry.test\n| Offered as |")
+    );
+}
+
+#[test]
+fn a_post_has_front_matter_and_only_absolute_links() {
+    let markdown = "# A \"title\"\n\n[SQL](../queries/a.sql) ![A](charts/a.svg) [more](appendix.md) \\[no\\](link)\n";
+    let front = blog::FrontMatter {
+        language: "en",
+        date: "2027-01-02",
+        author: Some("A: B"),
+    };
+    assert_eq!(
+        blog::post(markdown, &"https://blog.test/c/".parse().unwrap(), &front),
+        "---\ntitle: \"A \\\"title\\\"\"\ndate: 2027-01-02\nauthor: \"A: B\"\nlang: en\n---\n\n\
+         [SQL](https://blog.test/c/report/queries/a.sql) ![A](https://blog.test/c/report/en/charts/a.png) \
+         [more](https://blog.test/c/report/en/appendix.html) \\[no\\](link)\n"
+    );
+}

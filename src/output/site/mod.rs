@@ -1,0 +1,66 @@
+//! A static website, made from publications alone, so that it cannot show what `publish` withheld.
+
+mod downloads;
+mod months;
+mod pages;
+mod search;
+mod server_page;
+mod servers;
+mod sitemap;
+mod writer;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use url::Url;
+
+use self::writer::Writer;
+use super::report::Templates;
+use crate::store::destination::{Destination, Paths};
+use crate::store::files;
+use crate::text::counted;
+
+/// Lists what an earlier build wrote, which is all that the next may delete.
+const FILE_LIST: &str = ".mcp-census-site";
+
+pub struct Options {
+    /// It ends in a slash.
+    pub base_url: Url,
+    /// Where to write to appeal.
+    pub contact: Option<String>,
+}
+
+/// Returns what to tell the user.
+pub fn build(
+    publications: &[PathBuf],
+    templates: &Templates,
+    options: &Options,
+    destination: &Path,
+) -> Result<String> {
+    let months = months::read(publications)?;
+    let servers = Destination::open(destination, "site", own_files)?.replace(|draft| {
+        let mut writer = Writer::new(draft, templates, options, &months)?;
+        let files = downloads::copy(&months, draft)?;
+        pages::write(&mut writer, templates, &months, &files)?;
+        let index = servers::write(&mut writer, &months)?;
+        search::write(&mut writer, &index)?;
+        sitemap::write(draft, &options.base_url, &writer.pages)?;
+        files::write(&draft.join(FILE_LIST), files::under(draft)?.join("\n"))?;
+        Ok(index.len())
+    })?;
+    Ok(format!(
+        "Built a site of {} and {}. Open {}",
+        counted(months.len(), "month"),
+        counted(servers, "server"),
+        destination.join("index.html").display()
+    ))
+}
+
+fn own_files(folder: &Path) -> Paths {
+    let listed = std::fs::read_to_string(folder.join(FILE_LIST)).unwrap_or_default();
+    listed
+        .lines()
+        .chain([FILE_LIST])
+        .map(str::to_owned)
+        .collect()
+}

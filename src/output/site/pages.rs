@@ -1,0 +1,159 @@
+//! The pages that are not a server's: the articles, the archive, the data, the method and the page for operators.
+
+use anyhow::{Context, Result};
+use minijinja::context;
+use minijinja::value::Serde;
+use serde_json::json;
+
+use super::downloads::Files;
+use super::months::{self, Month};
+use super::writer::{Language, Writer};
+use crate::model::change::Headline;
+use crate::output::report::chart::{self, Chart};
+use crate::output::report::wording::{DateFormat, word};
+use crate::output::report::{Document, Templates, html, png};
+use crate::text::pattern;
+
+/// It is also a page of the docs.
+const FOR_OPERATORS: &str = include_str!("../../../docs/operators.md");
+
+pub fn write(
+    writer: &mut Writer,
+    templates: &Templates,
+    months: &[Month],
+    files: &Files,
+) -> Result<()> {
+    let text = |path: &str| templates.text(path).unwrap_or_default();
+    writer.file("site.css", text("style.css") + &text("site/site.css"))?;
+    writer.file("icon.svg", text("site/icon.svg"))?;
+    write_article(
+        writer,
+        "index.html",
+        months::latest(months)?,
+        Document::Article,
+    )?;
+    for month in months {
+        for document in Document::BOTH {
+            write_article(
+                writer,
+                &format!("months/{}/{}", month.folder, document.html_file()),
+                month,
+                document,
+            )?;
+        }
+    }
+    let title = |language: &Language, page| word(&language.site_words, &["nav", page]).to_owned();
+    writer.page("archive/index.html", "archive.html", |language, _| {
+        Ok(context! { title => title(language, "archive"), months => Serde(months), chart => trend(language, months)?.svg() })
+    })?;
+    writer.page("data/index.html", "data.html", |language, _| {
+        Ok(context! { title => title(language, "data"), months => Serde(months), files => Serde(files) })
+    })?;
+    for page in ["method", "operators"] {
+        writer.page(&format!("{page}/index.html"), "prose.html", |language, _| {
+            let markdown = templates.text(&format!("{}/{page}.md", language.code));
+            Ok(context! { title => title(language, page), body => html::of_markdown(markdown.as_deref().unwrap_or(FOR_OPERATORS)) })
+        })?;
+    }
+    for language in &writer.languages {
+        let home = format!("{}{}", writer.options.base_url, language.prefix);
+        let feed = language.render("feed.xml", context! { home, months => Serde(months) })?;
+        writer.file(&format!("{}feed.xml", language.prefix), feed)?;
+        for month in months {
+            writer.file(
+                &card_path(language, month),
+                png::of_svg(&card(language, month))?,
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn write_article(writer: &mut Writer, path: &str, month: &Month, document: Document) -> Result<()> {
+    if month.body(writer.languages[0].code, document)?.is_none() {
+        return Ok(());
+    }
+    writer.page(path, "article.html", |language, root| {
+        let body = month.body(language.code, document)?;
+        let body = body.with_context(|| {
+            format!("{} lacks a page in {}", month.path.display(), language.code)
+        })?;
+        let title = months::text_in(&body, pattern!(r"(?s)<h1[^>]*>(.*?)</h1>"));
+        Ok(context! {
+            title => title.unwrap_or(month.folder.clone()),
+            description => &month.summaries[language.code],
+            picture => card_path(language, month),
+            body => with_links_moved(&body, root, language, month),
+        })
+    })
+}
+
+/// The other page of the month is on the site too. Its charts and queries are among the data.
+fn with_links_moved(body: &str, root: &str, language: &Language, month: &Month) -> String {
+    let relative_link = pattern!(r##"(<a href|<img src)="([^"#:/][^":]*)""##);
+    let moved = relative_link.replace_all(body, |found: &regex::Captures| {
+        let (attribute, target, folder) = (&found[1], &found[2], &month.folder);
+        if Document::BOTH
+            .iter()
+            .any(|document| document.html_file() == target)
+        {
+            format!(
+                "{attribute}=\"{root}{}months/{folder}/{target}\"",
+                language.prefix
+            )
+        } else {
+            format!(
+                "{attribute}=\"{root}data/{folder}/report/{}/{target}\"",
+                language.code
+            )
+        }
+    });
+    moved.into_owned()
+}
+
+fn card_path(language: &Language, month: &Month) -> String {
+    format!("{}months/{}/card.png", language.prefix, month.folder)
+}
+
+fn month_name(language: &Language, month: &Month) -> String {
+    let name = DateFormat::new(&language.words, "month")
+        .of(&month.day)
+        .unwrap_or_default();
+    match month.caveat {
+        Some(caveat) => format!("{name} · {}", word(&language.words, &[caveat])),
+        None => name,
+    }
+}
+
+fn card(language: &Language, month: &Month) -> String {
+    let site = word(&language.site_words, &["name"]);
+    chart::card(
+        site,
+        &month.titles[language.code],
+        &month_name(language, month),
+    )
+}
+
+/// A partial month would read as a fall, so it is left out.
+fn trend(language: &Language, months: &[Month]) -> Result<Chart> {
+    let word = |path: &[&str]| word(&language.words, path);
+    let classes = [Headline::Open, Headline::Oauth, Headline::Other];
+    let bars = months.iter().rev().filter(|month| month.is_whole()).map(|month| {
+        json!({"label": month_name(language, month), "values": classes.map(|class| month.count(class).unwrap_or(0))})
+    });
+    let latest = months::latest(months)?;
+    let chart: Chart = serde_json::from_value(json!({
+        "name": "trend",
+        "title": word(&["charts", "trend"]),
+        "unit": word(&["units", "answered_now"]),
+        "total": latest.count(Headline::Answered).unwrap_or(0),
+        "footer": latest.day,
+        "has_shares": false,
+        "label_heading": "",
+        "series": classes.map(|class| word(&["columns", class.into()])),
+        "is_grey": [false, false, true],
+        "bars": Vec::from_iter(bars),
+        "when_empty": word(&["nothing"]),
+    }))?;
+    chart.checked().map_err(anyhow::Error::msg)
+}

@@ -1,0 +1,275 @@
+//! What one server's page shows.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+use serde::Serialize;
+use strum::VariantArray;
+
+use super::months::Month;
+use super::writer::is_web_link;
+use crate::judge::auth::Auth;
+use crate::judge::checks::score::{Mark, RepositoryTie};
+use crate::judge::checks::{CheckId, CheckResult};
+use crate::judge::credential::CredentialKind;
+use crate::model::accusation::Charge;
+use crate::model::label::label;
+use crate::output::show::{Past, Profile};
+use crate::tables::probed::{Endpoint, Tool};
+use crate::tables::reviewed::Disclosure;
+use crate::tables::{Cell, Folder, Row};
+use crate::text::shorten;
+
+/// The rest are in the table `tools`.
+const MOST_TOOLS: usize = 200;
+const LONGEST_NAME: usize = 120;
+const LONGEST_TEXT: usize = 500;
+
+label! {
+    pub enum ShownMark {
+        Verified,
+        Failed,
+        Undecided,
+        TooLittleEvidence,
+        Unlisted,
+    }
+}
+
+impl From<Mark> for ShownMark {
+    fn from(mark: Mark) -> Self {
+        match mark {
+            Mark::Verified => Self::Verified,
+            Mark::Failed => Self::Failed,
+            Mark::Undecided => Self::Undecided,
+            Mark::TooLittleEvidence => Self::TooLittleEvidence,
+        }
+    }
+}
+
+/// The first tools of each endpoint.
+pub struct ToolNames(HashMap<String, Vec<Box<str>>>);
+
+impl ToolNames {
+    pub fn read(tables: &Folder) -> Result<Self> {
+        let mut by_url = HashMap::<String, Vec<Box<str>>>::new();
+        tables.scan(Tool::NAME, &["url", "name"], |cells| {
+            if let [Cell::Text(url), Cell::Text(name)] = cells {
+                let names = by_url.entry(url.to_string()).or_default();
+                if names.len() < MOST_TOOLS {
+                    names.push(shorten(name, LONGEST_NAME).into());
+                }
+            }
+            Ok(())
+        })?;
+        Ok(Self(by_url))
+    }
+}
+
+#[derive(Serialize)]
+pub struct Page<'p> {
+    pub name: String,
+    pub path: String,
+    pub mark: ShownMark,
+    day: &'p str,
+    caveat: Option<&'static str>,
+    history: Vec<PastResult<'p>>,
+    #[serde(flatten)]
+    details: Details<'p>,
+}
+
+/// Empty for a server that is no longer listed.
+#[derive(Default, Serialize)]
+struct Details<'d> {
+    description: Option<String>,
+    census_day: &'d str,
+    is_rechecked: bool,
+    score: Option<String>,
+    /// The keys of the sentences that stand beside the mark.
+    caveats: Vec<&'static str>,
+    version: String,
+    website: Option<&'d str>,
+    repository: Option<&'d str>,
+    repository_tie: Option<RepositoryTie>,
+    packages: Vec<String>,
+    findings: &'d [Disclosure],
+    checks: Vec<ShownCheck<'d>>,
+    endpoints: Vec<ShownEndpoint<'d>>,
+}
+
+#[derive(Serialize)]
+struct PastResult<'r> {
+    day: &'r str,
+    mark: Mark,
+    recheck: bool,
+    findings: Vec<Charge>,
+}
+
+#[derive(Serialize)]
+struct ShownCheck<'c> {
+    id: CheckId,
+    result: &'static str,
+    evidence: Option<String>,
+    link: Option<&'c str>,
+}
+
+#[derive(Serialize)]
+struct ShownEndpoint<'e> {
+    url: String,
+    outcome: &'static str,
+    auth: Option<Auth>,
+    tool_count: usize,
+    tools: &'e [Box<str>],
+    /// By tool.
+    asking: BTreeMap<String, Vec<AskedFor>>,
+}
+
+#[derive(Serialize)]
+struct AskedFor {
+    kind: CredentialKind,
+    required: bool,
+    masked: bool,
+}
+
+impl<'p> Page<'p> {
+    /// Its old findings are left out, since nobody looks after them any more.
+    pub fn of_unlisted(profile: &'p Profile, path: String, latest: &'p Month) -> Self {
+        let history = profile.history.iter().map(|past| PastResult {
+            findings: Vec::new(),
+            ..result_of(past)
+        });
+        Self {
+            name: shorten(&profile.name, LONGEST_TEXT),
+            path,
+            mark: ShownMark::Unlisted,
+            day: &latest.day,
+            caveat: latest.caveat,
+            history: history.collect(),
+            details: Details::default(),
+        }
+    }
+
+    pub fn of(profile: &'p Profile, path: String, month: &'p Month, tools: &'p ToolNames) -> Self {
+        let server = &profile.server;
+        let score = profile.score.as_ref();
+        let recheck = profile.history.first().filter(|past| past.recheck);
+        let mark = recheck
+            .map(|past| past.mark)
+            .or(score.map(|score| score.mark));
+        let points = recheck.map_or(score.and_then(|score| score.score), |past| past.score);
+        let has_failure = profile
+            .checks
+            .iter()
+            .any(|check| check.result == CheckResult::Fail);
+        let caveats = [
+            ("tools_unseen", score.is_some_and(|score| !score.tools_seen)),
+            (
+                "failed_a_check",
+                has_failure && mark == Some(Mark::Verified),
+            ),
+            ("asks_for_a_key", !profile.credential_fields.is_empty()),
+        ];
+        let packages = profile.packages.iter().map(|package| {
+            let parts = [
+                package.registry_type.as_deref(),
+                Some(&package.identifier),
+                package.version.as_deref(),
+            ];
+            shorten(
+                &Vec::from_iter(parts.into_iter().flatten()).join(" "),
+                LONGEST_TEXT,
+            )
+        });
+        let details = Details {
+            description: server
+                .description
+                .as_deref()
+                .map(|text| shorten(text, LONGEST_TEXT)),
+            census_day: &profile.date,
+            is_rechecked: recheck.is_some(),
+            // Rounded down, so that a score below the bar never reads as the bar.
+            score: points.map(|points| points.floor().to_string()),
+            caveats: caveats
+                .into_iter()
+                .filter(|(_, applies)| *applies)
+                .map(|(key, _)| key)
+                .collect(),
+            version: shorten(server.version.as_deref().unwrap_or("–"), LONGEST_NAME),
+            website: server.website_url.as_deref(),
+            repository: server.repository_url.as_deref(),
+            repository_tie: score.and_then(|score| score.repository_tie),
+            packages: packages.collect(),
+            findings: &profile.disclosures,
+            checks: CheckId::VARIANTS
+                .iter()
+                .map(|id| check_of(profile, *id))
+                .collect(),
+            endpoints: profile
+                .endpoints
+                .iter()
+                .map(|endpoint| endpoint_of(profile, endpoint, tools))
+                .collect(),
+        };
+        Self {
+            name: shorten(&profile.name, LONGEST_TEXT),
+            path,
+            mark: mark.map_or(ShownMark::Unlisted, ShownMark::from),
+            day: recheck.map_or(&profile.date, |past| &past.date),
+            caveat: month.caveat,
+            history: profile.history.iter().map(result_of).collect(),
+            details,
+        }
+    }
+}
+
+fn result_of(past: &Past) -> PastResult<'_> {
+    let mut findings: Vec<_> = past.findings.iter().map(|found| found.finding).collect();
+    findings.sort();
+    findings.dedup();
+    PastResult {
+        day: &past.date,
+        mark: past.mark,
+        recheck: past.recheck,
+        findings,
+    }
+}
+
+/// A publication has no row for a check that it withholds.
+fn check_of(profile: &Profile, id: CheckId) -> ShownCheck<'_> {
+    let row = profile.checks.iter().find(|check| check.check_id == id);
+    ShownCheck {
+        id,
+        result: row.map_or(Mark::Undecided.into(), |row| row.result.into()),
+        evidence: row.and_then(|row| Some(shorten(row.evidence.as_deref()?, LONGEST_TEXT))),
+        link: row
+            .and_then(|row| row.source_url.as_deref())
+            .filter(|link| is_web_link(link)),
+    }
+}
+
+fn endpoint_of<'e>(
+    profile: &Profile,
+    endpoint: &Endpoint,
+    tools: &'e ToolNames,
+) -> ShownEndpoint<'e> {
+    let mut asking = BTreeMap::<_, Vec<_>>::new();
+    let fields = profile
+        .credential_fields
+        .iter()
+        .filter(|field| field.url.as_ref() == Some(&endpoint.url));
+    for field in fields.take(MOST_TOOLS) {
+        let tool = shorten(field.tool.as_deref().unwrap_or_default(), LONGEST_NAME);
+        asking.entry(tool).or_default().push(AskedFor {
+            kind: field.kind,
+            required: field.required,
+            masked: field.masked,
+        });
+    }
+    ShownEndpoint {
+        url: shorten(&endpoint.url, LONGEST_TEXT),
+        outcome: endpoint.outcome.map_or("not_probed", Into::into),
+        auth: endpoint.auth,
+        tool_count: endpoint.tool_count.unwrap_or(0),
+        tools: tools.0.get(&endpoint.url).map_or(&[], Vec::as_slice),
+        asking,
+    }
+}

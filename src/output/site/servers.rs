@@ -1,0 +1,100 @@
+//! A page and a badge for every server that any of the publications has, one server at a time.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+
+use anyhow::{Context, Result};
+use minijinja::context;
+use minijinja::value::{Serde, Value};
+
+use super::months::Month;
+use super::search::Entry;
+use super::server_page::{Page, ShownMark, ToolNames};
+use super::writer::Writer;
+use crate::output::publish::SERVERS_FILE;
+use crate::output::report::wording::word;
+use crate::output::show::Profile;
+use crate::tables::listed::Server;
+use crate::tables::{Cell, Folder, Row};
+use crate::text::file_name;
+
+/// `months` has the newest first, and a server's page is of the newest that has it. Returns what the search needs.
+pub fn write(writer: &mut Writer, months: &[Month]) -> Result<Vec<Entry>> {
+    let mut unwritten = paths_of(months)?;
+    let mut index = Vec::new();
+    let mut is_superseded = false;
+    for month in months {
+        let tools = ToolNames::read(&Folder(month.path.join("tables")))?;
+        let path = month.path.join(SERVERS_FILE);
+        let failed = || format!("cannot read {}", path.display());
+        for line in BufReader::new(File::open(&path).with_context(failed)?).lines() {
+            if unwritten.is_empty() {
+                break;
+            }
+            let profile: Profile =
+                serde_json::from_str(&line.with_context(failed)?).with_context(failed)?;
+            let Some(path) = unwritten.remove(&profile.name) else {
+                continue;
+            };
+            // Its badge may still be embedded somewhere, and must not go on showing a mark.
+            let page = if is_superseded || profile.score.is_none() {
+                Page::of_unlisted(&profile, path, &months[0])
+            } else {
+                Page::of(&profile, path, month, &tools)
+            };
+            write_page(writer, &page)?;
+            index.push(Entry::new(&profile, &page));
+        }
+        is_superseded |= month.is_whole();
+    }
+    Ok(index)
+}
+
+/// Where two names collide the older one keeps its path, so that no newcomer can take over a page or a badge.
+fn paths_of(months: &[Month]) -> Result<HashMap<String, String>> {
+    let mut paths = HashMap::new();
+    let mut taken = HashSet::new();
+    for month in months.iter().rev() {
+        Folder(month.path.join("tables")).scan(Server::NAME, &["name"], |cells| {
+            if let [Cell::Text(name)] = cells
+                && !paths.contains_key(*name)
+            {
+                paths.insert(name.to_string(), path_of(name, &mut taken));
+            }
+            Ok(())
+        })?;
+    }
+    Ok(paths)
+}
+
+/// `a/index.html` would be a folder where the page of `a` is, and `a.svg/b` one where its badge is.
+fn path_of(name: &str, taken: &mut HashSet<String>) -> String {
+    let lower = name.to_lowercase();
+    if lower.ends_with("/index.html") || lower.contains(".svg/") {
+        taken.insert(lower);
+    }
+    file_name::unique(name, taken)
+}
+
+fn write_page(writer: &mut Writer, page: &Page) -> Result<()> {
+    let it = Value::from(Serde(page));
+    writer.page(
+        &format!("servers/{}/index.html", page.path),
+        "server.html",
+        |_, _| Ok(context! { title => &page.name, it => it.clone() }),
+    )?;
+    let english = &writer.languages[0];
+    let mark = word(&english.site_words, &["mark", page.mark.into()]);
+    let colour = match page.mark {
+        ShownMark::Verified => "#176b45",
+        ShownMark::Failed => "#a8321c",
+        ShownMark::Undecided => "#7a5a00",
+        ShownMark::TooLittleEvidence | ShownMark::Unlisted => "#626a75",
+    };
+    let badge = english.render(
+        "badge.svg",
+        context! { mark, colour, width => 16 + mark.chars().count() * 6 },
+    )?;
+    writer.file(&format!("badges/{}.svg", page.path), badge)
+}

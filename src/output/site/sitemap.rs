@@ -1,0 +1,55 @@
+//! `sitemap.xml`, which becomes an index of several once the site has more pages than one may list.
+
+use std::path::Path;
+
+use anyhow::Result;
+use url::Url;
+
+use super::writer::LANGUAGES;
+use crate::store::files;
+use crate::text::escape;
+
+const MOST_URLS: usize = 50_000;
+
+/// `pages` are without their language.
+pub fn write(site: &Path, base_url: &Url, pages: &[String]) -> Result<()> {
+    let write_list = |file: &str,
+                      [list, item]: [&str; 2],
+                      paths: &mut dyn Iterator<Item = String>| {
+        let mut xml = format!(
+            "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n<{list} xmlns=\"http://www.sitemaps.org/schemas/sitemap/0.9\">\n"
+        );
+        for path in paths {
+            xml += &format!(
+                "<{item}><loc>{}</loc></{item}>\n",
+                escape::markup(&format!("{base_url}{path}"))
+            );
+        }
+        files::write(&site.join(file), xml + &format!("</{list}>\n"))
+    };
+    let parts: Vec<_> = pages.chunks(MOST_URLS / LANGUAGES.len()).collect();
+    let name_of = |number: usize| {
+        if parts.len() == 1 {
+            "sitemap.xml".to_owned()
+        } else {
+            format!("sitemap-{number}.xml")
+        }
+    };
+    for (number, part) in parts.iter().enumerate() {
+        let mut paths = part
+            .iter()
+            .flat_map(|page| [page.clone(), format!("{}/{page}", LANGUAGES[1])]);
+        write_list(&name_of(number), ["urlset", "url"], &mut paths)?;
+    }
+    if parts.len() > 1 {
+        write_list(
+            "sitemap.xml",
+            ["sitemapindex", "sitemap"],
+            &mut (0..parts.len()).map(name_of),
+        )?;
+    }
+    files::write(
+        &site.join("robots.txt"),
+        format!("Sitemap: {base_url}sitemap.xml\n"),
+    )
+}

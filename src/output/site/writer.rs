@@ -1,0 +1,157 @@
+//! Writes a page in each language. Every value is escaped for HTML unless a template marks it as safe.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use minijinja::value::{Serde, Value, merge_maps};
+use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
+
+use super::Options;
+use super::months::{self, Month};
+use crate::output::report::wording::word;
+use crate::output::report::{self, Templates, wording};
+use crate::store::files;
+use crate::text::{self, escape};
+
+pub const LANGUAGES: [&str; 2] = ["en", "ko"];
+
+pub struct Language {
+    pub code: &'static str,
+    /// The folder of its pages. English is at the top.
+    pub prefix: String,
+    pub words: toml::Table,
+    pub site_words: toml::Table,
+    environment: Environment<'static>,
+}
+
+pub struct Writer<'w> {
+    pub folder: &'w Path,
+    pub options: &'w Options,
+    pub languages: [Language; 2],
+    /// The path of each page so far, without its language.
+    pub pages: Vec<String>,
+}
+
+/// Whether it can be followed: `http(s)`, and neither a template nor redacted.
+pub fn is_web_link(link: &str) -> bool {
+    let has_scheme = link.starts_with("https://") || link.starts_with("http://");
+    has_scheme
+        && !link.contains("REDACTED")
+        && !text::template::is_template(link)
+        && url::Url::parse(link).is_ok()
+}
+
+impl Language {
+    fn new(
+        code: &'static str,
+        templates: &Templates,
+        options: &Options,
+        latest: &Month,
+    ) -> Result<Self> {
+        let prefix = if code == LANGUAGES[0] {
+            String::new()
+        } else {
+            format!("{code}/")
+        };
+        let words = templates.words(code)?;
+        let site_words = templates.table(code, "site.toml")?;
+        let mut environment = Environment::new();
+        let templates = templates.clone();
+        environment.set_loader(move |path| Ok(templates.text(path)));
+        environment.set_syntax(report::block_syntax()?);
+        environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
+        environment.set_auto_escape_callback(|_| AutoEscape::Custom("markup".into()));
+        environment.set_formatter(|out, _, value| {
+            Ok(match value.as_str() {
+                Some(text) if value.is_safe() => out.write_str(text),
+                Some(text) => out.write_str(&escape::markup(text)),
+                None => out.write_str(&escape::markup(&value.to_string())),
+            }?)
+        });
+        wording::add_filters(&mut environment, &words);
+        environment.add_filter("is_web", |link: &str| is_web_link(link));
+        environment.add_filter("is_address", |contact: &str| {
+            text::email_addresses(contact).any(|found| found.as_str() == contact)
+        });
+        environment.add_filter("size", |bytes: u64| {
+            indicatif::DecimalBytes(bytes).to_string()
+        });
+        environment.add_global("language", code);
+        environment.add_global("words", Value::from(Serde(&words)));
+        environment.add_global("t", Value::from(Serde(&site_words)));
+        environment.add_global("base_url", options.base_url.to_string());
+        environment.add_global("contact", options.contact.clone());
+        environment.add_global(
+            "picture",
+            format!("{prefix}months/{}/card.png", latest.folder),
+        );
+        Ok(Self {
+            code,
+            prefix,
+            words,
+            site_words,
+            environment,
+        })
+    }
+
+    pub fn render(&self, template: &str, values: Value) -> Result<String> {
+        let path = format!("site/{template}");
+        let rendered = self
+            .environment
+            .get_template(&path)
+            .and_then(|template| template.render(values));
+        rendered.with_context(|| format!("the template {path} cannot be used"))
+    }
+}
+
+impl<'w> Writer<'w> {
+    pub fn new(
+        folder: &'w Path,
+        templates: &Templates,
+        options: &'w Options,
+        months: &[Month],
+    ) -> Result<Self> {
+        let [first, second] =
+            LANGUAGES.map(|code| Language::new(code, templates, options, months::latest(months)?));
+        Ok(Self {
+            folder,
+            options,
+            languages: [first?, second?],
+            pages: Vec::new(),
+        })
+    }
+
+    pub fn file(&self, path: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
+        files::write(&self.folder.join(path), bytes)
+    }
+
+    /// `values` is given the language and the way from its page to the top of the site, and must name a `title`.
+    /// Links are relative and name `index.html`, so that the site also works from a folder.
+    pub fn page(
+        &mut self,
+        path: &str,
+        template: &str,
+        values: impl Fn(&Language, &str) -> Result<Value>,
+    ) -> Result<()> {
+        let [first, second] = &self.languages;
+        for (language, other) in [(first, second), (second, first)] {
+            let own_path = format!("{}{path}", language.prefix);
+            let root = "../".repeat(own_path.matches('/').count());
+            let placing = context! {
+                path => &own_path,
+                home => format!("{root}{}", language.prefix),
+                root => &root,
+                other => context! {
+                    language => other.code,
+                    name => word(&other.words, &["language_name"]),
+                    path => format!("{}{path}", other.prefix),
+                },
+            };
+            let page =
+                language.render(template, merge_maps([placing, values(language, &root)?]))?;
+            self.file(&own_path, page)?;
+        }
+        self.pages.push(path.to_owned());
+        Ok(())
+    }
+}

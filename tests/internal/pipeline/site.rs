@@ -1,0 +1,144 @@
+//! The site: what a stranger's names and text become in it, and what a lost mark does to a badge.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::publishing::as_of_today;
+use super::reporting::texts;
+use crate::demo::mcp;
+use crate::demo::specimens::tool;
+use crate::demo::world::entry;
+use crate::internal::rig::{Rig, reanalyzed, run_into};
+use crate::output::publish::publish;
+use crate::output::report::Templates;
+use crate::output::site::{self, Options};
+
+const HOSTILE: &str = "\"><script>alert(1)</script>\u{202e}";
+
+async fn publication(home: &Path, name: &str, entries: Vec<Value>) -> PathBuf {
+    let rig = Rig::new(entries, |asked| {
+        let tools = [tool(HOSTILE, "", &[("github_token", "Your GitHub token")])];
+        (asked.host == "a.test").then(|| mcp::plain(asked, "2025-06-18", &tools))
+    })
+    .await;
+    run_into(&home.join(name), rig.job_with_evidence())
+        .await
+        .1
+        .unwrap();
+    let (_, locked, criteria) = reanalyzed(&home.join(name), None);
+    let public = home.join("public").join(name);
+    publish(
+        &locked.census,
+        &criteria,
+        &Templates::default(),
+        &as_of_today(),
+        &public,
+    )
+    .unwrap();
+    public
+}
+
+fn build(home: &Path, publications: &[PathBuf]) -> anyhow::Result<BTreeMap<String, String>> {
+    let options = Options {
+        base_url: "https://site.test/c/".parse()?,
+        contact: Some("me@site.test".into()),
+    };
+    site::build(
+        publications,
+        &Templates::default(),
+        &options,
+        &home.join("site"),
+    )?;
+    Ok(texts(&home.join("site")))
+}
+
+#[tokio::test]
+async fn a_strangers_names_and_text_stay_in_their_place() {
+    let home = tempfile::tempdir().unwrap();
+    let names = [
+        "test.a/Tool",
+        "test.a/tool",
+        "../../escape",
+        "test.a",
+        "test.a/index.html",
+        "test.a.svg/b",
+        HOSTILE,
+    ];
+    let mut entries = names.map(|name| entry(name, "https://a.test/", "-"));
+    entries[0]["server"]["description"] = HOSTILE.into();
+    entries[0]["server"]["websiteUrl"] = "javascript:alert(1)".into();
+    let public = publication(home.path(), "month", entries.into()).await;
+    let files = build(home.path(), &[public]).unwrap();
+
+    let pages: Vec<_> = files
+        .keys()
+        .filter(|path| path.starts_with("servers/"))
+        .map(|path| path.to_lowercase())
+        .collect();
+    assert_eq!(
+        std::collections::BTreeSet::from_iter(&pages).len(),
+        names.len()
+    );
+    assert!(!home.path().join("escape").exists());
+    for (path, text) in files.iter().filter(|(path, _)| path.ends_with(".html")) {
+        assert!(
+            !text.contains("<script>")
+                && !text.contains("href=\"javascript")
+                && !text.contains('\u{202e}'),
+            "{path}"
+        );
+        assert!(
+            !text.contains("github_token") && text.contains("hreflang"),
+            "{path}"
+        );
+    }
+    let page = &files["servers/test.a/Tool/index.html"];
+    assert_eq!(page.matches("</i><b>").count(), 11);
+    assert!(
+        page.contains("Asks for a credential: Token (required)")
+            && page.contains("mailto:me@site.test")
+    );
+    assert!(page.contains("[![MCP census](https://site.test/c/badges/test.a/Tool.svg)]"));
+
+    let census = build(home.path(), &[home.path().join("month")]);
+    assert!(
+        census
+            .unwrap_err()
+            .to_string()
+            .contains("is no publication")
+    );
+}
+
+#[tokio::test]
+async fn a_mark_that_is_lost_changes_the_badge() {
+    let home = tempfile::tempdir().unwrap();
+    let listed = |package| entry("io.github.a/one", "-", package);
+    let first = publication(
+        home.path(),
+        "first",
+        vec![listed("npm:one"), entry("io.github.a/two", "-", "npm:two")],
+    )
+    .await;
+    let second = publication(home.path(), "second", vec![listed("npm:vulnerable-one")]).await;
+    let badges = |publications: &[PathBuf]| {
+        let files = build(home.path(), publications).unwrap();
+        let title = |name| {
+            files[&format!("badges/io.github.a/{name}.svg")]
+                .split(['<', '>'])
+                .nth(4)
+                .unwrap()
+                .to_owned()
+        };
+        ["one", "two"].map(title)
+    };
+    assert_eq!(
+        badges(std::slice::from_ref(&first)),
+        ["MCP census: Verified"; 2]
+    );
+    assert_eq!(
+        badges(&[second, first]),
+        ["MCP census: Failed", "MCP census: No longer listed"]
+    );
+}
