@@ -3,6 +3,7 @@
 mod collecting;
 mod offline;
 mod options;
+mod packages;
 mod publishing;
 mod rechecking;
 mod reviewing;
@@ -48,6 +49,8 @@ enum Command {
     Report(offline::Report),
     Demo(collecting::Demo),
     Scan(scanning::Scan),
+    Tools(packages::Tools),
+    ReadPackage(packages::ReadPackage),
     Show(offline::Show),
     Diff(offline::Diff),
     #[command(subcommand)]
@@ -68,6 +71,8 @@ pub fn main() -> ExitCode {
         Command::Analyze(command) => command.run(),
         Command::Report(command) => command.run(),
         Command::Demo(command) => command.run(),
+        Command::Tools(command) => command.run(),
+        Command::ReadPackage(command) => command.run(),
         Command::Show(command) => command.run(),
         Command::Diff(command) => command.run(),
         Command::Review(command) => command.run(),

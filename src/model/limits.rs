@@ -30,3 +30,14 @@ pub const LONGEST_QUOTA_WAIT: Duration = Duration::from_secs(61 * 60);
 /// The tenants of one platform share this many times `--rate`.
 pub const PLATFORM_FACTOR: f64 = 10.0;
 pub const OUTAGE_PATIENCE: Duration = Duration::from_secs(10 * 60);
+
+/// A package's archive, packed.
+pub const ARCHIVE_BYTES: usize = 25 << 20;
+pub const UNPACKED_BYTES: u64 = 256 << 20;
+pub const ARCHIVE_ENTRIES: usize = 100_000;
+pub const SOURCE_FILE_BYTES: u64 = 16 << 20;
+/// The source files of one package, which are held in memory together.
+pub const SOURCE_BYTES: u64 = 128 << 20;
+/// What the process that reads one package may take.
+pub const READER_MEMORY_BYTES: u64 = 360 << 20;
+pub const READER_DEADLINE: Duration = Duration::from_secs(60);

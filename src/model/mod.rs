@@ -11,6 +11,7 @@ pub mod label;
 pub mod limits;
 pub mod link;
 pub mod listing;
+pub mod package;
 pub mod registry;
 pub mod release;
 pub mod reply;

@@ -4,6 +4,7 @@ pub mod challenge;
 pub mod evidence;
 mod exchange;
 pub mod oauth;
+pub mod package;
 pub mod paging;
 pub mod refusal;
 pub mod registry;

@@ -1,0 +1,3 @@
+//! Reading a package from a file or a folder.
+
+pub mod reader;

@@ -1,0 +1,154 @@
+//! Reads a package in a child process of this binary, so that a crash, a hang or a flood of memory costs that package alone.
+
+use std::io::{Read, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use crate::model::limits;
+use crate::model::package::{ArchiveStatus, Contents, NotRead};
+use crate::parse::package::archive::Sources;
+use crate::parse::package::{self};
+
+/// The hidden command that is the child.
+pub const COMMAND: &str = "read-package";
+/// Real minified code nests a few thousand deep.
+const STACK_BYTES: usize = 64 << 20;
+const WATCHED_EVERY: Duration = Duration::from_millis(10);
+
+pub type Reading = Result<Contents, NotRead>;
+
+pub enum Input<'i> {
+    Archive(&'i [u8]),
+    Folder(&'i Path),
+}
+
+/// An error is trouble of ours, and says nothing about the package.
+pub fn read(input: Input) -> Result<Reading> {
+    // The test harness is not this binary.
+    if cfg!(test) {
+        return Ok(read_here(&input));
+    }
+    let mut command =
+        Command::new(std::env::current_exe().context("cannot find this program's own file")?);
+    command
+        .arg(COMMAND)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
+    if let Input::Folder(folder) = input {
+        command.arg("--").arg(folder);
+    }
+    // Ctrl-C must not reach it, or an innocent package would pass for a crash.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    let mut child = command
+        .spawn()
+        .context("cannot start the process that reads packages")?;
+    if let (Some(mut pipe), Input::Archive(bytes)) = (child.stdin.take(), input) {
+        // A child that has died reads no more, and its status says why.
+        let _ = pipe.write_all(bytes);
+    }
+    let output = child
+        .wait_with_output()
+        .context("lost the process that reads packages")?;
+    if let Ok(reading) = serde_json::from_slice(&output.stdout) {
+        return Ok(reading);
+    }
+    #[cfg(unix)]
+    if matches!(
+        std::os::unix::process::ExitStatusExt::signal(&output.status),
+        Some(9 | 15)
+    ) {
+        return Ok(Err(
+            ArchiveStatus::Error.because("the process that read it was killed")
+        ));
+    }
+    Ok(Err(ArchiveStatus::Unreadable.because(
+        "it crashed the parser, as source that is nested too deep does",
+    )))
+}
+
+fn read_here(input: &Input) -> Reading {
+    let sources = match input {
+        Input::Archive(bytes) => Sources::of_archive(bytes),
+        Input::Folder(folder) => Sources::of_folder(folder),
+    };
+    Ok(package::read(&sources?))
+}
+
+/// The child's part: reads `folder`, or else an archive on standard input, and prints a [`Reading`].
+pub fn serve(folder: Option<std::path::PathBuf>) -> Result<()> {
+    // A crash is expected here, and must leave no core file.
+    #[cfg(unix)]
+    let _ = rlimit::setrlimit(rlimit::Resource::CORE, 0, 0);
+    let mut bytes = Vec::new();
+    std::io::stdin()
+        .take(limits::ARCHIVE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
+    let (sender, finished) = std::sync::mpsc::channel();
+    let work = move || {
+        sender.send(read_here(
+            &folder
+                .as_deref()
+                .map_or(Input::Archive(&bytes), Input::Folder),
+        ))
+    };
+    std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(work)?;
+    let began = Instant::now();
+    let reading = loop {
+        match finished.recv_timeout(WATCHED_EVERY) {
+            Ok(reading) => break reading,
+            Err(std::sync::mpsc::RecvTimeoutError::Disconnected) => {
+                break Err(ArchiveStatus::Unreadable.because("it crashed the parser"));
+            }
+            Err(_) if began.elapsed() > limits::READER_DEADLINE => {
+                break Err(ArchiveStatus::TooLarge.because("reading it took too long"));
+            }
+            Err(_) if resident_bytes() > Some(limits::READER_MEMORY_BYTES) => {
+                break Err(ArchiveStatus::TooLarge.because("reading it took too much memory"));
+            }
+            Err(_) => {}
+        }
+    };
+    Ok(std::io::stdout().write_all(&serde_json::to_vec(&reading)?)?)
+}
+
+/// Known on Linux alone. A limit on address space would also count what the allocator only reserves.
+fn resident_bytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kibibytes = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmRSS:"))?;
+    Some(
+        kibibytes
+            .trim()
+            .trim_end_matches(" kB")
+            .parse::<u64>()
+            .ok()?
+            << 10,
+    )
+}
+
+/// `None` when `path` is neither a folder nor an archive.
+pub fn read_path(path: &Path) -> Result<Option<Contents>> {
+    let failed = || format!("cannot read {}", path.display());
+    if path.is_dir() {
+        return read(Input::Folder(path))?.map(Some).with_context(failed);
+    }
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(path).with_context(failed)?;
+    file.take(limits::ARCHIVE_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .with_context(failed)?;
+    let has_an_archives_name = crate::text::pattern!(r"(?i)\.(tgz|tar\.gz|tar|whl|zip)$")
+        .is_match(&path.to_string_lossy());
+    if !has_an_archives_name && !package::archive::is_archive(&bytes) {
+        return Ok(None);
+    }
+    read(Input::Archive(&bytes))?.map(Some).with_context(failed)
+}

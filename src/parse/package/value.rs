@@ -1,0 +1,190 @@
+//! What an expression is worth, as far as that can be told without running it.
+
+use std::rc::Rc;
+
+use super::syntax::{Class, Function, Name};
+
+const LONGEST_TEXT: usize = 256 << 10;
+
+/// A block with values for its names. It is an index into the evaluator's.
+#[derive(Clone, Copy, PartialEq)]
+pub struct ScopeId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position<'s> {
+    pub file: &'s str,
+    pub offset: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Certainty {
+    /// A part of it is unknown.
+    Partial,
+    /// One of the values that it can have, such as a default.
+    Likely,
+    Certain,
+}
+
+#[derive(Clone)]
+pub enum Value<'s> {
+    Unknown,
+    Null,
+    Boolean(bool),
+    Number(f64),
+    Text(Rc<str>, Certainty),
+    /// An unknown item also stands for any number of them.
+    List(Rc<[Value<'s>]>),
+    Object(Rc<Object<'s>>),
+    Function(Rc<Function>, ScopeId),
+    /// With the scope of its body.
+    Class(Rc<Class>, ScopeId),
+    Module(&'s str),
+    Foreign(Rc<Foreign<'s>>),
+}
+
+#[derive(Clone, Default)]
+pub struct Object<'s> {
+    pub entries: Vec<(Name, Value<'s>)>,
+    /// It may have keys that are not among the entries.
+    pub is_open: bool,
+    /// The literals that it was made of.
+    pub origins: Vec<Position<'s>>,
+}
+
+/// Something of a library, such as `z.string().optional()` or `list[str]`, by how it was reached.
+pub struct Foreign<'s> {
+    pub receiver: Value<'s>,
+    pub name: Name,
+    pub arguments: Vec<Value<'s>>,
+    pub keywords: Rc<Object<'s>>,
+}
+
+impl<'s> Object<'s> {
+    pub fn get(&self, key: &str) -> Option<&Value<'s>> {
+        let entry = self.entries.iter().rfind(|(name, _)| &**name == key);
+        entry.map(|(_, value)| value)
+    }
+
+    /// The value of the first of `keys` that it has, unless that is null.
+    pub fn first_of(&self, keys: &[&str]) -> Option<&Value<'s>> {
+        keys.iter()
+            .find_map(|key| self.get(key).filter(|value| !matches!(value, Value::Null)))
+    }
+
+    pub fn spread(&mut self, other: &Value<'s>) {
+        match other {
+            Value::Object(other) if self.entries.len() + other.entries.len() <= MOST_ITEMS => {
+                self.entries.extend(other.entries.iter().cloned());
+                self.origins.extend(other.origins.iter().take(16));
+                self.is_open |= other.is_open;
+            }
+            Value::Null | Value::Boolean(_) => {}
+            _ => self.is_open = true,
+        }
+    }
+}
+
+/// Of one list or object, so that doubling one again and again costs nothing.
+pub const MOST_ITEMS: usize = 10_000;
+
+impl<'s> Value<'s> {
+    pub fn text(text: &str) -> Self {
+        Self::Text(text.into(), Certainty::Certain)
+    }
+
+    pub fn foreign(
+        receiver: Self,
+        name: &str,
+        arguments: Vec<Self>,
+        keywords: Rc<Object<'s>>,
+    ) -> Self {
+        Self::Foreign(Rc::new(Foreign {
+            receiver,
+            name: name.into(),
+            arguments,
+            keywords,
+        }))
+    }
+
+    /// Text of which no part is missing.
+    pub fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text, certainty) if *certainty != Certainty::Partial => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn as_object(&self) -> Option<&Rc<Object<'s>>> {
+        if let Self::Object(object) = self {
+            Some(object)
+        } else {
+            None
+        }
+    }
+
+    pub fn is_known(&self) -> bool {
+        !matches!(self, Self::Unknown | Self::Foreign(_))
+    }
+
+    pub fn truth(&self) -> Option<bool> {
+        match self {
+            Self::Null => Some(false),
+            Self::Boolean(truth) => Some(*truth),
+            Self::Number(number) => Some(*number != 0.0),
+            Self::Text(text, Certainty::Certain) => Some(!text.is_empty()),
+            Self::Object(object) if object.is_open => None,
+            Self::List(_)
+            | Self::Object(_)
+            | Self::Function(..)
+            | Self::Class(..)
+            | Self::Module(_) => Some(true),
+            Self::Text(..) | Self::Unknown | Self::Foreign(_) => None,
+        }
+    }
+
+    /// As one of several values that its expression can have.
+    pub fn doubted(self) -> Self {
+        match self {
+            Self::Text(text, Certainty::Certain) => Self::Text(text, Certainty::Likely),
+            Self::Object(object) => Self::Object(Rc::new(Object {
+                is_open: true,
+                ..Rc::unwrap_or_clone(object)
+            })),
+            Self::Null | Self::Boolean(_) | Self::Number(_) => Self::Unknown,
+            other => other,
+        }
+    }
+
+    /// One text of `parts`, with an ellipsis for each that is unknown.
+    pub fn concatenation(parts: impl IntoIterator<Item = Self>) -> Self {
+        let mut joined = String::new();
+        let mut least = Certainty::Certain;
+        for part in parts {
+            let (text, certainty) = match part {
+                Self::Text(text, certainty) if joined.len() + text.len() <= LONGEST_TEXT => {
+                    (text, certainty)
+                }
+                Self::Number(number) => (number.to_string().into(), Certainty::Certain),
+                _ => ("…".into(), Certainty::Partial),
+            };
+            joined += &text;
+            if certainty < least {
+                least = certainty;
+            }
+        }
+        Self::Text(joined.into(), least)
+    }
+
+    pub fn list(items: impl IntoIterator<Item = Self>) -> Self {
+        Self::List(items.into_iter().take(MOST_ITEMS).collect())
+    }
+
+    /// What spreading it adds to a list.
+    pub fn items(&self) -> Vec<Self> {
+        if let Self::List(items) = self {
+            items.to_vec()
+        } else {
+            vec![Self::Unknown]
+        }
+    }
+}
