@@ -137,10 +137,13 @@ impl<'s> Evaluator<'s> {
             },
             Expr::List(items) => Value::list(self.values(items, scope)),
             Expr::Object { properties, offset } => self.object(properties, *offset, scope),
-            Expr::Member(object, key) => {
-                let (object, key) = (self.value(object, scope), self.value(key, scope));
-                self.member(object, key)
-            }
+            Expr::Member(object, key) => match self.in_namespace_package(object, key, scope) {
+                Some(file) => Value::Module(file),
+                None => {
+                    let (object, key) = (self.value(object, scope), self.value(key, scope));
+                    self.member(object, key)
+                }
+            },
             Expr::Call(call) => self.call(call, scope),
             Expr::Function(function) => Value::Function(function.clone(), scope),
             Expr::Class(class) => Value::Class(class.clone(), self.enter(&class.body, scope)),
@@ -230,6 +233,20 @@ impl<'s> Evaluator<'s> {
     fn import(&self, module: &str, scope: ScopeId) -> Value<'s> {
         let file = modules::resolve(self.sources, self.scopes[scope.0].file, module);
         file.map_or_else(|| builtin(module), Value::Module)
+    }
+
+    /// `from folder import file`, where the folder has no `__init__.py` to ask.
+    fn in_namespace_package(&self, object: &Expr, key: &Expr, scope: ScopeId) -> Option<&'s str> {
+        let Expr::Import(folder) = object else {
+            return None;
+        };
+        let from = self.scopes[scope.0].file;
+        if !from.ends_with(".py") || modules::resolve(self.sources, from, folder).is_some() {
+            return None;
+        }
+        let dot = if folder.ends_with('.') { "" } else { "." };
+        let module = format!("{folder}{dot}{}", key.as_text()?);
+        modules::resolve(self.sources, from, &module)
     }
 
     fn export(&mut self, file: &'s str, name: &str) -> Option<Value<'s>> {

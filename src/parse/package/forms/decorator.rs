@@ -93,7 +93,7 @@ class Query(BaseModel):
         ];
         assert_eq!(
             summaries(&files),
-            ["first(a) One.", "two(b?) Two.", "three() Three."]
+            ["three() Three.", "two(b?) Two.", "first(a) One."]
         );
     }
 }
