@@ -39,7 +39,7 @@ pub fn tools_in(sources: &Sources) -> Vec<DeclaredTool> {
     };
     for (file, text) in &sources.files {
         let sign = if file.ends_with(".json") {
-            pattern!("\"inputSchema\"")
+            pattern!(r#""inputSchema""#)
         } else {
             pattern!(r"[tT]ool|TOOL|nputSchema|input_schema|Hint|_hint|\.describe\(")
         };
