@@ -84,9 +84,9 @@ async fn a_damaged_log_is_refused_and_a_run_mends_it() {
     let (_, mut locked, _) = reanalyzed(&rig.path(), None);
     report::rebuild(&mut locked, &Templates::default()).unwrap();
     assert!(
-        fs::read_to_string(rig.path().join("report/en/report.md"))
+        fs::read_to_string(rig.path().join("report/en/appendix.md"))
             .unwrap()
-            .contains("were lost")
+            .contains("the log of requests lost")
     );
 }
 
