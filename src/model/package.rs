@@ -34,10 +34,6 @@ impl ArchiveStatus {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Contents {
     pub tools: Vec<DeclaredTool>,
-    pub install_scripts: Vec<Mention>,
-    /// The environment variables that it reads.
-    pub variables: Vec<Mention>,
-    pub addresses: Vec<Mention>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,12 +44,4 @@ pub struct DeclaredTool {
     pub line: usize,
     /// Whether the whole declaration was understood, hints included.
     pub resolved: bool,
-}
-
-/// Something in the source, where it first stands.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Mention {
-    pub value: String,
-    pub file: String,
-    pub line: usize,
 }

@@ -7,7 +7,6 @@ pub mod archive;
 mod evaluate;
 mod forms;
 mod lower;
-pub mod mentions;
 mod methods;
 mod modules;
 mod schema;
@@ -22,8 +21,5 @@ use crate::model::package::Contents;
 pub fn read(sources: &Sources) -> Contents {
     Contents {
         tools: search::tools_in(sources),
-        install_scripts: mentions::install_scripts(sources),
-        variables: mentions::variables(sources),
-        addresses: mentions::addresses(sources),
     }
 }
