@@ -6,7 +6,9 @@ use std::rc::Rc;
 
 use super::archive::{Lines, Sources};
 use super::evaluate::{Arguments, Evaluator};
-use super::forms::{self, Declaration, HINTS, Tool, class, decorator, literal, registration};
+use super::forms::{
+    self, Declaration, HINTS, Tool, class, decorator, literal, module, registration,
+};
 use super::syntax::{Call, Expr, Function};
 use super::value::{Position, ScopeId, Value};
 use crate::model::limits;
@@ -46,6 +48,8 @@ pub fn tools_in(sources: &Sources) -> Vec<DeclaredTool> {
         if sign.is_match(text) {
             let scope = search.evaluator.module(file);
             search.block(scope);
+            let declaration = module::declaration(&mut search.evaluator, scope);
+            search.add(declaration, search.evaluator.position(scope, 0));
         }
     }
     search.finish(sources)

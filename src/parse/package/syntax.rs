@@ -70,6 +70,9 @@ pub struct Parameter {
     pub default: Option<Rc<Expr>>,
 }
 
+/// The name, in a class's body, of the list that its constructor gives to `super`.
+pub const SUPER_ARGUMENTS: &str = "super()";
+
 /// Its members are the names `this.NAME` of its body.
 pub struct Class {
     pub bases: Vec<Expr>,

@@ -1,8 +1,9 @@
-//! A class that is one tool, with its name, description and schema as members.
+//! A class that is one tool, with its name, description and schema as members, or as what it gives to `super`.
 
 use super::{Declaration, literal};
 use crate::parse::package::evaluate::{Arguments, Evaluator};
-use crate::parse::package::syntax::Class;
+use crate::parse::package::schema;
+use crate::parse::package::syntax::{Class, SUPER_ARGUMENTS};
 use crate::parse::package::value::{Object, ScopeId, Value};
 
 const MEMBERS: [(&str, &[&str]); 5] = [
@@ -42,14 +43,20 @@ pub fn declaration<'s>(
                 .contains_key(format!("this.{member}").as_str())
         })
     };
-    if !has(MEMBERS[0].1) || !has(MEMBERS[2].1) {
+    let extends_a_tool = class.bases.iter().any(|base| {
+        let name = base.last_name();
+        name.contains("Tool") && !name.ends_with("Error")
+    });
+    let has_own_members = has(MEMBERS[0].1) && has(MEMBERS[2].1);
+    if !has_own_members && !extends_a_tool {
         return None;
     }
+    let given = evaluator
+        .own(SUPER_ARGUMENTS, scope)
+        .filter(|_| extends_a_tool);
+    let mut object = given.map(|it| of_super(&it.items())).unwrap_or_default();
     // A base class may add anything.
-    let mut object = Object {
-        is_open: true,
-        ..Object::default()
-    };
+    object.is_open = true;
     for (key, members) in MEMBERS {
         let value = match members
             .iter()
@@ -63,19 +70,52 @@ pub fn declaration<'s>(
         };
         object.entries.push((key.into(), value));
     }
-    if class
-        .bases
-        .iter()
-        .any(|base| base.last_name().contains("Tool"))
-    {
+    object.get("description")?;
+    if extends_a_tool {
         return Some(Declaration::of_object(object.get("name")?.clone(), &object));
     }
     literal::declaration(&object, None)
 }
 
+/// `super({ name, inputSchema })`, or `super(name, description, schema)`.
+fn of_super<'s>(arguments: &[Value<'s>]) -> Object<'s> {
+    let mut object = Object::default();
+    let mut keys_of_texts = ["name", "description"].into_iter();
+    for argument in arguments {
+        let key = match argument {
+            Value::Text(..) => keys_of_texts.next(),
+            Value::Object(_) if object.entries.is_empty() => {
+                object.spread(argument);
+                None
+            }
+            _ if literal::is_a_tools_schema(argument) || schema::is_schema(argument) => {
+                Some("inputSchema")
+            }
+            _ => None,
+        };
+        object
+            .entries
+            .extend(key.map(|key| (key.into(), argument.clone())));
+    }
+    object
+}
+
 #[cfg(test)]
 mod tests {
     use super::super::summaries;
+
+    #[test]
+    fn what_the_constructor_gives_to_its_base_counts() {
+        let source = r#"
+            class Find extends BaseTool { name = "find"; description = "Finds."; constructor(a) { super({ inputSchema: z.object({ q: z.string() }), a }); } }
+            class Put extends BaseTool { constructor(client) { super(client, "put", "Puts.", { v: z.string() }); } }
+            class Missing extends ToolError { constructor() { super("missing", "It is missing."); } }
+        "#;
+        assert_eq!(
+            summaries(&[("a.js", source)]),
+            ["~find(q) Finds.", "~put(v) Puts."]
+        );
+    }
 
     #[test]
     fn fields_getters_and_the_constructor_all_count() {

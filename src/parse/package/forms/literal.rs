@@ -25,12 +25,15 @@ const LOOSE_SCHEMA_KEYS: [&str; 11] = [
 const HANDLER_KEYS: [&str; 8] = [
     "handler", "execute", "run", "handle", "callback", "cb", "call", "invoke",
 ];
+/// `{ name, config, handler }` keeps the arguments of `registerTool` apart.
+const CONFIG_KEYS: [&str; 4] = ["config", "options", "definition", "metadata"];
 /// These belong to an API's parameter, a prompt or a resource.
 const FOREIGN_KEYS: [&str; 5] = ["in", "argsSchema", "uri", "uriTemplate", "mimeType"];
 
 pub fn may_declare(expression: &Expr) -> bool {
     expression.has_key(&SCHEMA_KEYS)
         || expression.has_key(&["annotations"])
+        || (expression.has_key(&["name"]) && expression.has_key(&CONFIG_KEYS))
         || (expression.has_key(&["description"])
             && (expression.has_key(&LOOSE_SCHEMA_KEYS) || expression.has_key(&HANDLER_KEYS)))
 }
@@ -42,7 +45,7 @@ pub fn schema_in<'o, 's>(object: &'o Object<'s>) -> Option<&'o Value<'s>> {
 }
 
 /// A zod object, a shape of zod fields, or a JSON Schema of an object.
-fn is_a_tools_schema(value: &Value) -> bool {
+pub fn is_a_tools_schema(value: &Value) -> bool {
     match value {
         Value::Object(object) => {
             object.get("type").and_then(Value::as_text) == Some("object")
@@ -57,6 +60,13 @@ fn is_a_tools_schema(value: &Value) -> bool {
 
 /// `key` is its key in the object around it.
 pub fn declaration<'s>(object: &Object<'s>, key: Option<&str>) -> Option<Declaration<'s>> {
+    if let Some(Value::Object(config)) = object.first_of(&CONFIG_KEYS)
+        && config.first_of(&SCHEMA_KEYS).is_some()
+        && config.get("name").is_none()
+        && let Some(name) = object.get("name")
+    {
+        return Some(Declaration::of_object(name.clone(), config));
+    }
     let is_for_another_model =
         key == Some("function") || object.get("type").and_then(Value::as_text) == Some("function");
     let is_a_parameter = matches!(object.get("required"), Some(Value::Boolean(_)));
@@ -131,6 +141,15 @@ mod tests {
                 "listed() -"
             ]
         );
+    }
+
+    #[test]
+    fn a_name_may_stand_beside_its_config() {
+        let source = r#"
+            const view = () => ({ name: "view", config: { description: "Shows.", inputSchema: { path: z.string() } }, fn });
+            const server = { name: "notes", config: { description: "A server.", port: 80 } };
+        "#;
+        assert_eq!(summaries(&[("a.js", source)]), ["view(path) Shows."]);
     }
 
     #[test]

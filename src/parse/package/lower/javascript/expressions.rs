@@ -11,7 +11,7 @@ use oxc_ast_visit::{Visit, walk};
 use super::Lowering;
 use crate::parse::package::forms::HINTS;
 use crate::parse::package::lower::blocks::BlockKind;
-use crate::parse::package::syntax::Expr;
+use crate::parse::package::syntax::{Expr, SUPER_ARGUMENTS};
 
 impl Lowering {
     pub(super) fn expression(&mut self, expression: &Expression) -> Expr {
@@ -166,6 +166,7 @@ impl Lowering {
         if let Some(enumeration) = self.compiled_enumeration(callee, offset) {
             return enumeration;
         }
+        let is_super = matches!(callee, Expression::Super(_));
         let callee = self.expression(callee);
         let arguments = arguments.iter().map(|argument| match argument {
             ast::Argument::SpreadElement(it) => {
@@ -176,6 +177,12 @@ impl Lowering {
                 .map_or(Expr::Unknown, |it| self.expression(it)),
         });
         let mut arguments: Vec<_> = arguments.collect();
+        if is_super {
+            let arguments = self.blocks.keep(Expr::List(arguments));
+            self.blocks
+                .declare(SUPER_ARGUMENTS, arguments, Some(BlockKind::Class));
+            return Expr::Unknown;
+        }
         match (callee.last_name(), &arguments[..]) {
             ("require", [module]) => imported(module),
             // What compilers put around `require`.
