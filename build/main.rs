@@ -1,4 +1,4 @@
-//! Tells cargo what is compiled in, and derives the version of the logic that judges.
+//! Tells cargo what is compiled in, and derives the versions of the logic that judges and of the reader of packages.
 
 mod logic_version;
 
@@ -10,5 +10,7 @@ fn main() -> std::io::Result<()> {
         "cargo::rustc-env=LOGIC_VERSION={}",
         logic_version::of("src".as_ref())?
     );
+    let reader = logic_version::of("src/parse/package".as_ref())?;
+    println!("cargo::rustc-env=READER_VERSION={reader}");
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! `tools` through the real binary, since only that reads a package in a child process.
+//! `tools` and `scan` through the real binary, since only that reads a package in a child process.
 #![cfg(test)]
 
 use std::io::{Read, Write};
@@ -20,10 +20,15 @@ fn gzip(bytes: impl Read) -> Vec<u8> {
 
 /// Names are written as they are, which `set_path` would refuse.
 fn tarball(files: &[(&str, &str)]) -> Vec<u8> {
+    tarball_of(tar::EntryType::Regular, files)
+}
+
+fn tarball_of(kind: tar::EntryType, files: &[(&str, &str)]) -> Vec<u8> {
     let mut archive = tar::Builder::new(Vec::new());
     for (path, text) in files {
         let mut header = tar::Header::new_ustar();
         header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
+        header.set_entry_type(kind);
         header.set_size(text.len() as u64);
         header.set_cksum();
         archive.append(&header, text.as_bytes()).unwrap();
@@ -49,6 +54,16 @@ fn tools(archive: &[u8]) -> Result<Vec<Value>, String> {
     Err(String::from_utf8(output.stderr).unwrap())
 }
 
+fn json_of(folder: &std::path::Path, arguments: &[&str]) -> Value {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mcp-census"));
+    let output = command
+        .args(arguments)
+        .current_dir(folder)
+        .output()
+        .unwrap();
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
 fn assert_refused(archive: &[u8], cause: &str) {
     let message = tools(archive).unwrap_err();
     assert!(message.contains(cause), "{message}");
@@ -71,6 +86,71 @@ fn a_tool_comes_with_its_file_and_line() {
 fn a_path_that_climbs_out_is_no_part_of_the_package() {
     let archive = tarball(&[("package/../../index.js", SERVER), ("../a.js", SERVER)]);
     assert_eq!(tools(&archive), Ok(Vec::new()));
+}
+
+#[test]
+fn a_link_is_not_read() {
+    for kind in [tar::EntryType::Symlink, tar::EntryType::Link] {
+        assert_eq!(
+            tools(&tarball_of(kind, &[("package/index.js", SERVER)])),
+            Ok(Vec::new())
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn nor_is_a_link_in_a_folder() {
+    let home = tempfile::tempdir().unwrap();
+    let [checkout, elsewhere] = ["checkout", "elsewhere"].map(|name| home.path().join(name));
+    for folder in [&checkout, &elsewhere] {
+        std::fs::create_dir(folder).unwrap();
+    }
+    std::fs::write(elsewhere.join("index.js"), SERVER).unwrap();
+    std::os::unix::fs::symlink(&elsewhere, checkout.join("folder")).unwrap();
+    std::os::unix::fs::symlink(elsewhere.join("index.js"), checkout.join("file.js")).unwrap();
+    let count = |folder| {
+        json_of(home.path(), &["tools", folder])["tools"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    assert_eq!(["checkout", "elsewhere"].map(count), [0, 1]);
+}
+
+#[test]
+fn a_million_entries_are_refused() {
+    let mut header = tar::Header::new_ustar();
+    header.set_path("package/a.js").unwrap();
+    header.set_size(0);
+    header.set_cksum();
+    let thousand = gzip(header.as_bytes().repeat(1000).as_slice());
+    assert_refused(&thousand.repeat(1000), "more than 100000 entries");
+}
+
+#[test]
+fn a_scan_names_the_file_and_line_in_an_archive_and_in_a_checkout() {
+    let source =
+        format!("{SERVER}\nserver.tool('sign_in', 'Signs in.', {{ password: z.string() }}, run);");
+    let home = tempfile::tempdir().unwrap();
+    std::fs::write(
+        home.path().join("a.tgz"),
+        tarball(&[("package/src/a b.ts", &source)]),
+    )
+    .unwrap();
+    std::fs::create_dir_all(home.path().join("checkout/src")).unwrap();
+    std::fs::write(home.path().join("checkout/src/a b.ts"), &source).unwrap();
+    for (input, uri) in [
+        ("a.tgz", "src/a%20b.ts"),
+        ("./checkout/", "checkout/src/a%20b.ts"),
+    ] {
+        let sarif = json_of(home.path(), &["scan", input, "--format", "sarif"]);
+        let results = sarif["runs"][0]["results"].as_array().unwrap();
+        assert_eq!(results.len(), 1);
+        let location = &results[0]["locations"][0]["physicalLocation"];
+        assert_eq!(location["artifactLocation"]["uri"], uri);
+        assert_eq!(location["region"]["startLine"], 3);
+    }
 }
 
 #[test]

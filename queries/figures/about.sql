@@ -8,5 +8,6 @@ SELECT
     CAST(partial AS INTEGER) AS partial,
     CAST(invented AS INTEGER) AS invented,
     CAST(evidence_asked AS INTEGER) AS evidence_asked,
+    CAST(packages_read AS INTEGER) AS packages_read,
     CAST(rules_extended AS INTEGER) AS rules_extended
 FROM about;

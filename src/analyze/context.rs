@@ -32,6 +32,10 @@ pub fn write(
         ));
         History::default()
     });
+    if !history.comparison.new_facts.is_empty() {
+        let facts = [folder.all()?, history.comparison.new_facts].concat();
+        folder.write(&manifest.name, facts)?;
+    }
     folder.write(&manifest.name, history.trend)?;
     folder.write(&manifest.name, history.comparison.headlines)?;
     folder.write(&manifest.name, history.comparison.changes)?;
@@ -44,6 +48,7 @@ pub fn write(
         partial: manifest.partial,
         invented: manifest.invented,
         evidence_asked: manifest.evidence != EvidenceStage::NotAsked,
+        packages_read: manifest.packages != EvidenceStage::NotAsked,
         verified_known: snapshot::is_verified_known(census, folder)?,
         lost_requests: manifest.lost_requests as usize,
         rate: manifest.settings.rate.to_string(),

@@ -49,6 +49,7 @@ fn of_group(group: &Group) -> Vec<Disclosure> {
         field: item.field.clone(),
         service: item.service.clone(),
         rule: first.rule,
+        package: first.package.clone(),
         quotation: item.quotation.clone(),
         id: Some(first.group.clone()),
     });

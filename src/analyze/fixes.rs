@@ -16,6 +16,7 @@ use crate::store::Census;
 use crate::tables::Folder;
 use crate::tables::findings::CredentialField;
 use crate::tables::listed::Remote;
+use crate::tables::packaged::PackageArchive;
 use crate::tables::probed::{Endpoint, Tool};
 use crate::tables::reviewed::Disclosure;
 use crate::tables::trust::Check;
@@ -61,6 +62,8 @@ struct Seen {
     remotes: Vec<Remote>,
     /// The endpoints whose tools were all read, and judged whole.
     read_urls: HashSet<String>,
+    /// The packages in which tools were found.
+    read_packages: Vec<PackageArchive>,
     fields: Vec<CredentialField>,
     checks: Vec<Check>,
     disclosures: Vec<Disclosure>,
@@ -82,6 +85,8 @@ impl Seen {
         Ok(Self {
             remotes: tables.all()?,
             read_urls,
+            read_packages: tables
+                .select(|archive: &PackageArchive| archive.tool_count.is_some())?,
             fields: tables.all()?,
             checks: tables.all()?,
             disclosures: tables.select(|row: &Disclosure| row.state != State::Rejected)?,
@@ -114,6 +119,11 @@ impl Seen {
         };
         if finding.finding == Charge::PackageName {
             return has_run(CheckId::PackageName);
+        }
+        if let Some(package) = &finding.package {
+            return self.read_packages.iter().any(|read| {
+                Some(&read.server) == finding.server.as_ref() && read.identifier == *package
+            });
         }
         if finding.field.as_deref() == Some(super::trust::README) && finding.tool.is_none() {
             let has_repository =

@@ -93,6 +93,7 @@ impl Criteria {
             manifest.complete,
             manifest.partial,
             manifest.evidence,
+            manifest.packages,
             &manifest.settings,
         );
         let earlier: Vec<_> = census

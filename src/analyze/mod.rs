@@ -12,6 +12,7 @@ pub mod history;
 mod inputs;
 mod listings;
 mod ownership;
+mod packages;
 mod plain_tools;
 mod probes;
 mod requests;

@@ -36,6 +36,8 @@ pub struct Occurrence {
     /// Earlier verdicts on it may stand under these too.
     pub other_keys: Vec<String>,
     pub rule: Option<TextRule>,
+    /// For a tool that was read from source.
+    pub package: Option<String>,
     pub follow_up: FollowUp,
 }
 
@@ -66,6 +68,7 @@ impl Occurrence {
             keys: Vec::new(),
             other_keys: Vec::new(),
             rule: None,
+            package: None,
             follow_up,
         }
     }

@@ -7,6 +7,7 @@ use strum::EnumMessage;
 
 use super::Analysis;
 use super::endpoints::Probed;
+use super::packages::Packages;
 use super::review_queue::Occurrence;
 use crate::judge::checks::score::{self, ENOUGH_EVIDENCE, Mark, Results};
 use crate::judge::checks::{Case, CheckId, HiddenText, Judgement, package_name};
@@ -38,6 +39,7 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
         table: folder.writer(name)?,
     };
     let registry = analysis.census.manifest.settings.public_registry();
+    let mut packages = Packages::new(analysis)?;
     for listing in analysis.catalog.listed() {
         let subject = subjects.of(listing);
         let endpoints: Vec<_> = listing
@@ -52,6 +54,7 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
                 .iter()
                 .map(|(url, probed)| (**url, &probed.seen))
                 .collect(),
+            packages: Vec::new(),
             hidden: Vec::new(),
             facts,
             verdicts: &analysis.criteria.verdicts,
@@ -62,15 +65,30 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
                 .filter(|_| !probed.findings.is_empty())
                 .map(|hosting| hosting.site)
                 .unwrap_or_default();
+            let source = Source {
+                url: Some(url),
+                package: None,
+                place: &site,
+                link: url,
+            };
             for (tool, finding) in &probed.findings {
-                case.hidden.extend(findings.add(
-                    listing,
-                    Some(url),
-                    &site,
-                    tool.as_deref(),
-                    finding,
-                )?);
+                case.hidden
+                    .extend(findings.add(listing, &source, tool.as_deref(), finding)?);
             }
+        }
+        for package in packages.add(listing, &subjects)? {
+            let place = format!("{}:{}", package.release.ecosystem, package.release.name);
+            let source = Source {
+                url: None,
+                package: Some(&package.identifier),
+                place: &place,
+                link: &package.declared.source_url,
+            };
+            for (tool, finding) in &package.findings {
+                case.hidden
+                    .extend(findings.add(listing, &source, Some(tool), finding)?);
+            }
+            case.packages.push(package.declared);
         }
         findings.add_readme(&mut case)?;
         ask_about_names(analysis, &case);
@@ -85,6 +103,16 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
         .finish()
         .and(scores.finish())
         .and(findings.table.finish())
+        .and(packages.finish())
+}
+
+/// Where a text was read: on an endpoint, in a package, or else in a README.
+struct Source<'s> {
+    url: Option<&'s str>,
+    package: Option<&'s str>,
+    /// What a verdict on it is for: the site, the package or the repository.
+    place: &'s str,
+    link: &'s str,
 }
 
 struct Findings<'f> {
@@ -93,16 +121,21 @@ struct Findings<'f> {
 }
 
 impl Findings<'_> {
-    /// `place` is the site, or for a README the repository. Returns what the finding accuses the server of.
+    /// Returns what the finding accuses the server of.
     fn add(
         &mut self,
         listing: &Listing,
-        url: Option<&str>,
-        place: &str,
+        source: &Source,
         tool: Option<&str>,
         found: &server::TextFinding,
     ) -> Result<Option<HiddenText>> {
-        let source_url = url.map_or_else(|| format!("https://{place}"), str::to_owned);
+        let Source {
+            url,
+            package,
+            place,
+            link,
+        } = *source;
+        let source_url = link.to_owned();
         let mut accusation = None;
         let mut disclosure = None;
         if let Some(charge) = found.finding.charge() {
@@ -126,6 +159,7 @@ impl Findings<'_> {
                 keys: vec![id.clone()],
                 other_keys: vec![former_id],
                 rule: Some(found.hit.rule),
+                package: package.map(str::to_owned),
                 ..Occurrence::new(item, &[listing], [place, &id], &decision)
             };
             disclosure = Some(occurrence.group.clone());
@@ -138,6 +172,7 @@ impl Findings<'_> {
         self.table.push(&TextFinding {
             server: Some(listing.name.clone()),
             url: url.map(str::to_owned),
+            package: package.map(str::to_owned),
             tool: tool.map(str::to_owned),
             finding: found.finding,
             rule: found.hit.rule,
@@ -177,13 +212,15 @@ impl Findings<'_> {
             .flat_map(|readme| &readme.hidden_instructions)
         {
             let finding = server::TextFinding::new(README, hit.clone());
-            case.hidden.extend(self.add(
-                case.listing,
-                None,
-                &format!("github.com/{name}"),
-                None,
-                &finding,
-            )?);
+            let place = format!("github.com/{name}");
+            let source = Source {
+                url: None,
+                package: None,
+                place: &place,
+                link: &format!("https://{place}"),
+            };
+            case.hidden
+                .extend(self.add(case.listing, &source, None, &finding)?);
         }
         Ok(())
     }
@@ -257,7 +294,7 @@ fn score_row(analysis: &Analysis, case: &Case, results: &Results) -> Score {
         mark: standing.mark,
         reason: standing.reason,
         repository_tie: results.repository_tie(case),
-        tools_seen: case.endpoints.iter().any(|(_, seen)| seen.tools > 0),
+        tools_seen: case.tools_seen() > 0,
         hosted: !case.listing.remotes.is_empty(),
         rules_version: analysis.rules_version(),
     }

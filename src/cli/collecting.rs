@@ -9,7 +9,7 @@ use clap::builder::FalseyValueParser;
 use super::options::{Judging, Network, Probe, Scope, ServiceOptions, Wording};
 use super::{print, runtime};
 use crate::analyze::{self, Criteria};
-use crate::collect::{Job, dry_run};
+use crate::collect::{Job, dry_run, evidence};
 use crate::demo::{self, Month};
 use crate::output::report::{self, Templates, summary};
 use crate::process::stop::Incomplete;
@@ -33,6 +33,9 @@ pub struct Options {
     /// Leave out the outside services; their checks end in `error`
     #[arg(long, env = "MCP_CENSUS_SKIP_EVIDENCE", value_parser = FalseyValueParser::new())]
     skip_evidence: bool,
+    /// Also download each npm and PyPI package, and read its tools without running it
+    #[arg(long, env = "MCP_CENSUS_READ_PACKAGES", value_parser = FalseyValueParser::new(), help_heading = "Outside services (the token comes from GITHUB_TOKEN)")]
+    pub read_packages: bool,
     #[command(flatten)]
     pub scope: Scope,
     #[command(flatten)]
@@ -48,9 +51,21 @@ pub struct Options {
 }
 
 impl Options {
+    fn evidence(&self) -> Result<evidence::Settings> {
+        let scope = if self.skip_evidence {
+            evidence::Scope::Archives
+        } else {
+            evidence::Scope::Checks
+        };
+        Ok(evidence::Settings {
+            scope,
+            read_packages: self.read_packages,
+            ..self.services.clone().settings()?
+        })
+    }
     /// With every stage.
     pub fn job(&self) -> Result<Job> {
-        let evidence = (!self.skip_evidence).then(|| self.services.clone().settings());
+        let evidence = (!self.skip_evidence || self.read_packages).then(|| self.evidence());
         Ok(Job {
             probing: Some(self.probe.clone().probing()),
             evidence: evidence.transpose()?,
@@ -174,16 +189,15 @@ pub struct Evidence {
 
 impl Evidence {
     pub fn run(self) -> Result<()> {
-        let Options {
-            scope,
-            network,
-            services,
-            ..
-        } = self.options;
+        let settings = evidence::Settings {
+            scope: evidence::Scope::Checks,
+            ..self.options.evidence()?
+        };
+        let Options { scope, network, .. } = self.options;
         let is_dry = scope.dry_run;
         collect_only(
             Job {
-                evidence: Some(services.settings()?),
+                evidence: Some(settings),
                 ..scope.job(&network)?
             },
             is_dry,

@@ -163,6 +163,7 @@ impl Diff {
                 staying_servers,
                 headlines,
                 changes,
+                ..
             } = comparison;
             let object = json!({"old": old.name, "new": new.name, "staying_servers": staying_servers, "headlines": headlines, "changes": changes});
             return print([json_line(&object)?]);

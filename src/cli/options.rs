@@ -297,6 +297,7 @@ impl ServiceOptions {
         }
         Ok(evidence::Settings {
             scope: evidence::Scope::Checks,
+            read_packages: false,
             github: self.github_url,
             github_token,
             depsdev: self.depsdev_url,

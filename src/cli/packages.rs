@@ -1,4 +1,4 @@
-//! `tools`, and the hidden command that reads a package for it.
+//! `tools`, and the hidden command that reads a package for it and for `run`.
 
 use std::path::PathBuf;
 

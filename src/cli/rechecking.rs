@@ -13,7 +13,7 @@ use crate::collect::recheck::{self, Choice};
 use crate::collect::{Job, dry_run};
 use crate::output::recheck_summary;
 use crate::store::Locked;
-use crate::store::manifest::Selection;
+use crate::store::manifest::{EvidenceStage, Selection};
 
 /// Look at some servers again, as a follow-up to a census. Run it again to resume
 #[derive(Args)]
@@ -44,6 +44,7 @@ impl Recheck {
         let mut locked = Locked::open(&self.dir)?;
         self.options.scope.keep_to(&locked.census);
         self.options.network.keep_to(&locked.census);
+        self.options.read_packages |= locked.census.manifest.packages != EvidenceStage::NotAsked;
         let criteria = self.options.judging.or_as_last_used(&locked.census)?;
         if self.options.scope.dry_run {
             return self.plan(&locked, choice);

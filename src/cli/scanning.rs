@@ -9,6 +9,7 @@ use clap::{Args, ValueEnum};
 
 use super::options::Network;
 use super::{BAD_INPUT_STATUS, json_line, print, runtime, values};
+use crate::collect::packages::reader;
 use crate::collect::probe::{Endpoint, Prober};
 use crate::judge::lists::ListStatus;
 use crate::judge::observation::Observation;
@@ -31,17 +32,18 @@ enum Format {
     Sarif,
 }
 
-/// Judge one server's tools as the census would: a saved list, or a live endpoint
+/// Judge one server's tools as the census would: a saved list, a live endpoint, or a package's archive or folder
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   mcp-census scan tools.json --operator https://mcp.example.com
+  mcp-census scan . --format sarif
   mcp-census scan http://127.0.0.1:3000/mcp --allow-net 127.0.0.1
   npx @modelcontextprotocol/inspector --cli node server.js --method tools/list | mcp-census scan - --format sarif
 
 Exit status: 0 nothing that --fail-on names is new; 1 something is; 2 an input could not be scanned.")]
 pub struct Scan {
-    /// A tools/list reply, its result, an array of tools or one tool; `-` is standard input; or an endpoint
+    /// A tools/list reply, its result, an array of tools or one tool; `-` is standard input; an endpoint; or a package's archive or folder
     #[arg(value_name = "FILE|URL", default_value = "-")]
     sources: Vec<String>,
     /// `json` prints one finding a line; `sarif` is SARIF 2.1.0
@@ -101,7 +103,7 @@ impl Scan {
                 Some((runtime, net)) if is_live(source) => {
                     runtime.block_on(read_endpoint(net, source))
                 }
-                _ => Input::of_file(source, hosting.clone()),
+                _ => read_file(source, hosting.clone()),
             };
             let Ok(input) = input.inspect_err(|error| errors.push(format!("{error:#}"))) else {
                 continue;
@@ -156,6 +158,17 @@ impl Scan {
     }
 }
 
+/// A pipe can be read only once, so it is never looked at for an archive.
+fn read_file(source: &str, hosting: Option<Hosting>) -> Result<Input> {
+    let path = std::path::Path::new(source);
+    if (path.is_dir() || path.is_file())
+        && let Some(contents) = reader::read_path(path)?
+    {
+        return Input::of_package(source, contents, hosting);
+    }
+    Input::of_file(source, hosting)
+}
+
 fn hosting_of(operator: &str) -> Result<Hosting> {
     let url = if operator.contains("://") {
         operator.to_owned()
@@ -201,6 +214,6 @@ async fn read_endpoint(net: &Arc<Net>, url: &str) -> Result<Input> {
         tools: session.tools.items,
         instructions: session.instructions,
         hosting: Hosting::of_listed(url),
-        text: None,
+        ..Input::default()
     })
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::evidence;
 use super::logs::Logs;
 use super::probe::crawl::Crawl;
+use super::{evidence, packages};
 use crate::model::listing::Listing;
 use crate::net::Net;
 use crate::parse::registry::catalog::Catalog;
@@ -15,6 +15,7 @@ use crate::store::{Census, Manifest, Raw};
 
 pub enum Collector {
     Probes(Crawl),
+    /// The packages are read after it, since it finds out where they are.
     Evidence(Box<evidence::Settings>),
 }
 
@@ -34,6 +35,7 @@ pub enum Progress {
     /// A sentence for each service that was given up for a passing reason.
     Evidence {
         outages: Vec<String>,
+        settings: Box<evidence::Settings>,
     },
     NotBegun,
 }
@@ -43,10 +45,15 @@ impl Collector {
     pub fn begin(&self, catalog: &Catalog, manifest: &mut Manifest) {
         match self {
             Self::Probes(crawl) => manifest.complete &= !crawl.lacks_any(catalog),
-            Self::Evidence(_) if manifest.evidence == EvidenceStage::Finished => {}
-            Self::Evidence(_) => {
-                manifest.evidence = EvidenceStage::Unfinished;
-                manifest.complete = false;
+            Self::Evidence(settings) => {
+                let mut has_work = false;
+                for stage in
+                    stages_of(settings, manifest).filter(|stage| **stage != EvidenceStage::Finished)
+                {
+                    *stage = EvidenceStage::Unfinished;
+                    has_work = true;
+                }
+                manifest.complete &= !has_work;
             }
         }
     }
@@ -72,16 +79,18 @@ impl Collector {
                 unprobed: crawl.finish(catalog).await?,
             },
             Self::Evidence(_) if !catalog.is_complete => Progress::NotBegun,
-            Self::Evidence(settings) => Progress::Evidence {
-                outages: evidence::collect(
-                    net,
-                    census,
-                    logs.get(Raw::Evidence),
-                    catalog,
-                    &settings,
-                )
-                .await?,
-            },
+            Self::Evidence(settings) => {
+                let mut outages =
+                    evidence::collect(net, census, logs.get(Raw::Evidence), catalog, &settings)
+                        .await?;
+                if settings.read_packages && !net.stop.is_requested() {
+                    outages.extend(
+                        packages::collect(net, census, logs.get(Raw::Packages), catalog, &settings)
+                            .await?,
+                    );
+                }
+                Progress::Evidence { outages, settings }
+            }
         })
     }
 }
@@ -91,11 +100,15 @@ impl Progress {
     pub fn record(&self, manifest: &mut Manifest) -> bool {
         match self {
             Self::Probes { unprobed } => *unprobed == 0,
-            Self::Evidence { outages } => {
-                if outages.is_empty() {
-                    manifest.evidence = EvidenceStage::Finished;
+            Self::Evidence { outages, settings } => {
+                let mut are_finished = true;
+                for stage in stages_of(settings, manifest) {
+                    if outages.is_empty() {
+                        *stage = EvidenceStage::Finished;
+                    }
+                    are_finished &= *stage == EvidenceStage::Finished;
                 }
-                manifest.evidence == EvidenceStage::Finished
+                are_finished
             }
             Self::NotBegun => false,
         }
@@ -103,8 +116,18 @@ impl Progress {
 
     pub fn outages(&self) -> &[String] {
         match self {
-            Self::Evidence { outages } => outages,
+            Self::Evidence { outages, .. } => outages,
             Self::Probes { .. } | Self::NotBegun => &[],
         }
     }
+}
+
+/// The parts of the manifest that a run with these settings works on.
+fn stages_of<'m>(
+    settings: &evidence::Settings,
+    manifest: &'m mut Manifest,
+) -> impl Iterator<Item = &'m mut EvidenceStage> + use<'m> {
+    let evidence = (settings.scope != evidence::Scope::Archives).then_some(&mut manifest.evidence);
+    let packages = settings.read_packages.then_some(&mut manifest.packages);
+    evidence.into_iter().chain(packages)
 }

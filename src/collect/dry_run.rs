@@ -8,7 +8,7 @@ use indicatif::HumanDuration;
 use url::Url;
 
 use super::evidence::plan::Plan;
-use super::{Job, evidence, opt_outs};
+use super::{Job, evidence, opt_outs, packages};
 use crate::model::evidence::Service;
 use crate::model::limits;
 use crate::model::release::Ecosystem;
@@ -44,9 +44,25 @@ pub async fn plan(job: Job) -> Result<Vec<String>> {
     let crawl = job
         .probing
         .map(|probing| plan_crawl(&catalog, &net, probing.concurrency, &mut lines));
-    let evidence = job
-        .evidence
-        .map(|settings| plan_evidence(&catalog, &settings, &mut lines));
+    let evidence = job.evidence.map(|settings| {
+        let mut duration = plan_evidence(&catalog, &settings, &mut lines);
+        if settings.read_packages {
+            let [releases, _opted_out] = packages::releases_of(&catalog, &net.settings.opt_out);
+            let listed = releases.len();
+            let (archives, bytes) = packages::estimate(releases, &folder);
+            let downloading =
+                Duration::from_secs_f64(archives as f64 / settings.rate.unwrap_or(packages::RATE));
+            lines.push(format!(
+                "Packages: {} of {} archives to download, about {} in {}, after the evidence.",
+                count(archives),
+                count(listed),
+                indicatif::DecimalBytes(bytes),
+                HumanDuration(downloading)
+            ));
+            duration += downloading;
+        }
+        duration
+    });
     lines.push(format!(
         "Expected duration: about {}, with the stages side by side.",
         HumanDuration(crawl.max(evidence).unwrap_or_default())
@@ -130,6 +146,9 @@ fn plan_evidence(
     let mut estimate = Plan::new(catalog, settings.scope).estimate(&registries);
     let needs_token = |service: Service| service.is_github() || service == Service::Scorecard;
     estimate.retain(|(service, _)| settings.github_token.is_some() || !needs_token(*service));
+    if settings.scope == evidence::Scope::Archives {
+        estimate.retain(|(service, _)| [Service::Npm, Service::Pypi].contains(service));
+    }
     let duration_of = |(service, requests): &(Service, usize)| {
         service
             .time_a_request(settings.rate)

@@ -106,7 +106,12 @@ impl Job {
             .probing
             .as_ref()
             .is_some_and(|probing| !begun.complete || probing.retry.is_some());
-        if will_probe && begun.settings.opt_out_entries > 0 && settings.opt_out_entries == 0 {
+        let will_download = self.evidence.as_ref().is_some_and(|it| it.read_packages)
+            && begun.packages != manifest::EvidenceStage::Finished;
+        if (will_probe || will_download)
+            && begun.settings.opt_out_entries > 0
+            && settings.opt_out_entries == 0
+        {
             bail!(
                 "{} was begun with an opt-out list; give --opt-out again",
                 folder.display()
@@ -178,10 +183,9 @@ impl Job {
     }
 
     fn warn_without_token(&self, catalog: &Catalog) {
-        let has_no_token = self
-            .evidence
-            .as_ref()
-            .is_some_and(|settings| settings.github_token.is_none());
+        let has_no_token = self.evidence.as_ref().is_some_and(|settings| {
+            settings.github_token.is_none() && settings.scope != evidence::Scope::Archives
+        });
         if has_no_token
             && (!catalog.is_complete || Plan::new(catalog, evidence::Scope::Checks).needs_github())
         {

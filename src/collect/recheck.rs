@@ -109,8 +109,11 @@ fn new_folder(census: &Census) -> PathBuf {
 /// Reads the registry, the READMEs and what tags stand for, and then narrows the recheck to what has changed.
 async fn survey(census: &Census, mut job: Job, locked: &mut Locked) -> Result<()> {
     job.probing = None;
+    job.evidence
+        .take_if(|settings| settings.scope == Scope::Archives);
     if let Some(settings) = &mut job.evidence {
         settings.scope = Scope::Changes;
+        settings.read_packages = false;
     }
     job.run(locked).await?;
     let mut last = HashMap::<String, Version>::new();

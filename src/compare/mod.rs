@@ -3,6 +3,7 @@
 mod changes;
 mod descriptions;
 mod headlines;
+mod packages;
 pub mod snapshot;
 
 use anyhow::Result;
@@ -11,12 +12,16 @@ use serde::Serialize;
 pub use self::headlines::Totals;
 pub use self::snapshot::Snapshot;
 use crate::tables::context::{Change, HeadlineChange};
+use crate::tables::packaged::PackageFactRow;
 
 #[derive(Default, Serialize)]
 pub struct Comparison {
     pub staying_servers: usize,
     pub headlines: Vec<HeadlineChange>,
     pub changes: Vec<Change>,
+    /// Those of the changes that are also rows of `package_facts`.
+    #[serde(skip)]
+    pub new_facts: Vec<PackageFactRow>,
 }
 
 impl Comparison {
@@ -25,6 +30,8 @@ impl Comparison {
     pub fn between(reported: &Totals, old: &Snapshot, new: &Snapshot) -> Result<Self> {
         let mut changes = changes::between(old, new);
         changes.extend(descriptions::changed(&old.tables, &new.tables)?);
+        let additions = packages::additions(old, new)?;
+        changes.extend(additions.changes);
         changes.sort();
         Ok(Self {
             staying_servers: new
@@ -34,6 +41,7 @@ impl Comparison {
                 .count(),
             headlines: headlines::split(reported, old, new),
             changes,
+            new_facts: additions.facts,
         })
     }
 }

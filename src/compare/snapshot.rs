@@ -16,6 +16,7 @@ use crate::tables::trust::Score;
 use crate::tables::{Folder, probed};
 
 pub struct Snapshot {
+    pub census: Census,
     pub tables: Folder,
     pub is_verified_known: bool,
     /// Without the deleted ones.
@@ -92,6 +93,7 @@ impl Snapshot {
             }
         })?;
         Ok(Self {
+            census: census.clone(),
             tables: tables.clone(),
             is_verified_known: is_verified_known(census, tables)?,
             servers,

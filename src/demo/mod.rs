@@ -1,5 +1,6 @@
 //! A small invented ecosystem on loopback, for the real pipeline to take a census of. Every name in it ends in `.test`.
 
+pub mod archives;
 pub mod loopback;
 pub mod mcp;
 pub mod services;
@@ -49,7 +50,10 @@ pub async fn start(month: Month) -> Result<(Job, Loopback)> {
             detect_dual: true,
             retry: None,
         }),
-        evidence: Some(services::settings()?),
+        evidence: Some(crate::collect::evidence::Settings {
+            read_packages: true,
+            ..services::settings()?
+        }),
         invented: Some((date.format("demo-%Y-%m").to_string(), date)),
     };
     Ok((job, server))

@@ -4,6 +4,7 @@ use anyhow::Result;
 use chrono::{TimeDelta, Utc};
 use serde_json::{Value, json};
 
+use super::archives;
 use super::loopback::{Answer, Asked};
 use crate::collect::evidence::{PopularList, Scope, Settings};
 use crate::text::json::each;
@@ -21,6 +22,7 @@ pub const HOSTS: [&str; 7] = [
 pub fn settings() -> Result<Settings> {
     Ok(Settings {
         scope: Scope::Checks,
+        read_packages: false,
         github: "https://github.test".parse()?,
         github_token: Some("an-invented-token".into()),
         depsdev: "https://depsdev.test".parse()?,
@@ -57,16 +59,31 @@ pub fn answer(asked: &Asked, entries: &[Value]) -> Option<Answer> {
             version.to_owned()
         }
     };
+    let archive = |registry, name, version: &str| {
+        archives::described(
+            registry,
+            name,
+            version,
+            &archives::served(registry, name, version),
+        )
+    };
     let found = match (asked.host.strip_suffix(".test")?, &path[..]) {
+        ("files", [registry, name, version]) => {
+            return Some(Answer::text(
+                200,
+                "application/octet-stream",
+                archives::served(registry, name, version),
+            ));
+        }
         ("popular", _) => json!(["fastweb", "tablekit"]),
         ("github", ["graphql"]) => graphql(&asked.body["variables"]),
         ("scorecard", [.., "scored-high"]) => scorecard(8.4),
         ("scorecard", [.., "scored-low"]) => scorecard(4.6),
         ("npm", [name, version]) => {
-            json!({"version": exact(version), "repository": repository_of(name), "maintainers": [{"name": name, "email": format!("{name}@maintainers.test")}]})
+            json!({"version": exact(version), "dist": archive("npm", name, &exact(version)), "repository": repository_of(name), "maintainers": [{"name": name, "email": format!("{name}@maintainers.test")}]})
         }
         ("pypi", ["pypi", name, version, "json"]) => {
-            json!({"info": {"version": version, "project_urls": {"Source": repository_of(name)}}})
+            json!({"urls": [archive("pypi", name, version)], "info": {"version": version, "project_urls": {"Source": repository_of(name)}}})
         }
         ("depsdev", ["v3alpha", "versionbatch"]) => {
             let response = |request: &Value| {

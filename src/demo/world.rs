@@ -4,14 +4,15 @@ use serde_json::{Value, json};
 
 use super::loopback::{Answer, Asked};
 use super::mcp::OldStreams;
-use super::{Month, services, specimens};
+use super::{Month, archives, services, specimens};
 
 /// A name, its endpoint, and its package. `-` is none, and a leading `+` or `~` is listed in only this or the earlier month.
 const LISTED: &str = "
     io.github.demo-ash/github-reviewer  https://stream.reviewbot.test/mcp            npm:review-helper
     io.github.demo-ash/stripe-invoices  https://mcp.invoices.test/mcp                -
     io.github.demo-ash/notes            https://mcp.notes.test/mcp                   -
-    io.github.demo-ash/notion-export    -                                            npm:page-export
+    ~io.github.demo-ash/notion-export   -                                            npm:page-export
+    +io.github.demo-ash/notion-export   -                                            npm:page-export:1.0.1
     io.github.demo-birch/scored-high    https://dual.atlas.test/mcp                  npm:attested-atlas
     io.github.demo-birch/scored-low     -                                            pypi:attested-tables
     io.github.demo-birch/stale          -                                            pypi:quiet-harbour
@@ -73,8 +74,9 @@ pub fn entry(name: &str, url: &str, package: &str) -> Value {
     );
     let remote = (url != "-").then(|| json!({"type": if url.ends_with("/sse") { "sse" } else { "streamable-http" }, "url": url, "headers": headers}));
     let package = package.split_once(':').map(|(kind, identifier)| {
+        let (identifier, version) = identifier.split_once(':').unwrap_or((identifier, "1.0.0"));
         let variables = json!([{"name": "SERVICE_TOKEN", "isSecret": true}]);
-        json!({"registryType": kind, "registryBaseUrl": format!("https://{kind}.test"), "identifier": identifier, "version": "1.0.0", "environmentVariables": variables})
+        json!({"registryType": kind, "registryBaseUrl": format!("https://{kind}.test"), "identifier": identifier, "version": version, "environmentVariables": variables})
     });
     let remotes = Vec::from_iter(remote);
     let packages = Vec::from_iter(package);
@@ -106,7 +108,7 @@ pub fn hosts_of(entries: &[Value]) -> Vec<String> {
         .filter(|host| !specimens::is_unreachable(host));
     listed
         .chain(services::HOSTS.map(String::from))
-        .chain(["registry.test".into()])
+        .chain(["registry.test", archives::HOST].map(String::from))
         .collect()
 }
 

@@ -24,6 +24,26 @@ label! {
         DescriptionChanged,
         /// A tool's description changed in its numbers alone.
         DigitsChanged,
+        /// A package's new version declares a tool that the old one did not.
+        PackageToolAdded,
+        /// A package's new version has a new credential field.
+        PackageCredentialAdded,
+        /// A package's new version has a new e-mail address in its code. Never published.
+        PackageAddressAdded,
+        /// A package's new version has a new install script. Never published.
+        PackageInstallScriptAdded,
+        /// A package's new version reads a new secret variable. Never published.
+        PackageSecretAdded,
+    }
+}
+
+impl ChangeKind {
+    /// These are leads for a researcher, and no findings.
+    pub fn is_private(self) -> bool {
+        matches!(
+            self,
+            Self::PackageAddressAdded | Self::PackageInstallScriptAdded | Self::PackageSecretAdded
+        )
     }
 }
 

@@ -33,6 +33,8 @@ pub const OUTAGE_PATIENCE: Duration = Duration::from_secs(10 * 60);
 
 /// A package's archive, packed.
 pub const ARCHIVE_BYTES: usize = 25 << 20;
+/// Enough for the largest at 1 Mbit/s.
+pub const ARCHIVE_TIMEOUT: Duration = Duration::from_secs(4 * 60);
 pub const UNPACKED_BYTES: u64 = 256 << 20;
 pub const ARCHIVE_ENTRIES: usize = 100_000;
 pub const SOURCE_FILE_BYTES: u64 = 16 << 20;

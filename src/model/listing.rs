@@ -38,6 +38,8 @@ pub struct Package {
     pub base_url: Option<Box<str>>,
     /// Only those that the publisher marks as secret.
     pub secret_variables: Box<[Input]>,
+    /// The names of those that are named like a secret, and not marked as one.
+    pub unmarked_variables: Box<[String]>,
     /// Command-line arguments that are marked as secret, or named like a credential.
     pub secret_arguments: Box<[Input]>,
 }
@@ -52,10 +54,36 @@ pub struct Input {
 impl Input {
     /// A third of the real listings that ask for a credential in a header do not mark it.
     pub fn holds_secret(&self) -> bool {
-        let is_harmless = pattern!(
-            r"(?i-u)idempotency|public|publishable|csrf|cache|partition|project[_-]?key|websocket"
-        );
-        self.is_secret || (secrets::is_secret_name(&self.name) && !is_harmless.is_match(&self.name))
+        self.is_secret || is_named_like_a_secret(&self.name)
+    }
+}
+
+/// For a header, an argument or an environment variable.
+pub fn is_named_like_a_secret(name: &str) -> bool {
+    let is_harmless = pattern!(
+        r"(?i-u)idempotency|public|publishable|csrf|cache|partition|project[_-]?key|websocket"
+    );
+    secrets::is_secret_name(name) && !is_harmless.is_match(name)
+}
+
+/// As [`is_named_like_a_secret`], without the shell's own variables and the switches, such as `SKIP_AUTH`.
+pub fn is_a_secret_variable(name: &str) -> bool {
+    let is_no_secret = pattern!(
+        r"(?i-u)^(old)?pwd$|(^|_)(use|no|skip|enabled?|disabled?|require|allow|force|is|has|sort|max)_|(^|_)(o?auth|credentials)$"
+    );
+    is_named_like_a_secret(name) && !is_no_secret.is_match(name)
+}
+
+impl Package {
+    pub fn declares_variable(&self, name: &str) -> bool {
+        let marked = self
+            .secret_variables
+            .iter()
+            .chain(&self.secret_arguments)
+            .map(|input| &input.name);
+        marked
+            .chain(&self.unmarked_variables)
+            .any(|declared| declared.eq_ignore_ascii_case(name))
     }
 }
 

@@ -1,17 +1,50 @@
-//! What is taken from a package's archive.
+//! What is taken from a package's archive, and the records of `raw/packages`.
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::label::label;
+use super::release::Release;
 
 label! {
     pub enum ArchiveStatus {
+        /// Its source was read. That may have shown no tool.
+        Read,
         /// It passed a limit on size, entries, memory or time.
         TooLarge,
+        /// It is not what its registry's digest says.
+        DigestMismatch,
         /// It is torn or no archive, or it crashed the parser.
         Unreadable,
-        /// The process that read it was killed, which says nothing about the package.
+        /// Its registry no longer has it.
+        Gone,
+        /// It could not be downloaded, or its server opted out. The next `run` tries again.
         Error,
+    }
+}
+
+label! {
+    pub enum PackageFact {
+        /// A script that runs when the package is installed.
+        InstallScript,
+        /// It reads an environment variable that is named like a secret, and that its listing does not declare.
+        UndeclaredSecret,
+        /// An e-mail address in its code that the previous census's version lacked. Never published.
+        NewAddress,
+        /// An install script that that version lacked. Never published.
+        NewInstallScript,
+        /// A secret variable that that version did not read. Never published.
+        NewSecret,
+    }
+}
+
+impl PackageFact {
+    /// These are leads for a researcher, and no findings.
+    pub fn is_of_a_new_version(self) -> bool {
+        matches!(
+            self,
+            Self::NewAddress | Self::NewInstallScript | Self::NewSecret
+        )
     }
 }
 
@@ -34,6 +67,10 @@ impl ArchiveStatus {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Contents {
     pub tools: Vec<DeclaredTool>,
+    pub install_scripts: Vec<Mention>,
+    /// The environment variables that it reads.
+    pub variables: Vec<Mention>,
+    pub addresses: Vec<Mention>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,4 +81,35 @@ pub struct DeclaredTool {
     pub line: usize,
     /// Whether the whole declaration was understood, hints included.
     pub resolved: bool,
+}
+
+/// Something in the source, where it first stands.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mention {
+    pub value: String,
+    pub file: String,
+    pub line: usize,
+}
+
+/// What became of one archive.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Record {
+    pub time: DateTime<Utc>,
+    /// As listed. A tag and a version can stand for one archive.
+    pub releases: Vec<Release>,
+    pub version: Option<String>,
+    /// As its registry gives it.
+    pub digest: Option<String>,
+    /// Of the bytes that came.
+    pub sha256: Option<String>,
+    pub reader_version: String,
+    pub result: Result<Contents, NotRead>,
+}
+
+impl Record {
+    pub fn status(&self) -> ArchiveStatus {
+        self.result
+            .as_ref()
+            .map_or_else(|failure| failure.status, |_| ArchiveStatus::Read)
+    }
 }

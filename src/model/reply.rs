@@ -48,6 +48,13 @@ impl Body {
         }
     }
 
+    pub fn into_bytes(self) -> Vec<u8> {
+        match self {
+            Self::Text(text) => text.into_bytes(),
+            Self::Base64(encoded) => BASE64_STANDARD.decode(encoded).unwrap_or_default(),
+        }
+    }
+
     pub fn size(&self) -> usize {
         match self {
             Self::Text(text) => text.len(),

@@ -14,6 +14,8 @@ label! {
         Probe,
         /// Asking an outside service.
         Evidence,
+        /// Downloading a package's archive.
+        Packages,
     }
 }
 

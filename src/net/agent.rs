@@ -54,10 +54,11 @@ impl Agent {
     }
 
     pub(super) fn timeout(&self, net: &Net) -> Duration {
-        if self.is_probe() {
-            net.settings.timeout
-        } else {
-            net.settings.timeout.max(limits::SERVICE_TIMEOUT)
+        let chosen = net.settings.timeout;
+        match self.stage {
+            Stage::Probe => chosen,
+            Stage::Registry | Stage::Evidence => chosen.max(limits::SERVICE_TIMEOUT),
+            Stage::Packages => chosen.max(limits::ARCHIVE_TIMEOUT),
         }
     }
 

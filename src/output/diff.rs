@@ -56,11 +56,13 @@ pub fn lines(comparison: &Comparison) -> Vec<String> {
                 .into_iter()
                 .flatten()
                 .cloned();
-            let how = change
-                .old
-                .iter()
-                .zip(&change.new)
-                .map(|(old, new)| format!("{old} -> {new}"));
+            let how = match (&change.old, &change.new) {
+                (Some(package), Some(added)) if change.change.is_private() => {
+                    Some(format!("{added}  in {package}"))
+                }
+                (Some(old), Some(new)) => Some(format!("{old} -> {new}")),
+                (package, _) => package.as_ref().map(|package| format!("in {package}")),
+            };
             lines.push(format!(
                 "    {}",
                 escape::visible(&what.chain(how).collect::<Vec<_>>().join("  "))

@@ -28,6 +28,9 @@ pub struct Manifest {
     pub recheck: Option<Recheck>,
     pub settings: Settings,
     pub evidence: EvidenceStage,
+    /// How far the reading of packages has come.
+    #[serde(default)]
+    pub packages: EvidenceStage,
     /// How many records each log of `raw/` held when collecting last ended.
     #[serde(default)]
     pub records: BTreeMap<Raw, u64>,
@@ -123,9 +126,10 @@ pub struct Sources {
     pub author: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EvidenceStage {
+    #[default]
     NotAsked,
     Unfinished,
     Finished,
@@ -155,6 +159,7 @@ impl Manifest {
             recheck: None,
             settings,
             evidence: EvidenceStage::NotAsked,
+            packages: EvidenceStage::NotAsked,
             records: BTreeMap::new(),
             lost_requests: 0,
             counts: BTreeMap::new(),
@@ -204,7 +209,7 @@ impl Manifest {
                 Raw::Registry if self.complete => 1,
                 Raw::Probes => counted("endpoints_probed"),
                 Raw::Evidence if self.evidence == EvidenceStage::Finished => 1,
-                Raw::Registry | Raw::Evidence => 0,
+                Raw::Registry | Raw::Evidence | Raw::Packages => 0,
                 Raw::Requests => counted("requests"),
             })
     }

@@ -42,6 +42,8 @@ pub enum Raw {
     Probes,
     Evidence,
     Requests,
+    /// Only with `--read-packages`.
+    Packages,
 }
 
 /// A census folder, opened for reading.
@@ -204,6 +206,10 @@ impl Locked {
                 match raw {
                     Raw::Requests => manifest.lost_requests += expected - left,
                     Raw::Registry | Raw::Probes => manifest.complete = false,
+                    Raw::Packages => {
+                        manifest.complete = false;
+                        manifest.packages = EvidenceStage::Unfinished;
+                    }
                     Raw::Evidence => {
                         manifest.complete = false;
                         manifest.evidence = EvidenceStage::Unfinished;

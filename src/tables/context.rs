@@ -20,6 +20,8 @@ table! {
         public invented: bool,
         /// Whether the outside services were asked.
         public evidence_asked: bool,
+        /// Whether the packages were read.
+        public packages_read: bool = false,
         /// Whether enough could be asked for the count of Verified servers to mean something.
         public verified_known: bool = false,
         /// Records that were lost from the log of requests, and are missing from `requests`.
@@ -93,9 +95,9 @@ table! {
         public tool: Option<String>,
         /// For a change of a field.
         public pointer: Option<String>,
-        /// The class, outcome or hosts before.
+        /// The class, outcome or hosts before. For a package, its name and both versions.
         public old: Option<String>,
-        /// The same now.
+        /// The same now. For a package, what was added.
         public new: Option<String>,
     }
 }

@@ -85,8 +85,10 @@ table! {
     pub struct TextFinding in "text_findings" {
         /// Joins `servers.name`. An endpoint that two servers list gives two rows.
         public server: Option<String>,
-        /// Null for a README.
+        /// Null for a README and for a package.
         public url: Option<String>,
+        /// For a tool that was read from source, its package.
+        public package: Option<String> = None,
         /// Null for server instructions and a README.
         public tool: Option<String>,
         /// What was found.

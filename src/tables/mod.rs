@@ -5,6 +5,7 @@ pub mod context;
 pub mod findings;
 mod folder;
 pub mod listed;
+pub mod packaged;
 pub mod probed;
 pub mod reviewed;
 pub mod trust;
@@ -128,9 +129,16 @@ macro_rules! table {
 use table;
 
 /// A month from before these were added reads as if they were empty.
-const ADDED_LATER: [&str; 2] = [reviewed::Disclosure::NAME, findings::FindingCount::NAME];
+const ADDED_LATER: [&str; 6] = [
+    reviewed::Disclosure::NAME,
+    findings::FindingCount::NAME,
+    packaged::PackageArchive::NAME,
+    packaged::PackageTool::NAME,
+    packaged::PackageCredentialField::NAME,
+    packaged::PackageFactRow::NAME,
+];
 
-pub const ALL: [Table; 24] = [
+pub const ALL: [Table; 28] = [
     listed::Server::TABLE,
     listed::Remote::TABLE,
     listed::Package::TABLE,
@@ -144,6 +152,10 @@ pub const ALL: [Table; 24] = [
     findings::TextFinding::TABLE,
     listed::DeclaredSecret::TABLE,
     listed::BrandMention::TABLE,
+    packaged::PackageArchive::TABLE,
+    packaged::PackageTool::TABLE,
+    packaged::PackageCredentialField::TABLE,
+    packaged::PackageFactRow::TABLE,
     probed::Request::TABLE,
     trust::Check::TABLE,
     trust::Score::TABLE,

@@ -117,6 +117,8 @@ table! {
         public feature: bool,
         /// The endpoint, repository or package.
         public place: Option<String>,
+        /// For a tool that was read from source, its package.
+        public package: Option<String> = None,
         /// The first tool that has it.
         public tool: Option<String>,
         /// How many of the server's tools have it.

@@ -54,7 +54,7 @@ table! {
         public reason: Option<String>,
         /// What ties the repository to the listing. Null with no repository.
         public repository_tie: Option<RepositoryTie>,
-        /// Whether any of its tools could be read.
+        /// Whether any of its tools could be read, from an endpoint or from a package's source.
         public tools_seen: bool,
         /// Whether it lists a remote endpoint.
         public hosted: bool,

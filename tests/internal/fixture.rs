@@ -115,6 +115,7 @@ impl Fixture {
                 .iter()
                 .map(|(url, seen)| (*url, seen))
                 .collect(),
+            packages: Vec::new(),
             hidden: self.hidden.clone(),
             facts: &self.facts,
             verdicts: &self.verdicts,

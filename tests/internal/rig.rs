@@ -14,6 +14,8 @@ use crate::collect::{Job, Probing, Source};
 use crate::demo::loopback::{Answer, Asked, Loopback};
 use crate::demo::mcp::OldStreams;
 use crate::demo::{Month, services, specimens, world};
+use crate::output::publish::publish;
+use crate::output::report::Templates;
 use crate::store::Locked;
 use crate::tables::Folder;
 use crate::tables::probed::Endpoint;
@@ -150,6 +152,21 @@ pub fn reanalyzed(path: &Path, rules: Option<&Path>) -> (Folder, Locked, Criteri
     let criteria = Criteria::load(path, rules, None).unwrap();
     analyze::rebuild(&mut locked, &criteria).unwrap();
     (Folder(locked.census.tables()), locked, criteria)
+}
+
+/// Analyzes the census at `path`, and publishes it as of today.
+pub fn published(path: &Path, public: &Path) -> PathBuf {
+    let (_, locked, criteria) = reanalyzed(path, None);
+    let options = super::pipeline::publishing::as_of_today();
+    publish(
+        &locked.census,
+        &criteria,
+        &Templates::default(),
+        &options,
+        public,
+    )
+    .unwrap();
+    public.to_owned()
 }
 
 pub fn endpoint(tables: &Folder, part_of_url: &str) -> Endpoint {

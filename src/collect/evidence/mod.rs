@@ -33,11 +33,15 @@ pub enum Scope {
     Checks,
     /// Only to tell which servers have changed: READMEs, and the versions that tags stand for.
     Changes,
+    /// Only the registries' documents, which say where the archives are.
+    Archives,
 }
 
 #[derive(Clone)]
 pub struct Settings {
     pub scope: Scope,
+    /// Download and read the packages afterwards.
+    pub read_packages: bool,
     pub github: Url,
     pub github_token: Option<String>,
     pub depsdev: Url,

@@ -128,6 +128,11 @@ impl Plan {
     /// The open questions for `service`. Each batch holds one item, and is joined with others later.
     pub fn open(&self, service: Service, facts: &Facts) -> BTreeSet<Question> {
         match service {
+            _ if self.scope == Scope::Archives
+                && ![Service::Npm, Service::Pypi].contains(&service) =>
+            {
+                BTreeSet::new()
+            }
             Service::Popular | Service::Osv | Service::Scorecard
                 if self.scope == Scope::Changes =>
             {

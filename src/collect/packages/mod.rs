@@ -1,3 +1,55 @@
-//! Reading a package from a file or a folder.
+//! Downloading each npm and PyPI package once, and keeping what the reader takes from it.
 
+mod downloader;
+mod host;
+mod plan;
 pub mod reader;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use futures::StreamExt;
+
+use self::downloader::Downloader;
+pub use self::downloader::RATE;
+pub use self::plan::{estimate, releases_of};
+use super::evidence;
+use crate::model::package::ArchiveStatus;
+use crate::net::Net;
+use crate::parse::registry::catalog::Catalog;
+use crate::process::progress::Meter;
+use crate::store::{Census, Log};
+
+/// Enough to keep up with the pace. The network's budget of memory lets only two of them be large.
+const AT_ONCE: usize = 4;
+
+/// Reads every package that has no record yet, or one that ended in `error`. The registries' documents must have been
+/// collected. Returns a sentence if the downloads were given up for a passing reason.
+pub async fn collect(
+    net: &Arc<Net>,
+    census: &Census,
+    log: &Log,
+    catalog: &Catalog,
+    settings: &evidence::Settings,
+) -> Result<Option<String>> {
+    let mut open = plan::open(net, census, catalog, &|record| net.keep(log, record))?;
+    let meter = Meter::new("packages");
+    meter.expect(open.len());
+    let downloader = Downloader::new(net, settings);
+    // What failed is tried once more at the end.
+    for is_last_pass in [false, true] {
+        let mut results = futures::stream::iter(std::mem::take(&mut open))
+            .map(|archive| async { (downloader.read(&archive).await, archive) })
+            .buffer_unordered(AT_ONCE);
+        while let Some((record, archive)) = results.next().await {
+            let Some(record) = record else { continue };
+            net.keep(log, &record);
+            if record.status() == ArchiveStatus::Error && !is_last_pass {
+                open.push(archive);
+            } else {
+                meter.advance(1);
+            }
+        }
+    }
+    Ok(downloader.outage())
+}

@@ -19,6 +19,8 @@ pub struct Case<'c> {
     pub listing: &'c Listing,
     pub subject: &'c Subject,
     pub endpoints: Vec<(&'c str, &'c Seen)>,
+    /// Those whose source was read.
+    pub packages: Vec<Declared>,
     /// In its tools, its instructions and its README, unless a reviewer has rejected them.
     pub hidden: Vec<HiddenText>,
     pub facts: &'c Facts,
@@ -33,6 +35,17 @@ pub struct Seen {
     pub outcome: Option<Outcome>,
     pub tools: usize,
     /// The names of the destructive tools that lack a hint.
+    pub unmarked: Vec<String>,
+}
+
+/// What the source of one package declares.
+#[derive(Clone)]
+pub struct Declared {
+    pub source_url: String,
+    pub tools: usize,
+    /// Only of these are the hints known.
+    pub resolved: usize,
+    /// The names of the destructive ones among those that lack a hint.
     pub unmarked: Vec<String>,
 }
 
@@ -52,6 +65,12 @@ pub enum Sameness {
 }
 
 impl<'c> Case<'c> {
+    pub fn tools_seen(&self) -> usize {
+        let listed = self.endpoints.iter().map(|(_, seen)| seen.tools);
+        listed
+            .chain(self.packages.iter().map(|package| package.tools))
+            .sum()
+    }
     pub(super) fn repository(&self) -> Known<&'c Link> {
         self.subject.repository(self.facts)
     }

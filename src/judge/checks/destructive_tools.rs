@@ -1,6 +1,6 @@
 use super::case::NOT_PROBED;
 use super::judgement::{Checked, worst};
-use super::{Case, Definition, Judgement, Seen};
+use super::{Case, Definition, Judgement};
 use crate::text::counted;
 
 const NO_TOOLS: &str = "No tools were seen.";
@@ -13,21 +13,30 @@ pub const CHECK: Definition = Definition {
 };
 
 fn check(case: &Case) -> Checked {
-    worst(
-        case.endpoints
-            .iter()
-            .map(|(url, seen)| Ok(of_endpoint(seen)?.at(*url))),
-        NO_TOOLS,
-    )
+    let endpoints = case.endpoints.iter().map(|(url, seen)| {
+        seen.outcome.ok_or(NOT_PROBED)?;
+        Ok(of_tools(seen.tools, &seen.unmarked).at(*url))
+    });
+    let packages = case
+        .packages
+        .iter()
+        .filter(|package| package.tools > 0)
+        .map(|package| {
+            let judgement = match package.resolved {
+                0 => Judgement::skip("Its tools were read from source, but not their hints."),
+                resolved => of_tools(resolved, &package.unmarked),
+            };
+            Ok(judgement.at(&package.source_url))
+        });
+    worst(packages.chain(endpoints), NO_TOOLS)
 }
 
-fn of_endpoint(seen: &Seen) -> Checked {
-    seen.outcome.ok_or(NOT_PROBED)?;
-    Ok(match &seen.unmarked[..] {
-        [] if seen.tools == 0 => Judgement::skip(NO_TOOLS),
+fn of_tools(count: usize, unmarked: &[String]) -> Judgement {
+    match unmarked {
+        [] if count == 0 => Judgement::skip(NO_TOOLS),
         [] => Judgement::pass(format!(
             "No destructive name lacks a hint, in {}.",
-            counted(seen.tools, "tool")
+            counted(count, "tool")
         )),
         [only] => Judgement::fail(format!(
             "The tool {only} has neither destructiveHint nor readOnlyHint."
@@ -36,7 +45,7 @@ fn of_endpoint(seen: &Seen) -> Checked {
             "The tool {first} and {} more have neither destructiveHint nor readOnlyHint.",
             others.len()
         )),
-    })
+    }
 }
 
 #[cfg(test)]

@@ -35,7 +35,7 @@ fn check(case: &Case) -> Checked {
             .map(|_| repository),
         None => None,
     };
-    let tools: usize = case.endpoints.iter().map(|(_, seen)| seen.tools).sum();
+    let tools = case.tools_seen();
     let read = counted(tools, "tool");
     Ok(match (tools, readme) {
         (0, None) => Judgement::skip("There were no tools and no README to read."),

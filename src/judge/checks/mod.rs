@@ -15,7 +15,7 @@ pub mod score;
 mod scorecard;
 mod source_repository;
 
-pub use self::case::{Case, HiddenText, Seen};
+pub use self::case::{Case, Declared, HiddenText, Seen};
 use self::judgement::Checked;
 pub use self::judgement::{CheckResult, Judgement};
 use crate::model::accusation::Charge;

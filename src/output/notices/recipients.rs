@@ -98,7 +98,19 @@ pub fn of(census: &Census, options: &Options) -> Result<Vec<Recipient>> {
         if let Some(server) = row.server.as_ref().and_then(|name| servers.get(name)) {
             let site = row.place.as_ref().and_then(|place| sites.get(place));
             let endpoint = row.place.as_deref().filter(|_| site.is_some());
-            add(server, site, of_disclosure(row, server, endpoint, options));
+            let package = packages.iter().find(|it| {
+                it.server == server.name && Some(&it.identifier) == row.package.as_ref()
+            });
+            add(
+                server,
+                site,
+                of_disclosure(
+                    row,
+                    server,
+                    command_for(row, server, endpoint, package),
+                    options,
+                ),
+            );
         }
     }
     for leak in &leaks {
@@ -109,25 +121,51 @@ pub fn of(census: &Census, options: &Options) -> Result<Vec<Recipient>> {
     Ok(recipients.into_values().collect())
 }
 
-fn of_disclosure(
+/// What the operator can run to see it.
+fn command_for(
     row: &Disclosure,
     server: &Server,
     endpoint: Option<&str>,
-    options: &Options,
-) -> Notice {
+    package: Option<&Package>,
+) -> String {
+    if let Some(url) = endpoint.map(|url| escape::shell(&secrets::redact(url))) {
+        let option = if row.finding == Charge::Steering {
+            " --fail-on steering"
+        } else {
+            ""
+        };
+        return format!("mcp-census scan {url}{option}");
+    }
+    let Some(package) = package else {
+        return format!(
+            "mcp-census run --only {0} --out check && mcp-census show check {0}",
+            escape::shell(&server.name)
+        );
+    };
+    let version = package
+        .resolved_version
+        .as_deref()
+        .or(package.version.as_deref())
+        .unwrap_or("latest");
+    if package
+        .registry_type
+        .as_deref()
+        .is_some_and(|kind| kind.eq_ignore_ascii_case("npm"))
+    {
+        let wanted = escape::shell(&format!("{}@{version}", package.identifier));
+        format!("mcp-census scan \"$(npm pack --silent --ignore-scripts -- {wanted})\"")
+    } else {
+        let wanted = escape::shell(&format!("{}=={version}", package.identifier));
+        format!(
+            "pip download --no-deps --only-binary :all: -d wheel -- {wanted} && mcp-census scan wheel/*"
+        )
+    }
+}
+
+fn of_disclosure(row: &Disclosure, server: &Server, command: String, options: &Options) -> Notice {
     let redacted = |text: &Option<String>| {
         text.as_deref()
             .map(|text| secrets::redact(text).into_owned())
-    };
-    let command = match endpoint.map(|url| escape::shell(&secrets::redact(url))) {
-        Some(url) if row.finding == Charge::Steering => {
-            format!("mcp-census scan {url} --fail-on steering")
-        }
-        Some(url) => format!("mcp-census scan {url}"),
-        None => format!(
-            "mcp-census run --only {0} --out check && mcp-census show check {0}",
-            escape::shell(&server.name)
-        ),
     };
     Notice {
         finding: row.finding.into(),

@@ -16,6 +16,7 @@ use crate::store::Census;
 use crate::tables::context::Change;
 use crate::tables::findings::{CredentialField, ExcludedField, FindingCount, TextFinding};
 use crate::tables::listed::DeclaredSecret;
+use crate::tables::packaged::PackageFactRow;
 use crate::tables::reviewed::{Disclosure, ReviewItem};
 use crate::tables::trust::{Check, Score};
 use crate::tables::{self, Cell, Exposure, Folder, Row, Table};
@@ -68,6 +69,13 @@ pub fn write(
                 forms.disclosure(row.on_the_day_of(&withheld.policy))
             })?,
             FindingCount::NAME => copier.copy_rows(|row| forms.finding_count(row))?,
+            PackageFactRow::NAME => copier.copy_rows(|row: PackageFactRow| {
+                if row.fact.is_of_a_new_version() {
+                    Absent
+                } else {
+                    Named(row)
+                }
+            })?,
             Change::NAME => copier.copy_rows(change)?,
             tables::probed::Endpoint::NAME => {
                 copier.copy_rows(|row| Named(disguises.endpoint(row)))?
@@ -83,17 +91,27 @@ pub fn write(
 
 /// A field's pointer is its name.
 fn change(mut row: Change) -> Public<Change> {
+    if row.change.is_private() {
+        return Absent;
+    }
     row.old = row.old.map(live_keys::without_outcome);
     row.new = row.new.map(live_keys::without_outcome);
     if row.pointer.is_some() {
-        Nameless(Change {
-            url: None,
-            tool: None,
-            pointer: None,
-            ..row
-        })
+        Nameless(nameless(row.change))
     } else {
         Named(row)
+    }
+}
+
+fn nameless(change: crate::model::change::ChangeKind) -> Change {
+    Change {
+        change,
+        server: None,
+        url: None,
+        tool: None,
+        pointer: None,
+        old: None,
+        new: None,
     }
 }
 
@@ -188,6 +206,7 @@ impl Forms<'_> {
         Nameless(TextFinding {
             server: None,
             url: None,
+            package: None,
             tool: None,
             location: None,
             excerpt: None,
@@ -257,6 +276,7 @@ impl Forms<'_> {
             fixed_on: None,
             reply: None,
             place: None,
+            package: None,
             tool: None,
             tools: None,
             field: None,

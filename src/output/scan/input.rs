@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::value::RawValue;
 
 use crate::judge::credential::owner::Operator;
+use crate::model::package::{Contents, DeclaredTool};
 use crate::model::site::Hosting;
 use crate::text::decode::{self, Otherwise};
 use crate::text::{json, pattern, sse};
@@ -25,6 +26,8 @@ pub struct Input {
     pub hosting: Option<Hosting>,
     /// The text of a file, to find lines in.
     pub text: Option<String>,
+    /// For a package, where each of `tools` is declared.
+    pub declared: Vec<DeclaredTool>,
 }
 
 impl Input {
@@ -33,6 +36,25 @@ impl Input {
             hosting: self.hosting.clone(),
             namespaces: Vec::new(),
         }
+    }
+
+    pub fn of_package(source: &str, contents: Contents, hosting: Option<Hosting>) -> Result<Self> {
+        if contents.tools.is_empty() {
+            bail!(
+                "cannot scan {source}: no declaration of a tool was understood in it, which does not show that it has none"
+            );
+        }
+        Ok(Self {
+            source: source.to_owned(),
+            tools: contents
+                .tools
+                .iter()
+                .map(|tool| tool.json.clone())
+                .collect(),
+            declared: contents.tools,
+            hosting,
+            ..Self::default()
+        })
     }
 
     /// `-` is standard input.

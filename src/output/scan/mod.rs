@@ -66,6 +66,11 @@ pub struct Found {
     #[serde(flatten)]
     pub credential: Option<CredentialFacts>,
     pub remedy: &'static str,
+    /// For a package, where the tool is declared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -104,6 +109,8 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
             evidence,
             credential: None,
             remedy: finding.remedy(),
+            file: None,
+            line: None,
         }
     };
     let in_text = |tool: Option<&str>, it: TextFinding| {
@@ -125,7 +132,8 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
         .into_iter()
         .map(|finding| in_text(None, finding))
         .collect();
-    for tool in &server.tools {
+    for (index, tool) in server.tools.iter().enumerate() {
+        let first = all.len();
         let opened = Opened::new(tool);
         let (fields, status) = opened.fields();
         if matches!(status, SchemaStatus::Cut | SchemaStatus::Unreadable) {
@@ -179,6 +187,18 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
                 .into_iter()
                 .map(|finding| in_text(Some(&tool.name), finding)),
         );
+        if let Some(declared) = input.declared.get(index) {
+            // A hint that was not understood may be there.
+            let own = all
+                .split_off(first)
+                .into_iter()
+                .filter(|it| declared.resolved || it.finding != Problem::DestructiveTool);
+            all.extend(own.map(|it| Found {
+                file: Some(declared.file.clone()),
+                line: Some(declared.line),
+                ..it
+            }));
+        }
     }
     all
 }
@@ -232,7 +252,12 @@ impl Found {
     }
 
     pub fn text(&self) -> String {
-        let source = escape::visible(&self.source);
+        let place = self
+            .file
+            .as_ref()
+            .zip(self.line)
+            .map(|(file, line)| format!(": {file}:{line}"));
+        let source = escape::visible(&format!("{}{}", self.source, place.unwrap_or_default()));
         let evidence = escape::visible(&self.evidence);
         format!(
             "{source}: {}: {}\n  rule {}: {evidence}\n  remedy: {}\n",

@@ -15,9 +15,18 @@ const FIELD_SEARCH_BYTES: usize = 16 << 10;
 pub fn results(input: &Input, all: &[Found]) -> Vec<Value> {
     let lines = Lines::of(input.text.as_deref().unwrap_or_default());
     let uri = uri_of(input);
-    all.iter()
-        .map(|found| result(found, &uri, lines.of_finding(found).unwrap_or(1)))
-        .collect()
+    // Within a folder a file is named as the user would open it, and within an archive by its own path.
+    let folder = Some(input.source.trim_start_matches("./").trim_end_matches('/'))
+        .filter(|it| !["", "."].contains(it) && std::path::Path::new(&input.source).is_dir());
+    let located = |found: &Found| match found.file.as_ref().zip(found.line) {
+        Some((file, line)) => result(
+            found,
+            &encoded(&folder.map_or(file.clone(), |folder| format!("{folder}/{file}"))),
+            line,
+        ),
+        None => result(found, &uri, lines.of_finding(found).unwrap_or(1)),
+    };
+    all.iter().map(located).collect()
 }
 
 /// Always relative, since GitHub refuses a location with a scheme such as `https:`.
@@ -30,6 +39,10 @@ fn uri_of(input: &Input) -> String {
         ),
         _ => input.source.clone(),
     };
+    encoded(&path)
+}
+
+fn encoded(path: &str) -> String {
     path.split(['/', '\\'])
         .map(path_segment)
         .collect::<Vec<_>>()

@@ -35,6 +35,13 @@ pub fn between(before: Option<&Profile>, now: &Profile) -> Vec<String> {
         }
     }
     lines.extend(endpoint_changes(before, now));
+    if !before.package_tools.is_empty() {
+        let added = now
+            .package_tools
+            .iter()
+            .filter(|new| !before.package_tools.iter().any(|old| old.name == new.name));
+        lines.extend(added.map(|tool| format!("tool added to {}: {}", tool.identifier, tool.name)));
+    }
     for row in &now.disclosures {
         let earlier = before.disclosures.iter().find(|old| old.is_same_as(row));
         let what = match (earlier.map(|old| old.state), row.state) {

@@ -17,6 +17,9 @@ use crate::store::Census;
 use crate::tables::Folder;
 use crate::tables::findings::{CredentialField, TextFinding};
 use crate::tables::listed::{DeclaredSecret, Package, Remote, Server};
+use crate::tables::packaged::{
+    PackageArchive, PackageCredentialField, PackageFactRow, PackageTool,
+};
 use crate::tables::probed::Endpoint;
 use crate::tables::reviewed::Disclosure;
 use crate::tables::trust::{Check, Score};
@@ -40,6 +43,15 @@ pub struct Profile {
     pub name: String,
     pub server: Server,
     pub packages: Vec<Package>,
+    #[serde(default)]
+    pub package_archives: Vec<PackageArchive>,
+    /// Read from source, and not seen on a running server.
+    #[serde(default)]
+    pub package_tools: Vec<PackageTool>,
+    #[serde(default)]
+    pub package_credential_fields: Vec<PackageCredentialField>,
+    #[serde(default)]
+    pub package_facts: Vec<PackageFactRow>,
     pub endpoints: Vec<Endpoint>,
     pub declared_secrets: Vec<DeclaredSecret>,
     pub credential_fields: Vec<CredentialField>,
@@ -112,6 +124,10 @@ impl Past {
 pub enum Part {
     Server(Box<Server>),
     Package(Package),
+    PackageArchive(PackageArchive),
+    PackageTool(PackageTool),
+    PackageCredentialField(PackageCredentialField),
+    PackageFact(PackageFactRow),
     Endpoint(Box<Endpoint>),
     DeclaredSecret(DeclaredSecret),
     CredentialField(CredentialField),
@@ -135,6 +151,10 @@ impl Profile {
             name: server.name.clone(),
             server,
             packages: Vec::new(),
+            package_archives: Vec::new(),
+            package_tools: Vec::new(),
+            package_credential_fields: Vec::new(),
+            package_facts: Vec::new(),
             endpoints: Vec::new(),
             declared_secrets: Vec::new(),
             credential_fields: Vec::new(),
@@ -152,6 +172,10 @@ impl Profile {
         match part {
             Part::Server(row) => self.server = *row,
             Part::Package(row) => self.packages.push(row),
+            Part::PackageArchive(row) => self.package_archives.push(row),
+            Part::PackageTool(row) => self.package_tools.push(row),
+            Part::PackageCredentialField(row) => self.package_credential_fields.push(row),
+            Part::PackageFact(row) => self.package_facts.push(row),
             Part::Endpoint(row) => self.endpoints.push(*row),
             Part::DeclaredSecret(row) => self.declared_secrets.push(row),
             Part::CredentialField(row) => self.credential_fields.push(row),
@@ -188,6 +212,17 @@ pub fn for_each_part(
     tables.try_for_each(|row: Package| give(vec![row.server.clone()], Part::Package(row)))?;
     tables
         .try_for_each(|row: Endpoint| give(listing(Some(&row.url)), Part::Endpoint(row.into())))?;
+    tables.try_for_each(|row: PackageArchive| {
+        give(vec![row.server.clone()], Part::PackageArchive(row))
+    })?;
+    tables
+        .try_for_each(|row: PackageTool| give(vec![row.server.clone()], Part::PackageTool(row)))?;
+    tables.try_for_each(|row: PackageCredentialField| {
+        give(vec![row.server.clone()], Part::PackageCredentialField(row))
+    })?;
+    tables.try_for_each(|row: PackageFactRow| {
+        give(vec![row.server.clone()], Part::PackageFact(row))
+    })?;
     tables.try_for_each(|row: DeclaredSecret| {
         give(vec![row.server.clone()], Part::DeclaredSecret(row))
     })?;

@@ -4,9 +4,10 @@ use std::fmt::Display;
 
 use super::{Past, Profile};
 use crate::tables::findings::CredentialField;
+use crate::tables::packaged::PackageArchive;
 use crate::tables::probed::Endpoint;
 use crate::tables::reviewed::Disclosure;
-use crate::text::{escape, shorten};
+use crate::text::{counted, escape, shorten};
 
 pub fn or_dash(value: &Option<impl Display>) -> String {
     value.as_ref().map_or("-".into(), ToString::to_string)
@@ -66,6 +67,19 @@ pub fn lines(profile: &Profile) -> Vec<String> {
             })
             .collect(),
     );
+    section(
+        "Tools read from source",
+        profile
+            .package_archives
+            .iter()
+            .flat_map(|archive| declared_tools(profile, archive))
+            .collect(),
+    );
+    let facts = profile
+        .package_facts
+        .iter()
+        .map(|it| format!("{}: {} ({}:{})", it.fact, it.value, it.file, it.line));
+    section("Package facts", facts.collect());
     section(
         "Endpoints",
         profile.endpoints.iter().flat_map(endpoint).collect(),
@@ -147,6 +161,45 @@ pub fn lines(profile: &Profile) -> Vec<String> {
         .iter()
         .map(|line| escape::visible(&shorten(line, 1000)))
         .collect()
+}
+
+fn declared_tools(profile: &Profile, archive: &PackageArchive) -> Vec<String> {
+    let result = match (&archive.trouble, archive.tool_count) {
+        (Some(why), _) => format!("{} ({why})", archive.archive_status),
+        (None, Some(count)) => counted(count, "tool"),
+        (None, None) => "no declaration was understood, so its tools are unknown".into(),
+    };
+    let mut lines = vec![format!(
+        "{} {}: {result}",
+        archive.identifier, archive.version
+    )];
+    for tool in profile
+        .package_tools
+        .iter()
+        .filter(|tool| tool.identifier == archive.identifier)
+    {
+        let doubt = if tool.resolved {
+            ""
+        } else {
+            ", understood in part"
+        };
+        lines.push(format!(
+            "  {} ({}:{}{doubt})",
+            tool.name, tool.file, tool.line
+        ));
+        let fields = profile
+            .package_credential_fields
+            .iter()
+            .filter(|field| (&field.identifier, &field.tool) == (&tool.identifier, &tool.name));
+        lines.extend(fields.map(|field| {
+            format!(
+                "    asks for a credential at {}: {}",
+                or_dash(&field.pointer),
+                field.kind
+            )
+        }));
+    }
+    lines
 }
 
 fn past(it: &Past) -> Vec<String> {

@@ -14,7 +14,9 @@ use crate::judge::checks::{CheckId, CheckResult};
 use crate::judge::credential::CredentialKind;
 use crate::model::accusation::Charge;
 use crate::model::label::label;
+use crate::model::package::ArchiveStatus;
 use crate::output::show::{Past, Profile};
+use crate::tables::packaged::PackageArchive;
 use crate::tables::probed::{Endpoint, Tool};
 use crate::tables::reviewed::Disclosure;
 use crate::tables::{Cell, Folder, Row};
@@ -94,6 +96,7 @@ struct Details<'d> {
     findings: &'d [Disclosure],
     checks: Vec<ShownCheck<'d>>,
     endpoints: Vec<ShownEndpoint<'d>>,
+    archives: Vec<ShownArchive<'d>>,
 }
 
 #[derive(Serialize)]
@@ -117,8 +120,22 @@ struct ShownEndpoint<'e> {
     url: String,
     outcome: &'static str,
     auth: Option<Auth>,
+    #[serde(flatten)]
+    tools: ShownTools<'e>,
+}
+
+#[derive(Serialize)]
+struct ShownArchive<'a> {
+    package: String,
+    is_read: bool,
+    #[serde(flatten)]
+    tools: ShownTools<'a>,
+}
+
+#[derive(Serialize)]
+struct ShownTools<'t> {
     tool_count: usize,
-    tools: &'e [Box<str>],
+    tools: Vec<&'t str>,
     /// By tool.
     asking: BTreeMap<String, Vec<AskedFor>>,
 }
@@ -166,7 +183,11 @@ impl<'p> Page<'p> {
                 "failed_a_check",
                 has_failure && mark == Some(Mark::Verified),
             ),
-            ("asks_for_a_key", !profile.credential_fields.is_empty()),
+            (
+                "asks_for_a_key",
+                !profile.credential_fields.is_empty()
+                    || !profile.package_credential_fields.is_empty(),
+            ),
         ];
         let packages = profile.packages.iter().map(|package| {
             let parts = [
@@ -199,6 +220,11 @@ impl<'p> Page<'p> {
             repository_tie: score.and_then(|score| score.repository_tie),
             packages: packages.collect(),
             findings: &profile.disclosures,
+            archives: profile
+                .package_archives
+                .iter()
+                .map(|archive| archive_of(profile, archive))
+                .collect(),
             checks: CheckId::VARIANTS
                 .iter()
                 .map(|id| check_of(profile, *id))
@@ -268,8 +294,50 @@ fn endpoint_of<'e>(
         url: shorten(&endpoint.url, LONGEST_TEXT),
         outcome: endpoint.outcome.map_or("not_probed", Into::into),
         auth: endpoint.auth,
-        tool_count: endpoint.tool_count.unwrap_or(0),
-        tools: tools.0.get(&endpoint.url).map_or(&[], Vec::as_slice),
-        asking,
+        tools: ShownTools {
+            tool_count: endpoint.tool_count.unwrap_or(0),
+            tools: tools
+                .0
+                .get(&endpoint.url)
+                .into_iter()
+                .flatten()
+                .map(AsRef::as_ref)
+                .collect(),
+            asking,
+        },
+    }
+}
+
+fn archive_of<'a>(profile: &'a Profile, archive: &PackageArchive) -> ShownArchive<'a> {
+    let mut asking = BTreeMap::<_, Vec<_>>::new();
+    let fields = profile
+        .package_credential_fields
+        .iter()
+        .filter(|field| field.identifier == archive.identifier);
+    for field in fields.take(MOST_TOOLS) {
+        asking
+            .entry(field.tool.clone())
+            .or_default()
+            .push(AskedFor {
+                kind: field.kind,
+                required: field.required,
+                masked: field.masked,
+            });
+    }
+    let tools = profile
+        .package_tools
+        .iter()
+        .filter(|tool| tool.identifier == archive.identifier);
+    ShownArchive {
+        package: format!("{} {}", archive.identifier, archive.version),
+        is_read: archive.archive_status == ArchiveStatus::Read,
+        tools: ShownTools {
+            tool_count: archive.tool_count.unwrap_or(0),
+            tools: tools
+                .take(MOST_TOOLS)
+                .map(|tool| tool.name.as_str())
+                .collect(),
+            asking,
+        },
     }
 }

@@ -4,9 +4,11 @@
 //! declares a tool; `evaluate` follows constants, imports and helpers for them. What is not understood is unknown.
 
 pub mod archive;
+pub mod download;
 mod evaluate;
 mod forms;
 mod lower;
+pub mod mentions;
 mod methods;
 mod modules;
 mod schema;
@@ -17,9 +19,15 @@ mod value;
 use self::archive::Sources;
 use crate::model::package::Contents;
 
+/// A hash of this folder's source. A record by another reader is not used again.
+pub const READER_VERSION: &str = env!("READER_VERSION");
+
 /// The parsers recurse as deep as the source is nested, so a stranger's package is read by `collect::packages::reader`.
 pub fn read(sources: &Sources) -> Contents {
     Contents {
         tools: search::tools_in(sources),
+        install_scripts: mentions::install_scripts(sources),
+        variables: mentions::variables(sources),
+        addresses: mentions::addresses(sources),
     }
 }

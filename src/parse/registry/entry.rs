@@ -102,6 +102,10 @@ fn distinct_packages(listed: Vec<Package>) -> Box<[Package]> {
                 known.secret_variables = [&known.secret_variables[..], &package.secret_variables]
                     .concat()
                     .into();
+                known.unmarked_variables =
+                    [&known.unmarked_variables[..], &package.unmarked_variables]
+                        .concat()
+                        .into();
                 known.secret_arguments = [&known.secret_arguments[..], &package.secret_arguments]
                     .concat()
                     .into();
@@ -135,8 +139,11 @@ impl Package {
         let variables = each(any(
             package,
             &["environmentVariables", "environment_variables"],
-        ))
-        .filter_map(Input::named);
+        ));
+        let (marked, unmarked): (Vec<_>, Vec<_>) = variables
+            .filter_map(Input::named)
+            .filter(Input::holds_secret)
+            .partition(|input| input.is_secret);
         let lists = [
             ["runtimeArguments", "runtime_arguments"],
             ["packageArguments", "package_arguments"],
@@ -154,7 +161,8 @@ impl Package {
             identifier: text(any(package, &["identifier", "name"]))?,
             version: version_text(&package["version"]),
             base_url: boxed(any(package, &["registryBaseUrl", "registry_base_url"])),
-            secret_variables: variables.filter(|input| input.is_secret).collect(),
+            secret_variables: marked.into(),
+            unmarked_variables: unmarked.into_iter().map(|input| input.name).collect(),
         })
     }
 }

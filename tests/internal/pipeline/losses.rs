@@ -9,9 +9,8 @@ use strum::VariantArray;
 
 use crate::analyze::{self, Criteria};
 use crate::demo::world::entry;
-use crate::internal::rig::{Rig, outcomes, reanalyzed, run_into};
+use crate::internal::rig::{Rig, outcomes, published, reanalyzed, run_into};
 use crate::model::change::Headline;
-use crate::output::publish::publish;
 use crate::output::report::{self, Templates};
 use crate::store::{Census, Locked, Raw};
 use crate::tables::context::Trend;
@@ -28,7 +27,7 @@ async fn hosted(count: usize) -> Rig {
     Rig::new((0..count).map(listed).collect(), |_| None).await
 }
 
-fn analysis_error(census: &Path) -> String {
+pub fn analysis_error(census: &Path) -> String {
     let criteria = Criteria::load(census, None, None).unwrap();
     format!(
         "{:#}",
@@ -64,7 +63,8 @@ async fn a_damaged_log_is_refused_and_a_run_mends_it() {
             .collect::<Vec<_>>()
     };
     let whole = evidence(rig.run(rig.job_with_evidence()).await.all().unwrap());
-    for raw in Raw::VARIANTS {
+    // The log of packages has its own test.
+    for raw in Raw::VARIANTS.iter().filter(|raw| **raw != Raw::Packages) {
         for damage in DAMAGES {
             damage(&Census::open(&rig.path()).unwrap().raw_path(*raw));
             let error = analysis_error(&rig.path());
@@ -160,16 +160,7 @@ async fn an_earlier_month_that_lacks_a_column_keeps_its_place_in_the_trend_and_t
             "{column}"
         );
 
-        let (_, locked, criteria) = reanalyzed(&rig.path(), None);
-        let public = rig.home.path().join("public");
-        publish(
-            &locked.census,
-            &criteria,
-            &Templates::default(),
-            &super::publishing::as_of_today(),
-            &public,
-        )
-        .unwrap();
+        let public = published(&rig.path(), &rig.home.path().join("public"));
         assert_eq!(
             fs::read_to_string(public.join("servers.jsonl"))
                 .unwrap()

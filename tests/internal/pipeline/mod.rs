@@ -15,6 +15,7 @@ mod losses;
 mod months;
 mod opt_outs;
 mod outages;
+mod packages;
 mod protocol;
 pub mod publishing;
 mod reporting;

@@ -37,7 +37,7 @@ fn errors(tables: &Folder) -> Vec<Check> {
 }
 
 /// `host` gives `refusal` for so many seconds after it is first asked.
-fn down_for(
+pub fn down_for(
     host: &'static str,
     seconds: u64,
     refusal: fn() -> Answer,

@@ -5,13 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::publishing::as_of_today;
 use super::reporting::texts;
 use crate::demo::mcp;
 use crate::demo::specimens::tool;
 use crate::demo::world::entry;
-use crate::internal::rig::{Rig, reanalyzed, run_into};
-use crate::output::publish::publish;
+use crate::internal::rig::{Rig, published, run_into};
 use crate::output::report::Templates;
 use crate::output::site::{self, Options};
 
@@ -27,17 +25,7 @@ async fn publication(home: &Path, name: &str, entries: Vec<Value>) -> PathBuf {
         .await
         .1
         .unwrap();
-    let (_, locked, criteria) = reanalyzed(&home.join(name), None);
-    let public = home.join("public").join(name);
-    publish(
-        &locked.census,
-        &criteria,
-        &Templates::default(),
-        &as_of_today(),
-        &public,
-    )
-    .unwrap();
-    public
+    published(&home.join(name), &home.join("public").join(name))
 }
 
 fn build(home: &Path, publications: &[PathBuf]) -> anyhow::Result<BTreeMap<String, String>> {

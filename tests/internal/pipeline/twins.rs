@@ -5,13 +5,12 @@ use std::collections::BTreeMap;
 use proptest::prelude::*;
 use serde_json::Value;
 
-use super::publishing::{as_of_today, review_with};
+use super::publishing::review_with;
 use super::reporting::texts;
 use crate::demo::mcp;
 use crate::demo::specimens::tool;
 use crate::demo::world::entry;
-use crate::internal::rig::{Rig, reanalyzed};
-use crate::output::publish::publish;
+use crate::internal::rig::{Rig, published};
 use crate::output::report::{Templates, figures};
 use crate::tables::{self, Cell, Folder};
 
@@ -84,16 +83,7 @@ async fn public_rows(servers: Vec<Server>, side: usize) -> BTreeMap<&'static str
             .map_or("", |_| VERDICTS[servers[index].verdict])
             .into()
     });
-    let (_, locked, criteria) = reanalyzed(&rig.path(), None);
-    let public = rig.home.path().join("public");
-    publish(
-        &locked.census,
-        &criteria,
-        &Templates::default(),
-        &as_of_today(),
-        &public,
-    )
-    .unwrap();
+    let public = published(&rig.path(), &rig.home.path().join("public"));
 
     let tables = Folder(public.join("tables"));
     let printed: Value = serde_json::from_str(&texts(&public)["report/figures.json"]).unwrap();

@@ -1,0 +1,284 @@
+//! The tables of what each listing's packages declare.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::Analysis;
+use super::allowance::Allowance;
+use crate::judge::checks::Declared;
+use crate::judge::credential::FieldClass;
+use crate::judge::credential::owner::Operator;
+use crate::judge::review_ids;
+use crate::judge::server::{Opened, Server, TextFinding};
+use crate::model::finding::Finding;
+use crate::model::listing::{Listing, Package, is_a_secret_variable};
+use crate::model::package::{ArchiveStatus, Contents, PackageFact, Record};
+use crate::model::release::Release;
+use crate::model::review::Review;
+use crate::parse::evidence::subject::Subjects;
+use crate::store::manifest::EvidenceStage;
+use crate::store::{Raw, Reader};
+use crate::tables::Writer;
+use crate::tables::packaged::{
+    PackageArchive, PackageCredentialField, PackageFactRow, PackageTool,
+};
+
+/// What the checks and the review need of one package that was read.
+pub struct ReadPackage {
+    pub identifier: String,
+    pub release: Release,
+    pub declared: Declared,
+    /// Each with its tool.
+    pub findings: Vec<(String, TextFinding)>,
+}
+
+pub struct Packages<'p> {
+    analysis: &'p Analysis<'p>,
+    log: Reader,
+    /// The offset of each release's latest record.
+    records: HashMap<Release, u64>,
+    archives: Writer<PackageArchive>,
+    tools: Writer<PackageTool>,
+    fields: Writer<PackageCredentialField>,
+    facts: Writer<PackageFactRow>,
+}
+
+impl<'p> Packages<'p> {
+    pub fn new(analysis: &'p Analysis) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Head {
+            releases: Vec<Release>,
+        }
+        let mut log = analysis.census.read(Raw::Packages)?;
+        let mut records = HashMap::new();
+        log.for_each(|position, head: Head| {
+            records.extend(
+                head.releases
+                    .into_iter()
+                    .map(|release| (release, position.offset)),
+            );
+            Ok(())
+        })?;
+        let (folder, name) = (analysis.folder, analysis.name());
+        Ok(Self {
+            analysis,
+            log,
+            records,
+            archives: folder.writer(name)?,
+            tools: folder.writer(name)?,
+            fields: folder.writer(name)?,
+            facts: folder.writer(name)?,
+        })
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.archives
+            .finish()
+            .and(self.tools.finish())
+            .and(self.fields.finish())
+            .and(self.facts.finish())
+    }
+
+    pub fn add(&mut self, listing: &Listing, subjects: &Subjects) -> Result<Vec<ReadPackage>> {
+        let mut read = Vec::new();
+        if self.analysis.census.manifest.packages == EvidenceStage::NotAsked {
+            return Ok(read);
+        }
+        for package in &listing.packages {
+            let Some(listed) = subjects.release(package) else {
+                continue;
+            };
+            let record: Option<Record> = self
+                .records
+                .get(&listed)
+                .map(|offset| self.log.at(*offset))
+                .transpose()?;
+            let version = record.as_ref().and_then(|record| record.version.as_deref());
+            let release = version.map_or(listed.clone(), |version| listed.at(version));
+            self.archives
+                .push(&archive_row(listing, package, &release, record.as_ref()))?;
+            if let Some(Ok(contents)) = record.map(|record| record.result) {
+                self.add_facts(listing, package, &contents)?;
+                read.push(self.add_tools(listing, package, release, &contents)?);
+            }
+        }
+        Ok(read)
+    }
+
+    fn add_facts(
+        &mut self,
+        listing: &Listing,
+        package: &Package,
+        contents: &Contents,
+    ) -> Result<()> {
+        let is_declared = |name: &str| {
+            listing
+                .packages
+                .iter()
+                .any(|package| package.declares_variable(name))
+        };
+        let undeclared = contents
+            .variables
+            .iter()
+            .filter(|it| is_a_secret_variable(&it.value) && !is_declared(&it.value));
+        let scripts = contents
+            .install_scripts
+            .iter()
+            .map(|it| (PackageFact::InstallScript, it));
+        let facts = scripts.chain(undeclared.map(|it| (PackageFact::UndeclaredSecret, it)));
+        self.facts
+            .extend(facts.map(|(fact, mention)| PackageFactRow {
+                server: listing.name.clone(),
+                identifier: package.identifier.clone(),
+                fact,
+                value: mention.value.clone(),
+                file: mention.file.clone(),
+                line: mention.line,
+            }))
+    }
+
+    fn add_tools(
+        &mut self,
+        listing: &Listing,
+        package: &Package,
+        release: Release,
+        contents: &Contents,
+    ) -> Result<ReadPackage> {
+        let texts: Vec<_> = contents
+            .tools
+            .iter()
+            .map(|tool| tool.json.clone())
+            .collect();
+        let operator = Operator {
+            hosting: None,
+            namespaces: Vec::new(),
+        };
+        let server = Server::new(&self.analysis.criteria.rules, operator, None, &texts);
+        let mut allowance = Allowance::new(texts.iter().map(String::len).sum());
+        let mut declared = Declared {
+            source_url: release.page(),
+            tools: texts.len(),
+            resolved: 0,
+            unmarked: Vec::new(),
+        };
+        let mut findings = Vec::new();
+        for (tool, source) in server.tools.iter().zip(&contents.tools) {
+            self.tools.push(&PackageTool {
+                server: listing.name.clone(),
+                identifier: package.identifier.clone(),
+                name: tool.name.clone(),
+                description: tool.description.clone(),
+                input_schema: tool.input_schema.map(str::to_owned),
+                read_only_hint: tool.read_only_hint,
+                destructive_hint: tool.destructive_hint,
+                idempotent_hint: tool.idempotent_hint,
+                open_world_hint: tool.open_world_hint,
+                resolved: source.resolved,
+                file: source.file.clone(),
+                line: source.line,
+            })?;
+            if allowance.is_used_up {
+                continue;
+            }
+            let opened = Opened::new(tool);
+            let fields = self.credential_fields(listing, package, &server, &opened, &mut allowance);
+            self.fields.extend(fields)?;
+            if source.resolved {
+                declared.resolved += 1;
+            }
+            for found in server.findings_in(&opened) {
+                // A hint that was not understood may be there. Steering is counted by site, which a package lacks.
+                let counts = found.finding == Finding::HiddenInstruction
+                    || (found.finding == Finding::DestructiveTool && source.resolved);
+                if counts && allowance.take_row(found.location.len() + found.hit.excerpt.len()) {
+                    declared.unmarked.extend(
+                        (found.finding == Finding::DestructiveTool)
+                            .then(|| found.hit.excerpt.clone()),
+                    );
+                    findings.push((tool.name.clone(), found));
+                }
+            }
+        }
+        Ok(ReadPackage {
+            identifier: package.identifier.clone(),
+            release,
+            declared,
+            findings,
+        })
+    }
+
+    fn credential_fields(
+        &self,
+        listing: &Listing,
+        package: &Package,
+        server: &Server,
+        opened: &Opened,
+        allowance: &mut Allowance,
+    ) -> Vec<PackageCredentialField> {
+        let tool = opened.tool;
+        let (fields, _) = opened.fields();
+        allowance.take_fields(fields.len());
+        let mut rows = Vec::new();
+        for field in &fields {
+            let FieldClass::Credential(kind, rule) = server.classify(tool, field) else {
+                continue;
+            };
+            let decision = self
+                .analysis
+                .criteria
+                .verdicts
+                .decide([review_ids::credential(tool, field)]);
+            if decision.review() != Review::Rejected && allowance.take_row(field.pointer.len()) {
+                rows.push(PackageCredentialField {
+                    server: listing.name.clone(),
+                    identifier: package.identifier.clone(),
+                    tool: tool.name.clone(),
+                    pointer: Some(field.pointer.clone()),
+                    field: Some(field.name.to_owned()),
+                    kind,
+                    required: field.required,
+                    masked: field.is_masked(),
+                    service: server
+                        .credential(tool, field, kind, rule)
+                        .owner
+                        .issuer()
+                        .map(|issuer| issuer.name.clone()),
+                    rules_version: self.analysis.rules_version(),
+                });
+            }
+        }
+        rows
+    }
+}
+
+fn archive_row(
+    listing: &Listing,
+    package: &Package,
+    release: &Release,
+    record: Option<&Record>,
+) -> PackageArchive {
+    let contents = record.and_then(|record| record.result.as_ref().ok());
+    let trouble = match record {
+        Some(record) => record
+            .result
+            .as_ref()
+            .err()
+            .map(|failure| failure.why.clone()),
+        None => Some("its registry could not be asked, or the run did not get this far".into()),
+    };
+    PackageArchive {
+        server: listing.name.clone(),
+        identifier: package.identifier.clone(),
+        registry_type: release.ecosystem.to_string(),
+        version: release.version.clone(),
+        sha256: record.and_then(|record| record.sha256.clone()),
+        tool_count: contents
+            .map(|contents| contents.tools.len())
+            .filter(|count| *count > 0),
+        archive_status: record.map_or(ArchiveStatus::Error, Record::status),
+        trouble,
+        reader_version: record.map(|record| record.reader_version.clone()),
+    }
+}

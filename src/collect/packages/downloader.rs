@@ -1,0 +1,139 @@
+//! Downloads one archive at the registry's pace, checks it against its digest, and has it read.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use sha2::{Digest, Sha256};
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, sleep_until};
+use url::Url;
+
+use super::host::Host;
+use super::plan::Archive;
+use super::reader::{self, Input};
+use crate::collect::evidence;
+use crate::model::failure::Cause;
+use crate::model::limits;
+use crate::model::package::{ArchiveStatus, Record};
+use crate::model::release::Ecosystem;
+use crate::model::reply::Reply;
+use crate::net::{Net, Reading, Request, RetryPolicy, Visit};
+
+/// Archives come from each registry's CDN, and this is far below what one `npm install` asks of it.
+pub const RATE: f64 = 10.0;
+/// After so many, another archive takes its turn, since it may be this one alone that fails.
+const TRIES_IN_AN_OUTAGE: u32 = 6;
+
+pub struct Downloader<'d> {
+    net: &'d Arc<Net>,
+    npm: Host,
+    pypi: Host,
+    /// One reader at a time, since each may take much memory.
+    reader: Semaphore,
+}
+
+impl<'d> Downloader<'d> {
+    pub fn new(net: &'d Arc<Net>, settings: &evidence::Settings) -> Self {
+        let rate = settings.rate.unwrap_or(RATE);
+        Self {
+            net,
+            npm: Host::new(settings.npm.as_ref(), rate),
+            pypi: Host::new(settings.pypi.as_ref(), rate),
+            reader: Semaphore::new(1),
+        }
+    }
+
+    pub fn outage(&self) -> Option<String> {
+        self.npm.given_up().or(self.pypi.given_up())
+    }
+
+    /// `None` when the run is stopping, or its host has been given up.
+    pub async fn read(&self, archive: &Archive) -> Option<Record> {
+        let not_read = |status: ArchiveStatus, why: String| {
+            Some(archive.record(None, Err(status.because(why))))
+        };
+        let Ok(url) = Url::parse(&archive.download.url) else {
+            return not_read(
+                ArchiveStatus::Gone,
+                "its registry gives no usable URL".into(),
+            );
+        };
+        let host = match archive.releases.first()?.ecosystem {
+            Ecosystem::Npm => &self.npm,
+            Ecosystem::Pypi => &self.pypi,
+        };
+        // The visit holds the archive's share of the memory until it has been read.
+        let (reply, _visit) = self.download(host, &url).await?;
+        if !reply.is_whole() {
+            return not_read(status_of_failed(&reply), reply.trouble());
+        }
+        let _turn = self.reader.acquire().await;
+        let archive = archive.clone();
+        let reading =
+            tokio::task::spawn_blocking(move || check_and_read(&archive, &reply.body.into_bytes()));
+        match reading.await.map_err(anyhow::Error::from).flatten() {
+            Ok(record) => Some(record),
+            Err(error) => {
+                self.net.stop.request(format!("{error:#}"));
+                None
+            }
+        }
+    }
+
+    async fn download(&self, host: &Host, url: &Url) -> Option<(Reply, Visit)> {
+        let mut retries = RetryPolicy::QUESTION.begin();
+        let mut not_before = Instant::now();
+        while !self.net.stop.is_requested() && host.given_up().is_none() {
+            let until = host.paused_until().unwrap_or(not_before).max(not_before);
+            if until > Instant::now() {
+                self.net.stop.unless(sleep_until(until)).await;
+                continue;
+            }
+            let mut visit = Visit::new(self.net, host.agent.clone());
+            let whole = Reading::Whole(limits::ARCHIVE_BYTES);
+            let reply = visit
+                .fetch(Request::new(
+                    reqwest::Method::GET,
+                    url.clone(),
+                    "*/*",
+                    whole,
+                ))
+                .await;
+            if reply.cause() == Some(Cause::Ours) {
+                continue;
+            }
+            // A firewall refuses every archive alike.
+            if !reply.may_pass() && reply.status != Some(403) {
+                host.note_answer();
+                return Some((reply, visit));
+            }
+            host.note_failure(&reply);
+            match retries.after_failure(reply.retry_after()) {
+                Some(wait) => not_before = Instant::now() + wait,
+                None if host.is_in_an_outage() && retries.failures() < TRIES_IN_AN_OUTAGE => {}
+                None => return Some((reply, visit)),
+            }
+        }
+        None
+    }
+}
+
+fn status_of_failed(reply: &Reply) -> ArchiveStatus {
+    if reply.cause() == Some(Cause::TooLarge) {
+        ArchiveStatus::TooLarge
+    } else if matches!(reply.status, Some(404 | 410 | 451)) {
+        ArchiveStatus::Gone
+    } else {
+        ArchiveStatus::Error
+    }
+}
+
+fn check_and_read(archive: &Archive, bytes: &[u8]) -> Result<Record> {
+    let reading = if archive.download.matches(bytes) {
+        reader::read(Input::Archive(bytes))?
+    } else {
+        let why = format!("its registry says {}", archive.download.digest);
+        Err(ArchiveStatus::DigestMismatch.because(why))
+    };
+    Ok(archive.record(Some(hex::encode(Sha256::digest(bytes))), reading))
+}

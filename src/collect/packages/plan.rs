@@ -1,0 +1,215 @@
+//! Which archives still have to be downloaded. What this census or an earlier one has read is not.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use chrono::Utc;
+
+use crate::model::evidence::{self, Question};
+use crate::model::limits;
+use crate::model::package::{ArchiveStatus, Contents, NotRead, Record};
+use crate::model::release::Release;
+use crate::net::{Net, OptOut};
+use crate::parse::evidence::subject::Subjects;
+use crate::parse::package::READER_VERSION;
+use crate::parse::package::download::Download;
+use crate::parse::registry::catalog::Catalog;
+use crate::process::progress;
+use crate::store::{Census, Raw, layout};
+use crate::text::json;
+
+/// A study of 122 packages put 14,000 at about 6 GB.
+const MEAN_ARCHIVE_BYTES: u64 = 430_000;
+const RUNS_REUSED: usize = 8;
+
+#[derive(Clone)]
+pub struct Archive {
+    pub releases: Vec<Release>,
+    pub download: Download,
+}
+
+impl Archive {
+    pub fn record(&self, sha256: Option<String>, result: Result<Contents, NotRead>) -> Record {
+        Record {
+            version: self.download.version.clone(),
+            digest: Some(self.download.digest.clone()),
+            sha256,
+            ..record_of(self.releases.clone(), result)
+        }
+    }
+}
+
+fn record_of(releases: Vec<Release>, result: Result<Contents, NotRead>) -> Record {
+    Record {
+        time: Utc::now(),
+        releases,
+        version: None,
+        digest: None,
+        sha256: None,
+        reader_version: READER_VERSION.into(),
+        result,
+    }
+}
+
+/// The listed packages that may be downloaded, and those of servers that opted out.
+pub fn releases_of(catalog: &Catalog, opt_out: &OptOut) -> [BTreeSet<Release>; 2] {
+    let subjects = Subjects::new(catalog);
+    let mut wanted = BTreeSet::new();
+    let mut opted_out = BTreeSet::new();
+    for listing in catalog.listed() {
+        let set = if opt_out.covers_name(&listing.name) {
+            &mut opted_out
+        } else {
+            &mut wanted
+        };
+        set.extend(subjects.of(listing).releases);
+    }
+    wanted.retain(|release| !opted_out.contains(release));
+    [wanted, opted_out]
+}
+
+/// How many of `releases` the censuses around `folder` have not read, and about how many bytes that is.
+pub fn estimate(mut releases: BTreeSet<Release>, folder: &std::path::Path) -> (usize, u64) {
+    for run in crate::store::all_in(&layout::parent_of(folder))
+        .iter()
+        .rev()
+        .take(RUNS_REUSED)
+    {
+        for_each_reusable(run, |record| {
+            for release in record.releases.iter().filter(|release| !release.is_tag()) {
+                releases.remove(release);
+            }
+        });
+    }
+    (releases.len(), releases.len() as u64 * MEAN_ARCHIVE_BYTES)
+}
+
+/// Hands `keep` the record of each package that needs no download, and returns the others.
+pub fn open(
+    net: &Net,
+    census: &Census,
+    catalog: &Catalog,
+    keep: &dyn Fn(&Record),
+) -> Result<Vec<Archive>> {
+    let [mut wanted, mut opted_out] = releases_of(catalog, &net.settings.opt_out);
+    census.read(Raw::Packages)?.for_each(|_, record: Record| {
+        for release in &record.releases {
+            opted_out.remove(release);
+            if record.status() != ArchiveStatus::Error {
+                wanted.remove(release);
+            }
+        }
+        Ok(())
+    })?;
+    if !opted_out.is_empty() {
+        keep(&record_of(
+            Vec::from_iter(opted_out),
+            Err(ArchiveStatus::Error.because("its server opted out")),
+        ));
+    }
+
+    let mut by_digest = BTreeMap::<String, Archive>::new();
+    for (release, download) in downloads_of(census, &wanted)? {
+        match download {
+            Ok(download) => {
+                let archive = by_digest.entry(download.digest.clone()).or_insert(Archive {
+                    releases: Vec::new(),
+                    download,
+                });
+                archive.releases.push(release);
+            }
+            Err(failure) => keep(&record_of(vec![release], Err(failure))),
+        }
+    }
+    for run in earlier_runs(census) {
+        if by_digest.is_empty() {
+            break;
+        }
+        for_each_reusable(&run, |earlier| {
+            if let Some(archive) = earlier.digest.and_then(|digest| by_digest.remove(&digest)) {
+                keep(&archive.record(earlier.sha256, earlier.result));
+            }
+        });
+    }
+    let is_too_large =
+        |archive: &Archive| archive.download.size > Some(limits::ARCHIVE_BYTES as u64);
+    let (too_large, open): (Vec<_>, _) = by_digest.into_values().partition(is_too_large);
+    for archive in too_large {
+        keep(&archive.record(
+            None,
+            Err(ArchiveStatus::TooLarge.because("its registry says that it is too large")),
+        ));
+    }
+    Ok(open)
+}
+
+/// A package whose document could not be had is left out, and so ends in `error`.
+fn downloads_of(
+    census: &Census,
+    wanted: &BTreeSet<Release>,
+) -> Result<BTreeMap<Release, Result<Download, NotRead>>> {
+    let mut downloads = BTreeMap::new();
+    if wanted.is_empty() {
+        return Ok(downloads);
+    }
+    census
+        .read(Raw::Evidence)?
+        .for_each(|_, record: evidence::Record| {
+            if let evidence::Record::Asked {
+                question: Question::Document(release),
+                reply,
+                ..
+            } = record
+                && wanted.contains(&release)
+            {
+                let document = json::lenient(&reply.body.text());
+                if reply.is_whole() && document.is_object() {
+                    let download = Download::of(release.ecosystem, &document);
+                    downloads.insert(release, download);
+                } else if matches!(reply.status, Some(404 | 410)) {
+                    downloads.insert(
+                        release,
+                        Err(ArchiveStatus::Gone.because("its registry does not have this version")),
+                    );
+                }
+            }
+            Ok(())
+        })?;
+    Ok(downloads)
+}
+
+/// Newest first. A recheck lies inside the census that it follows.
+fn earlier_runs(census: &Census) -> Vec<Census> {
+    let followed = census
+        .manifest
+        .recheck
+        .and_then(|_| Census::open(&layout::parent_of(&layout::parent_of(&census.path))).ok());
+    let mut runs = layout::runs_around(followed.as_ref().unwrap_or(census));
+    runs.retain(|run| {
+        run.manifest.date < census.manifest.date && run.manifest.least_records(Raw::Packages) > 0
+    });
+    runs.truncate(RUNS_REUSED);
+    runs
+}
+
+/// The records that this reader would only repeat. A run that cannot be read merely costs downloads.
+fn for_each_reusable(run: &Census, mut take: impl FnMut(Record)) {
+    let read = run.read(Raw::Packages).and_then(|mut log| {
+        log.for_each(|_, record: Record| {
+            let is_settled = matches!(
+                record.status(),
+                ArchiveStatus::Read | ArchiveStatus::TooLarge | ArchiveStatus::Unreadable
+            );
+            if is_settled && record.reader_version == READER_VERSION {
+                take(record);
+            }
+            Ok(())
+        })
+    });
+    if let Err(error) = read {
+        progress::warn(format!(
+            "not all packages of {} can be used again: {error:#}",
+            run.manifest.name
+        ));
+    }
+}

@@ -1,0 +1,103 @@
+//! What the packages' source declares, with `--read-packages`. None of it is among the endpoints' figures.
+
+use super::table;
+use crate::judge::credential::CredentialKind;
+use crate::model::package::{ArchiveStatus, PackageFact};
+
+table! {
+    /// One row for each server and npm or PyPI package. Empty without `--read-packages`.
+    pub struct PackageArchive in "package_archives" {
+        /// Joins `servers.name`.
+        public server: String,
+        /// Joins `packages.identifier`.
+        public identifier: String,
+        /// `npm` or `pypi`.
+        public registry_type: String,
+        /// The version that was read, with a tag resolved.
+        public version: String,
+        /// Of the archive, if it came whole.
+        verbatim sha256: Option<String>,
+        /// Null when none was found, since that does not show that it has none.
+        public tool_count: Option<usize>,
+        /// What became of it.
+        public archive_status: ArchiveStatus,
+        /// Why it was not read.
+        public trouble: Option<String>,
+        /// The reader that read it.
+        verbatim reader_version: Option<String>,
+    }
+}
+
+table! {
+    /// One row for each server, package and tool that its source declares. A tool that is off by default is among them.
+    pub struct PackageTool in "package_tools" {
+        /// Joins `servers.name`.
+        public server: String,
+        /// Joins `packages.identifier`.
+        public identifier: String,
+        /// As declared.
+        public name: String,
+        /// With `…` for a part that is worked out when the server runs.
+        private description: Option<String>,
+        /// JSON Schema, as far as it was understood.
+        private input_schema: Option<String>,
+        /// Null when absent or unknown.
+        public read_only_hint: Option<bool>,
+        /// Null when absent or unknown.
+        public destructive_hint: Option<bool>,
+        /// Null when absent or unknown.
+        public idempotent_hint: Option<bool>,
+        /// Null when absent or unknown.
+        public open_world_hint: Option<bool>,
+        /// Whether the whole declaration was understood, hints included.
+        public resolved: bool,
+        /// Within the package.
+        public file: String,
+        /// From 1.
+        public line: usize,
+    }
+}
+
+table! {
+    /// One row for each declared tool and field that asks for a credential. A package runs on its user's machine, so no key is a third party's.
+    pub struct PackageCredentialField in "package_credential_fields" {
+        /// Joins `servers.name`.
+        public server: String,
+        /// Joins `packages.identifier`.
+        public identifier: String,
+        /// Joins `package_tools.name`.
+        public tool: String,
+        /// As in `credential_fields`.
+        private pointer: Option<String>,
+        /// The field's name, which could give away that of the same tool on an endpoint.
+        private field: Option<String>,
+        /// What it asks for.
+        public kind: CredentialKind,
+        /// As in `credential_fields`.
+        public required: bool,
+        /// As in `credential_fields`.
+        public masked: bool,
+        /// The issuer that the field, or else its tool, names.
+        private service: Option<String>,
+        /// The rules in force.
+        verbatim rules_version: String,
+    }
+}
+
+table! {
+    /// One row for each server, package and fact. Facts are not scored.
+    pub struct PackageFactRow in "package_facts" {
+        /// Joins `servers.name`.
+        public server: String,
+        /// Joins `packages.identifier`.
+        public identifier: String,
+        /// What was found.
+        public fact: PackageFact,
+        /// The script, the variable's name or the address.
+        public value: String,
+        /// Where it first stands.
+        public file: String,
+        /// From 1.
+        public line: usize,
+    }
+}
