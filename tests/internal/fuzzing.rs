@@ -8,9 +8,10 @@ use crate::judge::rules::Rules;
 use crate::model::attempt::Attempt;
 use crate::output::scan;
 use crate::output::scan::input::Input;
+use crate::parse::package::archive::Sources;
 use crate::parse::registry::catalog::Catalog;
 use crate::parse::registry::dump::Dump;
-use crate::parse::{challenge, rpc};
+use crate::parse::{challenge, package, rpc};
 use crate::store::log::Frames;
 use crate::text::decode::{self, Otherwise};
 use crate::text::sse::{self, StreamState};
@@ -91,6 +92,29 @@ pub fn schemas(bytes: &[u8]) {
     }
 }
 
+/// No path that is kept climbs out of the package.
+pub fn archives(bytes: &[u8]) {
+    if let Ok(sources) = Sources::of_archive(bytes) {
+        let climbs_out =
+            |path: &String| path.starts_with('/') || path.split('/').any(|part| part == "..");
+        assert!(!sources.files.keys().any(climbs_out));
+    }
+}
+
+/// The same text as a file of each language, which may import the others.
+pub fn packages(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let mut sources = Sources::default();
+    for path in ["a.ts", "a.py", "package.json"] {
+        sources.files.insert(path.into(), text.to_string());
+    }
+    let last_line = text.split('\n').count();
+    for tool in package::read(&sources).tools {
+        assert!((1..=last_line).contains(&tool.line));
+        assert!(crate::text::json::member(&tool.json, "name").is_some());
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -105,7 +129,7 @@ mod tests {
 
         #[test]
         fn each_target_holds_on_text_like_its_input(text in r#"(\{"name":"|data:|Bearer |["{}\[\],:=\r\n]|\PC){0,30}"#) {
-            for target in [super::challenges, super::event_streams, super::dumps, super::raw_records, super::schemas] {
+            for target in [super::challenges, super::event_streams, super::dumps, super::raw_records, super::schemas, super::archives, super::packages] {
                 target(text.as_bytes());
             }
         }
