@@ -1,6 +1,6 @@
 //! The commands that write for others to read: `notices`, `publish` and `site`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use chrono::{NaiveDate, Utc};
@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::options::{Judging, Wording};
 use super::{print, values};
-use crate::analyze;
+use crate::analyze::{self, Criteria};
 use crate::model::disclosure::NamingPolicy;
 use crate::output::report::Templates;
 use crate::output::{notices, publish, site};
@@ -58,10 +58,7 @@ pub struct Notices {
 
 impl Notices {
     pub fn run(self) -> Result<()> {
-        let mut locked = Locked::open(&self.dir)?;
-        let templates = self.wording.or_as_last_used(&locked.census)?;
-        let criteria = self.judging.or_as_last_used(&locked.census)?;
-        analyze::refresh(&mut locked, &criteria)?;
+        let (locked, _, templates) = open_fresh(&self.dir, &self.judging, &self.wording)?;
         let options = notices::Options {
             author: templates.author.clone(),
             contact: self
@@ -108,10 +105,7 @@ pub struct Publish {
 
 impl Publish {
     pub fn run(self) -> Result<()> {
-        let mut locked = Locked::open(&self.dir)?;
-        let templates = self.wording.or_as_last_used(&locked.census)?;
-        let criteria = self.judging.or_as_last_used(&locked.census)?;
-        analyze::refresh(&mut locked, &criteria)?;
+        let (locked, criteria, templates) = open_fresh(&self.dir, &self.judging, &self.wording)?;
         if !locked.census.manifest.complete {
             progress::warn("this census is incomplete, and its report says so");
         }
@@ -170,4 +164,17 @@ impl Site {
             &self.out,
         )?])
     }
+}
+
+/// Opens a census with the rules and wording that it last had, unless others are given, and brings its tables up to date.
+fn open_fresh(
+    dir: &Path,
+    judging: &Judging,
+    wording: &Wording,
+) -> Result<(Locked, Criteria, Templates)> {
+    let mut locked = Locked::open(dir)?;
+    let templates = wording.or_as_last_used(&locked.census)?;
+    let criteria = judging.or_as_last_used(&locked.census)?;
+    analyze::refresh(&mut locked, &criteria)?;
+    Ok((locked, criteria, templates))
 }
