@@ -22,7 +22,7 @@ mod trust;
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 
 pub use self::inputs::{Criteria, JudgedTables};
 use self::plain_tools::PlainTools;
@@ -31,6 +31,7 @@ use crate::judge::text::Audience;
 use crate::parse::evidence::facts::Facts;
 use crate::parse::registry::catalog::Catalog;
 use crate::process::progress;
+use crate::process::threads::side_by_side;
 use crate::store::{Census, Locked, Raw, files};
 use crate::tables::Folder;
 
@@ -125,23 +126,19 @@ fn judge(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<Summar
         folder,
         plain_tools: PlainTools::default(),
     };
-    let (requests, probed) = std::thread::scope(|scope| {
-        let requests = scope.spawn(|| requests::write(&analysis));
-        let probed = probes::write(&analysis);
-        (
-            requests
-                .join()
-                .unwrap_or_else(|_| Err(anyhow!("the requests could not be analyzed"))),
-            probed,
-        )
-    });
-    let requests = requests?;
-    let probed = probed?;
-    let facts = Facts::load(census, &|readme| {
-        criteria.rules.text.hits_in(readme, Audience::Reader)
-    })?;
-    listings::write(&analysis, &probed, &facts)?;
-    trust::write(&analysis, &probed, &facts)?;
+    let load_facts = || {
+        Facts::load(census, &|readme| {
+            criteria.rules.text.hits_in(readme, Audience::Reader)
+        })
+    };
+    let ((requests, facts), probed) = side_by_side(
+        || Ok((requests::write(&analysis)?, load_facts()?)),
+        || probes::write(&analysis),
+    )?;
+    side_by_side(
+        || listings::write(&analysis, &probed, &facts),
+        || trust::write(&analysis, &probed, &facts),
+    )?;
     disclosures::write(census, &queue.take_groups(), folder)?;
     let counts = [
         ("servers", catalog.all().count()),

@@ -1,6 +1,7 @@
 //! The commands that collect: `run`, `crawl`, `evidence` and `demo`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
@@ -91,14 +92,14 @@ impl Run {
         if is_dry {
             return print(runtime()?.block_on(dry_run::plan(job))?);
         }
-        take_census(&runtime()?, job, &folder, &templates, || {
+        take_census(runtime()?, job, &folder, &templates, || {
             judging.as_given(&folder)
         })
     }
 }
 
 fn take_census(
-    runtime: &tokio::runtime::Runtime,
+    runtime: tokio::runtime::Runtime,
     job: Job,
     folder: &Path,
     templates: &Templates,
@@ -106,6 +107,8 @@ fn take_census(
 ) -> Result<()> {
     let mut locked = job.open(folder)?;
     let collected = runtime.block_on(job.run(&mut locked));
+    // The allocator gives a thread's memory back when the thread ends, and the analysis needs it.
+    runtime.shutdown_timeout(Duration::from_secs(1));
     let is_worth_a_report =
         |error: &anyhow::Error| matches!(error.downcast_ref(), Some(Incomplete::Because(_)));
     if collected
@@ -230,7 +233,6 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self) -> Result<()> {
-        let runtime = runtime()?;
         let templates = self.wording.as_given()?;
         let earlier = self.out.with_file_name(format!(
             "{}-earlier",
@@ -243,8 +245,9 @@ impl Demo {
             .chain([(Month::This, &self.out)])
         {
             demo::make_room(folder)?;
+            let runtime = runtime()?;
             let (job, _server) = runtime.block_on(demo::start(month))?;
-            take_census(&runtime, job, folder, &templates, || {
+            take_census(runtime, job, folder, &templates, || {
                 self.judging.as_given(folder)
             })?;
         }
@@ -254,6 +257,6 @@ impl Demo {
             .into_iter()
             .chain([&self.out])
             .collect();
-        print(runtime.block_on(demo::walkthrough::run(&months, &templates))?)
+        print(runtime()?.block_on(demo::walkthrough::run(&months, &templates))?)
     }
 }

@@ -15,7 +15,8 @@ mod templates;
 mod tests;
 pub mod wording;
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -25,6 +26,7 @@ pub use self::environment::block_syntax;
 pub use self::figures::Figures;
 pub use self::templates::Templates;
 use super::publish::editions::Publication;
+use crate::process::threads::side_by_side;
 use crate::store::{Locked, embedded, files};
 use crate::tables::Folder;
 
@@ -61,6 +63,7 @@ pub fn write(
     for (name, sql) in templates.queries() {
         files::write(&folder.join(format!("queries/{name}.sql")), sql)?;
     }
+    let mut charts = BTreeMap::new();
     for language in templates.languages() {
         let home = folder.join(language);
         for document in Document::BOTH {
@@ -69,10 +72,11 @@ pub fn write(
                 &home.join(document.html_file()),
                 html::page(templates, language, document, &rendered)?,
             )?;
-            rendered
-                .charts
-                .iter()
-                .try_for_each(|chart| write_chart(&home, chart))?;
+            for chart in rendered.charts {
+                charts
+                    .entry(home.join("charts").join(&chart.name))
+                    .or_insert(chart);
+            }
             let mut markdown = rendered.markdown;
             if let Some(base_url) = &templates.base_url {
                 let front = FrontMatter {
@@ -85,14 +89,19 @@ pub fn write(
             files::write(&home.join(document.markdown_file()), markdown)?;
         }
     }
+    // Drawing is a quarter of a report's time.
+    let charts = Vec::from_iter(charts);
+    let (first, second) = charts.split_at(charts.len() / 2);
+    let write_all = |charts: &[(PathBuf, chart::Chart)]| {
+        charts
+            .iter()
+            .try_for_each(|(path, chart)| write_chart(path, chart))
+    };
+    side_by_side(|| write_all(first), || write_all(second))?;
     Ok(())
 }
 
-fn write_chart(home: &Path, chart: &chart::Chart) -> Result<()> {
-    let path = home.join("charts").join(&chart.name);
-    if path.with_extension("svg").exists() {
-        return Ok(());
-    }
+fn write_chart(path: &Path, chart: &chart::Chart) -> Result<()> {
     let svg = chart.svg();
     files::write(&path.with_extension("png"), png::of_svg(&svg)?)?;
     files::write(&path.with_extension("csv"), chart.csv()?)?;
