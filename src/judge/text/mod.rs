@@ -32,6 +32,9 @@ const MATCHES_WEIGHED: usize = 50;
 /// Of one text. This bounds the work of weighing each match.
 const READ_BYTES: usize = 256 << 10;
 
+/// What one thread may cache for one pattern. More makes real tool lists no faster.
+const DFA_BYTES: usize = 4 << 20;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Audience {
     /// Tool text and server instructions.
@@ -85,7 +88,7 @@ impl TextRules {
         }
         Ok(Self {
             any_pattern: RegexSetBuilder::new(sources)
-                .dfa_size_limit(32 << 20)
+                .dfa_size_limit(DFA_BYTES)
                 .build()
                 .context("a pattern is no regular expression")?,
             patterns,

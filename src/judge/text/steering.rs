@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
-use regex::{Regex, RegexBuilder};
+use regex_automata::meta::Regex;
+use regex_automata::nfa::thompson::WhichCaptures;
 use serde::Deserialize;
 
-use super::with_ascii_boundaries;
+use super::{DFA_BYTES, with_ascii_boundaries};
 use crate::judge::credential::prose;
 use crate::model::finding::{Finding, TextRule};
 use crate::text::pattern;
@@ -73,9 +74,7 @@ impl SteeringRules {
             .iter()
             .map(|rule| terms[&rule.all[0]].source.as_str())
             .collect();
-        let gate = RegexBuilder::new(&Vec::from_iter(first_terms).join("|"))
-            .dfa_size_limit(16 << 20)
-            .build()?;
+        let gate = compile(&Vec::from_iter(first_terms).join("|"))?;
         Ok(Self {
             rules: file.rules,
             terms,
@@ -112,10 +111,19 @@ impl SteeringRules {
         let term = self.terms.get(name)?;
         let regex = term
             .regex
-            .get_or_init(|| Regex::new(&term.source).ok())
+            .get_or_init(|| compile(&term.source).ok())
             .as_ref()?;
         regex.find(plain).map(|found| found.start())
     }
+}
+
+/// Groups capture nothing. A text that defeats the fast engine would otherwise cost room for every group in every
+/// state, which is 150 MiB a thread.
+fn compile(source: &str) -> Result<Regex> {
+    let config = Regex::config()
+        .which_captures(WhichCaptures::Implicit)
+        .hybrid_cache_capacity(DFA_BYTES);
+    Ok(Regex::builder().configure(config).build(source)?)
 }
 
 fn expand(name: &str, terms: &BTreeMap<String, Vec<String>>, depth: usize) -> Result<String> {
@@ -181,5 +189,19 @@ mod tests {
                     .contains("term")
             );
         }
+    }
+
+    #[test]
+    fn a_text_that_defeats_the_fast_engine_takes_little_memory() {
+        let regex = super::compile(&format!("a{}[cd]", "([ab])".repeat(700))).unwrap();
+        let noise = String::from_iter(
+            (0..2000).map(|number| crate::text::fingerprint([number.to_string()])),
+        );
+        let letters = noise
+            .chars()
+            .map(|digit| if digit < '8' { 'a' } else { 'b' });
+        let text = String::from_iter(letters);
+        let measured = allocation_counter::measure(|| assert!(!regex.is_match(&text)));
+        assert!(measured.bytes_max < 16 << 20, "{measured:?}");
     }
 }
