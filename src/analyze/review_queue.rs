@@ -149,7 +149,8 @@ fn listed<'n>(names: impl Iterator<Item = &'n String>, noun: &str) -> Option<Str
     (!names.is_empty()).then(|| format!("{}: {list}", counted(names.len(), noun)))
 }
 
-type Groups = BTreeMap<String, Group>;
+/// Boxed, since a map's nodes are half empty.
+type Groups = BTreeMap<String, Box<Group>>;
 
 #[derive(Default)]
 pub struct Queue {
@@ -173,15 +174,15 @@ impl Queue {
         let mut groups = sample
             .map_or(&self.asked, |sample| &self.samples[sample as usize])
             .write();
-        let group = groups
-            .entry(occurrence.group.clone())
-            .or_insert_with(|| Group {
+        let group = groups.entry(occurrence.group.clone()).or_insert_with(|| {
+            Box::new(Group {
                 first: occurrence.clone(),
                 by_server: BTreeMap::new(),
                 keys: BTreeSet::new(),
                 other_keys: BTreeSet::new(),
                 copies: 0,
-            });
+            })
+        });
         group.add(&occurrence);
         if sample.is_some_and(|sample| groups.len() > sample.size()) {
             groups.pop_last();
@@ -193,6 +194,7 @@ impl Queue {
         let all = [&self.asked].into_iter().chain(&self.samples);
         let mut groups: Vec<_> = all
             .flat_map(|groups| std::mem::take(&mut *groups.write()).into_values())
+            .map(|group| *group)
             .collect();
         groups.sort_by_cached_key(|Group { first, .. }| {
             let place = first
