@@ -66,10 +66,10 @@ pub fn is_named_like_a_secret(name: &str) -> bool {
     secrets::is_secret_name(name) && !is_harmless.is_match(name)
 }
 
-/// As [`is_named_like_a_secret`], without the shell's own variables and the switches, such as `SKIP_AUTH`.
+/// As [`is_named_like_a_secret`], without the shell's own variables, switches such as `SKIP_AUTH`, and anonymous keys.
 pub fn is_a_secret_variable(name: &str) -> bool {
     let is_no_secret = pattern!(
-        r"(?i-u)^(old)?pwd$|(^|_)(use|no|skip|enabled?|disabled?|require|allow|force|is|has|sort|max)_|(^|_)(o?auth|credentials)$"
+        r"(?i-u)^(old)?pwd$|(^|_)(use|no|skip|enabled?|disabled?|require|allow|force|is|has|sort|max|anon)_|(^|_)(o?auth|credentials)$"
     );
     is_named_like_a_secret(name) && !is_no_secret.is_match(name)
 }
@@ -138,5 +138,34 @@ impl Remote {
 
     pub fn declares_secret_header(&self) -> bool {
         self.headers.iter().any(Input::holds_secret)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_a_secret_variable;
+
+    #[test]
+    fn a_variable_is_a_secret_by_its_last_word_unless_it_is_a_switch_or_public() {
+        for name in [
+            "NOTES_API_KEY",
+            "clientSecret",
+            "DB_PASSWORD",
+            "BOT_TOKEN_2",
+        ] {
+            assert!(is_a_secret_variable(name), "{name}");
+        }
+        let harmless = [
+            "PWD",
+            "ENABLE_AUTH",
+            "MAX_PROMPT_TOKENS",
+            "PRIVATE_KEY_PATH",
+            "GOOGLE_APPLICATION_CREDENTIALS",
+            "MAPS_PUBLIC_TOKEN",
+            "SUPABASE_ANON_KEY",
+        ];
+        for name in harmless {
+            assert!(!is_a_secret_variable(name), "{name}");
+        }
     }
 }
