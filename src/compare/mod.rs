@@ -11,6 +11,7 @@ use serde::Serialize;
 
 pub use self::headlines::Totals;
 pub use self::snapshot::Snapshot;
+use crate::store::manifest::EvidenceStage;
 use crate::tables::context::{Change, HeadlineChange};
 use crate::tables::packaged::PackageFactRow;
 
@@ -19,6 +20,9 @@ pub struct Comparison {
     pub staying_servers: usize,
     pub headlines: Vec<HeadlineChange>,
     pub changes: Vec<Change>,
+    /// Whether both censuses read packages. If not, their changes are unknown.
+    #[serde(skip)]
+    pub has_packages: bool,
     /// Those of the changes that are also rows of `package_facts`.
     #[serde(skip)]
     pub new_facts: Vec<PackageFactRow>,
@@ -41,6 +45,9 @@ impl Comparison {
                 .count(),
             headlines: headlines::split(reported, old, new),
             changes,
+            has_packages: [old, new]
+                .iter()
+                .all(|it| it.census.manifest.packages != EvidenceStage::NotAsked),
             new_facts: additions.facts,
         })
     }

@@ -38,6 +38,9 @@ label! {
 }
 
 impl ChangeKind {
+    pub fn is_of_a_package(self) -> bool {
+        self.is_private() || matches!(self, Self::PackageToolAdded | Self::PackageCredentialAdded)
+    }
     /// These are leads for a researcher, and no findings.
     pub fn is_private(self) -> bool {
         matches!(

@@ -40,7 +40,8 @@ pub fn lines(comparison: &Comparison) -> Vec<String> {
         "\nstaying servers: {}",
         thousands(comparison.staying_servers as i64)
     ));
-    for kind in ChangeKind::VARIANTS {
+    let is_known = |kind: &&ChangeKind| comparison.has_packages || !kind.is_of_a_package();
+    for kind in ChangeKind::VARIANTS.iter().filter(is_known) {
         let changes: Vec<_> = comparison
             .changes
             .iter()

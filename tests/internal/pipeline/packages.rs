@@ -11,6 +11,7 @@ use super::publishing::review_all;
 use super::reporting::texts;
 use crate::collect::evidence::{Scope, Settings};
 use crate::collect::{Job, dry_run};
+use crate::compare::{Comparison, Snapshot};
 use crate::demo::loopback::{Answer, Asked};
 use crate::demo::world::entry;
 use crate::demo::{archives, services};
@@ -20,6 +21,7 @@ use crate::judge::checks::{CheckId, CheckResult};
 use crate::model::limits;
 use crate::model::package::PackageFact;
 use crate::net::OptOut;
+use crate::output::diff;
 use crate::process::stop::Incomplete;
 use crate::store::{Census, Raw};
 use crate::tables::Folder;
@@ -338,6 +340,22 @@ async fn a_second_month_downloads_only_a_new_version_and_shows_the_line_that_it_
             "package_secret_added WALLET_PRIVATE_KEY (index.js:5)",
         ]
     );
+
+    let printed = |old: &str| {
+        let [old, new] =
+            [old, "month"].map(|name| Census::open(&new.home.path().join(name)).unwrap());
+        let [old, new] = [old, new].map(|it| Snapshot::read(&it, &Folder(it.tables())).unwrap());
+        diff::lines(&Comparison::between(&old.totals(), &old, &new).unwrap()).join("\n")
+    };
+    assert!(
+        printed("old").contains("copies@collector.test (index.js:3)  in mailer 1.0.15 to 1.0.16")
+    );
+    // Beside a month that read no packages, what they gained is unknown, and not zero.
+    run_into(&new.home.path().join("unread"), old.job())
+        .await
+        .1
+        .unwrap();
+    assert!(!printed("unread").contains("package_"));
 
     // These are leads for the researcher alone.
     let is_a_lead = |it: &PackageFactRow| it.fact.is_of_a_new_version();
