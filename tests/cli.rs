@@ -18,11 +18,16 @@ impl Home {
 
     /// With the census and the review file of format 1, which every later version must open.
     fn with_format_1() -> Self {
+        Self::with_fixture("format-1")
+    }
+
+    fn with_fixture(name: &str) -> Self {
         let home = Self::new();
-        for (path, bytes) in files(Path::new(concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/tests/format-1"
-        ))) {
+        for (path, bytes) in files(
+            &Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("tests")
+                .join(name),
+        ) {
             home.write(&path, bytes);
         }
         home
@@ -174,6 +179,27 @@ fn a_review_file_of_format_2_opens_whole() {
     );
     let (shown, _) = home.run("show month io.github.demo-ash/notes", 0);
     assert!(shown.contains("in add_note /description: named"), "{shown}");
+}
+
+#[test]
+fn a_census_that_read_packages_opens_whole() {
+    let home = Home::with_fixture("format-1-packages");
+    home.run("report month", 0);
+    let figures: Value = serde_json::from_str(&home.read("month/report/figures.json")).unwrap();
+    let counts = [
+        "packages",
+        "were_read",
+        "tools",
+        "with_credentials",
+        "undeclared_secret",
+        "install_script",
+    ];
+    assert_eq!(
+        counts.map(|name| figures["packages"][0][name].as_i64().unwrap()),
+        [11, 11, 17, 1, 1, 1]
+    );
+    let (shown, _) = home.run("show month io.github.demo-ash/github-reviewer", 0);
+    assert!(shown.contains("sign_in (dist/index.js:7)"), "{shown}");
 }
 
 #[test]
