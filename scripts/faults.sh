@@ -8,7 +8,7 @@ fail() { echo "faults.sh: $1" >&2; exit 9; }
 # Killed at ever later moments, and then in the analysis and the report of the finished census.
 kills() {
     local killed=0 seconds
-    for seconds in 0.05 0.3 0.7 1.1 1.6 2.3 2.9 3.7 4.3 5.1; do
+    for seconds in 0.05 0.3 0.7 1.1 1.6 2.3 2.9 3.7 4.3 5.1 6.1 7.3 8.3 9.7 10.9; do
         timeout --foreground -s KILL "$seconds" "$binary" run >/dev/null 2>&1 || killed=$((killed + 1))
     done
     "$binary" run >/dev/null
@@ -82,8 +82,8 @@ shift 2
 [ $# -gt 0 ] || set -- kills interrupt descriptors disk network resolver
 for fault in "$@"; do
     echo "== $fault"
-    options=(--scale 0.1 --trust)
-    [ "$fault" = kills ] && options=(--scale 0.3 --trust)
+    options=(--scale 0.1 --trust --read-packages)
+    [ "$fault" = kills ] && options=(--scale 0.3 --trust --read-packages)
     [ "$fault" = descriptors ] || options+=(--interrupted)
     "${PYTHON:-python3}" "$replica" "${options[@]}" -- bash "$0" --inside "$binary" "$fault"
 done

@@ -9,6 +9,7 @@ if [ -f census.env ]; then
     set +a
 fi
 : "${MCP_CENSUS_CONTACT:?set it in census.env, so that operators can reach you}"
+export MCP_CENSUS_READ_PACKAGES="${MCP_CENSUS_READ_PACKAGES:-true}"
 export MCP_CENSUS_OUT="${MCP_CENSUS_OUT:-census/$(date -u +%Y-%m)}"
 
 # Exit status 3 means that the census is incomplete, and that running it again resumes it.
