@@ -30,8 +30,8 @@ use self::review_queue::Queue;
 use crate::judge::text::Audience;
 use crate::parse::evidence::facts::Facts;
 use crate::parse::registry::catalog::Catalog;
-use crate::process::progress;
 use crate::process::threads::side_by_side;
+use crate::process::{memory, progress};
 use crate::store::{Census, Locked, Raw, files};
 use crate::tables::Folder;
 
@@ -68,6 +68,7 @@ pub fn rebuild(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
         counts::write(&census.manifest.name, &folder)?;
         fixes::record(census, criteria, &folder)?;
         context::write(census, criteria, &summary, &folder)?;
+        memory::give_back();
         Ok(summary.counts)
     })?;
     locked.update(|manifest| {
@@ -110,6 +111,13 @@ struct Summary {
 
 /// Writes the tables that depend on this census alone.
 fn judge(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<Summary> {
+    memory::give_back();
+    let summary = write_tables(census, criteria, folder);
+    memory::give_back();
+    summary
+}
+
+fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<Summary> {
     let catalog = Catalog::load(census)?;
     let queue = Queue::default();
     if census.manifest.complete && !catalog.is_complete {
