@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use strum::VariantArray;
 
 use super::Snapshot;
-use super::snapshot::Endpoint;
+use super::snapshot::{Endpoint, Server};
 use crate::judge::auth::Auth;
 use crate::judge::checks::score::Mark;
 use crate::model::change::Headline;
@@ -18,19 +18,41 @@ pub type Totals = BTreeMap<Headline, Option<i64>>;
 #[derive(Clone, Copy)]
 struct Share {
     value: i64,
-    was_seen: bool,
+    sight: Sight,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Sight {
+    Unseen,
+    Seen,
+    /// A mark that also rests on a package's source says nothing about one that did not.
+    SeenWithSource,
+}
+
+impl Sight {
+    fn seen_if(was_seen: bool) -> Self {
+        if was_seen { Self::Seen } else { Self::Unseen }
+    }
+
+    fn of_mark(server: &Server) -> Self {
+        match server.mark {
+            Some(Mark::Undecided) => Self::Unseen,
+            _ if server.has_declared_tools => Self::SeenWithSource,
+            _ => Self::Seen,
+        }
+    }
 }
 
 impl Share {
     const ONE: Self = Self {
         value: 1,
-        was_seen: true,
+        sight: Sight::Seen,
     };
 
-    fn one_if(counts: bool, was_seen: bool) -> Self {
+    fn one_if(counts: bool, sight: Sight) -> Self {
         Self {
             value: if counts { 1 } else { 0 },
-            was_seen,
+            sight,
         }
     }
 }
@@ -55,7 +77,7 @@ impl Snapshot {
                 let was_reached = endpoint
                     .outcome
                     .is_some_and(|it| !it.says_nothing_of_the_server());
-                Share::one_if(endpoint.auth.is_some(), was_reached)
+                Share::one_if(endpoint.auth.is_some(), Sight::seen_if(was_reached))
             }),
             Headline::Open => self.by_class(Auth::Open),
             Headline::Oauth => self.by_class(Auth::Oauth),
@@ -65,16 +87,16 @@ impl Snapshot {
             Headline::CredentialEndpoints => self.by_tools(|it| it.credentials.len().min(1)),
             Headline::ThirdPartyFields => self.by_tools(|it| it.third_party_fields),
             Headline::Verified if !self.is_verified_known => return None,
-            Headline::Verified => self.by_server(|mark| {
-                Share::one_if(mark == Some(Mark::Verified), mark != Some(Mark::Undecided))
+            Headline::Verified => self.by_server(|server| {
+                Share::one_if(server.mark == Some(Mark::Verified), Sight::of_mark(server))
             }),
         })
     }
 
-    fn by_server(&self, share_of: impl Fn(Option<Mark>) -> Share) -> Shares<'_> {
+    fn by_server(&self, share_of: impl Fn(&Server) -> Share) -> Shares<'_> {
         self.servers
             .iter()
-            .map(|(name, server)| (name.as_str(), share_of(server.mark)))
+            .map(|(name, server)| (name.as_str(), share_of(server)))
             .collect()
     }
 
@@ -86,13 +108,15 @@ impl Snapshot {
     }
 
     fn by_class(&self, class: Auth) -> Shares<'_> {
-        self.by_endpoint(|it| Share::one_if(it.auth == Some(class), it.auth.is_some()))
+        self.by_endpoint(|it| {
+            Share::one_if(it.auth == Some(class), Sight::seen_if(it.auth.is_some()))
+        })
     }
 
     fn by_tools(&self, count: fn(&Endpoint) -> usize) -> Shares<'_> {
         self.by_endpoint(|it| Share {
             value: count(it) as i64,
-            was_seen: it.tools_are_known,
+            sight: Sight::seen_if(it.tools_are_known),
         })
     }
 }
@@ -132,7 +156,7 @@ fn split_one(headline: Headline, reported: i64, old: &Shares, new: &Shares) -> H
     };
     for (key, before) in old {
         let Some(after) = new.get(key) else { continue };
-        if before.was_seen && after.was_seen {
+        if before.sight == after.sight && after.sight != Sight::Unseen {
             change.by_behaviour += after.value - before.value;
         } else {
             change.by_visibility += after.value - before.value;

@@ -12,6 +12,7 @@ use crate::store::Census;
 use crate::store::manifest::EvidenceStage;
 use crate::tables::findings::CredentialField;
 use crate::tables::listed::{self, Remote};
+use crate::tables::packaged::PackageArchive;
 use crate::tables::trust::Score;
 use crate::tables::{Folder, probed};
 
@@ -29,6 +30,8 @@ pub struct Server {
     /// Sorted and distinct.
     pub hosts: Vec<String>,
     pub mark: Option<Mark>,
+    /// Its mark rests on tools that were read from source, too.
+    pub has_declared_tools: bool,
 }
 
 #[derive(Default)]
@@ -82,6 +85,11 @@ impl Snapshot {
         tables.for_each(|row: Score| {
             if let Some(server) = servers.get_mut(&row.server) {
                 server.mark = Some(row.mark);
+            }
+        })?;
+        tables.for_each(|row: PackageArchive| {
+            if let Some(server) = servers.get_mut(&row.server) {
+                server.has_declared_tools |= row.tool_count.is_some();
             }
         })?;
         tables.for_each(|row: CredentialField| {
