@@ -106,8 +106,7 @@ impl Job {
             .probing
             .as_ref()
             .is_some_and(|probing| !begun.complete || probing.retry.is_some());
-        let will_download = self.evidence.as_ref().is_some_and(|it| it.read_packages)
-            && begun.packages != manifest::EvidenceStage::Finished;
+        let will_download = self.evidence.as_ref().is_some_and(|it| it.read_packages);
         if (will_probe || will_download)
             && begun.settings.opt_out_entries > 0
             && settings.opt_out_entries == 0
