@@ -18,6 +18,7 @@ use crate::model::package::{ArchiveStatus, Record};
 use crate::model::release::Ecosystem;
 use crate::model::reply::Reply;
 use crate::net::{Net, Reading, Request, RetryPolicy, Visit};
+use crate::parse::package::mentions;
 
 /// Archives come from each registry's CDN, and this is far below what one `npm install` asks of it.
 pub const RATE: f64 = 10.0;
@@ -58,12 +59,12 @@ impl<'d> Downloader<'d> {
                 "its registry gives no usable URL".into(),
             );
         };
-        let host = match archive.releases.first()?.ecosystem {
+        let host = match archive.ecosystem {
             Ecosystem::Npm => &self.npm,
             Ecosystem::Pypi => &self.pypi,
         };
         // The visit holds the archive's share of the memory until it has been read.
-        let (reply, _visit) = self.download(host, &url).await?;
+        let (reply, _visit) = self.download(host, archive, &url).await?;
         if !reply.is_whole() {
             return not_read(status_of_failed(&reply), reply.trouble());
         }
@@ -80,7 +81,7 @@ impl<'d> Downloader<'d> {
         }
     }
 
-    async fn download(&self, host: &Host, url: &Url) -> Option<(Reply, Visit)> {
+    async fn download(&self, host: &Host, archive: &Archive, url: &Url) -> Option<(Reply, Visit)> {
         let mut retries = RetryPolicy::QUESTION.begin();
         let mut not_before = Instant::now();
         while !self.net.stop.is_requested() && host.given_up().is_none() {
@@ -107,7 +108,9 @@ impl<'d> Downloader<'d> {
                 host.note_answer();
                 return Some((reply, visit));
             }
-            host.note_failure(&reply);
+            if !archive.has_failed || reply.asks_to_wait() {
+                host.note_failure(&reply);
+            }
             match retries.after_failure(reply.retry_after()) {
                 Some(wait) => not_before = Instant::now() + wait,
                 None if host.is_in_an_outage() && retries.failures() < TRIES_IN_AN_OUTAGE => {}
@@ -130,7 +133,11 @@ fn status_of_failed(reply: &Reply) -> ArchiveStatus {
 
 fn check_and_read(archive: &Archive, bytes: &[u8]) -> Result<Record> {
     let reading = if archive.download.matches(bytes) {
-        reader::read(Input::Archive(bytes))?
+        let mut reading = reader::read(Input::Archive(bytes))?;
+        if let Ok(contents) = &mut reading {
+            mentions::keep_scripts_of(archive.ecosystem, &mut contents.install_scripts);
+        }
+        reading
     } else {
         let why = format!("its registry says {}", archive.download.digest);
         Err(ArchiveStatus::DigestMismatch.because(why))

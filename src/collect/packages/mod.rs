@@ -12,6 +12,7 @@ use futures::StreamExt;
 
 use self::downloader::Downloader;
 pub use self::downloader::RATE;
+use self::plan::Archive;
 pub use self::plan::{estimate, releases_of};
 use super::evidence;
 use crate::model::package::ArchiveStatus;
@@ -45,7 +46,10 @@ pub async fn collect(
             let Some(record) = record else { continue };
             net.keep(log, &record);
             if record.status() == ArchiveStatus::Error && !is_last_pass {
-                open.push(archive);
+                open.push(Archive {
+                    has_failed: true,
+                    ..archive
+                });
             } else {
                 meter.advance(1);
             }

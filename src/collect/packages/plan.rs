@@ -8,7 +8,7 @@ use chrono::Utc;
 use crate::model::evidence::{self, Question};
 use crate::model::limits;
 use crate::model::package::{ArchiveStatus, Contents, NotRead, Record};
-use crate::model::release::Release;
+use crate::model::release::{Ecosystem, Release};
 use crate::net::{Net, OptOut};
 use crate::parse::evidence::subject::Subjects;
 use crate::parse::package::READER_VERSION;
@@ -24,8 +24,11 @@ const RUNS_REUSED: usize = 8;
 
 #[derive(Clone)]
 pub struct Archive {
+    pub ecosystem: Ecosystem,
     pub releases: Vec<Release>,
     pub download: Download,
+    /// A download of it has ended in `error` before, so another failure says nothing about its host.
+    pub has_failed: bool,
 }
 
 impl Archive {
@@ -92,10 +95,13 @@ pub fn open(
     keep: &dyn Fn(&Record),
 ) -> Result<Vec<Archive>> {
     let [mut wanted, mut opted_out] = releases_of(catalog, &net.settings.opt_out);
+    let mut failed = BTreeSet::new();
     census.read(Raw::Packages)?.for_each(|_, record: Record| {
         for release in &record.releases {
             opted_out.remove(release);
-            if record.status() != ArchiveStatus::Error {
+            if record.status() == ArchiveStatus::Error {
+                failed.insert(release.clone());
+            } else {
                 wanted.remove(release);
             }
         }
@@ -113,8 +119,10 @@ pub fn open(
         match download {
             Ok(download) => {
                 let archive = by_digest.entry(download.digest.clone()).or_insert(Archive {
+                    ecosystem: release.ecosystem,
                     releases: Vec::new(),
                     download,
+                    has_failed: failed.contains(&release),
                 });
                 archive.releases.push(release);
             }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::archive::{Lines, Sources};
 use crate::model::package::Mention;
+use crate::model::release::Ecosystem;
 use crate::text::{email_addresses, json, pattern, shorten};
 
 /// Of each kind.
@@ -30,6 +31,15 @@ pub fn install_scripts(sources: &Sources) -> Vec<Mention> {
         });
     }
     scripts
+}
+
+/// A package of one registry may hold the other's files too, which its installer does not run.
+pub fn keep_scripts_of(ecosystem: Ecosystem, scripts: &mut Vec<Mention>) {
+    let file = match ecosystem {
+        Ecosystem::Npm => "package.json",
+        Ecosystem::Pypi => "setup.py",
+    };
+    scripts.retain(|script| script.file == file);
 }
 
 pub fn variables(sources: &Sources) -> Vec<Mention> {

@@ -162,6 +162,9 @@ async fn an_archive_is_downloaded_once_and_never_for_a_server_that_opted_out() {
         ["shy error", "shared read", "shared read", "shy error"]
     );
     assert_eq!(downloads(&rig), ["/npm/shared/1.0.0"]);
+
+    let without_the_list = reading(&rig).open(&rig.path());
+    assert!(without_the_list.is_err_and(|error| error.to_string().contains("--opt-out")));
 }
 
 #[tokio::test(start_paused = true)]
@@ -186,6 +189,39 @@ async fn an_outage_is_waited_out_and_a_longer_one_is_resumed() {
         assert!(are_all_read(&rig.run(reading(&rig)).await));
         assert!(Census::open(&rig.path()).unwrap().manifest.complete);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn archives_that_always_fail_are_no_outage_when_only_they_are_left() {
+    let entries =
+        (0..30).flat_map(|index| ["held", "plain"].map(|kind| listing(&format!("{kind}{index}"))));
+    let rig = Rig::new(entries.collect(), |asked| {
+        asked
+            .path
+            .starts_with("/npm/held")
+            .then(|| Answer::status(403))
+    })
+    .await;
+    for _ in ["first run", "second run"] {
+        let statuses = statuses(&rig.run(reading(&rig)).await);
+        assert_eq!(
+            statuses.iter().filter(|it| it.ends_with(" read")).count(),
+            30
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_script_counts_only_if_the_packages_own_installer_runs_it() {
+    let rig = Rig::new(vec![listing("bridge")], |asked| {
+        npm(asked, |_, _| {
+            archives::tarball(&[("package/setup.py", "setup()".into())]).unwrap()
+        })
+    })
+    .await;
+    let tables = rig.run(reading(&rig)).await;
+    assert_eq!(statuses(&tables), ["bridge read"]);
+    assert_eq!(tables.all::<PackageFactRow>().unwrap().len(), 0);
 }
 
 #[tokio::test]
