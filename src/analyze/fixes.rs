@@ -125,7 +125,8 @@ impl Seen {
                 Some(&read.server) == finding.server.as_ref() && read.identifier == *package
             });
         }
-        if finding.field.as_deref() == Some(super::trust::README) && finding.tool.is_none() {
+        if finding.field.as_deref() == Some(super::text_findings::README) && finding.tool.is_none()
+        {
             let has_repository =
                 self.result_of(finding, CheckId::SourceRepository) == Some(CheckResult::Pass);
             return has_repository && has_run(CheckId::HiddenInstructions);

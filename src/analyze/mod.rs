@@ -18,6 +18,7 @@ mod probes;
 mod requests;
 pub mod results;
 mod review_queue;
+mod text_findings;
 mod trust;
 
 use std::collections::BTreeMap;

@@ -1,32 +1,24 @@
-//! For each listing: its text findings, its eleven checks and its score.
+//! For each listing: its eleven checks and its score.
 
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use strum::EnumMessage;
 
 use super::Analysis;
 use super::endpoints::Probed;
 use super::packages::Packages;
 use super::review_queue::Occurrence;
+use super::text_findings::Findings;
 use crate::judge::checks::score::{self, ENOUGH_EVIDENCE, Mark, Results};
-use crate::judge::checks::{Case, CheckId, HiddenText, Judgement, package_name};
-use crate::judge::{review_ids, server};
-use crate::model::accusation::{Accusation, Charge};
-use crate::model::evidence::Service;
+use crate::judge::checks::{Case, CheckId, Judgement, package_name};
+use crate::judge::review_ids;
 use crate::model::listing::Listing;
 use crate::model::registry;
 use crate::model::review::ReviewQuestion;
-use crate::model::site::Hosting;
 use crate::parse::evidence::facts::Facts;
 use crate::parse::evidence::subject::Subjects;
-use crate::tables::Writer;
-use crate::tables::findings::TextFinding;
 use crate::tables::reviewed::ReviewItem;
 use crate::tables::trust::{Check, Score};
-
-/// The location of a finding in a repository's README.
-pub const README: &str = "README";
 
 pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts) -> Result<()> {
     let folder = analysis.folder;
@@ -34,10 +26,7 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
     let subjects = Subjects::new(analysis.catalog);
     let mut checks = folder.writer(name)?;
     let mut scores = folder.writer(name)?;
-    let mut findings = Findings {
-        analysis,
-        table: folder.writer(name)?,
-    };
+    let mut findings = Findings::new(analysis)?;
     let registry = analysis.census.manifest.settings.public_registry();
     let mut packages = Packages::new(analysis)?;
     for listing in analysis.catalog.listed() {
@@ -61,33 +50,10 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
             date: analysis.census.manifest.date,
         };
         for (url, probed) in endpoints {
-            let site = Hosting::of_listed(url)
-                .filter(|_| !probed.findings.is_empty())
-                .map(|hosting| hosting.site)
-                .unwrap_or_default();
-            let source = Source {
-                url: Some(url),
-                package: None,
-                place: &site,
-                link: url,
-            };
-            for (tool, finding) in &probed.findings {
-                case.hidden
-                    .extend(findings.add(listing, &source, tool.as_deref(), finding)?);
-            }
+            findings.add_endpoint(&mut case, url, probed)?;
         }
         for package in packages.add(listing, &subjects)? {
-            let place = format!("{}:{}", package.release.ecosystem, package.release.name);
-            let source = Source {
-                url: None,
-                package: Some(&package.identifier),
-                place: &place,
-                link: &package.declared.source_url,
-            };
-            for (tool, finding) in &package.findings {
-                case.hidden
-                    .extend(findings.add(listing, &source, Some(tool), finding)?);
-            }
+            findings.add_package(&mut case, &package)?;
             case.packages.push(package.declared);
         }
         findings.add_readme(&mut case)?;
@@ -102,128 +68,8 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
     checks
         .finish()
         .and(scores.finish())
-        .and(findings.table.finish())
+        .and(findings.finish())
         .and(packages.finish())
-}
-
-/// Where a text was read: on an endpoint, in a package, or else in a README.
-struct Source<'s> {
-    url: Option<&'s str>,
-    package: Option<&'s str>,
-    /// What a verdict on it is for: the site, the package or the repository.
-    place: &'s str,
-    link: &'s str,
-}
-
-struct Findings<'f> {
-    analysis: &'f Analysis<'f>,
-    table: Writer<TextFinding>,
-}
-
-impl Findings<'_> {
-    /// Returns what the finding accuses the server of.
-    fn add(
-        &mut self,
-        listing: &Listing,
-        source: &Source,
-        tool: Option<&str>,
-        found: &server::TextFinding,
-    ) -> Result<Option<HiddenText>> {
-        let Source {
-            url,
-            package,
-            place,
-            link,
-        } = *source;
-        let source_url = link.to_owned();
-        let mut accusation = None;
-        let mut disclosure = None;
-        if let Some(charge) = found.finding.charge() {
-            let id = review_ids::text(&found.hit, place);
-            let former_id = review_ids::format_1::text(&found.hit, place);
-            let decision = self.analysis.criteria.verdicts.decide([&id, &former_id]);
-            let accused = Accusation {
-                charge,
-                review: decision.review(),
-            };
-            let item = ReviewItem {
-                place: Some(source_url.clone()),
-                tool: tool.map(str::to_owned),
-                field: Some(found.location.clone()),
-                evidence: found.hit.rule.get_documentation().map(str::to_owned),
-                quotation: Some(found.hit.excerpt.clone()),
-                context: found.context.clone(),
-                ..ReviewItem::new(accused.question(), accused.review)
-            };
-            let occurrence = Occurrence {
-                keys: vec![id.clone()],
-                other_keys: vec![former_id],
-                rule: Some(found.hit.rule),
-                package: package.map(str::to_owned),
-                ..Occurrence::new(item, &[listing], [place, &id], &decision)
-            };
-            disclosure = Some(occurrence.group.clone());
-            self.analysis.queue.add(occurrence);
-            if accused.is_rejected() {
-                return Ok(None);
-            }
-            accusation = Some(accused);
-        }
-        self.table.push(&TextFinding {
-            server: Some(listing.name.clone()),
-            url: url.map(str::to_owned),
-            package: package.map(str::to_owned),
-            tool: tool.map(str::to_owned),
-            finding: found.finding,
-            rule: found.hit.rule,
-            location: Some(found.location.clone()),
-            excerpt: Some(found.hit.excerpt.clone()),
-            review: accusation.map(|it| it.review),
-            disclosure,
-            rules_version: self.analysis.rules_version(),
-        })?;
-        let part = match (tool, url) {
-            (Some(tool), _) => format!("the tool {tool}"),
-            (None, Some(_)) => "the server's instructions".to_owned(),
-            (None, None) => "the README".to_owned(),
-        };
-        let sentence = format!(
-            "The rule {} matches {part}: {}",
-            found.hit.rule, found.hit.excerpt
-        );
-        // Steering enters no score.
-        let accusation = accusation.filter(|it| it.charge == Charge::HiddenInstruction);
-        Ok(accusation.map(|accusation| HiddenText {
-            sentence,
-            source_url,
-            accusation,
-        }))
-    }
-
-    fn add_readme(&mut self, case: &mut Case) -> Result<()> {
-        let Ok(Some((name, _))) = case.readable_repository() else {
-            return Ok(());
-        };
-        for hit in case
-            .facts
-            .answer(Service::GithubRest, &case.facts.readmes, name)
-            .into_iter()
-            .flatten()
-            .flat_map(|readme| &readme.hidden_instructions)
-        {
-            let finding = server::TextFinding::new(README, hit.clone());
-            let place = format!("github.com/{name}");
-            let source = Source {
-                url: None,
-                package: None,
-                place: &place,
-                link: &format!("https://{place}"),
-            };
-            case.hidden
-                .extend(self.add(case.listing, &source, None, &finding)?);
-        }
-        Ok(())
-    }
 }
 
 fn ask_about_names(analysis: &Analysis, case: &Case) {
