@@ -5,22 +5,10 @@ use super::snapshot::Endpoint;
 use crate::model::change::ChangeKind;
 use crate::tables::context::Change;
 
-pub fn change(kind: ChangeKind) -> Change {
-    Change {
-        change: kind,
-        server: None,
-        url: None,
-        tool: None,
-        pointer: None,
-        old: None,
-        new: None,
-    }
-}
-
 pub fn between(old: &Snapshot, new: &Snapshot) -> Vec<Change> {
     let of_server = |kind, name: &String| Change {
         server: Some(name.clone()),
-        ..change(kind)
+        ..Change::of(kind)
     };
     let gone = old
         .servers
@@ -74,7 +62,7 @@ fn of_endpoint(before: &Endpoint, after: &Endpoint) -> Vec<Change> {
     let mut changes = Vec::from_iter(kind.map(|kind| Change {
         old: state(before),
         new: state(after),
-        ..change(kind)
+        ..Change::of(kind)
     }));
     if before.tools_are_known && after.tools_are_known {
         for (kind, has, lacks) in [
@@ -85,7 +73,7 @@ fn of_endpoint(before: &Endpoint, after: &Endpoint) -> Vec<Change> {
             changes.extend(fields.map(|(tool, pointer)| Change {
                 tool: Some(tool),
                 pointer: Some(pointer),
-                ..change(kind)
+                ..Change::of(kind)
             }));
         }
     }

@@ -37,7 +37,7 @@ pub fn changed(old: &Folder, new: &Folder) -> Result<Vec<Change>> {
     let row = |((url, tool), kind)| Change {
         url: Some(url),
         tool: Some(tool),
-        ..super::changes::change(kind)
+        ..Change::of(kind)
     };
     Ok(changed.into_iter().map(row).collect())
 }

@@ -6,7 +6,6 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::Snapshot;
-use super::changes::change;
 use crate::model::change::ChangeKind;
 use crate::model::listing::is_a_secret_variable;
 use crate::model::package::{ArchiveStatus, Contents, Mention, PackageFact, Record};
@@ -111,7 +110,7 @@ pub fn additions(old: &Snapshot, new: &Snapshot) -> Result<Additions> {
                 "{} {} to {}",
                 after.identifier, before.version, after.version
             )),
-            ..change(kind)
+            ..Change::of(kind)
         };
         // Where no tool was found before, nothing shows that one is new.
         if !old_contents.tools.is_empty() {

@@ -102,10 +102,25 @@ table! {
     }
 }
 
+impl Change {
+    /// With nothing but its kind.
+    pub fn of(change: ChangeKind) -> Self {
+        Self {
+            change,
+            server: None,
+            url: None,
+            tool: None,
+            pointer: None,
+            old: None,
+            new: None,
+        }
+    }
+}
+
 table! {
     /// One row for each figure that was measured elsewhere, from `reports/reference.toml`.
     pub struct ReferenceFigure in "reference_figures" {
-        /// `cremit` for their census of October 2026; `rules` for the measured error of our rules.
+        /// `cremit` for their census of October 2026; `rules` and `reader` for the measured error of our rules and of our reader of packages.
         public source: String,
         /// Its place in a table.
         public position: usize,

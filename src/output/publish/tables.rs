@@ -97,21 +97,9 @@ fn change(mut row: Change) -> Public<Change> {
     row.old = row.old.map(live_keys::without_outcome);
     row.new = row.new.map(live_keys::without_outcome);
     if row.pointer.is_some() {
-        Nameless(nameless(row.change))
+        Nameless(Change::of(row.change))
     } else {
         Named(row)
-    }
-}
-
-fn nameless(change: crate::model::change::ChangeKind) -> Change {
-    Change {
-        change,
-        server: None,
-        url: None,
-        tool: None,
-        pointer: None,
-        old: None,
-        new: None,
     }
 }
 
