@@ -16,7 +16,7 @@ use crate::store::Census;
 use crate::tables::Folder;
 use crate::tables::findings::CredentialField;
 use crate::tables::listed::Remote;
-use crate::tables::packaged::PackageArchive;
+use crate::tables::packaged::{PackageArchive, PackageTool};
 use crate::tables::probed::{Endpoint, Tool};
 use crate::tables::reviewed::Disclosure;
 use crate::tables::trust::Check;
@@ -64,6 +64,8 @@ struct Seen {
     read_urls: HashSet<String>,
     /// The packages in which tools were found.
     read_packages: Vec<PackageArchive>,
+    /// Their tools that were understood only in part.
+    unresolved: Vec<PackageTool>,
     fields: Vec<CredentialField>,
     checks: Vec<Check>,
     disclosures: Vec<Disclosure>,
@@ -87,6 +89,7 @@ impl Seen {
             read_urls,
             read_packages: tables
                 .select(|archive: &PackageArchive| archive.tool_count.is_some())?,
+            unresolved: tables.select(|tool: &PackageTool| !tool.resolved)?,
             fields: tables.all()?,
             checks: tables.all()?,
             disclosures: tables.select(|row: &Disclosure| row.state != State::Rejected)?,
@@ -120,10 +123,8 @@ impl Seen {
         if finding.finding == Charge::PackageName {
             return has_run(CheckId::PackageName);
         }
-        if let Some(package) = &finding.package {
-            return self.read_packages.iter().any(|read| {
-                Some(&read.server) == finding.server.as_ref() && read.identifier == *package
-            });
+        if finding.package.is_some() {
+            return self.has_read_package(finding);
         }
         if finding.field.as_deref() == Some(super::text_findings::README) && finding.tool.is_none()
         {
@@ -138,6 +139,21 @@ impl Seen {
             Some(place) => self.read_urls.contains(place),
             None => !urls.is_empty() && urls.iter().all(|url| self.read_urls.contains(*url)),
         }
+    }
+
+    fn has_read_package(&self, finding: &Disclosure) -> bool {
+        let is_its = |server: &String, package: &String| {
+            finding.server.as_ref() == Some(server) && finding.package.as_ref() == Some(package)
+        };
+        let may_hold_it = |tool: &PackageTool| {
+            let is_its_tool = finding.tool.as_ref() == Some(&tool.name) || finding.tools > Some(1);
+            is_its(&tool.server, &tool.identifier) && is_its_tool
+        };
+        let was_read = self
+            .read_packages
+            .iter()
+            .any(|it| is_its(&it.server, &it.identifier));
+        was_read && !self.unresolved.iter().any(may_hold_it)
     }
 
     /// `known` are the findings of the census. One of the same sort that is not among them is this one, reworded.
