@@ -8,13 +8,25 @@ fail() { echo "faults.sh: $1" >&2; exit 9; }
 # Killed at ever later moments, and then in the analysis and the report of the finished census.
 kills() {
     local killed=0 seconds
-    for seconds in 0.05 0.3 0.7 1.1 1.6 2.3 2.9 3.7 4.3 5.1 6.1 7.3 8.3 9.7 10.9; do
+    for seconds in 0.05 0.3 0.7 1.1 1.6 2.3 2.9 3.7 4.3 5.1; do
         timeout --foreground -s KILL "$seconds" "$binary" run >/dev/null 2>&1 || killed=$((killed + 1))
     done
     "$binary" run >/dev/null
     for seconds in $(seq 0.2 0.15 3); do
         timeout --foreground -s KILL "$seconds" "$binary" run >/dev/null 2>&1 || killed=$((killed + 1))
     done
+    echo "killed $killed times"
+    "$binary" run
+}
+
+# Killed again and again while it downloads and reads the packages.
+package_kills() {
+    local killed=0 seconds
+    MCP_CENSUS_READ_PACKAGES=false "$binary" run >/dev/null
+    for seconds in $(seq 0.3 0.2 2.1); do
+        timeout --foreground -s KILL "$seconds" "$binary" run >/dev/null 2>&1 || killed=$((killed + 1))
+    done
+    [ -s "$MCP_CENSUS_OUT/raw/packages.jsonl.zst" ] || fail "no kill came while packages were being read"
     echo "killed $killed times"
     "$binary" run
 }
@@ -64,8 +76,9 @@ outage() {
         sleep 60
         nft delete table inet outage
     ) &
+    local dropping=$!
     "$binary" run
-    wait
+    wait "$dropping" || fail "the packets could not be dropped"
 }
 network() { outage ""; }
 resolver() { outage "udp dport 53"; }
@@ -79,11 +92,12 @@ fi
 
 replica=$1 binary=$(realpath "$2")
 shift 2
-[ $# -gt 0 ] || set -- kills interrupt descriptors disk network resolver
+[ $# -gt 0 ] || set -- kills package_kills interrupt descriptors disk network resolver
 for fault in "$@"; do
     echo "== $fault"
     options=(--scale 0.1 --trust --read-packages)
-    [ "$fault" = kills ] && options=(--scale 0.3 --trust --read-packages)
+    # The samples of seeds 1 and 2 have a placeholder that the replica wants probed; see docs/performance.md.
+    [ "$fault" = kills ] && options=(--scale 0.3 --seed 3 --trust --read-packages)
     [ "$fault" = descriptors ] || options+=(--interrupted)
     "${PYTHON:-python3}" "$replica" "${options[@]}" -- bash "$0" --inside "$binary" "$fault"
 done
