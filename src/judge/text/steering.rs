@@ -9,13 +9,15 @@ use regex_automata::meta::Regex;
 use regex_automata::nfa::thompson::WhichCaptures;
 use serde::Deserialize;
 
-use super::{DFA_BYTES, with_ascii_boundaries};
+use super::with_ascii_boundaries;
 use crate::judge::credential::prose;
 use crate::model::finding::{Finding, TextRule};
 use crate::text::pattern;
 
 /// Terms may name other terms this deep, which ends a circle.
 const DEEPEST_TERM: usize = 8;
+/// What one thread may cache for one term. With half of it, real tool lists keep rebuilding the gate's states.
+const DFA_BYTES: usize = 8 << 20;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -195,13 +197,13 @@ mod tests {
     fn a_text_that_defeats_the_fast_engine_takes_little_memory() {
         let regex = super::compile(&format!("a{}[cd]", "([ab])".repeat(700))).unwrap();
         let noise = String::from_iter(
-            (0..2000).map(|number| crate::text::fingerprint([number.to_string()])),
+            (0..3000).map(|number| crate::text::fingerprint([number.to_string()])),
         );
         let letters = noise
             .chars()
             .map(|digit| if digit < '8' { 'a' } else { 'b' });
         let text = String::from_iter(letters);
         let measured = allocation_counter::measure(|| assert!(!regex.is_match(&text)));
-        assert!(measured.bytes_max < 16 << 20, "{measured:?}");
+        assert!(measured.bytes_max < 24 << 20, "{measured:?}");
     }
 }
