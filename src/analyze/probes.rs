@@ -14,7 +14,9 @@ use crate::model::listing::Listing;
 use crate::store::{Raw, Reader};
 
 const MOST_WORKERS: usize = 4;
-const QUEUED_A_WORKER: usize = 16;
+/// Handing rows over one endpoint at a time leaves the cores idle for a fifth of the time.
+const JOBS_A_BATCH: usize = 16;
+const BATCHES_QUEUED_A_WORKER: usize = 8;
 /// Larger records are judged one at a time, so that hostile lists cannot pile up in the queues.
 const LARGE_RECORD: usize = 512 << 10;
 
@@ -26,8 +28,8 @@ pub struct Job<'j> {
 }
 
 impl Job<'_> {
-    fn is_large(&self) -> bool {
-        self.record.is_some_and(|(_, size)| size > LARGE_RECORD)
+    fn size(&self) -> usize {
+        self.record.map_or(0, |(_, size)| size)
     }
 
     pub fn attempt(&self, log: &mut Reader) -> Result<Option<Attempt>> {
@@ -71,34 +73,71 @@ fn jobs<'a>(analysis: &Analysis<'a>) -> Result<Vec<Job<'a>>> {
         .collect())
 }
 
+/// Neighbours that together are no larger than a large record, which so stands alone.
+fn batches<'b, 'j>(jobs: &'b [Job<'j>]) -> Vec<&'b [Job<'j>]> {
+    let mut batches = Vec::new();
+    let mut start = 0;
+    let mut bytes = 0;
+    for (index, job) in jobs.iter().enumerate() {
+        let is_full = index - start == JOBS_A_BATCH || bytes + job.size() > LARGE_RECORD;
+        if is_full && index > start {
+            batches.push(&jobs[start..index]);
+            start = index;
+            bytes = 0;
+        }
+        bytes += job.size();
+    }
+    batches.push(&jobs[start..]);
+    batches
+}
+
+fn is_large(batch: &[Job]) -> bool {
+    batch.iter().any(|job| job.size() > LARGE_RECORD)
+}
+
+fn run_all(
+    batch: &[Job],
+    analysis: &Analysis,
+    former: &FormerVerdicts,
+    log: &mut Reader,
+) -> Result<Vec<Rows>> {
+    batch
+        .iter()
+        .map(|job| job.run(analysis, former, log))
+        .collect()
+}
+
 pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, Probed>> {
     let jobs = jobs(analysis)?;
     let former = &FormerVerdicts::find(analysis.census, analysis.criteria, &jobs)?;
+    let batches = batches(&jobs);
     let workers = std::thread::available_parallelism()
         .map_or(1, usize::from)
         .min(MOST_WORKERS);
     std::thread::scope(|scope| {
         let mut queues = Vec::new();
         for worker in 0..workers {
-            let (sender, queue) = sync_channel(QUEUED_A_WORKER);
+            let (sender, queue) = sync_channel(BATCHES_QUEUED_A_WORKER);
             let mut log = analysis.census.read(Raw::Probes)?;
-            let share = jobs.iter().skip(worker).step_by(workers);
+            let share = batches.iter().skip(worker).step_by(workers);
             scope.spawn(move || {
                 share
-                    .filter(|job| !job.is_large())
-                    .try_for_each(|job| sender.send(job.run(analysis, former, &mut log)).ok())
+                    .filter(|batch| !is_large(batch))
+                    .try_for_each(|batch| {
+                        sender.send(run_all(batch, analysis, former, &mut log)).ok()
+                    })
             });
             queues.push(queue);
         }
-        write_in_order(analysis, former, &jobs, &queues)
+        write_in_order(analysis, former, &batches, &queues)
     })
 }
 
 fn write_in_order<'a>(
     analysis: &Analysis,
     former: &FormerVerdicts,
-    jobs: &[Job<'a>],
-    queues: &[Receiver<Result<Rows>>],
+    batches: &[&[Job<'a>]],
+    queues: &[Receiver<Result<Vec<Rows>>>],
 ) -> Result<HashMap<&'a str, Probed>> {
     let folder = analysis.folder;
     let name = analysis.name();
@@ -110,27 +149,29 @@ fn write_in_order<'a>(
     let mut credentials = folder.writer(name)?;
     let mut excluded = folder.writer(name)?;
     let mut log = analysis.census.read(Raw::Probes)?;
-    let mut probed = HashMap::with_capacity(jobs.len());
-    for (job, queue) in jobs.iter().zip(queues.iter().cycle()) {
-        let rows = if job.is_large() {
-            job.run(analysis, former, &mut log)?
+    let mut probed = HashMap::with_capacity(batches.iter().map(|batch| batch.len()).sum());
+    for (batch, queue) in batches.iter().zip(queues.iter().cycle()) {
+        let judged = if is_large(batch) {
+            run_all(batch, analysis, former, &mut log)?
         } else {
             queue
                 .recv()
                 .context("an endpoint could not be analyzed")??
         };
-        endpoints.push(&rows.endpoint)?;
-        oauth.extend(rows.oauth)?;
-        tools.extend(rows.tools)?;
-        resources.extend(rows.resources)?;
-        prompts.extend(rows.prompts)?;
-        credentials.extend(rows.fields.credentials)?;
-        excluded.extend(rows.fields.excluded)?;
-        rows.fields
-            .questions
-            .into_iter()
-            .for_each(|item| analysis.queue.add(item));
-        probed.insert(job.url, rows.probed);
+        for (job, rows) in batch.iter().zip(judged) {
+            endpoints.push(&rows.endpoint)?;
+            oauth.extend(rows.oauth)?;
+            tools.extend(rows.tools)?;
+            resources.extend(rows.resources)?;
+            prompts.extend(rows.prompts)?;
+            credentials.extend(rows.fields.credentials)?;
+            excluded.extend(rows.fields.excluded)?;
+            rows.fields
+                .questions
+                .into_iter()
+                .for_each(|item| analysis.queue.add(item));
+            probed.insert(job.url, rows.probed);
+        }
     }
     endpoints
         .finish()
