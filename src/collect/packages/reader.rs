@@ -16,6 +16,8 @@ use crate::parse::package::{self};
 pub const COMMAND: &str = "read-package";
 /// Real minified code nests a few thousand deep.
 const STACK_BYTES: usize = 64 << 20;
+/// Enough to tell an archive, also behind gzip's largest extra field.
+const HEAD_BYTES: u64 = 128 << 10;
 const WATCHED_EVERY: Duration = Duration::from_millis(10);
 
 pub type Reading = Result<Contents, NotRead>;
@@ -142,13 +144,14 @@ pub fn read_path(path: &Path) -> Result<Option<Contents>> {
     }
     let mut bytes = Vec::new();
     let file = std::fs::File::open(path).with_context(failed)?;
-    file.take(limits::ARCHIVE_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)
-        .with_context(failed)?;
+    let mut file = file.take(limits::ARCHIVE_BYTES as u64 + 1);
+    let mut head = file.by_ref().take(HEAD_BYTES);
+    head.read_to_end(&mut bytes).with_context(failed)?;
     let has_an_archives_name = crate::text::pattern!(r"(?i)\.(tgz|tar\.gz|tar|whl|zip)$")
         .is_match(&path.to_string_lossy());
     if !has_an_archives_name && !package::archive::is_archive(&bytes) {
         return Ok(None);
     }
+    file.read_to_end(&mut bytes).with_context(failed)?;
     read(Input::Archive(&bytes))?.map(Some).with_context(failed)
 }
