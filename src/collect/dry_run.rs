@@ -146,9 +146,7 @@ fn plan_evidence(
     let mut estimate = Plan::new(catalog, settings.scope).estimate(&registries);
     let needs_token = |service: Service| service.is_github() || service == Service::Scorecard;
     estimate.retain(|(service, _)| settings.github_token.is_some() || !needs_token(*service));
-    if settings.scope == evidence::Scope::Archives {
-        estimate.retain(|(service, _)| [Service::Npm, Service::Pypi].contains(service));
-    }
+    estimate.retain(|(service, _)| settings.scope.asks(*service));
     let duration_of = |(service, requests): &(Service, usize)| {
         service
             .time_a_request(settings.rate)

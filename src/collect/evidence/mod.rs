@@ -11,6 +11,7 @@ mod worker;
 use url::Url;
 
 pub use self::stage::collect;
+use crate::model::evidence::Service;
 
 pub const GITHUB_URL: &str = "https://api.github.com";
 pub const DEPSDEV_URL: &str = "https://api.deps.dev";
@@ -35,6 +36,19 @@ pub enum Scope {
     Changes,
     /// Only the registries' documents, which say where the archives are.
     Archives,
+}
+
+impl Scope {
+    pub fn asks(self, service: Service) -> bool {
+        match self {
+            Self::Checks => true,
+            Self::Changes => !matches!(
+                service,
+                Service::Popular | Service::Osv | Service::Scorecard
+            ),
+            Self::Archives => matches!(service, Service::Npm | Service::Pypi),
+        }
+    }
 }
 
 #[derive(Clone)]

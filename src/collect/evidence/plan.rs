@@ -127,17 +127,10 @@ impl Plan {
 
     /// The open questions for `service`. Each batch holds one item, and is joined with others later.
     pub fn open(&self, service: Service, facts: &Facts) -> BTreeSet<Question> {
+        if !self.scope.asks(service) {
+            return BTreeSet::new();
+        }
         match service {
-            _ if self.scope == Scope::Archives
-                && ![Service::Npm, Service::Pypi].contains(&service) =>
-            {
-                BTreeSet::new()
-            }
-            Service::Popular | Service::Osv | Service::Scorecard
-                if self.scope == Scope::Changes =>
-            {
-                BTreeSet::new()
-            }
             Service::Popular => {
                 let is_open = |it: &Ecosystem| {
                     self.releases_in(*it).next().is_some() && !facts.popular.is_settled(it)
