@@ -59,14 +59,14 @@ impl Input {
 }
 
 /// For a header, an argument or an environment variable.
-pub fn is_named_like_a_secret(name: &str) -> bool {
+fn is_named_like_a_secret(name: &str) -> bool {
     let is_harmless = pattern!(
         r"(?i-u)idempotency|public|publishable|csrf|cache|partition|project[_-]?key|websocket"
     );
     secrets::is_secret_name(name) && !is_harmless.is_match(name)
 }
 
-/// As [`is_named_like_a_secret`], without the shell's own variables, switches such as `SKIP_AUTH`, and anonymous keys.
+/// As `is_named_like_a_secret`, without the shell's own variables, switches such as `SKIP_AUTH`, and anonymous keys.
 pub fn is_a_secret_variable(name: &str) -> bool {
     let is_no_secret = pattern!(
         r"(?i-u)^(old)?pwd$|(^|_)(use|no|skip|enabled?|disabled?|require|allow|force|is|has|sort|max|anon)_|(^|_)(o?auth|credentials)$"
