@@ -15,6 +15,7 @@ use crate::model::release::Ecosystem;
 use crate::model::site::Hosting;
 use crate::net::Net;
 use crate::parse::registry::catalog::Catalog;
+use crate::store::Census;
 use crate::text::{escape, secrets, template, thousands};
 
 /// A handshake, its notification, a list or two and a clean-up; fewer for an endpoint that refuses.
@@ -26,6 +27,10 @@ pub async fn plan(job: Job) -> Result<Vec<String>> {
     let mut catalog = Catalog::new(job.selection.clone());
     job.warn_without_token(&catalog);
     let folder = job.folder();
+    let census = Census::open(&folder).unwrap_or_else(|_| Census {
+        path: folder.clone(),
+        manifest: job.fresh_manifest(&folder),
+    });
     let net = Net::new(job.net, None)?;
     job.source
         .read_into(&mut catalog, &net, |_| Ok(()), |_| ())
@@ -49,7 +54,7 @@ pub async fn plan(job: Job) -> Result<Vec<String>> {
         if settings.read_packages {
             let [releases, _opted_out] = packages::releases_of(&catalog, &net.settings.opt_out);
             let listed = releases.len();
-            let (archives, bytes) = packages::estimate(releases, &folder);
+            let (archives, bytes) = packages::estimate(releases, &census);
             let downloading =
                 Duration::from_secs_f64(archives as f64 / settings.rate.unwrap_or(packages::RATE));
             lines.push(format!(

@@ -80,9 +80,8 @@ impl Job {
             .unwrap_or_else(|| layout::default_folder(&self.settings(), Utc::now()))
     }
 
-    /// Begins the census at `folder`, or opens it to go on.
-    pub fn open(&self, folder: &Path) -> Result<Locked> {
-        let settings = self.settings();
+    /// That of a census that begins now.
+    fn fresh_manifest(&self, folder: &Path) -> Manifest {
         let name = std::path::absolute(folder)
             .ok()
             .and_then(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
@@ -90,10 +89,16 @@ impl Job {
             .invented
             .clone()
             .unwrap_or((name.unwrap_or("census".into()), Utc::now()));
-        let mut fresh = Manifest::begin(name, date, settings.clone());
+        let mut fresh = Manifest::begin(name, date, self.settings());
         fresh.invented = self.invented.is_some();
         fresh.partial |= self.source.dump().is_some_and(|dump| dump.lacks_last_page);
-        let mut locked = Locked::open_or_begin(folder, fresh)?;
+        fresh
+    }
+
+    /// Begins the census at `folder`, or opens it to go on.
+    pub fn open(&self, folder: &Path) -> Result<Locked> {
+        let settings = self.settings();
+        let mut locked = Locked::open_or_begin(folder, self.fresh_manifest(folder))?;
         if let Some(other) = locked.census.manifest.settings.differs_from(&settings) {
             bail!(
                 "{} was begun with {other}; choose another --out",

@@ -71,13 +71,13 @@ pub fn releases_of(catalog: &Catalog, opt_out: &OptOut) -> [BTreeSet<Release>; 2
     [wanted, opted_out]
 }
 
-/// How many of `releases` the censuses around `folder` have not read, and about how many bytes that is.
-pub fn estimate(mut releases: BTreeSet<Release>, folder: &std::path::Path) -> (usize, u64) {
-    for run in crate::store::all_in(&layout::parent_of(folder))
-        .iter()
-        .rev()
-        .take(RUNS_REUSED)
-    {
+/// How many of `releases` neither this census nor an earlier run has read, and about how many bytes that is.
+pub fn estimate(mut releases: BTreeSet<Release>, census: &Census) -> (usize, u64) {
+    let mut runs = earlier_runs(census);
+    if has_read_packages(census) {
+        runs.push(census.clone());
+    }
+    for run in &runs {
         for_each_reusable(run, |record| {
             for release in record.releases.iter().filter(|release| !release.is_tag()) {
                 releases.remove(release);
@@ -193,11 +193,13 @@ fn earlier_runs(census: &Census) -> Vec<Census> {
         .recheck
         .and_then(|_| Census::open(&layout::parent_of(&layout::parent_of(&census.path))).ok());
     let mut runs = layout::runs_around(followed.as_ref().unwrap_or(census));
-    runs.retain(|run| {
-        run.manifest.date < census.manifest.date && run.manifest.least_records(Raw::Packages) > 0
-    });
+    runs.retain(|run| run.manifest.date < census.manifest.date && has_read_packages(run));
     runs.truncate(RUNS_REUSED);
     runs
+}
+
+fn has_read_packages(run: &Census) -> bool {
+    run.manifest.least_records(Raw::Packages) > 0
 }
 
 /// The records that this reader would only repeat. A run that cannot be read merely costs downloads.

@@ -487,3 +487,30 @@ async fn a_report_without_the_option_says_that_packages_were_not_read() {
             .any(|text| text.contains("The packages were not read"))
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_dry_run_counts_on_the_archives_that_a_partial_run_has_read() {
+    let rig = Rig::new(["first", "second"].map(listing).into(), |asked| {
+        npm(asked, |name, _| script(&format!("{PLAIN}// {name}")))
+    })
+    .await;
+    let partial = Job {
+        selection: Selection {
+            limit: Some(1),
+            ..Selection::default()
+        },
+        ..reading(&rig)
+    };
+    let trial = rig.home.path().join("census-partial/trial");
+    run_into(&trial, partial).await.1.unwrap();
+
+    let whole = rig.home.path().join("census/month");
+    let job = Job {
+        out: Some(whole.clone()),
+        ..reading(&rig)
+    };
+    let plan = dry_run::plan(job).await.unwrap().join("\n");
+    assert!(plan.contains("1 of 2 archives to download"), "{plan}");
+    run_into(&whole, reading(&rig)).await.1.unwrap();
+    assert_eq!(downloads(&rig), ["/npm/first/1.0.0", "/npm/second/1.0.0"]);
+}
