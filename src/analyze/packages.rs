@@ -19,7 +19,7 @@ use crate::model::release::Release;
 use crate::model::review::Review;
 use crate::parse::evidence::subject::Subjects;
 use crate::store::manifest::EvidenceStage;
-use crate::store::{Raw, Reader};
+use crate::store::{Position, Raw, Reader};
 use crate::tables::Writer;
 use crate::tables::packaged::{
     PackageArchive, PackageCredentialField, PackageFactRow, PackageTool,
@@ -37,8 +37,7 @@ pub struct ReadPackage {
 pub struct Packages<'p> {
     analysis: &'p Analysis<'p>,
     log: Reader,
-    /// The offset of each release's latest record.
-    records: HashMap<Release, u64>,
+    records: HashMap<Release, Position>,
     archives: Writer<PackageArchive>,
     tools: Writer<PackageTool>,
     fields: Writer<PackageCredentialField>,
@@ -52,15 +51,7 @@ impl<'p> Packages<'p> {
             releases: Vec<Release>,
         }
         let mut log = analysis.census.read(Raw::Packages)?;
-        let mut records = HashMap::new();
-        log.for_each(|position, head: Head| {
-            records.extend(
-                head.releases
-                    .into_iter()
-                    .map(|release| (release, position.offset)),
-            );
-            Ok(())
-        })?;
+        let records = log.index(|head: Head| head.releases)?;
         let (folder, name) = (analysis.folder, analysis.name());
         Ok(Self {
             analysis,
@@ -93,7 +84,7 @@ impl<'p> Packages<'p> {
             let record: Option<Record> = self
                 .records
                 .get(&listed)
-                .map(|offset| self.log.at(*offset))
+                .map(|record| self.log.at(record.offset))
                 .transpose()?;
             let version = record.as_ref().and_then(|record| record.version.as_deref());
             let release = version.map_or(listed.clone(), |version| listed.at(version));

@@ -11,7 +11,7 @@ use super::endpoints::{self, Probed, Rows};
 use super::former_verdicts::FormerVerdicts;
 use crate::model::attempt::Attempt;
 use crate::model::listing::Listing;
-use crate::store::{Raw, Reader};
+use crate::store::{Position, Raw, Reader};
 
 const MOST_WORKERS: usize = 4;
 /// Handing rows over one endpoint at a time leaves the cores idle for a fifth of the time.
@@ -23,17 +23,17 @@ const LARGE_RECORD: usize = 512 << 10;
 pub struct Job<'j> {
     url: &'j str,
     pub listings: Vec<&'j Listing>,
-    /// The offset and size of its latest attempt.
-    record: Option<(u64, usize)>,
+    /// Its latest attempt.
+    record: Option<Position>,
 }
 
 impl Job<'_> {
     fn size(&self) -> usize {
-        self.record.map_or(0, |(_, size)| size)
+        self.record.map_or(0, |record| record.size)
     }
 
     pub fn attempt(&self, log: &mut Reader) -> Result<Option<Attempt>> {
-        self.record.map(|(offset, _)| log.at(offset)).transpose()
+        self.record.map(|record| log.at(record.offset)).transpose()
     }
 
     fn run(&self, analysis: &Analysis, former: &FormerVerdicts, log: &mut Reader) -> Result<Rows> {
@@ -53,14 +53,8 @@ fn jobs<'a>(analysis: &Analysis<'a>) -> Result<Vec<Job<'a>>> {
     struct Head {
         url: String,
     }
-    let mut latest = HashMap::new();
-    analysis
-        .census
-        .read(Raw::Probes)?
-        .for_each(|position, head: Head| {
-            latest.insert(head.url, (position.offset, position.size));
-            Ok(())
-        })?;
+    let mut log = analysis.census.read(Raw::Probes)?;
+    let latest = log.index(|head: Head| [head.url])?;
     Ok(analysis
         .catalog
         .endpoints()

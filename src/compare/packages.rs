@@ -10,7 +10,7 @@ use crate::model::change::ChangeKind;
 use crate::model::listing::is_a_secret_variable;
 use crate::model::package::{ArchiveStatus, Contents, Mention, PackageFact, Record};
 use crate::parse::package::mentions::MOST_MENTIONS;
-use crate::store::{Raw, Reader};
+use crate::store::{Position, Raw, Reader};
 use crate::tables::context::Change;
 use crate::tables::packaged::{PackageArchive, PackageCredentialField, PackageFactRow};
 use crate::text::json;
@@ -56,7 +56,7 @@ impl Versions {
 /// The contents of archives, by their hashes.
 struct Records {
     log: Reader,
-    offsets: HashMap<Option<String>, u64>,
+    positions: HashMap<Option<String>, Position>,
 }
 
 impl Records {
@@ -66,19 +66,15 @@ impl Records {
             sha256: Option<String>,
         }
         let mut log = snapshot.census.read(Raw::Packages)?;
-        let mut offsets = HashMap::new();
-        log.for_each(|position, head: Head| {
-            offsets.insert(head.sha256, position.offset);
-            Ok(())
-        })?;
-        Ok(Self { log, offsets })
+        let positions = log.index(|head: Head| [head.sha256])?;
+        Ok(Self { log, positions })
     }
 
     fn contents(&mut self, archive: &PackageArchive) -> Result<Option<Contents>> {
         let record = self
-            .offsets
+            .positions
             .get(&archive.sha256)
-            .map(|offset| self.log.at::<Record>(*offset));
+            .map(|position| self.log.at::<Record>(position.offset));
         Ok(record.transpose()?.and_then(|record| record.result.ok()))
     }
 }

@@ -3,7 +3,9 @@
 //! `zstdcat` and DuckDB read the whole file, and a torn or damaged record costs that record alone.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fs::File;
+use std::hash::Hash;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -218,6 +220,21 @@ impl Reader {
             );
         }
         Ok(())
+    }
+
+    /// Where the latest record of each key is. `Head` is as much of a record as names its keys.
+    pub fn index<Head: DeserializeOwned, Key: Eq + Hash, Keys: IntoIterator<Item = Key>>(
+        &mut self,
+        keys_of: impl Fn(Head) -> Keys,
+    ) -> Result<HashMap<Key, Position>> {
+        let mut latest = HashMap::new();
+        self.for_each(|position, head| {
+            for key in keys_of(head) {
+                latest.insert(key, position);
+            }
+            Ok(())
+        })?;
+        Ok(latest)
     }
 
     pub fn at<T: DeserializeOwned>(&mut self, offset: u64) -> Result<T> {

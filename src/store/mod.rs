@@ -17,7 +17,7 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-pub use self::log::{Log, Reader};
+pub use self::log::{Log, Position, Reader};
 pub use self::manifest::Manifest;
 use self::manifest::{EvidenceStage, Recheck};
 use crate::process::progress;
