@@ -68,15 +68,13 @@ impl Reply {
 
     /// A redirect that points to a sign-in page, or that was followed to one.
     pub fn leads_to_sign_in(&self) -> bool {
-        let Ok(url) = Url::parse(&self.url) else {
-            return false;
-        };
         if let (Some(300..400), Some(location)) = (self.status, self.header("location")) {
-            return url
-                .join(location)
-                .is_ok_and(|target| is_sign_in_address(&target));
+            let target = Url::parse(&self.url).and_then(|url| url.join(location));
+            return target.is_ok_and(|target| is_sign_in_address(&target));
         }
-        self.redirects > 0 && (is_sign_in_address(&url) || self.shows_sign_in_page())
+        self.redirects > 0
+            && Url::parse(&self.url)
+                .is_ok_and(|url| is_sign_in_address(&url) || self.shows_sign_in_page())
     }
 
     fn shows_sign_in_page(&self) -> bool {

@@ -50,9 +50,11 @@ pub fn is_answer(message: &str, id: u64) -> bool {
 }
 
 fn find_mended(text: &str, id: u64, company: Company) -> Option<Answer> {
-    find(text, id, company)
-        .map(owned)
-        .or_else(|| find(&json::mend_numbers(text)?, id, company).map(owned))
+    match find(text, id, company) {
+        Some(found) => Some(owned(found)),
+        None if json::is_valid(text) => None,
+        None => find(&json::mend_numbers(text)?, id, company).map(owned),
+    }
 }
 
 /// The `result` as `Ok`, or the `error` as `Err`.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::fmt;
 
+use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -39,6 +40,9 @@ pub fn mend(text: &str) -> Cow<'_, str> {
 pub fn pick<'a, const N: usize>(text: &'a str, keys: [&str; N]) -> Option<[Option<&'a str>; N]> {
     struct Picker<'k, const N: usize>([&'k str; N]);
 
+    #[derive(Deserialize)]
+    struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
     impl<'a, const N: usize> Visitor<'a> for Picker<'_, N> {
         type Value = [Option<&'a str>; N];
 
@@ -48,7 +52,7 @@ pub fn pick<'a, const N: usize>(text: &'a str, keys: [&str; N]) -> Option<[Optio
 
         fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
             let mut picked = [None; N];
-            while let Some((key, value)) = map.next_entry::<String, &RawValue>()? {
+            while let Some((Key(key), value)) = map.next_entry::<Key, &RawValue>()? {
                 if let Some(index) = self.0.iter().position(|wanted| *wanted == key) {
                     picked[index] = Some(value.get()).filter(|value| *value != "null");
                 }
@@ -89,9 +93,17 @@ pub fn items(text: &str, most: usize) -> Option<Vec<&str>> {
         }
     }
 
+    // Asking serde would build an error for every object.
+    if !text.trim_start().starts_with('[') {
+        return None;
+    }
     serde_json::Deserializer::from_str(text)
         .deserialize_seq(Splitter(most))
         .ok()
+}
+
+pub fn is_valid(text: &str) -> bool {
+    serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
 pub fn string(raw: Option<&str>) -> Option<String> {
@@ -114,13 +126,11 @@ pub struct EndFinder {
 impl EndFinder {
     /// `buffer` is all that has arrived. Each byte is read once.
     pub fn has_ended(&mut self, buffer: &[u8]) -> bool {
-        for byte in buffer.iter().skip(self.read) {
-            self.read += 1;
+        while let Some(byte) = self.next_byte_that_matters(buffer) {
             match byte {
                 _ if self.is_escaped => self.is_escaped = false,
                 b'\\' => self.is_escaped = true,
                 b'"' => self.is_in_string = !self.is_in_string,
-                _ if self.is_in_string => {}
                 b'{' | b'[' => self.depth += 1,
                 b'}' | b']' if self.depth <= 1 => return true,
                 b'}' | b']' => self.depth -= 1,
@@ -128,6 +138,16 @@ impl EndFinder {
             }
         }
         false
+    }
+
+    fn next_byte_that_matters(&mut self, buffer: &[u8]) -> Option<u8> {
+        if self.is_in_string && !self.is_escaped {
+            let rest = buffer.get(self.read..)?;
+            self.read += memchr::memchr2(b'"', b'\\', rest).unwrap_or(rest.len());
+        }
+        let byte = *buffer.get(self.read)?;
+        self.read += 1;
+        Some(byte)
     }
 }
 
@@ -271,6 +291,23 @@ impl<'a> Visitor<'a> for Builder<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_key_is_found_however_it_is_escaped() {
+        assert_eq!(member(r#"{"\u0069d": 7}"#, "id"), Some("7"));
+    }
+
+    #[test]
+    fn a_value_ends_at_its_own_bracket_wherever_the_chunks_break() {
+        let value = br#"{"a": "}\"\\", "b": ["]"]}"#;
+        for chunk in 1..value.len() {
+            let mut finder = EndFinder::default();
+            for arrived in (0..value.len()).step_by(chunk) {
+                assert!(!finder.has_ended(&value[..arrived]), "{chunk} {arrived}");
+            }
+            assert!(finder.has_ended(value), "{chunk}");
+        }
+    }
 
     #[test]
     fn half_an_emoji_is_mended_and_nothing_else() {

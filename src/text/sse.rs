@@ -1,5 +1,6 @@
 //! Server-sent events, parsed as the bytes arrive.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,7 +31,11 @@ impl Parser {
     /// The next event in `buffer`. Once the stream has ended, an event that lacks its blank line counts too.
     pub fn next(&mut self, buffer: &[u8], state: StreamState) -> Option<Event> {
         while let Some(line) = self.next_line(buffer, state) {
-            let line = String::from_utf8_lossy(line);
+            // The lossy reading is many times slower, and seldom needed.
+            let line = match str::from_utf8(line) {
+                Ok(line) => Cow::Borrowed(line),
+                Err(_) => String::from_utf8_lossy(line),
+            };
             let line = line.trim_start_matches('\u{feff}');
             let (field, value) = line.split_once(':').unwrap_or((line, ""));
             let value = value.strip_prefix(' ').unwrap_or(value);

@@ -294,8 +294,7 @@ impl Conversation<'_> {
             reply: self.visit.fetch(request).await,
             streamed: None,
         };
-        let Some(id) = id.filter(|_| exchange.reply.is_success() && exchange.answer().is_none())
-        else {
+        let Some(id) = id.filter(|_| self.answer_may_follow(&exchange)) else {
             return exchange;
         };
         exchange.streamed = match &mut self.stream {
@@ -307,6 +306,13 @@ impl Conversation<'_> {
             None => self.resume(&exchange.reply, id, dialect).await,
         };
         exchange
+    }
+
+    /// Whether the message was taken, and a stream may yet bring its answer.
+    fn answer_may_follow(&self, exchange: &Exchange) -> bool {
+        let reply = &exchange.reply;
+        let has_stream = self.stream.is_some() || sse::resumption(&reply.body.text()).is_some();
+        reply.is_success() && has_stream && exchange.answer().is_none()
     }
 
     /// Since 2025-11-25 a server may close a stream after an event id, and give the answer to a GET.
