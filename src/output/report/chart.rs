@@ -1,8 +1,9 @@
-//! Horizontal bar charts, plain or stacked, as SVG and as CSV. Labels stand above their bars, so they never collide.
+//! Horizontal bar charts, plain or stacked, as a drawing and as CSV. Labels stand above their bars, so they never collide.
 
 use anyhow::Result;
 use serde::Deserialize;
 
+use super::drawing::{ACCENT, Colour, Drawing, Rectangle, Shape, Text, TextStyle};
 use super::numbers::share;
 use crate::text::{escape, pattern, secrets, thousands, words};
 
@@ -12,12 +13,15 @@ const MARGIN: f64 = 14.0;
 const INNER: f64 = WIDTH - 2.0 * MARGIN;
 const TEXT: f64 = 14.0;
 /// Okabe and Ito's palette, which every kind of colour vision tells apart.
-const COLOURS: [&str; 6] = [
-    "#0072b2", "#d55e00", "#009e73", "#f0c93a", "#cc79a7", "#56b4e9",
+const COLOURS: [Colour; 6] = [
+    Colour(0x0072b2),
+    Colour(0xd55e00),
+    Colour(0x009e73),
+    Colour(0xf0c93a),
+    Colour(0xcc79a7),
+    Colour(0x56b4e9),
 ];
-const GREY: &str = "#b0b0b0";
-const FONTS: &str =
-    "'Noto Sans CJK KR','Noto Sans KR','Apple SD Gothic Neo','Malgun Gothic',system-ui,sans-serif";
+const GREY: Colour = Colour(0xb0b0b0);
 
 #[derive(Deserialize)]
 pub struct Chart {
@@ -85,54 +89,67 @@ fn wrapped(text: &str, size: f64) -> Vec<String> {
 
 #[derive(Default)]
 struct Canvas {
-    shapes: String,
+    shapes: Vec<Shape>,
     y: f64,
 }
 
 impl Canvas {
-    fn text(&mut self, x: f64, size: f64, attributes: &str, text: &str) {
-        self.shapes += &format!(
-            "<text x=\"{x:.1}\" y=\"{:.1}\" font-size=\"{size}\"{attributes}>{}</text>\n",
-            self.y,
-            escape::markup(text)
-        );
+    fn text(&mut self, x: f64, size: f64, style: TextStyle, text: &str) {
+        self.shapes.push(Shape::Text(Text {
+            x,
+            baseline: self.y,
+            size,
+            style,
+            content: text.to_owned(),
+        }));
     }
 
-    fn paragraph(&mut self, size: f64, attributes: &str, text: &str) {
+    fn paragraph(&mut self, size: f64, style: TextStyle, text: &str) {
         for line in wrapped(text, size) {
             self.y += size * 1.4;
-            self.text(MARGIN, size, attributes, &line);
+            self.text(MARGIN, size, style, &line);
         }
     }
 
-    fn block(&mut self, x: f64, y: f64, width: f64, colour: &str) {
-        self.shapes += &format!(
-            "<rect x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width:.1}\" height=\"12\" fill=\"{colour}\"/>\n"
-        );
+    fn block(&mut self, x: f64, y: f64, width: f64, colour: Colour) {
+        self.shapes.push(Shape::Rectangle(Rectangle {
+            x,
+            y,
+            width,
+            height: 12.0,
+            colour,
+        }));
     }
 }
 
-const QUIET: &str = " class=\"quiet\" fill=\"#555\"";
-
 /// The picture of a link to an article, in the proportions that Open Graph asks for.
-pub fn card(heading: &str, title: &str, footer: &str) -> String {
-    let mut canvas = Canvas {
-        y: 16.0,
-        ..Canvas::default()
+pub fn card(heading: &str, title: &str, footer: &str) -> Drawing {
+    let stripe = Rectangle {
+        x: 0.0,
+        y: 0.0,
+        width: WIDTH,
+        height: 6.0,
+        colour: ACCENT,
     };
-    canvas.paragraph(14.0, " fill=\"#0a5c99\"", heading);
+    let mut canvas = Canvas {
+        shapes: vec![Shape::Rectangle(stripe)],
+        y: 16.0,
+    };
+    canvas.paragraph(14.0, TextStyle::Accent, heading);
     canvas.y += 12.0;
     for line in wrapped(title, 25.0).iter().take(4) {
         canvas.y += 34.0;
-        canvas.text(MARGIN, 25.0, "", line);
+        canvas.text(MARGIN, 25.0, TextStyle::Plain, line);
     }
     canvas.y = 214.0;
-    canvas.paragraph(12.5, QUIET, footer);
-    format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{WIDTH}\" height=\"252\" font-family=\"{FONTS}\" fill=\"#1c1f24\">\
-         <rect width=\"{WIDTH}\" height=\"252\" fill=\"#fdfdfb\"/><rect width=\"{WIDTH}\" height=\"6\" fill=\"#0a5c99\"/>{}</svg>",
-        canvas.shapes
-    )
+    canvas.paragraph(12.5, TextStyle::Quiet, footer);
+    Drawing {
+        width: WIDTH,
+        height: 252.0,
+        background: Colour(0xfdfdfb),
+        text_colour: Colour(0x1c1f24),
+        shapes: canvas.shapes,
+    }
 }
 
 impl Chart {
@@ -153,11 +170,19 @@ impl Chart {
     }
 
     pub fn svg(&self) -> String {
+        self.drawing().svg(&self.title)
+    }
+
+    pub fn png(&self) -> Result<Vec<u8>> {
+        self.drawing().png()
+    }
+
+    fn drawing(&self) -> Drawing {
         let mut canvas = Canvas {
             y: 6.0,
             ..Canvas::default()
         };
-        canvas.paragraph(17.0, " font-weight=\"600\"", &self.title);
+        canvas.paragraph(17.0, TextStyle::Title, &self.title);
         self.legend(&mut canvas);
         canvas.y += 4.0;
         let longest = self
@@ -179,14 +204,19 @@ impl Chart {
             canvas.text(
                 MARGIN,
                 TEXT,
-                "",
+                TextStyle::Plain,
                 &fitted(
                     &bar.label,
                     TEXT,
                     INNER - width_of(&numbers, TEXT - 1.0) - 8.0,
                 ),
             );
-            canvas.text(WIDTH - MARGIN, TEXT - 1.0, " text-anchor=\"end\"", &numbers);
+            canvas.text(
+                WIDTH - MARGIN,
+                TEXT - 1.0,
+                TextStyle::RightAligned,
+                &numbers,
+            );
             let mut x = MARGIN;
             for (series, value) in bar
                 .values
@@ -201,30 +231,29 @@ impl Chart {
             canvas.y += 16.0;
             if self.series.len() > 1 {
                 canvas.y += 1.0;
-                canvas.paragraph(12.5, QUIET, &self.parts_of(bar));
+                canvas.paragraph(12.5, TextStyle::Quiet, &self.parts_of(bar));
             }
         }
         canvas.y += 10.0;
         if self.bars.is_empty() {
-            canvas.paragraph(TEXT, "", &self.when_empty);
+            canvas.paragraph(TEXT, TextStyle::Plain, &self.when_empty);
         }
         canvas.paragraph(
             12.5,
-            QUIET,
+            TextStyle::Quiet,
             &format!(
                 "n = {} · {}",
                 self.unit.replace("{n}", &thousands(self.total)),
                 self.footer
             ),
         );
-        let height = (canvas.y + MARGIN).ceil();
-        let title = escape::markup(&self.title);
-        format!(
-            "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {WIDTH} {height}\" width=\"{WIDTH}\" height=\"{height}\" role=\"img\" \
-             font-family=\"{FONTS}\" fill=\"#1a1a1a\">\n<title>{title}</title>\n\
-             <rect class=\"paper\" width=\"{WIDTH}\" height=\"{height}\" fill=\"#fff\"/>\n{}</svg>\n",
-            canvas.shapes
-        )
+        Drawing {
+            width: WIDTH,
+            height: (canvas.y + MARGIN).ceil(),
+            background: Colour(0xffffff),
+            text_colour: Colour(0x1a1a1a),
+            shapes: canvas.shapes,
+        }
     }
 
     /// "Pass 50 · Fail 3", without the parts that are empty.
@@ -238,7 +267,7 @@ impl Chart {
             .join(" · ")
     }
 
-    fn colour(&self, series: usize) -> &'static str {
+    fn colour(&self, series: usize) -> Colour {
         if self.is_grey.get(series) == Some(&true) {
             GREY
         } else {
@@ -261,7 +290,7 @@ impl Chart {
                 canvas.y += 23.0;
             }
             canvas.block(x, canvas.y - 11.0, 12.0, self.colour(series));
-            canvas.text(x + 17.0, 13.0, QUIET, &name);
+            canvas.text(x + 17.0, 13.0, TextStyle::Quiet, &name);
             x += width + 12.0;
         }
     }

@@ -3,11 +3,11 @@
 mod article;
 mod blog;
 pub mod chart;
+pub mod drawing;
 mod environment;
 pub mod figures;
 pub mod html;
 mod numbers;
-pub mod png;
 mod reads;
 pub mod summary;
 mod templates;
@@ -89,7 +89,7 @@ pub fn write(
             files::write(&home.join(document.markdown_file()), markdown)?;
         }
     }
-    // Drawing is a quarter of a report's time.
+    // Drawing is slow enough to be worth a second thread.
     let charts = Vec::from_iter(charts);
     let (first, second) = charts.split_at(charts.len() / 2);
     let write_all = |charts: &[(PathBuf, chart::Chart)]| {
@@ -102,10 +102,9 @@ pub fn write(
 }
 
 fn write_chart(path: &Path, chart: &chart::Chart) -> Result<()> {
-    let svg = chart.svg();
-    files::write(&path.with_extension("png"), png::of_svg(&svg)?)?;
+    files::write(&path.with_extension("png"), chart.png()?)?;
     files::write(&path.with_extension("csv"), chart.csv()?)?;
-    files::write(&path.with_extension("svg"), svg)
+    files::write(&path.with_extension("svg"), chart.svg())
 }
 
 /// That of the first edition, or else of the census.

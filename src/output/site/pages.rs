@@ -10,8 +10,9 @@ use super::months::{self, Month};
 use super::writer::{Language, Writer};
 use crate::model::change::Headline;
 use crate::output::report::chart::{self, Chart};
+use crate::output::report::drawing::Drawing;
 use crate::output::report::wording::{DateFormat, word};
-use crate::output::report::{Document, Templates, html, png};
+use crate::output::report::{Document, Templates, html};
 use crate::text::pattern;
 
 /// It is also a page of the docs.
@@ -60,10 +61,7 @@ pub fn write(
         let feed = language.render("feed.xml", context! { home, months => Serde(months) })?;
         writer.file(&format!("{}feed.xml", language.prefix), feed)?;
         for month in months {
-            writer.file(
-                &card_path(language, month),
-                png::of_svg(&card(language, month))?,
-            )?;
+            writer.file(&card_path(language, month), card(language, month).png()?)?;
         }
     }
     Ok(())
@@ -125,7 +123,7 @@ fn month_name(language: &Language, month: &Month) -> String {
     }
 }
 
-fn card(language: &Language, month: &Month) -> String {
+fn card(language: &Language, month: &Month) -> Drawing {
     let site = word(&language.site_words, &["name"]);
     chart::card(
         site,
