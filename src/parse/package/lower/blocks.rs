@@ -153,23 +153,29 @@ impl Blocks {
         self.module.star_imports.push(module.into());
     }
 
-    /// `is_last` tells the return that ends a function from one in a branch.
-    pub fn add_return(&mut self, value: Expr, is_last: bool) {
-        let value = self.keep(value);
-        let Some(function) = self
-            .open
+    /// A return in a branch, after which the function's result is in doubt.
+    pub fn add_early_return(&mut self, value: Expr) {
+        self.keep(value);
+        if let Some(function) = self.innermost_function() {
+            function.returns_early = true;
+        }
+    }
+
+    /// The return that ends a function.
+    pub fn add_last_return(&mut self, value: Expr) {
+        let mut result = self.keep(value);
+        if let Some(function) = self.innermost_function() {
+            if function.returns_early {
+                result = Rc::new(Expr::either(result, Rc::new(Expr::Unknown)));
+            }
+            function.block.result = Some(result);
+        }
+    }
+
+    fn innermost_function(&mut self) -> Option<&mut Open> {
+        self.open
             .iter_mut()
             .rfind(|open| open.kind == BlockKind::Function)
-        else {
-            return;
-        };
-        if !is_last {
-            function.returns_early = true;
-        } else if function.returns_early {
-            function.block.result = Some(Rc::new(Expr::either(value, Rc::new(Expr::Unknown))));
-        } else {
-            function.block.result = Some(value);
-        }
     }
 }
 

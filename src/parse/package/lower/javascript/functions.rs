@@ -24,7 +24,7 @@ impl Lowering {
             self.body(&body.statements);
         } else if let Some(result) = arrow.body.as_expression() {
             let result = self.expression(result);
-            self.blocks.add_return(result, true);
+            self.blocks.add_last_return(result);
         }
         self.leave_function(parameters, arrow.span.start)
     }
@@ -85,7 +85,7 @@ impl Lowering {
                     .argument
                     .as_ref()
                     .map_or(Expr::Null, |value| self.expression(value));
-                self.blocks.add_return(value, true);
+                self.blocks.add_last_return(value);
             } else {
                 self.visit_statement(statement);
             }

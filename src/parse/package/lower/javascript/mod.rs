@@ -55,7 +55,7 @@ impl<'a> Visit<'a> for Lowering {
                     .argument
                     .as_ref()
                     .map_or(Expr::Null, |value| self.expression(value));
-                self.blocks.add_return(value, false);
+                self.blocks.add_early_return(value);
             }
             Statement::ForOfStatement(it) => self.for_of(it),
             Statement::ImportDeclaration(it) => self.import(it),

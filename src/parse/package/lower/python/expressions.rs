@@ -71,7 +71,7 @@ impl Lowering {
                         .iter()
                         .for_each(|test| lowering.visit_expr(test));
                     let item = lowering.expression(&it.elt);
-                    lowering.blocks.add_return(item, true);
+                    lowering.blocks.add_last_return(item);
                 })
             }
             other => {

@@ -62,7 +62,7 @@ impl<'a> Visitor<'a> for Lowering {
                     .value
                     .as_ref()
                     .map_or(Expr::Null, |value| self.expression(value));
-                self.blocks.add_return(value, false);
+                self.blocks.add_early_return(value);
             }
             Stmt::For(it) => {
                 let each = self.each(&it.iter, &it.target, "forEach", |lowering| {
@@ -225,7 +225,7 @@ impl Lowering {
                     value: Some(value), ..
                 }) => {
                     let value = self.expression(value);
-                    self.blocks.add_return(value, true);
+                    self.blocks.add_last_return(value);
                 }
                 other => self.visit_stmt(other),
             }
