@@ -2,22 +2,24 @@
 
 use anyhow::Result;
 
-use super::review_queue::Group;
+use super::review_queue::{Group, Queue};
 use crate::model::disclosure::{NamingPolicy, State};
 use crate::model::review::Review;
 use crate::store::Census;
 use crate::tables::Folder;
 use crate::tables::reviewed::Disclosure;
 
-pub fn write(census: &Census, groups: &[Group], folder: &Folder) -> Result<()> {
+pub fn write(census: &Census, queue: Queue, folder: &Folder) -> Result<()> {
     let name = &census.manifest.name;
-    folder.write(name, groups.iter().map(Group::item))?;
     let policy = NamingPolicy::on(census.manifest.date.date_naive());
-    let mut rows: Vec<_> = groups
-        .iter()
-        .flat_map(of_group)
-        .map(|row| row.under(&policy))
-        .collect();
+    let mut items = folder.writer(name)?;
+    let mut rows = Vec::new();
+    for group in queue.into_groups() {
+        let group = group?;
+        items.push(&group.item())?;
+        rows.extend(of_group(&group).into_iter().map(|row| row.under(&policy)));
+    }
+    items.finish()?;
     rows.sort_by(|a, b| a.server.cmp(&b.server));
     folder.write(name, rows)
 }

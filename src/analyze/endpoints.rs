@@ -174,6 +174,9 @@ impl Rows {
         hashes.sort();
         self.endpoint.toolset_hash = (!hashes.is_empty()).then(|| fingerprint(&hashes));
         self.probed.seen.tools = hashes.len();
+        // These are held for every endpoint until the listings are judged.
+        self.probed.findings.shrink_to_fit();
+        self.probed.seen.unmarked.shrink_to_fit();
     }
 
     /// Also returns whether there was nothing to add.

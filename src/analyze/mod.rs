@@ -120,7 +120,7 @@ fn judge(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<Summar
 
 fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<Summary> {
     let catalog = Catalog::load(census)?;
-    let queue = Queue::default();
+    let queue = Queue::in_folder(&folder.0)?;
     if census.manifest.complete && !catalog.is_complete {
         bail!(
             "{} lacks some of its pages. Restore it from a copy, or let `run` collect again what is gone",
@@ -148,7 +148,6 @@ fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result
         || listings::write(&analysis, &probed, &facts),
         || trust::write(&analysis, &probed, &facts),
     )?;
-    disclosures::write(census, &queue.take_groups(), folder)?;
     let counts = [
         ("servers", catalog.all().count()),
         ("unreadable_entries", catalog.unreadable_entries),
@@ -163,6 +162,7 @@ fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result
         ("tools", probed.values().map(|it| it.seen.tools).sum()),
         ("requests", requests),
     ];
+    disclosures::write(census, queue, folder)?;
     Ok(Summary {
         counts: counts
             .into_iter()

@@ -160,10 +160,9 @@ fn write_in_order<'a>(
             prompts.extend(rows.prompts)?;
             credentials.extend(rows.fields.credentials)?;
             excluded.extend(rows.fields.excluded)?;
-            rows.fields
-                .questions
-                .into_iter()
-                .for_each(|item| analysis.queue.add(item));
+            for question in rows.fields.questions {
+                analysis.queue.add(question)?;
+            }
             probed.insert(job.url, rows.probed);
         }
     }

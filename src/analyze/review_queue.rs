@@ -4,14 +4,18 @@
 //! sample is mostly this month's.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-use parking_lot::RwLock;
+use anyhow::Result;
+use parking_lot::{Mutex, RwLock};
+use serde::{Deserialize, Serialize};
 
 use crate::model::disclosure::FollowUp;
 use crate::model::finding::TextRule;
 use crate::model::listing::Listing;
-use crate::model::review::Sample;
+use crate::model::review::{ReviewQuestion, Sample};
 use crate::store::decision::Decision;
+use crate::store::{Position, Spool};
 use crate::tables::reviewed::ReviewItem;
 use crate::text::{counted, fingerprint, shorten};
 
@@ -25,7 +29,7 @@ impl Sample {
 }
 
 /// One place at which a question arises.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Occurrence {
     /// Occurrences with the same one share a row of the sheet, and a disclosure for each server.
     pub group: String,
@@ -91,12 +95,7 @@ pub struct Group {
 
 impl Group {
     fn add(&mut self, occurrence: &Occurrence) {
-        self.copies += 1;
         let (item, first) = (&occurrence.item, &mut self.first.item);
-        // A sample counts the copies of a field, and asks about the first alone.
-        if item.sample.is_some() && self.copies > 1 {
-            return;
-        }
         first.required = first.required.max(item.required);
         if let (Some(known), Some(more)) = (&mut first.quotation, &item.quotation)
             && !known.contains(more)
@@ -149,16 +148,81 @@ fn listed<'n>(names: impl Iterator<Item = &'n String>, noun: &str) -> Option<Str
     (!names.is_empty()).then(|| format!("{}: {list}", counted(names.len(), noun)))
 }
 
-/// Boxed, since a map's nodes are half empty.
-type Groups = BTreeMap<String, Box<Group>>;
+/// A group whose occurrences are in the spool.
+struct Waiting {
+    order: Order,
+    first: Position,
+    others: Vec<Position>,
+    copies: usize,
+}
 
-#[derive(Default)]
+/// Each kind of question operator by operator. The samples are mixed, so that a reviewer cannot tell what the rules said.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Order {
+    question: ReviewQuestion,
+    place: Option<String>,
+    id: Option<String>,
+}
+
+impl Waiting {
+    fn new(first: &Occurrence, spool: &mut Spool) -> Result<Self> {
+        let item = &first.item;
+        Ok(Self {
+            order: Order {
+                question: item.question,
+                place: item.place.clone().filter(|_| item.sample.is_none()),
+                id: first.keys.first().cloned(),
+            },
+            first: spool.put(first)?,
+            others: Vec::new(),
+            copies: 1,
+        })
+    }
+
+    fn add(&mut self, occurrence: &Occurrence, spool: &mut Spool) -> Result<()> {
+        self.copies += 1;
+        // A sample counts the copies of a field, and asks about the first alone.
+        if occurrence.item.sample.is_none() {
+            self.others.push(spool.put(occurrence)?);
+        }
+        Ok(())
+    }
+
+    fn into_group(self, spool: &mut Spool) -> Result<Group> {
+        let first: Occurrence = spool.get(self.first)?;
+        let mut group = Group {
+            first: first.clone(),
+            by_server: BTreeMap::new(),
+            keys: BTreeSet::new(),
+            other_keys: BTreeSet::new(),
+            copies: self.copies,
+        };
+        group.add(&first);
+        for position in self.others {
+            group.add(&spool.get(position)?);
+        }
+        Ok(group)
+    }
+}
+
+type Groups = BTreeMap<String, Waiting>;
+
 pub struct Queue {
+    /// Held in memory, the questions would take as much as all the listings.
+    spool: Mutex<Spool>,
     asked: RwLock<Groups>,
     samples: [RwLock<Groups>; 3],
 }
 
 impl Queue {
+    pub fn in_folder(folder: &Path) -> Result<Self> {
+        Ok(Self {
+            spool: Mutex::new(Spool::in_folder(folder)?),
+            asked: RwLock::default(),
+            samples: Default::default(),
+        })
+    }
+
     /// False once `group` can no longer be drawn, so that no item need be made for it.
     pub fn may_draw(&self, sample: Sample, group: &str) -> bool {
         let drawn = self.samples[sample as usize].read();
@@ -169,53 +233,48 @@ impl Queue {
     }
 
     /// The first occurrence is the example, so they must be added in a fixed order.
-    pub fn add(&self, occurrence: Occurrence) {
+    pub fn add(&self, occurrence: Occurrence) -> Result<()> {
         let sample = occurrence.item.sample;
         let mut groups = sample
             .map_or(&self.asked, |sample| &self.samples[sample as usize])
             .write();
-        let group = groups.entry(occurrence.group.clone()).or_insert_with(|| {
-            Box::new(Group {
-                first: occurrence.clone(),
-                by_server: BTreeMap::new(),
-                keys: BTreeSet::new(),
-                other_keys: BTreeSet::new(),
-                copies: 0,
-            })
-        });
-        group.add(&occurrence);
+        let mut spool = self.spool.lock();
+        match groups.get_mut(&occurrence.group) {
+            Some(group) => group.add(&occurrence, &mut spool)?,
+            None => {
+                let group = Waiting::new(&occurrence, &mut spool)?;
+                groups.insert(occurrence.group, group);
+            }
+        }
         if sample.is_some_and(|sample| groups.len() > sample.size()) {
             groups.pop_last();
         }
+        Ok(())
     }
 
-    /// Each kind of question operator by operator. The samples are mixed, so that a reviewer cannot tell what the rules said.
-    pub fn take_groups(&self) -> Vec<Group> {
-        let all = [&self.asked].into_iter().chain(&self.samples);
+    /// In the order of the sheet.
+    pub fn into_groups(self) -> impl Iterator<Item = Result<Group>> {
+        let all = [self.asked].into_iter().chain(self.samples);
         let mut groups: Vec<_> = all
-            .flat_map(|groups| std::mem::take(&mut *groups.write()).into_values())
-            .map(|group| *group)
+            .flat_map(|groups| groups.into_inner().into_values())
             .collect();
-        groups.sort_by_cached_key(|Group { first, .. }| {
-            let place = first
-                .item
-                .place
-                .clone()
-                .filter(|_| first.item.sample.is_none());
-            (first.item.question, place, first.keys.first().cloned())
-        });
+        groups.sort_by(|a, b| a.order.cmp(&b.order));
+        let mut spool = self.spool.into_inner();
         groups
+            .into_iter()
+            .map(move |group| group.into_group(&mut spool))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::review::{Review, ReviewQuestion};
+    use crate::model::review::Review;
 
     #[test]
     fn a_sample_is_the_lowest_ids_with_all_their_copies_in_any_order() {
-        let queue = Queue::default();
+        let folder = tempfile::tempdir().unwrap();
+        let queue = Queue::in_folder(folder.path()).unwrap();
         for number in (0..400).rev().chain(0..400).chain([7]) {
             let id = format!("c-{number:03}");
             if queue.may_draw(Sample::Other, &id) {
@@ -223,20 +282,17 @@ mod tests {
                     sample: Some(Sample::Other),
                     ..ReviewItem::new(ReviewQuestion::Credential, Review::Unreviewed)
                 };
-                queue.add(Occurrence {
+                let occurrence = Occurrence {
                     group: id.clone(),
                     keys: vec![id],
                     ..Occurrence::new(item, &[], ["", ""], &Decision::default())
-                });
+                };
+                queue.add(occurrence).unwrap();
             }
         }
-        let items = queue
-            .take_groups()
-            .iter()
-            .map(Group::item)
-            .collect::<Vec<_>>();
-        let drawn = items
-            .into_iter()
+        let drawn = queue
+            .into_groups()
+            .map(|group| group.unwrap().item())
             .map(|item| (item.id.unwrap(), item.copies.unwrap()));
         let expected =
             (0..50).map(|number| (format!("c-{number:03}"), if number == 7 { 3 } else { 2 }));

@@ -118,7 +118,7 @@ impl<'f> Findings<'f> {
                 ..Occurrence::new(item, &[listing], [place, &id], &decision)
             };
             disclosure = Some(occurrence.group.clone());
-            self.analysis.queue.add(occurrence);
+            self.analysis.queue.add(occurrence)?;
             if accused.is_rejected() {
                 return Ok(None);
             }

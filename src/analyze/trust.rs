@@ -57,7 +57,7 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
             case.packages.push(package.declared);
         }
         findings.add_readme(&mut case)?;
-        ask_about_names(analysis, &case);
+        ask_about_names(analysis, &case)?;
         let results = Results::of(&case);
         scores.push(&score_row(analysis, &case, &results))?;
         let listing_page = registry::page_of(registry, &listing.name);
@@ -72,7 +72,7 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
         .and(packages.finish())
 }
 
-fn ask_about_names(analysis: &Analysis, case: &Case) {
+fn ask_about_names(analysis: &Analysis, case: &Case) -> Result<()> {
     let mut asked = HashSet::new();
     for release in case
         .subject
@@ -93,9 +93,10 @@ fn ask_about_names(analysis: &Analysis, case: &Case) {
             analysis.queue.add(Occurrence {
                 keys: vec![id.clone()],
                 ..Occurrence::new(item, &[case.listing], ["", &id], &decision)
-            });
+            })?;
         }
     }
+    Ok(())
 }
 
 fn check_row(

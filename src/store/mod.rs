@@ -8,6 +8,7 @@ pub mod layout;
 pub mod log;
 pub mod manifest;
 pub mod scratch;
+mod spool;
 pub mod verdicts;
 
 use std::fs::{File, TryLockError};
@@ -20,6 +21,7 @@ use strum::VariantArray;
 pub use self::log::{Log, Position, Reader};
 pub use self::manifest::Manifest;
 use self::manifest::{EvidenceStage, Recheck};
+pub use self::spool::Spool;
 use crate::process::progress;
 
 #[derive(
