@@ -16,6 +16,7 @@ use crate::model::failure::Cause;
 
 #[derive(Default)]
 struct Tally {
+    /// Those that carried a request. How many more are opened before the first shows HTTP/2 depends on the load.
     connections: AtomicUsize,
     requests: AtomicUsize,
     resets: AtomicUsize,
@@ -95,7 +96,12 @@ async fn many_endpoints_share_an_http2_connection_through_a_goaway_and_resets() 
                 let mut connection = h2::server::handshake(tls.accept(socket).await.ok()?)
                     .await
                     .ok()?;
+                let mut is_counted = false;
                 while let Some(Ok((request, respond))) = connection.accept().await {
+                    if !is_counted {
+                        tally.connections.fetch_add(1, Ordering::SeqCst);
+                        is_counted = true;
+                    }
                     tokio::spawn(answer_over_h2(request, respond, tally.clone()));
                     if tally.requests.fetch_add(1, Ordering::SeqCst) == 60 {
                         connection.graceful_shutdown();
@@ -103,7 +109,6 @@ async fn many_endpoints_share_an_http2_connection_through_a_goaway_and_resets() 
                 }
                 Some(())
             });
-            counting.connections.fetch_add(1, Ordering::SeqCst);
         }
     });
     let mut job = rig.job();
@@ -115,7 +120,8 @@ async fn many_endpoints_share_an_http2_connection_through_a_goaway_and_resets() 
     );
     assert_eq!(endpoint(&tables, "reset-once").tool_count, Some(1));
     assert_eq!(tally.handshakes.lock().len(), 31);
-    assert!((2..16).contains(&tally.connections.load(Ordering::SeqCst)));
+    let connections = tally.connections.load(Ordering::SeqCst);
+    assert!((2..16).contains(&connections), "{connections}");
 }
 
 #[tokio::test]
