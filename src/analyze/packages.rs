@@ -84,7 +84,7 @@ impl<'p> Packages<'p> {
             let record: Option<Record> = self
                 .records
                 .get(&listed)
-                .map(|record| self.log.at(record.offset))
+                .map(|record| self.log.at(*record))
                 .transpose()?;
             let version = record.as_ref().and_then(|record| record.version.as_deref());
             let release = version.map_or(listed.clone(), |version| listed.at(version));

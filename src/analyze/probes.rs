@@ -33,7 +33,7 @@ impl Job<'_> {
     }
 
     pub fn attempt(&self, log: &mut Reader) -> Result<Option<Attempt>> {
-        self.record.map(|record| log.at(record.offset)).transpose()
+        self.record.map(|record| log.at(record)).transpose()
     }
 
     fn run(&self, analysis: &Analysis, former: &FormerVerdicts, log: &mut Reader) -> Result<Rows> {

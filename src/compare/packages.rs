@@ -74,7 +74,7 @@ impl Records {
         let record = self
             .positions
             .get(&archive.sha256)
-            .map(|position| self.log.at::<Record>(position.offset));
+            .map(|position| self.log.at::<Record>(*position));
         Ok(record.transpose()?.and_then(|record| record.result.ok()))
     }
 }

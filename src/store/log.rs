@@ -237,7 +237,8 @@ impl Reader {
         Ok(latest)
     }
 
-    pub fn at<T: DeserializeOwned>(&mut self, offset: u64) -> Result<T> {
+    pub fn at<T: DeserializeOwned>(&mut self, position: Position) -> Result<T> {
+        let offset = position.offset;
         if let Some(frames) = &mut self.frames {
             frames.source.seek(SeekFrom::Start(offset))?;
         }
