@@ -113,6 +113,10 @@ mod tests {
         }))
     }
 
+    fn plain(content: &str) -> Pixmap {
+        written(content, TextStyle::Plain)
+    }
+
     /// The left, top, right and bottom of what is not background, in the drawing's units.
     fn inked_area(picture: &Pixmap) -> [u32; 4] {
         let mut area = [u32::MAX, u32::MAX, 0, 0];
@@ -128,28 +132,22 @@ mod tests {
 
     #[test]
     fn hangul_is_drawn_as_letters_and_not_as_boxes() {
-        let plain = |content| written(content, TextStyle::Plain);
         assert_ne!(plain("인증"), plain("도구"));
     }
 
     #[test]
     fn decomposed_letters_are_drawn_as_composed_ones() {
-        let plain = |content| written(content, TextStyle::Plain);
         assert_eq!(plain("\u{110b}\u{1175}\u{11ab}"), plain("인"));
     }
 
     #[test]
     fn a_letter_that_the_font_lacks_leaves_a_box() {
-        let plain = |content| written(content, TextStyle::Plain);
         assert_ne!(plain("\u{10a0}"), plain(" "));
     }
 
     #[test]
     fn text_stands_on_its_baseline_and_starts_or_ends_at_its_x() {
-        assert_eq!(
-            inked_area(&written("HH", TextStyle::Plain)),
-            [41, 6, 56, 15]
-        );
+        assert_eq!(inked_area(&plain("HH")), [41, 6, 56, 15]);
         assert_eq!(
             inked_area(&written("HH", TextStyle::RightAligned)),
             [24, 6, 39, 15]
