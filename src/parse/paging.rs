@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::model::attempt::List;
 use crate::model::limits;
 use crate::model::revision::Era;
-use crate::text::{fingerprint, json};
+use crate::text::{fingerprint, json, pattern};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Next {
@@ -13,6 +13,12 @@ pub enum Next {
     End,
     /// There is more, and this says why it was not read.
     Cut(&'static str),
+}
+
+/// Whether a reply could name a next page. Most cannot, and the probe need not parse those.
+pub fn may_hold_cursor(body: &str) -> bool {
+    // JSON may spell any letter of a key as an escape.
+    pattern!(r"nextCursor|\\u00[4-7]").is_match(body)
 }
 
 pub struct Paging {
@@ -94,6 +100,23 @@ mod tests {
             (next(Era::Legacy), next(Era::Modern)),
             (Next::End, Next::Cursor(String::new()))
         );
+    }
+
+    #[test]
+    fn no_spelling_of_a_cursor_is_overlooked() {
+        let key = "nextCursor";
+        for (index, letter) in key.char_indices() {
+            let mut spelling = key.to_owned();
+            spelling.replace_range(index..=index, &format!("\\u{:04X}", u32::from(letter)));
+            let page = format!(r#"{{"tools":[],"{spelling}":"a"}}"#);
+            let (_, next) = Paging::new(List::Tools, Era::Legacy)
+                .take(&page, 0)
+                .unwrap();
+            assert_eq!(next, Next::Cursor("a".into()));
+            assert!(may_hold_cursor(&page), "{page}");
+        }
+        assert!(may_hold_cursor(r#"{"tools":[],"nextCursor":"a"}"#));
+        assert!(!may_hold_cursor(r#"{"tools":[{"name":"caf\u00e9"}]}"#));
     }
 
     #[test]

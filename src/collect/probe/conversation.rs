@@ -17,7 +17,7 @@ use crate::model::limits;
 use crate::model::reply::Reply;
 use crate::model::revision::{Era, LEGACY};
 use crate::net::{EventStream, Visit};
-use crate::parse::paging::{Next, Paging};
+use crate::parse::paging::{self, Next, Paging};
 use crate::parse::refusal;
 use crate::text::{pattern, sse, template};
 
@@ -264,9 +264,7 @@ impl Conversation<'_> {
                 let page = self
                     .send(Step::Page(of), Message::Page { of, cursor }, dialect)
                     .await;
-                let next = page
-                    .result()
-                    .and_then(|result| Some(paging.take(&result, page.carrier().body.size())?.1));
+                let next = next_cursor(&mut paging, &page);
                 let has_lost_stream = self.stream.is_some()
                     && page
                         .streamed
@@ -274,11 +272,13 @@ impl Conversation<'_> {
                         .and_then(Reply::cause)
                         .is_some_and(|cause| cause != Cause::Timeout);
                 self.exchanges.push(page);
-                match next {
-                    _ if has_lost_stream => return,
-                    Some(Next::Cursor(next)) => cursor = Some(next),
-                    _ => break,
+                if has_lost_stream {
+                    return;
                 }
+                if next.is_none() {
+                    break;
+                }
+                cursor = next;
             }
         }
     }
@@ -342,5 +342,19 @@ impl Conversation<'_> {
         );
         self.visit.pause(wait).await;
         Some(self.visit.fetch(request).await)
+    }
+}
+
+/// The cursor to ask for after `page`, if its list goes on.
+fn next_cursor(paging: &mut Paging, page: &Exchange) -> Option<String> {
+    let body = &page.carrier().body;
+    if !paging::may_hold_cursor(&body.text()) {
+        return None;
+    }
+    let result = page.result()?;
+    let (_, next) = paging.take(&result, body.size())?;
+    match next {
+        Next::Cursor(cursor) => Some(cursor),
+        Next::End | Next::Cut(_) => None,
     }
 }
