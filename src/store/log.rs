@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zstd::bulk::Compressor;
-use zstd::zstd_safe::{CParameter, DCtx, ResetDirective};
+use zstd::zstd_safe::{CParameter, DCtx, ResetDirective, get_frame_content_size};
 
 const FRAME_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 /// Above three full lists with every byte escaped.
@@ -25,6 +25,12 @@ const SYNC_EVERY: Duration = Duration::from_secs(10);
 
 /// zstd's fast mode, which builds no entropy tables for each small record.
 const LEVEL: i32 = -1;
+/// A record below this size, such as a line of the request log, hardly shrinks.
+const SHORT_RECORD: usize = 400;
+/// So fast that zstd looks for no matches, and stores the record as it is.
+const LEVEL_OF_SHORT_RECORDS: i32 = -1000;
+/// A damaged header may state any size, so no more than this is set aside on its word.
+const LARGEST_RESERVATION: u64 = 1 << 20;
 
 pub struct Log {
     path: PathBuf,
@@ -111,9 +117,14 @@ fn frame_of(record: &impl Serialize) -> io::Result<Vec<u8>> {
     thread_local!(static PACKER: RefCell<Compressor<'static>> = RefCell::default());
     let mut line = serde_json::to_vec(record)?;
     line.push(b'\n');
+    let level = if line.len() < SHORT_RECORD {
+        LEVEL_OF_SHORT_RECORDS
+    } else {
+        LEVEL
+    };
     PACKER.with_borrow_mut(|packer| {
         packer.set_parameter(CParameter::ChecksumFlag(true))?;
-        packer.set_parameter(CParameter::CompressionLevel(LEVEL))?;
+        packer.set_parameter(CParameter::CompressionLevel(level))?;
         packer.compress(&line)
     })
 }
@@ -146,13 +157,20 @@ impl<R: Read + Seek> Frames<R> {
 
     fn unpack(&mut self) -> io::Result<Option<Vec<u8>>> {
         let _ = self.context.reset(ResetDirective::SessionOnly);
-        let mut line = Vec::new();
+        let mut line = Vec::with_capacity(self.stated_size()?);
         let frame = zstd::Decoder::with_context(&mut self.source, &mut self.context).single_frame();
         match frame.take(LARGEST_RECORD).read_to_end(&mut line) {
             Err(error) if error.raw_os_error().is_some() => Err(error),
             Ok(_) if line.ends_with(b"\n") => Ok(Some(line)),
             _ => Ok(None),
         }
+    }
+
+    /// The unpacked size that the next frame's header states, or 0 where that cannot be read.
+    fn stated_size(&mut self) -> io::Result<usize> {
+        let header = self.source.fill_buf()?;
+        let size = get_frame_content_size(header).ok().flatten().unwrap_or(0);
+        Ok(size.min(LARGEST_RESERVATION) as usize)
     }
 
     fn seek_magic(&mut self, from: u64) -> io::Result<()> {
@@ -306,6 +324,22 @@ mod tests {
                 );
             }
         }
+    }
+
+    #[test]
+    fn a_header_that_states_an_absurd_size_costs_its_record_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("log");
+        // One segment, whose size follows in eight bytes.
+        let descriptor = [0xe0];
+        let size = (1_u64 << 63).to_le_bytes();
+        let whole = frame_of(&"whole").unwrap();
+        std::fs::write(
+            &path,
+            [&FRAME_MAGIC[..], &descriptor, &size, &whole].concat(),
+        )
+        .unwrap();
+        assert_eq!(records(&path), ["whole"]);
     }
 
     #[test]
