@@ -82,7 +82,9 @@ pub fn user_information_of(url: &str) -> Option<Range<usize>> {
 /// Whether the URL holds `user:password@`, or a value for a parameter like `api_key`.
 pub fn url_holds_credential(url: &url::Url) -> bool {
     let sent = &url[..url::Position::AfterQuery];
-    has_user_information(url) || secret_parameters(sent).next().is_some()
+    // Every request passes here, and few have any parameter.
+    let has_secret_parameter = sent.contains('=') && secret_parameters(sent).next().is_some();
+    has_user_information(url) || has_secret_parameter
 }
 
 pub fn has_user_information(url: &url::Url) -> bool {

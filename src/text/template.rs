@@ -2,24 +2,28 @@
 
 use super::pattern;
 
-/// The name in each placeholder, with where it lies in `url`.
-pub fn placeholders(url: &str) -> impl Iterator<Item = regex::Match<'_>> {
+/// Each spelling captures the placeholder's name.
+fn spellings() -> &'static regex::Regex {
     // Brackets after a letter index a parameter, as in `filter[kind]=a`; an IPv6 address in brackets has colons.
-    let spellings = pattern!(
+    pattern!(
         r"(?x-u) \{ ((?u:[^{}])+) \}
                | < ((?u:[^<>])+) >
                | (?: ^ | [/=.:@?&_-] ) (?: \[ | %5[Bb] ) ( [A-Za-z][\w\x20.%-]*? ) (?: \] | %5[Dd] )
                | (?: %7[Bb] | %3[Cc] ) ( [A-Za-z][\w.-]* ) (?: %7[Dd] | %3[Ee] )
                | \b ( YOUR[_-][A-Z][A-Z_-]+ ) \b
                | [/=] ( (?i: your [_-] [a-z_-]* (?: key | token | secret | id ) (?: [_-]here )? ) ) (?: [/&?] | $ )"
-    );
-    spellings
+    )
+}
+
+/// The name in each placeholder, with where it lies in `url`.
+pub fn placeholders(url: &str) -> impl Iterator<Item = regex::Match<'_>> {
+    spellings()
         .captures_iter(url)
         .filter_map(|found| found.iter().skip(1).flatten().next())
 }
 
 pub fn is_template(url: &str) -> bool {
-    url.contains('{') || placeholders(url).next().is_some()
+    url.contains('{') || spellings().is_match(url)
 }
 
 #[cfg(test)]
