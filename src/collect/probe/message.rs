@@ -77,10 +77,18 @@ impl Message {
     }
 
     fn body(&self, id: Option<u64>, dialect: &Dialect) -> Value {
-        let client = json!({"name": "mcp-census", "version": env!("CARGO_PKG_VERSION")});
+        let mut body = json!({"jsonrpc": "2.0", "method": self.method()});
+        if let Some(id) = id {
+            body["id"] = id.into();
+            body["params"] = self.params(dialect);
+        }
+        body
+    }
+
+    fn params(&self, dialect: &Dialect) -> Value {
         let mut params = match self {
             Self::Initialize { version } => {
-                json!({"protocolVersion": version, "capabilities": {}, "clientInfo": client})
+                json!({"protocolVersion": version, "capabilities": {}, "clientInfo": client_info()})
             }
             Self::Page {
                 cursor: Some(cursor),
@@ -92,16 +100,15 @@ impl Message {
             params["_meta"] = json!({
                 "io.modelcontextprotocol/protocolVersion": MODERN,
                 "io.modelcontextprotocol/clientCapabilities": {},
-                "io.modelcontextprotocol/clientInfo": client,
+                "io.modelcontextprotocol/clientInfo": client_info(),
             });
         }
-        match id {
-            Some(id) => {
-                json!({"jsonrpc": "2.0", "id": id, "method": self.method(), "params": params})
-            }
-            None => json!({"jsonrpc": "2.0", "method": self.method()}),
-        }
+        params
     }
+}
+
+fn client_info() -> Value {
+    json!({"name": "mcp-census", "version": env!("CARGO_PKG_VERSION")})
 }
 
 fn dialect_headers(dialect: &Dialect) -> impl Iterator<Item = (&'static str, String)> {
