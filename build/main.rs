@@ -10,7 +10,7 @@ fn main() -> std::io::Result<()> {
         "cargo::rustc-env=LOGIC_VERSION={}",
         logic_version::of("src".as_ref())?
     );
-    let reader = logic_version::of("src/parse/package".as_ref())?;
+    let reader = logic_version::of("src/reader".as_ref())?;
     println!("cargo::rustc-env=READER_VERSION={reader}");
     Ok(())
 }

@@ -14,6 +14,7 @@ mod net;
 mod output;
 mod parse;
 mod process;
+mod reader;
 mod store;
 mod tables;
 mod text;

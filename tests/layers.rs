@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-const LAYERS: [&str; 14] = [
-    "text", "process", "model", "store", "net", "parse", "collect", "judge", "tables", "compare",
-    "analyze", "output", "demo", "cli",
+const LAYERS: [&str; 15] = [
+    "text", "process", "model", "store", "net", "parse", "reader", "collect", "judge", "tables",
+    "compare", "analyze", "output", "demo", "cli",
 ];
 /// These are functions of what is stored, so they import neither `net` nor `collect`.
-const OFFLINE: [&str; 6] = ["parse", "judge", "tables", "compare", "analyze", "output"];
+const OFFLINE: [&str; 7] = [
+    "parse", "reader", "judge", "tables", "compare", "analyze", "output",
+];
 
 fn source() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src")

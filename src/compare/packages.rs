@@ -9,7 +9,7 @@ use super::Snapshot;
 use crate::model::change::ChangeKind;
 use crate::model::listing::is_a_secret_variable;
 use crate::model::package::{ArchiveStatus, Contents, Mention, PackageFact, Record};
-use crate::parse::package::mentions::MOST_MENTIONS;
+use crate::reader::mentions::MOST_MENTIONS;
 use crate::store::{Position, Raw, Reader};
 use crate::tables::context::Change;
 use crate::tables::packaged::{PackageArchive, PackageCredentialField, PackageFactRow};

@@ -1,10 +1,10 @@
 //! Bytes to values, purely: JSON-RPC, challenges, registry pages and the replies of the outside services.
 
 pub mod challenge;
+pub mod download;
 pub mod evidence;
 mod exchange;
 pub mod oauth;
-pub mod package;
 pub mod paging;
 pub mod refusal;
 pub mod registry;

@@ -8,10 +8,11 @@ use crate::judge::rules::Rules;
 use crate::model::attempt::Attempt;
 use crate::output::scan;
 use crate::output::scan::input::Input;
-use crate::parse::package::archive::Sources;
 use crate::parse::registry::catalog::Catalog;
 use crate::parse::registry::dump::Dump;
-use crate::parse::{challenge, package, rpc};
+use crate::parse::{challenge, rpc};
+use crate::reader;
+use crate::reader::archive::Sources;
 use crate::store::log::Frames;
 use crate::text::decode::{self, Otherwise};
 use crate::text::sse::{self, StreamState};
@@ -109,7 +110,7 @@ pub fn packages(bytes: &[u8]) {
         sources.files.insert(path.into(), text.to_string());
     }
     let last_line = text.split('\n').count();
-    for tool in package::read(&sources).tools {
+    for tool in reader::read(&sources).tools {
         assert!((1..=last_line).contains(&tool.line));
         assert!(crate::text::json::member(&tool.json, "name").is_some());
     }

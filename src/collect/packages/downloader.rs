@@ -18,7 +18,7 @@ use crate::model::package::{ArchiveStatus, Record};
 use crate::model::release::Ecosystem;
 use crate::model::reply::Reply;
 use crate::net::{Net, Reading, Request, RetryPolicy, Visit};
-use crate::parse::package::mentions;
+use crate::reader::mentions;
 
 /// Archives come from each registry's CDN, and this is far below what one `npm install` asks of it.
 pub const RATE: f64 = 10.0;

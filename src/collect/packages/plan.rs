@@ -10,11 +10,11 @@ use crate::model::limits;
 use crate::model::package::{ArchiveStatus, Contents, NotRead, Record};
 use crate::model::release::{Ecosystem, Release};
 use crate::net::{Net, OptOut};
+use crate::parse::download::Download;
 use crate::parse::evidence::subject::Subjects;
-use crate::parse::package::READER_VERSION;
-use crate::parse::package::download::Download;
 use crate::parse::registry::catalog::Catalog;
 use crate::process::progress;
+use crate::reader::READER_VERSION;
 use crate::store::{Census, Raw, layout};
 use crate::text::json;
 

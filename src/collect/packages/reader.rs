@@ -9,8 +9,7 @@ use anyhow::{Context, Result};
 
 use crate::model::limits;
 use crate::model::package::{ArchiveStatus, Contents, NotRead};
-use crate::parse::package::archive::Sources;
-use crate::parse::package::{self};
+use crate::reader::archive::{self, Sources};
 
 /// The hidden command that is the child.
 pub const COMMAND: &str = "read-package";
@@ -78,7 +77,7 @@ fn read_here(input: &Input) -> Reading {
         Input::Archive(bytes) => Sources::of_archive(bytes),
         Input::Folder(folder) => Sources::of_folder(folder),
     };
-    Ok(package::read(&sources?))
+    Ok(crate::reader::read(&sources?))
 }
 
 /// The child's part: reads `folder`, or else an archive on standard input, and prints a [`Reading`].
@@ -149,7 +148,7 @@ pub fn read_path(path: &Path) -> Result<Option<Contents>> {
     head.read_to_end(&mut bytes).with_context(failed)?;
     let has_an_archives_name = crate::text::pattern!(r"(?i)\.(tgz|tar\.gz|tar|whl|zip)$")
         .is_match(&path.to_string_lossy());
-    if !has_an_archives_name && !package::archive::is_archive(&bytes) {
+    if !has_an_archives_name && !archive::is_archive(&bytes) {
         return Ok(None);
     }
     file.read_to_end(&mut bytes).with_context(failed)?;

@@ -9,9 +9,9 @@ use oxc_ast::ast::{
 use oxc_ast_visit::{Visit, walk};
 
 use super::Lowering;
-use crate::parse::package::forms::HINTS;
-use crate::parse::package::lower::blocks::BlockKind;
-use crate::parse::package::syntax::{Expr, SUPER_ARGUMENTS};
+use crate::reader::forms::HINTS;
+use crate::reader::lower::blocks::BlockKind;
+use crate::reader::syntax::{Expr, SUPER_ARGUMENTS};
 
 impl Lowering {
     pub(super) fn expression(&mut self, expression: &Expression) -> Expr {

@@ -2,9 +2,9 @@
 //! map from names to such objects.
 
 use super::Declaration;
-use crate::parse::package::schema;
-use crate::parse::package::syntax::Expr;
-use crate::parse::package::value::{Object, Value};
+use crate::reader::schema;
+use crate::reader::syntax::Expr;
+use crate::reader::value::{Object, Value};
 
 /// Only a tool has one of these.
 const SCHEMA_KEYS: [&str; 3] = ["inputSchema", "input_schema", "inputShape"];

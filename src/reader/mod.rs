@@ -4,7 +4,6 @@
 //! declares a tool; `evaluate` follows constants, imports and helpers for them. What is not understood is unknown.
 
 pub mod archive;
-pub mod download;
 mod evaluate;
 mod forms;
 mod lower;

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::{Declaration, Parameters};
-use crate::parse::package::evaluate::Arguments;
-use crate::parse::package::syntax::Function;
-use crate::parse::package::value::{ScopeId, Value};
+use crate::reader::evaluate::Arguments;
+use crate::reader::syntax::Function;
+use crate::reader::value::{ScopeId, Value};
 use crate::text::pattern;
 
 /// `call_tool` and `list_tools` register a dispatcher, and no tool.

@@ -9,8 +9,8 @@ use ruff_python_ast::{self as ast, PySourceType, Stmt};
 use ruff_text_size::Ranged;
 
 use super::blocks::{BlockKind, Blocks};
-use crate::parse::package::forms::HINTS;
-use crate::parse::package::syntax::{Block, Class, Expr, Function, Parameter};
+use crate::reader::forms::HINTS;
+use crate::reader::syntax::{Block, Class, Expr, Function, Parameter};
 
 pub fn module(text: &str) -> Block {
     let parsed = ruff_python_parser::parse_unchecked_source(text, PySourceType::Python);

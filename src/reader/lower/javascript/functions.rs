@@ -6,8 +6,8 @@ use oxc_ast::ast::{self, ClassElement, Expression, Statement};
 use oxc_ast_visit::Visit;
 
 use super::Lowering;
-use crate::parse::package::lower::blocks::BlockKind;
-use crate::parse::package::syntax::{Class, Expr, Parameter};
+use crate::reader::lower::blocks::BlockKind;
+use crate::reader::syntax::{Class, Expr, Parameter};
 
 impl Lowering {
     pub(super) fn function(&mut self, function: &ast::Function) -> Expr {

@@ -2,9 +2,9 @@
 //! `server.registerTool(name, config, handler)`, and helpers that are called like them.
 
 use super::{Declaration, HINTS, Parameters};
-use crate::parse::package::evaluate::Arguments;
-use crate::parse::package::schema;
-use crate::parse::package::value::{Object, Value};
+use crate::reader::evaluate::Arguments;
+use crate::reader::schema;
+use crate::reader::value::{Object, Value};
 use crate::text::pattern;
 
 pub fn registers(callee: &str) -> bool {

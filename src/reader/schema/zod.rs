@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::{Builder, Property};
-use crate::parse::package::value::{Foreign, Object, Value};
+use crate::reader::value::{Foreign, Object, Value};
 
 /// A chain of modifiers is followed this far.
 const LONGEST_CHAIN: usize = 60;

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::parse::package::forms;
-use crate::parse::package::syntax::{Block, Expr, Function, Name, Parameter};
+use crate::reader::forms;
+use crate::reader::syntax::{Block, Expr, Function, Name, Parameter};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum BlockKind {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use crate::parse::package::syntax::{Block, Expr};
+use crate::reader::syntax::{Block, Expr};
 
 pub fn module(text: &str) -> Block {
     let value = serde_json::from_str(text.trim_start_matches('\u{feff}'));

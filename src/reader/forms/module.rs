@@ -1,8 +1,8 @@
 //! A file that is one tool, and exports its name, description and schema one by one.
 
 use super::{Declaration, literal};
-use crate::parse::package::evaluate::Evaluator;
-use crate::parse::package::value::{Object, ScopeId};
+use crate::reader::evaluate::Evaluator;
+use crate::reader::value::{Object, ScopeId};
 
 const EXPORTS: [(&str, &[&str]); 6] = [
     ("name", &["name", "toolName", "method"]),

@@ -6,7 +6,7 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, BoolOp, InterpolatedStringElement, Operator};
 
 use super::{Lowering, offset_of};
-use crate::parse::package::syntax::{Call, Expr};
+use crate::reader::syntax::{Call, Expr};
 
 impl Lowering {
     pub(super) fn expression(&mut self, expression: &ast::Expr) -> Expr {

@@ -12,7 +12,7 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
 
 use super::blocks::{BlockKind, Blocks};
-use crate::parse::package::syntax::{Block, Expr};
+use crate::reader::syntax::{Block, Expr};
 
 pub fn module(path: &str, text: &str) -> Block {
     let allocator = Allocator::default();

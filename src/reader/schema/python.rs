@@ -3,8 +3,8 @@
 use serde_json::{Value as Json, json};
 
 use super::{Builder, Property, object_schema};
-use crate::parse::package::syntax::{Class, Expr, Function, Parameter};
-use crate::parse::package::value::{Foreign, ScopeId, Value};
+use crate::reader::syntax::{Class, Expr, Function, Parameter};
+use crate::reader::value::{Foreign, ScopeId, Value};
 
 const GENERICS: [&str; 13] = [
     "Annotated",

@@ -1,10 +1,10 @@
 //! A class that is one tool, with its name, description and schema as members, or as what it gives to `super`.
 
 use super::{Declaration, literal};
-use crate::parse::package::evaluate::{Arguments, Evaluator};
-use crate::parse::package::schema;
-use crate::parse::package::syntax::{Class, SUPER_ARGUMENTS};
-use crate::parse::package::value::{Object, ScopeId, Value};
+use crate::reader::evaluate::{Arguments, Evaluator};
+use crate::reader::schema;
+use crate::reader::syntax::{Class, SUPER_ARGUMENTS};
+use crate::reader::value::{Object, ScopeId, Value};
 
 const MEMBERS: [(&str, &[&str]); 5] = [
     ("name", &["name", "toolName", "getName", "get_name"]),
