@@ -4,7 +4,15 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 /// Everything else counts, so a new module is covered unless it is named here.
-const CHANGES_NO_TABLE: [&str; 3] = ["cli", "demo", "output"];
+const CHANGES_NO_TABLE: [&str; 7] = [
+    "report",
+    "publication",
+    "review",
+    "inspect",
+    "site",
+    "demo",
+    "cli",
+];
 
 pub fn of(source: &Path) -> io::Result<String> {
     let mut files = Vec::new();

@@ -1,20 +1,24 @@
 //! A monthly census of the MCP ecosystem. This crate is the `mcp-census` command; see the README.
 //!
 //! The modules are layers, and each imports only those before it in `tests/layers.rs`. `collect` fills `raw/`
-//! through `net`, `analyze` turns that into `tables/` by the rules of `judge`, and `output` reads the tables.
+//! through `net`, `analyze` turns that into `tables/` by the rules of `judge`, and the layers after it read the tables.
 
 mod analyze;
 mod cli;
 mod collect;
 mod compare;
 mod demo;
+mod inspect;
 mod judge;
 mod model;
 mod net;
-mod output;
 mod parse;
 mod process;
+mod publication;
 mod reader;
+mod report;
+mod review;
+mod site;
 mod store;
 mod tables;
 mod text;

@@ -6,14 +6,29 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-const LAYERS: [&str; 15] = [
-    "text", "process", "model", "store", "net", "parse", "reader", "collect", "judge", "tables",
-    "compare", "analyze", "output", "demo", "cli",
+const LAYERS: [&str; 19] = [
+    "text",
+    "process",
+    "model",
+    "store",
+    "net",
+    "parse",
+    "reader",
+    "collect",
+    "judge",
+    "tables",
+    "compare",
+    "analyze",
+    "report",
+    "publication",
+    "review",
+    "inspect",
+    "site",
+    "demo",
+    "cli",
 ];
-/// These are functions of what is stored, so they import neither `net` nor `collect`.
-const OFFLINE: [&str; 7] = [
-    "parse", "reader", "judge", "tables", "compare", "analyze", "output",
-];
+/// The others are functions of what is stored, so they import neither `net` nor `collect`.
+const ONLINE: [&str; 4] = ["net", "collect", "demo", "cli"];
 
 fn source() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src")
@@ -41,7 +56,7 @@ fn forbidden_in(layer: &str, code: &str) -> Vec<String> {
     let position = |name: &str| LAYERS.iter().position(|known| *known == name);
     let is_forbidden = |named: &&str| {
         position(named) > position(layer)
-            || (OFFLINE.contains(&layer) && ["net", "collect"].contains(named))
+            || (!ONLINE.contains(&layer) && ["net", "collect"].contains(named))
     };
     let named = paths
         .find_iter(code)

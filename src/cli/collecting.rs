@@ -12,8 +12,8 @@ use super::{print, runtime};
 use crate::analyze::{self, Criteria};
 use crate::collect::{Job, dry_run, evidence};
 use crate::demo::{self, Month};
-use crate::output::report::{self, Templates, summary};
 use crate::process::stop::Incomplete;
+use crate::report::{self, Templates, summary};
 
 /// Take a census: crawl, ask for evidence, analyze and report. Run it again to resume
 #[derive(Args)]

@@ -11,10 +11,10 @@ use super::{json_line, print};
 use crate::analyze::history::History;
 use crate::analyze::{self, Criteria};
 use crate::compare::Comparison;
-use crate::output::diff;
-use crate::output::report::{self, summary};
-use crate::output::show::latest::{self, Looks};
+use crate::inspect::diff;
+use crate::inspect::show::latest::{self, Looks};
 use crate::process::progress;
+use crate::report::{self, summary};
 use crate::store::{Census, Locked};
 
 /// Rebuild tables/ from raw/, offline
@@ -104,7 +104,7 @@ impl Show {
             ),
             Format::Text => print([profiles
                 .values()
-                .map(|profile| crate::output::show::text::lines(profile).join("\n"))
+                .map(|profile| crate::inspect::show::text::lines(profile).join("\n"))
                 .collect::<Vec<_>>()
                 .join("\n\n")]),
         }

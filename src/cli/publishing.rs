@@ -10,10 +10,11 @@ use super::options::{Judging, Wording};
 use super::{print, values};
 use crate::analyze::{self, Criteria};
 use crate::model::disclosure::NamingPolicy;
-use crate::output::report::Templates;
-use crate::output::{notices, publish, site};
 use crate::process::progress;
+use crate::report::Templates;
+use crate::review::notices;
 use crate::store::Locked;
+use crate::{publication, site};
 
 #[derive(Args)]
 struct AsOf {
@@ -109,12 +110,12 @@ impl Publish {
         if !locked.census.manifest.complete {
             progress::warn("this census is incomplete, and its report says so");
         }
-        let options = publish::Options {
+        let options = publication::Options {
             author: templates.author.clone(),
             policy: self.as_of.policy(self.require_notice),
             correction: self.correction,
         };
-        print(publish::publish(
+        print(publication::publish(
             &locked.census,
             &criteria,
             &templates,

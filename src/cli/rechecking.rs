@@ -11,7 +11,7 @@ use super::{options, print, runtime};
 use crate::analyze;
 use crate::collect::recheck::{self, Choice};
 use crate::collect::{Job, dry_run};
-use crate::output::recheck_summary;
+use crate::inspect::recheck_summary;
 use crate::store::Locked;
 use crate::store::manifest::{EvidenceStage, Selection};
 

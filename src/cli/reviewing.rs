@@ -10,10 +10,10 @@ use super::options::Judging;
 use super::print;
 use crate::analyze::{self, Criteria};
 use crate::model::review::{Review, ReviewQuestion};
-use crate::output::review::import::{Import, Imported, Reviewer};
-use crate::output::review::read::Sheet;
-use crate::output::review::{self, export};
 use crate::process::progress;
+use crate::review::sheet::import::{Import, Imported, Reviewer};
+use crate::review::sheet::read::Sheet;
+use crate::review::sheet::{self, export};
 use crate::store::verdicts::Verdicts;
 use crate::store::{Locked, files};
 use crate::tables::Folder;
@@ -80,7 +80,7 @@ impl ReviewCommand {
                 let queue = Queue::open(&paths)?;
                 let is_wanted = |item: &&ReviewItem| {
                     let is_open = item.review == Review::Unreviewed
-                        || review::is_open(item, &queue.criteria.verdicts);
+                        || sheet::is_open(item, &queue.criteria.verdicts);
                     (all || is_open) && (kind.is_empty() || kind.contains(&item.question))
                 };
                 queue.export(&paths.file, queue.items.iter().filter(is_wanted))
@@ -153,7 +153,7 @@ impl Queue {
                 counted(rows.len(), "question"),
                 path.display()
             ),
-            review::what_is_left(&self.items, verdicts),
+            sheet::what_is_left(&self.items, verdicts),
         ])
     }
 
@@ -184,7 +184,7 @@ impl Queue {
                 self.criteria.reviews_path.display(),
                 paths.dir.display()
             ),
-            review::what_is_left(&self.items, &verdicts),
+            sheet::what_is_left(&self.items, &verdicts),
         ])
     }
 }

@@ -11,15 +11,15 @@ use super::options::Network;
 use super::{BAD_INPUT_STATUS, json_line, print, runtime, values};
 use crate::collect::packages::reader;
 use crate::collect::probe::{Endpoint, Prober};
+use crate::inspect::scan::baseline::Baseline;
+use crate::inspect::scan::input::Input;
+use crate::inspect::scan::{self, Problem, sarif};
 use crate::judge::lists::ListStatus;
 use crate::judge::observation::Observation;
 use crate::judge::rules::Rules;
 use crate::model::sent::Stage;
 use crate::model::site::Hosting;
 use crate::net::{Agent, Net, Visit};
-use crate::output::scan::baseline::Baseline;
-use crate::output::scan::input::Input;
-use crate::output::scan::{self, Problem, sarif};
 use crate::process::progress;
 use crate::text::{counted, escape};
 

@@ -9,15 +9,17 @@ use super::Month;
 use crate::analyze::{self, Criteria};
 use crate::collect::Job;
 use crate::collect::recheck::{self, Choice};
+use crate::inspect::recheck_summary;
 use crate::model::disclosure::{FollowUp, NamingPolicy};
 use crate::model::review::{Review, ReviewQuestion};
-use crate::output::report::Templates;
-use crate::output::{notices, publish, recheck_summary, site};
+use crate::report::Templates;
+use crate::review::notices;
 use crate::store::manifest::{self, Selection};
 use crate::store::verdicts::{Verdict, Verdicts};
 use crate::store::{Locked, files};
 use crate::tables::Folder;
 use crate::tables::reviewed::ReviewItem;
+use crate::{publication, site};
 
 pub const FOLDER: &str = "walkthrough";
 pub const SITE: &str = "site";
@@ -44,7 +46,7 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
                 NOTICE_DAYS + 1,
                 None,
             );
-            publish::publish(&locked.census, &criteria, templates, &options, &public)?;
+            publication::publish(&locked.census, &criteria, templates, &options, &public)?;
         }
         publications.push(public.clone());
         latest = Some((locked, criteria, public));
@@ -58,7 +60,7 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
         policy: NamingPolicy::on(today),
     };
     notices::write(&locked.census, templates, &letters, &home.join("notices"))?;
-    publish::publish(
+    publication::publish(
         &locked.census,
         &criteria,
         templates,
@@ -80,7 +82,7 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
     .await?;
     let changes = recheck_summary::conclude(&mut locked, recheck, &criteria)?;
     let correction = format!("The first edition did not say that {FIXER} had fixed its finding.");
-    publish::publish(
+    publication::publish(
         &locked.census,
         &criteria,
         templates,
@@ -119,8 +121,12 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
     Ok(lines)
 }
 
-fn edition(census_day: NaiveDate, days_later: u64, correction: Option<String>) -> publish::Options {
-    publish::Options {
+fn edition(
+    census_day: NaiveDate,
+    days_later: u64,
+    correction: Option<String>,
+) -> publication::Options {
+    publication::Options {
         author: Some(AUTHOR.into()),
         policy: NamingPolicy::on(census_day + Days::new(days_later)),
         correction,

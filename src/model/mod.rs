@@ -4,6 +4,7 @@ pub mod accusation;
 pub mod attempt;
 pub mod change;
 pub mod disclosure;
+pub mod edition;
 pub mod evidence;
 pub mod failure;
 pub mod finding;

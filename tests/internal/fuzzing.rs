@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
+use crate::inspect::scan;
+use crate::inspect::scan::input::Input;
 use crate::judge::observation::Observation;
 use crate::judge::outcome::Outcome;
 use crate::judge::rules::Rules;
 use crate::model::attempt::Attempt;
-use crate::output::scan;
-use crate::output::scan::input::Input;
 use crate::parse::registry::catalog::Catalog;
 use crate::parse::registry::dump::Dump;
 use crate::parse::{challenge, rpc};

@@ -4,11 +4,11 @@ use proptest::prelude::*;
 use serde_json::{Map, Value, json};
 
 use crate::demo::loopback::Answer;
+use crate::inspect::scan;
+use crate::inspect::scan::input::Input;
 use crate::internal::rig::{Rig, endpoint, listing_each};
 use crate::internal::support::rules;
 use crate::judge::lists::ListStatus;
-use crate::output::scan;
-use crate::output::scan::input::Input;
 use crate::tables::Folder;
 use crate::tables::findings::CredentialField;
 

@@ -11,8 +11,8 @@ use crate::demo::specimens::tool;
 use crate::demo::world::entry;
 use crate::internal::rig::{Rig, reanalyzed};
 use crate::model::review::ReviewQuestion;
-use crate::output::publish;
-use crate::output::report::Templates;
+use crate::publication;
+use crate::report::Templates;
 use crate::tables::Folder;
 use crate::tables::findings::{CredentialField, TextFinding};
 use crate::tables::reviewed::ReviewItem;
@@ -46,7 +46,7 @@ async fn gateway() -> Rig {
 fn published(rig: &Rig) -> (Folder, BTreeMap<String, String>) {
     let (_, locked, criteria) = reanalyzed(&rig.path(), None);
     let destination = rig.home.path().join("public");
-    publish::publish(
+    publication::publish(
         &locked.census,
         &criteria,
         &Templates::default(),

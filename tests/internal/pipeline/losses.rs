@@ -11,7 +11,7 @@ use crate::analyze::{self, Criteria};
 use crate::demo::world::entry;
 use crate::internal::rig::{Rig, outcomes, published, reanalyzed, run_into};
 use crate::model::change::Headline;
-use crate::output::report::{self, Templates};
+use crate::report::{self, Templates};
 use crate::store::{Census, Locked, Raw};
 use crate::tables::context::Trend;
 use crate::tables::trust::Check;

@@ -10,8 +10,8 @@ use crate::demo::specimens::{self, tool};
 use crate::demo::world::{World, entry};
 use crate::demo::{Month, mcp};
 use crate::internal::rig::{Rig, listing_each, reanalyzed};
-use crate::output::report::{self, Templates};
-use crate::output::review::export;
+use crate::report::{self, Templates};
+use crate::review::sheet::export;
 use crate::store::files;
 
 /// Each text file under `folder`.
@@ -82,7 +82,7 @@ async fn a_servers_text_stays_text_everywhere() {
     review_all(&rig.path(), |_| "confirm");
     let mut outputs = report_of(&rig, None).unwrap();
     let census = crate::store::Census::open(&rig.path()).unwrap();
-    let profile = crate::output::show::profiles(&census, &tables, |_| true)
+    let profile = crate::publication::profile::profiles(&census, &tables, |_| true)
         .unwrap()
         .into_values()
         .next()
@@ -91,7 +91,7 @@ async fn a_servers_text_stays_text_everywhere() {
         ("queue.csv".into(), queue),
         (
             "terminal".into(),
-            crate::output::show::text::lines(&profile).join("\n"),
+            crate::inspect::show::text::lines(&profile).join("\n"),
         ),
     ]);
 

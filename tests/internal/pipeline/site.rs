@@ -10,8 +10,8 @@ use crate::demo::mcp;
 use crate::demo::specimens::tool;
 use crate::demo::world::entry;
 use crate::internal::rig::{Rig, published, run_into};
-use crate::output::report::Templates;
-use crate::output::site::{self, Options};
+use crate::report::Templates;
+use crate::site::{self, Options};
 
 const HOSTILE: &str = "\"><script>alert(1)</script>\u{202e}";
 

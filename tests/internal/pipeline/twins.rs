@@ -11,7 +11,7 @@ use crate::demo::mcp;
 use crate::demo::specimens::tool;
 use crate::demo::world::entry;
 use crate::internal::rig::{Rig, published};
-use crate::output::report::{Templates, figures};
+use crate::report::{Templates, figures};
 use crate::tables::{self, Cell, Folder};
 
 /// A field and a tool's description that accuse, each beside its innocent twin's.

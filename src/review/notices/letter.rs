@@ -8,7 +8,7 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
 
 use super::Options;
 use super::recipients::Recipient;
-use crate::output::report::Templates;
+use crate::report::Templates;
 use crate::store::Census;
 use crate::text::{self, escape, pattern};
 
@@ -30,7 +30,7 @@ pub fn render(
     form: Form,
 ) -> Result<String> {
     let mut environment = Environment::new();
-    environment.set_syntax(crate::output::report::block_syntax()?);
+    environment.set_syntax(crate::report::block_syntax()?);
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     environment.set_auto_escape_callback(|_| AutoEscape::Custom("letter".into()));
     environment.set_formatter(move |out, _, value| {

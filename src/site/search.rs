@@ -10,8 +10,8 @@ use strum::VariantArray;
 use super::server_page::{Page, ShownMark};
 use super::writer::Writer;
 use crate::judge::auth::Auth;
-use crate::output::report::wording::word;
-use crate::output::show::Profile;
+use crate::publication::profile::Profile;
+use crate::report::wording::word;
 use crate::store::embedded;
 use crate::text::escape;
 

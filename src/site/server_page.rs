@@ -15,7 +15,7 @@ use crate::judge::credential::CredentialKind;
 use crate::model::accusation::Charge;
 use crate::model::label::label;
 use crate::model::package::ArchiveStatus;
-use crate::output::show::{Past, Profile};
+use crate::publication::profile::{Past, Profile};
 use crate::tables::packaged::PackageArchive;
 use crate::tables::probed::{Endpoint, Tool};
 use crate::tables::reviewed::Disclosure;

@@ -10,9 +10,10 @@ use serde_json::Value;
 
 use super::writer::LANGUAGES;
 use crate::model::change::Headline;
-use crate::output::publish::editions::{Edition, Publication};
-use crate::output::publish::{CHECKSUMS, SERVERS_FILE};
-use crate::output::report::{Document, FIGURES_FILE};
+use crate::model::edition::Edition;
+use crate::publication::editions::Publication;
+use crate::publication::{CHECKSUMS, SERVERS_FILE};
+use crate::report::{Document, FIGURES_FILE};
 use crate::store::Manifest;
 use crate::text::{file_name, json, pattern};
 

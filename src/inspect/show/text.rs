@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::{Past, Profile};
+use crate::publication::profile::{Past, Profile};
 use crate::tables::findings::CredentialField;
 use crate::tables::packaged::PackageArchive;
 use crate::tables::probed::Endpoint;

@@ -4,6 +4,7 @@
 pub mod editions;
 mod live_keys;
 mod paperwork;
+pub mod profile;
 mod servers;
 mod tables;
 mod withheld;
@@ -15,9 +16,9 @@ use anyhow::Result;
 use self::editions::{Earlier, Publication};
 pub use self::paperwork::{CHECKSUMS, SERVERS_FILE};
 use self::withheld::Withheld;
-use super::report::{self, Templates, figures};
 use crate::analyze::Criteria;
 use crate::model::disclosure::NamingPolicy;
+use crate::report::{self, Templates, figures};
 use crate::store::destination::Destination;
 use crate::store::{Census, embedded, files};
 use crate::tables::Folder;
@@ -66,7 +67,7 @@ pub fn publish(
             &draft.join("report"),
             &figures,
             templates,
-            Some(&publication),
+            Some(&publication.imprint()),
         )?;
         servers::write(census, criteria, &options.policy, draft, &mut redactor)?;
         write_method(draft, criteria, templates)?;

@@ -9,14 +9,14 @@ use super::downloads::Files;
 use super::months::{self, Month};
 use super::writer::{Language, Writer};
 use crate::model::change::Headline;
-use crate::output::report::chart::{self, Chart};
-use crate::output::report::drawing::Drawing;
-use crate::output::report::wording::{DateFormat, word};
-use crate::output::report::{Document, Templates, html};
+use crate::report::chart::{self, Chart};
+use crate::report::drawing::Drawing;
+use crate::report::wording::{DateFormat, word};
+use crate::report::{Document, Templates, html};
 use crate::text::pattern;
 
 /// It is also a page of the docs.
-const FOR_OPERATORS: &str = include_str!("../../../docs/operators.md");
+const FOR_OPERATORS: &str = include_str!("../../docs/operators.md");
 
 pub fn write(
     writer: &mut Writer,

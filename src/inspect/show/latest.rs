@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::{Part, Past, Profile};
 use crate::analyze::{Criteria, JudgedTables, results};
 use crate::model::disclosure::State;
+use crate::publication::profile::{self, Part, Past, Profile};
 use crate::store::Census;
 
 /// A census and its rechecks, oldest first.
@@ -27,14 +27,14 @@ impl Looks {
 
     /// The servers that a name or a URL stands for.
     pub fn names_for(&self, wanted: &str) -> Result<BTreeSet<String>> {
-        super::names_for(self.0.iter().map(|(_, tables)| &tables.folder), wanted)
+        super::lookup::names_for(self.0.iter().map(|(_, tables)| &tables.folder), wanted)
     }
 
     /// Without their history.
     pub fn profiles(&self, is_wanted: &dyn Fn(&str) -> bool) -> Result<BTreeMap<String, Profile>> {
         let mut latest = BTreeMap::<String, Profile>::new();
         for (run, tables) in &self.0 {
-            for (name, mut profile) in super::profiles(run, &tables.folder, is_wanted)? {
+            for (name, mut profile) in profile::profiles(run, &tables.folder, is_wanted)? {
                 // The census knows how far a judged finding has come, whether or not the recheck saw it.
                 let mut earlier = latest
                     .remove(&name)

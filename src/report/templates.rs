@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::Imprint;
 use super::article::Document;
 use crate::judge::rules::merge;
-use crate::output::publish::editions::Publication;
 use crate::store::{embedded, files};
 use crate::text::decode::{self, Otherwise};
 use crate::text::pattern;
@@ -83,7 +83,7 @@ impl Templates {
         })
     }
 
-    pub fn author_of<'t>(&'t self, publication: Option<&'t Publication>) -> Option<&'t str> {
+    pub fn author_of<'t>(&'t self, publication: Option<&'t Imprint>) -> Option<&'t str> {
         publication.map_or(&self.author, |it| &it.author).as_deref()
     }
 

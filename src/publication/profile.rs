@@ -1,12 +1,8 @@
 //! All that a census holds about one server, with its results in the runs around it.
 
-pub mod changes;
-pub mod latest;
-pub mod text;
+use std::collections::{BTreeMap, HashMap};
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::analyze::results::RESULTS_KEPT;
@@ -27,7 +23,6 @@ use crate::text::secrets;
 
 pub const MARK_MEANS: &str =
     "Verified means that nothing is plainly wrong in public data. It never means safe.";
-const SUGGESTIONS: usize = 5;
 
 /// One line of `show --format json`.
 #[derive(Serialize, Deserialize)]
@@ -260,62 +255,4 @@ pub fn profiles(
         Ok(())
     })?;
     Ok(profiles)
-}
-
-/// The servers that a name or a URL stands for.
-pub fn names_for<'t>(
-    folders: impl Iterator<Item = &'t Folder>,
-    wanted: &str,
-) -> Result<BTreeSet<String>> {
-    let mut known = Vec::new();
-    for tables in folders {
-        tables.for_each(|server: Server| known.push((server.name.clone(), server.name)))?;
-        tables.for_each(|remote: Remote| known.push((remote.url, remote.server)))?;
-    }
-    let loosely = |text: &str| text.trim().trim_end_matches('/').to_lowercase();
-    let loose = loosely(wanted);
-    let matching = |is_match: &dyn Fn(&str) -> bool| {
-        known
-            .iter()
-            .filter(|(key, _)| is_match(key))
-            .map(|(_, name)| name.clone())
-            .collect()
-    };
-    let found: [BTreeSet<_>; 2] = [
-        matching(&|key| key == wanted),
-        matching(&|key| loosely(key) == loose),
-    ];
-    if let Some(names) = found.into_iter().find(|names| !names.is_empty()) {
-        return Ok(names);
-    }
-    let likeness = |key: &str| {
-        let part = loosely(key.rsplit('/').next().unwrap_or_default());
-        let key = loosely(key);
-        let by_spelling = strsim::normalized_levenshtein(&key, &loose)
-            .max(strsim::normalized_levenshtein(&part, &loose));
-        let for_containing = if key.contains(&loose) { 1.0 } else { 0.0 };
-        by_spelling + for_containing
-    };
-    let of_its_kind = known
-        .iter()
-        .filter(|(key, _)| key.contains("://") == wanted.contains("://"));
-    let mut near: Vec<_> = of_its_kind
-        .map(|(key, _)| (likeness(key), key.as_str()))
-        .filter(|(likeness, _)| *likeness >= 0.5)
-        .collect();
-    near.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
-    near.dedup();
-    let near: String = near
-        .iter()
-        .take(SUGGESTIONS)
-        .map(|(_, key)| format!("\n  {}", crate::text::escape::visible(key)))
-        .collect();
-    bail!(
-        "this census has no server or URL `{wanted}`{}{near}",
-        if near.is_empty() {
-            ""
-        } else {
-            "; did you mean one of these?"
-        }
-    )
 }

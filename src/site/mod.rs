@@ -15,7 +15,7 @@ use anyhow::Result;
 use url::Url;
 
 use self::writer::Writer;
-use super::report::Templates;
+use crate::report::Templates;
 use crate::store::destination::{Destination, Paths};
 use crate::store::files;
 use crate::text::counted;

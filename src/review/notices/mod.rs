@@ -11,8 +11,8 @@ use chrono::NaiveDate;
 
 use self::letter::Form;
 use self::recipients::Recipient;
-use super::report::Templates;
 use crate::model::disclosure::NamingPolicy;
+use crate::report::Templates;
 use crate::store::destination::{self, Destination, Paths};
 use crate::store::{Census, files};
 use crate::text::{counted, escape, file_name};

@@ -8,8 +8,8 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
 
 use super::Options;
 use super::months::{self, Month};
-use crate::output::report::wording::word;
-use crate::output::report::{self, Templates, wording};
+use crate::report::wording::word;
+use crate::report::{self, Templates, wording};
 use crate::store::files;
 use crate::text::{self, escape};
 

@@ -7,11 +7,11 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use rusqlite::Connection;
 
+use super::profile::{self, Part, Past, Profile};
 use super::withheld;
 use crate::analyze::{Criteria, results};
 use crate::judge::checks::score::Mark;
 use crate::model::disclosure::NamingPolicy;
-use crate::output::show::{self, Part, Past, Profile};
 use crate::store::{Census, scratch};
 use crate::tables::Folder;
 use crate::tables::reviewed::Disclosure;
@@ -35,7 +35,7 @@ pub fn write(
         insert.execute((server, serde_json::to_string(part)?))?;
         Ok(())
     };
-    show::for_each_part(public, &mut keep)?;
+    profile::for_each_part(public, &mut keep)?;
     let own_rechecks = census.rechecks();
     for run in results::runs_around(census) {
         let is_own = own_rechecks

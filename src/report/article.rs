@@ -8,9 +8,9 @@ use minijinja::context;
 use minijinja::value::{Serde, Value};
 use parking_lot::Mutex;
 
+use super::Imprint;
 use super::chart::Chart;
 use super::{Figures, Templates, environment};
-use crate::output::publish::editions::Publication;
 use crate::text::pattern;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,7 +54,7 @@ pub fn render(
     language: &str,
     document: Document,
     figures: &Figures,
-    publication: Option<&Publication>,
+    publication: Option<&Imprint>,
 ) -> Result<Rendered> {
     let charts = Arc::new(Mutex::new(Vec::new()));
     let mut environment = environment::new(templates, language, &charts)?;

@@ -25,12 +25,23 @@ use self::blog::FrontMatter;
 pub use self::environment::block_syntax;
 pub use self::figures::Figures;
 pub use self::templates::Templates;
-use super::publish::editions::Publication;
+use crate::model::disclosure::NamingPolicy;
+use crate::model::edition::Edition;
 use crate::process::threads::side_by_side;
 use crate::store::{Locked, embedded, files};
 use crate::tables::Folder;
 
 pub const FIGURES_FILE: &str = "figures.json";
+
+/// What the report of a publication says of it. Templates see this as `publication`.
+#[derive(serde::Serialize)]
+pub struct Imprint {
+    pub author: Option<String>,
+    #[serde(flatten)]
+    pub policy: NamingPolicy,
+    /// The first one first.
+    pub editions: Vec<Edition>,
+}
 
 /// Rebuilds `report/` from the tables as they are.
 pub fn rebuild(locked: &mut Locked, templates: &Templates) -> Result<Figures> {
@@ -49,7 +60,7 @@ pub fn write(
     folder: &Path,
     figures: &Figures,
     templates: &Templates,
-    publication: Option<&Publication>,
+    publication: Option<&Imprint>,
 ) -> Result<()> {
     files::write(
         &folder.join(FIGURES_FILE),
@@ -108,7 +119,7 @@ fn write_chart(path: &Path, chart: &chart::Chart) -> Result<()> {
 }
 
 /// That of the first edition, or else of the census.
-fn date_of(figures: &Figures, publication: Option<&Publication>) -> String {
+fn date_of(figures: &Figures, publication: Option<&Imprint>) -> String {
     let first_edition = publication.and_then(|it| it.editions.first());
     let census_day = || {
         Some(

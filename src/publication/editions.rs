@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Options;
 use crate::model::disclosure::NamingPolicy;
-use crate::output::report::{FIGURES_FILE, Figures};
+use crate::model::edition::Edition;
+use crate::report::{FIGURES_FILE, Figures, Imprint};
 use crate::store::{Census, Manifest};
 use crate::text::{escape, json, shorten};
 
@@ -26,16 +26,15 @@ pub struct Publication {
     pub editions: Vec<Edition>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Edition {
-    pub number: usize,
-    pub date: NaiveDate,
-    /// The figures that differ from the edition before. The rows are left out, since one may name what was withdrawn.
-    pub changed: Vec<String>,
-    pub correction: Option<String>,
-}
-
 impl Publication {
+    pub fn imprint(&self) -> Imprint {
+        Imprint {
+            author: self.author.clone(),
+            policy: self.policy,
+            editions: self.editions.clone(),
+        }
+    }
+
     /// A publication from before editions were kept is a first one, of the census date.
     pub fn read(folder: &Path, manifest: &Manifest) -> Result<Self> {
         let path = folder.join(FILE);

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::Profile;
 use super::text::{or_dash, subject_of};
 use crate::judge::lists::ListStatus;
 use crate::model::disclosure::State;
+use crate::publication::profile::Profile;
 use crate::text::escape;
 
 /// Empty when nothing changed.
