@@ -8,6 +8,7 @@ mod cli;
 mod collect;
 mod compare;
 mod demo;
+mod disclosure;
 mod inspect;
 mod judge;
 mod model;

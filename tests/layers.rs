@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-const LAYERS: [&str; 19] = [
+const LAYERS: [&str; 20] = [
     "text",
     "process",
     "model",
@@ -17,6 +17,7 @@ const LAYERS: [&str; 19] = [
     "collect",
     "judge",
     "tables",
+    "disclosure",
     "compare",
     "analyze",
     "report",

@@ -2,14 +2,15 @@
 
 use super::Analysis;
 use super::allowance::Allowance;
-use super::fields::{FieldRows, Fields, Located};
-use super::former_verdicts::FormerVerdicts;
+use super::fields::{FieldRows, Fields};
 use super::plain_tools::Measures;
+use crate::disclosure::former_verdicts::FormerVerdicts;
 use crate::judge::auth::{Auth, Oauth};
 use crate::judge::checks::Seen;
 use crate::judge::credential::matches_by_name_alone;
 use crate::judge::credential::owner::Operator;
 use crate::judge::lists::ListStatus;
+use crate::judge::located::Located;
 use crate::judge::observation::{Observation, Session};
 use crate::judge::outcome::auth_by_first_reply;
 use crate::judge::server::{Opened, Server, TextFinding};

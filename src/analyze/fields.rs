@@ -6,25 +6,21 @@ use strum::EnumMessage;
 
 use super::Analysis;
 use super::allowance::Allowance;
-use super::former_verdicts::FormerVerdicts;
 use super::ownership::Ownership;
-use super::review_queue::Occurrence;
+use crate::disclosure::decision::Decision;
+use crate::disclosure::former_verdicts::FormerVerdicts;
+use crate::disclosure::review_queue::Occurrence;
 use crate::judge::credential::owner::{NamedBy, Owner};
 use crate::judge::credential::{CredentialKind, FieldClass, LookAlike, Rule};
+use crate::judge::located::{LONGEST_NAME, LONGEST_QUOTATION, Located, name_of};
 use crate::judge::review_ids;
 use crate::judge::schema::Field;
 use crate::judge::server::{Credential, Server};
-use crate::judge::tool::Tool;
 use crate::model::listing::Listing;
 use crate::model::review::{Review, ReviewQuestion, Sample};
-use crate::store::decision::Decision;
 use crate::tables::findings::{CredentialField, ExcludedField};
 use crate::tables::reviewed::ReviewItem;
 use crate::text::shorten;
-
-/// A name is repeated in each of its fields' rows, so a huge one would multiply.
-const LONGEST_NAME: usize = 1000;
-pub const LONGEST_QUOTATION: usize = 1000;
 
 #[derive(Default)]
 pub struct FieldRows {
@@ -43,38 +39,6 @@ pub struct Fields<'f> {
     pub listings: &'f [&'f Listing],
 }
 
-/// One field of one tool.
-pub struct Located<'l> {
-    pub tool: &'l Tool<'l>,
-    pub field: &'l Field<'l>,
-    all_fields: &'l [Field<'l>],
-    /// Its id in review format 1, by which the samples are still drawn.
-    pub former_id: String,
-}
-
-impl<'l> Located<'l> {
-    pub fn new(tool: &'l Tool, field: &'l Field, all_fields: &'l [Field]) -> Self {
-        let former_id = review_ids::format_1::credential(name_of(tool), field);
-        Self {
-            tool,
-            field,
-            all_fields,
-            former_id,
-        }
-    }
-
-    /// Whether no field before it in its tool has its name and description.
-    pub fn is_first_of_its_kind(&self) -> bool {
-        let field = self.field;
-        let is_alike = |other: &&Field| {
-            other.name == field.name
-                && other.first_text("description") == field.first_text("description")
-        };
-        let first = self.all_fields.iter().find(is_alike);
-        first.is_some_and(|first| first.pointer == field.pointer)
-    }
-}
-
 /// The verdicts on one question about a field.
 struct Reviewed {
     /// A new verdict is stored under these. The first is the id of its row.
@@ -82,10 +46,6 @@ struct Reviewed {
     /// Earlier verdicts may stand under these too.
     other_keys: Vec<String>,
     decision: Decision,
-}
-
-pub fn name_of<'t>(tool: &'t Tool) -> &'t str {
-    &tool.name[..tool.name.floor_char_boundary(LONGEST_NAME)]
 }
 
 fn description_of(field: &Field) -> Option<String> {

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use strum::VariantArray;
 
+use crate::disclosure::verdicts::Verdicts;
 use crate::judge::rules::Rules;
 use crate::process::progress;
-use crate::store::verdicts::Verdicts;
 use crate::store::{Census, Raw, embedded, files, layout};
-use crate::tables::{self, Folder};
+use crate::tables::{self, Folder, JudgedTables};
 use crate::text::fingerprint;
 
 const EARLIER: &str = "earlier censuses";
@@ -23,13 +23,6 @@ pub struct Criteria {
     pub reviews_path: PathBuf,
     pub(super) rules_path: Option<PathBuf>,
     pub(super) chosen_reviews_path: Option<PathBuf>,
-}
-
-/// The tables of a census, in the census or else in a temporary folder.
-pub struct JudgedTables {
-    pub folder: Folder,
-    pub rules_version: String,
-    scratch: Option<tempfile::TempDir>,
 }
 
 impl Criteria {
@@ -161,13 +154,8 @@ impl Criteria {
             "Judging {} by today's rules and reviews.",
             census.manifest.name
         ));
-        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-        let folder = Folder(scratch.path().to_owned());
-        super::judge(census, self, &folder)?;
-        Ok(JudgedTables {
-            folder,
-            rules_version: self.rules.version.clone(),
-            scratch: Some(scratch),
+        JudgedTables::aside(&self.rules.version, |folder| {
+            super::judge(census, self, folder).map(drop)
         })
     }
 
@@ -194,21 +182,5 @@ impl Criteria {
                 self.reviews_path.display()
             ));
         }
-    }
-}
-
-impl JudgedTables {
-    pub fn is_judged_aside(&self) -> bool {
-        self.scratch.is_some()
-    }
-    /// `None` when it has no tables that this version can read.
-    pub fn own(census: &Census) -> Option<Self> {
-        let folder = Folder(census.tables());
-        let rules_version = census.manifest.rules_version.clone()?;
-        folder.is_readable().then_some(Self {
-            folder,
-            rules_version,
-            scratch: None,
-        })
     }
 }

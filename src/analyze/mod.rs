@@ -3,11 +3,8 @@
 mod allowance;
 mod context;
 mod counts;
-mod disclosures;
 mod endpoints;
 mod fields;
-mod fixes;
-mod former_verdicts;
 pub mod history;
 mod inputs;
 mod listings;
@@ -17,7 +14,6 @@ mod plain_tools;
 mod probes;
 mod requests;
 pub mod results;
-mod review_queue;
 mod text_findings;
 mod trust;
 
@@ -25,9 +21,10 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 
-pub use self::inputs::{Criteria, JudgedTables};
+pub use self::inputs::Criteria;
 use self::plain_tools::PlainTools;
-use self::review_queue::Queue;
+use crate::disclosure::review_queue::Queue;
+use crate::disclosure::{fixes, rows};
 use crate::judge::text::Audience;
 use crate::parse::evidence::facts::Facts;
 use crate::parse::registry::catalog::Catalog;
@@ -67,7 +64,7 @@ pub fn rebuild(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
         let folder = Folder(draft.to_owned());
         let summary = judge(census, criteria, &folder)?;
         counts::write(&census.manifest.name, &folder)?;
-        fixes::record(census, criteria, &folder)?;
+        fixes::record(census, &|recheck| criteria.tables_of(recheck), &folder)?;
         context::write(census, criteria, &summary, &folder)?;
         memory::give_back();
         Ok(summary.counts)
@@ -162,7 +159,7 @@ fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result
         ("tools", probed.values().map(|it| it.seen.tools).sum()),
         ("requests", requests),
     ];
-    disclosures::write(census, queue, folder)?;
+    rows::write(census, queue, folder)?;
     Ok(Summary {
         counts: counts
             .into_iter()

@@ -1,10 +1,10 @@
 //! Whose key a field asks for: by the rules, and then by the reviewers.
 
+use crate::disclosure::decision::Decision;
+use crate::disclosure::verdicts::OWN_SERVICE;
 use crate::judge::credential::owner::{Issuer, NamedBy, Operator, Owner};
 use crate::judge::rules::Rules;
 use crate::model::review::Review;
-use crate::store::decision::Decision;
-use crate::store::verdicts::OWN_SERVICE;
 
 #[derive(Default)]
 pub struct Ownership {

@@ -8,7 +8,8 @@ use serde::Deserialize;
 
 use super::Analysis;
 use super::endpoints::{self, Probed, Rows};
-use super::former_verdicts::FormerVerdicts;
+use crate::disclosure::former_verdicts::FormerVerdicts;
+use crate::judge::observation::Observation;
 use crate::model::attempt::Attempt;
 use crate::model::listing::Listing;
 use crate::store::{Position, Raw, Reader};
@@ -20,9 +21,9 @@ const BATCHES_QUEUED_A_WORKER: usize = 8;
 /// Larger records are judged one at a time, so that hostile lists cannot pile up in the queues.
 const LARGE_RECORD: usize = 512 << 10;
 
-pub struct Job<'j> {
+struct Job<'j> {
     url: &'j str,
-    pub listings: Vec<&'j Listing>,
+    listings: Vec<&'j Listing>,
     /// Its latest attempt.
     record: Option<Position>,
 }
@@ -32,7 +33,7 @@ impl Job<'_> {
         self.record.map_or(0, |record| record.size)
     }
 
-    pub fn attempt(&self, log: &mut Reader) -> Result<Option<Attempt>> {
+    fn attempt(&self, log: &mut Reader) -> Result<Option<Attempt>> {
         self.record.map(|record| log.at(record)).transpose()
     }
 
@@ -65,6 +66,22 @@ fn jobs<'a>(analysis: &Analysis<'a>) -> Result<Vec<Job<'a>>> {
             record: latest.get(url).copied(),
         })
         .collect())
+}
+
+fn former_verdicts<'a>(analysis: &Analysis<'a>, jobs: &[Job]) -> Result<FormerVerdicts<'a>> {
+    let criteria = analysis.criteria;
+    let mut former = FormerVerdicts::new(&criteria.verdicts, &criteria.rules.vendors);
+    let mut log = analysis.census.read(Raw::Probes)?;
+    for job in jobs {
+        let Some(listing) = job.listings.iter().find(|it| former.has_shown(&it.name)) else {
+            continue;
+        };
+        let attempt = job.attempt(&mut log)?;
+        if let Some(session) = attempt.as_ref().and_then(|it| Observation::of(it)?.session) {
+            former.add_tools(&listing.name, &session.tools.items);
+        }
+    }
+    Ok(former)
 }
 
 /// Neighbours that together are no larger than a large record, which so stands alone.
@@ -103,7 +120,7 @@ fn run_all(
 
 pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, Probed>> {
     let jobs = jobs(analysis)?;
-    let former = &FormerVerdicts::find(analysis.census, analysis.criteria, &jobs)?;
+    let former = &former_verdicts(analysis, &jobs)?;
     let batches = batches(&jobs);
     let workers = std::thread::available_parallelism()
         .map_or(1, usize::from)

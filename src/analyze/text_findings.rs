@@ -6,19 +6,17 @@ use strum::EnumMessage;
 use super::Analysis;
 use super::endpoints::Probed;
 use super::packages::ReadPackage;
-use super::review_queue::Occurrence;
+use crate::disclosure::review_queue::Occurrence;
 use crate::judge::checks::{Case, HiddenText};
 use crate::judge::{review_ids, server};
 use crate::model::accusation::{Accusation, Charge};
 use crate::model::evidence::Service;
+use crate::model::finding::README;
 use crate::model::listing::Listing;
 use crate::model::site::Hosting;
 use crate::tables::Writer;
 use crate::tables::findings::TextFinding;
 use crate::tables::reviewed::ReviewItem;
-
-/// The location of a finding in a repository's README.
-pub const README: &str = "README";
 
 /// Where a text was read: on an endpoint, in a package, or else in a README.
 struct Source<'s> {

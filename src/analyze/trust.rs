@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::Analysis;
 use super::endpoints::Probed;
 use super::packages::Packages;
-use super::review_queue::Occurrence;
 use super::text_findings::Findings;
+use crate::disclosure::review_queue::Occurrence;
 use crate::judge::checks::score::{self, ENOUGH_EVIDENCE, Mark, Results};
 use crate::judge::checks::{Case, CheckId, Judgement, package_name};
 use crate::judge::review_ids;
@@ -46,7 +46,7 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
             packages: Vec::new(),
             hidden: Vec::new(),
             facts,
-            verdicts: &analysis.criteria.verdicts,
+            review_of: &|id| analysis.criteria.verdicts.decide([id]).review(),
             date: analysis.census.manifest.date,
         };
         for (url, probed) in endpoints {

@@ -6,6 +6,7 @@ pub mod checks;
 pub mod credential;
 pub mod declared;
 pub mod lists;
+pub mod located;
 pub mod observation;
 pub mod outcome;
 pub mod review_ids;

@@ -88,3 +88,6 @@ impl TextRule {
         }
     }
 }
+
+/// The location of a finding in a repository's README.
+pub const README: &str = "README";

@@ -7,7 +7,6 @@ mod paperwork;
 pub mod profile;
 mod servers;
 mod tables;
-mod withheld;
 
 use std::path::Path;
 
@@ -15,8 +14,8 @@ use anyhow::Result;
 
 use self::editions::{Earlier, Publication};
 pub use self::paperwork::{CHECKSUMS, SERVERS_FILE};
-use self::withheld::Withheld;
 use crate::analyze::Criteria;
+use crate::disclosure::withheld::Withheld;
 use crate::model::disclosure::NamingPolicy;
 use crate::report::{self, Templates, figures};
 use crate::store::destination::Destination;

@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 use rusqlite::Connection;
 
 use super::profile::{self, Part, Past, Profile};
-use super::withheld;
 use crate::analyze::{Criteria, results};
+use crate::disclosure::withheld;
 use crate::judge::checks::score::Mark;
 use crate::model::disclosure::NamingPolicy;
 use crate::store::{Census, scratch};

@@ -5,7 +5,7 @@ use Public::{Absent, Named, Nameless};
 use anyhow::{Context, Result};
 
 use super::live_keys::{self, Disguises};
-use super::withheld::{self, Withheld};
+use crate::disclosure::withheld::{self, Withheld};
 use crate::judge::credential::LookAlike;
 use crate::judge::rules::Rules;
 use crate::judge::text::Audience;

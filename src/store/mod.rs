@@ -1,6 +1,5 @@
 //! A census on disk: its folder, its lock, its manifest and its append-only `raw/` logs.
 
-pub mod decision;
 pub mod destination;
 pub mod embedded;
 pub mod files;
@@ -9,7 +8,6 @@ pub mod log;
 pub mod manifest;
 pub mod scratch;
 mod spool;
-pub mod verdicts;
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};

@@ -4,6 +4,7 @@ mod cell;
 pub mod context;
 pub mod findings;
 mod folder;
+mod judged;
 pub mod listed;
 pub mod packaged;
 pub mod probed;
@@ -13,6 +14,7 @@ mod writer;
 
 pub use self::cell::{Cell, ColumnType, Field};
 pub use self::folder::Folder;
+pub use self::judged::JudgedTables;
 pub use self::writer::Writer;
 
 /// What `publish` does with a column. Each column is declared with one of these words.

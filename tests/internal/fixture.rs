@@ -9,9 +9,9 @@ use crate::judge::outcome::Outcome;
 use crate::model::link::Link;
 use crate::model::listing::Listing;
 use crate::model::release::{Ecosystem, Release};
+use crate::model::review::Review;
 use crate::parse::evidence::facts::{Document, Facts, Graph, Repository};
 use crate::parse::evidence::subject::Subject;
-use crate::store::verdicts::Verdicts;
 
 pub const REPOSITORY: &str = "acme/server";
 
@@ -23,7 +23,6 @@ pub struct Fixture {
     pub endpoints: Vec<(&'static str, Seen)>,
     pub hidden: Vec<HiddenText>,
     pub facts: Facts,
-    pub verdicts: Verdicts,
     pub date: DateTime<Utc>,
 }
 
@@ -118,7 +117,7 @@ impl Fixture {
             packages: Vec::new(),
             hidden: self.hidden.clone(),
             facts: &self.facts,
-            verdicts: &self.verdicts,
+            review_of: &|_| Review::Unreviewed,
             date: self.date,
         }
     }

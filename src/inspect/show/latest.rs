@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use crate::analyze::{Criteria, JudgedTables, results};
+use crate::analyze::{Criteria, results};
 use crate::model::disclosure::State;
 use crate::publication::profile::{self, Part, Past, Profile};
 use crate::store::Census;
+use crate::tables::JudgedTables;
 
 /// A census and its rechecks, oldest first.
 pub struct Looks(Vec<(Census, JudgedTables)>);

@@ -8,9 +8,9 @@ use crate::model::accusation::Accusation;
 use crate::model::link::Link;
 use crate::model::listing::Listing;
 use crate::model::release::Release;
+use crate::model::review::Review;
 use crate::parse::evidence::facts::{Facts, Known, Repository};
 use crate::parse::evidence::subject::Subject;
-use crate::store::verdicts::Verdicts;
 
 pub const NO_READABLE_REPOSITORY: &str = "It has no readable GitHub repository.";
 pub const NOT_PROBED: &str = "An endpoint has not been probed yet.";
@@ -24,7 +24,8 @@ pub struct Case<'c> {
     /// In its tools, its instructions and its README, unless a reviewer has rejected them.
     pub hidden: Vec<HiddenText>,
     pub facts: &'c Facts,
-    pub verdicts: &'c Verdicts,
+    /// The verdict that stands under an id.
+    pub review_of: &'c dyn Fn(&str) -> Review,
     pub date: DateTime<Utc>,
 }
 

@@ -37,10 +37,7 @@ fn check(case: &Case) -> Checked {
 fn accusation(case: &Case, release: &Release, popular: &str) -> Accusation {
     Accusation {
         charge: Charge::PackageName,
-        review: case
-            .verdicts
-            .decide([review_ids::package_name(release, popular)])
-            .review(),
+        review: (case.review_of)(&review_ids::package_name(release, popular)),
     }
 }
 

@@ -8,9 +8,9 @@ use rust_xlsxwriter::{DataValidation, Format, FormatAlign, Workbook};
 use strum::EnumMessage;
 
 use super::answers::{Answers, STAMPED, Stamp};
+use crate::disclosure::verdicts::Verdicts;
 use crate::model::registry;
 use crate::model::review::{Review, ReviewQuestion};
-use crate::store::verdicts::Verdicts;
 use crate::tables::reviewed::ReviewItem;
 use crate::text::{escape, head_of, secrets};
 

@@ -8,12 +8,12 @@ use chrono::NaiveDate;
 
 use super::answers::{self, Answers, STAMPED, Stamp};
 use super::read::{Entry, Sheet};
+use crate::disclosure::decision::Decision;
+use crate::disclosure::verdicts::{Verdict, Verdicts};
 use crate::judge::review_ids;
 use crate::judge::rules::Vendors;
 use crate::model::disclosure::FollowUp;
 use crate::model::review::{Review, ReviewQuestion};
-use crate::store::decision::Decision;
-use crate::store::verdicts::{Verdict, Verdicts};
 use crate::tables::reviewed::ReviewItem;
 use crate::text::shorten;
 

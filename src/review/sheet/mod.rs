@@ -9,8 +9,8 @@ pub mod read;
 #[cfg(test)]
 mod tests;
 
+use crate::disclosure::verdicts::Verdicts;
 use crate::model::review::Review;
-use crate::store::verdicts::Verdicts;
 use crate::tables::reviewed::ReviewItem;
 use crate::text::thousands;
 

@@ -6,8 +6,8 @@ use chrono::NaiveDate;
 use super::export::{self, COLUMNS, Cells};
 use super::import::{Import, Reviewer};
 use super::read::Sheet;
+use crate::disclosure::verdicts::Verdicts;
 use crate::model::review::{Review, ReviewQuestion};
-use crate::store::verdicts::Verdicts;
 use crate::tables::reviewed::ReviewItem;
 
 const FIELD: &str = "o-000000000000000000000001";

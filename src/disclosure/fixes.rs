@@ -5,24 +5,28 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::inputs::Criteria;
 use crate::judge::checks::{CheckId, CheckResult};
 use crate::judge::credential::owner::NamedBy;
 use crate::judge::lists::ListStatus;
 use crate::judge::tool::SchemaStatus;
 use crate::model::accusation::Charge;
 use crate::model::disclosure::{NamingPolicy, State};
+use crate::model::finding::README;
 use crate::store::Census;
-use crate::tables::Folder;
 use crate::tables::findings::CredentialField;
 use crate::tables::listed::Remote;
 use crate::tables::packaged::{PackageArchive, PackageTool};
 use crate::tables::probed::{Endpoint, Tool};
 use crate::tables::reviewed::Disclosure;
 use crate::tables::trust::Check;
+use crate::tables::{Folder, JudgedTables};
 
 /// Writes `fixed_on` into the disclosures in `folder`.
-pub fn record(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<()> {
+pub fn record(
+    census: &Census,
+    tables_of: &dyn Fn(&Census) -> Result<JudgedTables>,
+    folder: &Folder,
+) -> Result<()> {
     let rechecks = census.rechecks();
     if rechecks.is_empty() {
         return Ok(());
@@ -41,7 +45,7 @@ pub fn record(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<(
         if !rows.iter().any(is_taken) {
             continue;
         }
-        let seen = Seen::read(&criteria.tables_of(&recheck)?.folder)?;
+        let seen = Seen::read(&tables_of(&recheck)?.folder)?;
         for row in rows.iter_mut().filter(|row| is_taken(row)) {
             if seen.still_has(row, &before) {
                 row.fixed_on = None;
@@ -126,8 +130,7 @@ impl Seen {
         if finding.package.is_some() {
             return self.has_read_package(finding);
         }
-        if finding.field.as_deref() == Some(super::text_findings::README) && finding.tool.is_none()
-        {
+        if finding.field.as_deref() == Some(README) && finding.tool.is_none() {
             let has_repository =
                 self.result_of(finding, CheckId::SourceRepository) == Some(CheckResult::Pass);
             return has_repository && has_run(CheckId::HiddenInstructions);

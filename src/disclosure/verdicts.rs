@@ -8,10 +8,9 @@ use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use super::decision::Decision;
-use super::files;
 use crate::model::disclosure::FollowUp;
 use crate::model::review::Review;
-use crate::store;
+use crate::store::{self, files};
 use crate::text::decode::{self, Otherwise};
 use crate::text::{fingerprint, json};
 

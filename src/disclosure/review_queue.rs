@@ -10,11 +10,11 @@ use anyhow::Result;
 use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
 
+use crate::disclosure::decision::Decision;
 use crate::model::disclosure::FollowUp;
 use crate::model::finding::TextRule;
 use crate::model::listing::Listing;
 use crate::model::review::{ReviewQuestion, Sample};
-use crate::store::decision::Decision;
 use crate::store::{Position, Spool};
 use crate::tables::reviewed::ReviewItem;
 use crate::text::{counted, fingerprint, shorten};

@@ -3,18 +3,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::Result;
-
-use super::fields::{LONGEST_QUOTATION, Located, name_of};
-use super::inputs::Criteria;
-use super::probes::Job;
+use super::verdicts::{Verdict, Verdicts};
 use crate::judge::credential::owner::{NamedBy, Owner};
-use crate::judge::observation::Observation;
+use crate::judge::located::{LONGEST_QUOTATION, Located, name_of};
 use crate::judge::review_ids;
+use crate::judge::rules::Vendors;
 use crate::judge::server::Opened;
 use crate::judge::tool::Tool;
-use crate::store::verdicts::Verdict;
-use crate::store::{Census, Raw};
 use crate::text::{head_of, shorten, words};
 
 struct Shown {
@@ -23,58 +18,54 @@ struct Shown {
 }
 
 pub struct FormerVerdicts<'f> {
-    criteria: &'f Criteria,
+    verdicts: &'f Verdicts,
+    vendors: &'f Vendors,
+    /// The `about` of each line of format 1, and the servers that those begin with.
+    abouts: HashSet<&'f str>,
+    servers: HashSet<&'f str>,
     /// By the `about` of a line, the undescribed field that its row showed.
     shown: HashMap<String, Shown>,
 }
 
 impl<'f> FormerVerdicts<'f> {
-    pub fn find(census: &Census, criteria: &'f Criteria, jobs: &[Job]) -> Result<Self> {
-        let lines = criteria.verdicts.lines().iter();
-        let abouts: HashSet<_> = lines
-            .filter(|line| line.is_of_format_1())
-            .filter_map(|line| line.about.as_deref())
-            .collect();
-        let servers: HashSet<_> = abouts
+    pub fn new(verdicts: &'f Verdicts, vendors: &'f Vendors) -> Self {
+        let lines = verdicts.lines().iter().filter(|line| line.is_of_format_1());
+        let abouts: HashSet<_> = lines.filter_map(|line| line.about.as_deref()).collect();
+        let servers = abouts
             .iter()
             .filter_map(|about| about.split(' ').next())
             .collect();
-        let mut log = census.read(Raw::Probes)?;
-        let mut shown = HashMap::new();
-        for job in jobs {
-            let Some(listing) = job
-                .listings
+        Self {
+            verdicts,
+            vendors,
+            abouts,
+            servers,
+            shown: HashMap::new(),
+        }
+    }
+
+    /// Whether a row of format 1 showed this server, whose tools must then be given to [`Self::add_tools`].
+    pub fn has_shown(&self, server: &str) -> bool {
+        self.servers.contains(server)
+    }
+
+    pub fn add_tools(&mut self, server: &str, tools: &[String]) {
+        for tool in tools.iter().map(|text| Tool::parse(text)) {
+            let opened = Opened::new(&tool);
+            let (fields, _) = opened.fields();
+            for field in fields
                 .iter()
-                .find(|it| servers.contains(it.name.as_str()))
-            else {
-                continue;
-            };
-            let attempt = job.attempt(&mut log)?;
-            let Some(session) = attempt.as_ref().and_then(|it| Observation::of(it)?.session) else {
-                continue;
-            };
-            for tool in session.tools.items.iter().map(|text| Tool::parse(text)) {
-                let opened = Opened::new(&tool);
-                for field in opened
-                    .fields()
-                    .0
-                    .iter()
-                    .filter(|field| !review_ids::is_described(field))
-                {
-                    let about = shorten(
-                        &format!("{} {} {}", listing.name, name_of(&tool), field.name),
-                        300,
-                    );
-                    if abouts.contains(about.as_str()) {
-                        shown.entry(about).or_insert_with(|| Shown {
-                            pointer: field.pointer.clone(),
-                            credential_id: review_ids::credential(&tool, field),
-                        });
-                    }
+                .filter(|field| !review_ids::is_described(field))
+            {
+                let about = shorten(&format!("{server} {} {}", name_of(&tool), field.name), 300);
+                if self.abouts.contains(about.as_str()) {
+                    self.shown.entry(about).or_insert_with(|| Shown {
+                        pointer: field.pointer.clone(),
+                        credential_id: review_ids::credential(&tool, field),
+                    });
                 }
             }
         }
-        Ok(Self { criteria, shown })
     }
 
     /// The id of a verdict on "is this a credential?". That of a described field has not changed.
@@ -82,14 +73,14 @@ impl<'f> FormerVerdicts<'f> {
         if review_ids::is_described(located.field) {
             return None;
         }
-        let verdict = self.criteria.verdicts.get(&located.former_id)?;
+        let verdict = self.verdicts.get(&located.former_id)?;
         self.was_shown(verdict, located, None)
             .then(|| verdict.id.clone())
     }
 
     /// The id of a verdict on "whose is it?".
     pub fn on_owner(&self, located: &Located, site: &str, owner: &Owner) -> Option<String> {
-        let verdicts = &self.criteria.verdicts;
+        let verdicts = self.verdicts;
         if verdicts.is_empty() {
             return None;
         }
@@ -117,7 +108,7 @@ impl<'f> FormerVerdicts<'f> {
             if named_by_tool.is_some() && is_known {
                 return None;
             }
-            let vendors = &self.criteria.rules.vendors;
+            let vendors = self.vendors;
             let in_name: Vec<_> = vendors.in_name(&words::of_name(name_of(tool))).collect();
             let in_description = vendors.in_prose(head_of(tool.description(), LONGEST_QUOTATION));
             let mut mentioned = in_name
