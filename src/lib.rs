@@ -19,6 +19,7 @@ mod publication;
 mod reader;
 mod report;
 mod review;
+mod series;
 mod site;
 mod store;
 mod tables;

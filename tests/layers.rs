@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-const LAYERS: [&str; 20] = [
+const LAYERS: [&str; 21] = [
     "text",
     "process",
     "model",
     "store",
     "net",
+    "series",
     "parse",
     "reader",
     "collect",

@@ -8,6 +8,7 @@ use super::{Criteria, Summary};
 use crate::compare::snapshot;
 use crate::model::registry::OFFICIAL_URL;
 use crate::process::progress;
+use crate::series::Series;
 use crate::store::manifest::EvidenceStage;
 use crate::store::{Census, embedded};
 use crate::tables::Folder;
@@ -22,10 +23,18 @@ pub fn write(
     let manifest = &census.manifest;
     // Whatever a partial or unfinished census lacks would read as gone.
     let earlier = if manifest.complete && !manifest.partial {
-        census.earlier()
+        Series::around(census)
+            .months_before(census)
+            .into_iter()
+            .filter(|it| it.manifest.complete)
+            .cloned()
+            .collect()
     } else {
         Vec::new()
     };
+    for damaged in &Series::around(census).damaged {
+        progress::warn(damaged.to_string());
+    }
     let history = History::of(census, folder, &earlier, criteria).unwrap_or_else(|error| {
         progress::warn(format!(
             "there is no trend, because an earlier census cannot be read: {error:#}"

@@ -9,7 +9,8 @@ use strum::VariantArray;
 use crate::disclosure::verdicts::Verdicts;
 use crate::judge::rules::Rules;
 use crate::process::progress;
-use crate::store::{Census, Raw, embedded, files, layout};
+use crate::series::{Series, layout};
+use crate::store::{Census, Raw, embedded, files};
 use crate::tables::{self, Folder, JudgedTables};
 use crate::text::fingerprint;
 
@@ -89,15 +90,18 @@ impl Criteria {
             manifest.packages,
             &manifest.settings,
         );
-        let earlier: Vec<_> = census
-            .earlier()
+        let series = Series::around(census);
+        let earlier: Vec<_> = series
+            .months_before(census)
             .into_iter()
-            .map(|it| (it.manifest.name, it.manifest.inputs))
+            .filter(|it| it.manifest.complete)
+            .map(|it| (&it.manifest.name, &it.manifest.inputs))
             .collect();
-        let rechecks: Vec<_> = census
-            .rechecks()
+        let rechecks: Vec<_> = series
+            .with_rechecks(census)
             .into_iter()
-            .map(|it| (it.manifest.name, it.manifest.records))
+            .skip(1)
+            .map(|it| (&it.manifest.name, &it.manifest.records))
             .collect();
         let columns = tables::ALL
             .iter()

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::inputs::Criteria;
 use crate::process::progress;
+use crate::series::Series;
+use crate::store::Census;
 use crate::store::manifest::Selection;
-use crate::store::{Census, layout};
 use crate::tables::findings::{CredentialField, TextFinding};
 use crate::tables::listed::Remote;
 use crate::tables::reviewed::Disclosure;
@@ -18,7 +19,12 @@ pub const RESULTS_KEPT: usize = 10;
 
 /// The runs that have results, newest first, back to the tenth whole census.
 pub fn runs_around(census: &Census) -> Vec<Census> {
-    let mut runs = layout::runs_around(census);
+    let mut runs: Vec<_> = Series::around(census)
+        .runs_around(census)
+        .into_iter()
+        .rev()
+        .cloned()
+        .collect();
     runs.retain(|run| Folder(run.tables()).has(Score::NAME));
     let whole = runs.iter().filter(|run| !run.manifest.partial);
     let oldest = whole.map(|run| run.manifest.date).nth(RESULTS_KEPT - 1);

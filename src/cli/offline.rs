@@ -146,7 +146,7 @@ impl Diff {
                 "the two took different parts of the registry, and what a partial census lacks would read as a change"
             );
         }
-        if !new.shares_registry(&old.manifest) {
+        if !new.manifest.shares_registry(&old.manifest) {
             progress::warn("the two censuses are of different registries");
         }
         if old.manifest.date > new.manifest.date {

@@ -27,8 +27,9 @@ use crate::net::{self, Net};
 use crate::parse::registry::catalog::Catalog;
 use crate::process::progress;
 use crate::process::stop::Incomplete;
+use crate::series::layout;
 use crate::store::manifest::{self, Selection};
-use crate::store::{Locked, Manifest, Raw, layout};
+use crate::store::{Locked, Manifest, Raw};
 
 const NO_TOKEN: &str = "GITHUB_TOKEN is not set, so GitHub will not be asked. For servers with a GitHub repository these \
     checks end in `error`: source_repository, license, maintenance, scorecard, hidden_instructions, and package_match and \

@@ -13,8 +13,9 @@ use crate::model::link::Link;
 use crate::parse::evidence::facts::{Facts, LEAVE_READMES};
 use crate::parse::evidence::subject::Subjects;
 use crate::parse::registry::catalog::Catalog;
+use crate::series::Series;
 use crate::store::manifest::{EvidenceStage, Recheck, Selection};
-use crate::store::{self, Census, Locked};
+use crate::store::{Census, Locked};
 use crate::text::fingerprint;
 
 const RESUMED_WITHIN: TimeDelta = TimeDelta::days(6);
@@ -37,10 +38,12 @@ pub async fn run(
         Choice::Names(names) => names.clone(),
         Choice::Changed => census.manifest.settings.selection.clone(),
     };
-    let folder = match unfinished(census, choice, &first) {
+    let series = Series::around(census);
+    let mut rechecks = series.rechecks_of(census).into_iter();
+    let folder = match rechecks.rfind(|begun| can_resume(begun, choice, &first)) {
         Some(begun) => {
-            first.selection = begun.manifest.settings.selection;
-            begun.path
+            first.selection = begun.manifest.settings.selection.clone();
+            begun.path.clone()
         }
         None => new_folder(census),
     };
@@ -53,7 +56,7 @@ pub async fn run(
         });
     })?;
     if locked.census.manifest.recheck == Some(Recheck::Surveying) {
-        survey(census, first, &mut locked).await?;
+        survey(&series.with_rechecks(census), first, &mut locked).await?;
         first = job()?;
     }
     first.run(&mut locked).await?;
@@ -79,25 +82,19 @@ pub fn check_options(census: &Census, job: &Job) -> Result<()> {
     Ok(())
 }
 
-fn unfinished(census: &Census, choice: &Choice, job: &Job) -> Option<Census> {
-    let settings = job.settings();
-    store::all_in(&census.rechecks_folder())
-        .into_iter()
-        .rfind(|begun| {
-            let manifest = &begun.manifest;
-            let is_the_same = match choice {
-                Choice::Names(names) => manifest.settings.selection == *names,
-                Choice::Changed => matches!(
-                    manifest.recheck,
-                    Some(Recheck::Surveying | Recheck::Changed)
-                ),
-            };
-            let is_finished = manifest.complete && manifest.recheck != Some(Recheck::Surveying);
-            is_the_same
-                && !is_finished
-                && manifest.settings.dump_hash == settings.dump_hash
-                && Utc::now() - manifest.date < RESUMED_WITHIN
-        })
+fn can_resume(begun: &Census, choice: &Choice, job: &Job) -> bool {
+    let manifest = &begun.manifest;
+    let is_the_same = match choice {
+        Choice::Names(names) => manifest.settings.selection == *names,
+        Choice::Changed => matches!(
+            manifest.recheck,
+            Some(Recheck::Surveying | Recheck::Changed)
+        ),
+    };
+    is_the_same
+        && !manifest.is_finished()
+        && manifest.settings.dump_hash == job.settings().dump_hash
+        && Utc::now() - manifest.date < RESUMED_WITHIN
 }
 
 fn new_folder(census: &Census) -> PathBuf {
@@ -107,7 +104,7 @@ fn new_folder(census: &Census) -> PathBuf {
 }
 
 /// Reads the registry, the READMEs and what tags stand for, and then narrows the recheck to what has changed.
-async fn survey(census: &Census, mut job: Job, locked: &mut Locked) -> Result<()> {
+async fn survey(earlier: &[&Census], mut job: Job, locked: &mut Locked) -> Result<()> {
     job.probing = None;
     job.evidence
         .take_if(|settings| settings.scope == Scope::Archives);
@@ -117,8 +114,8 @@ async fn survey(census: &Census, mut job: Job, locked: &mut Locked) -> Result<()
     }
     job.run(locked).await?;
     let mut last = HashMap::<String, Version>::new();
-    for run in [census.clone()].into_iter().chain(census.rechecks()) {
-        for (name, version) in versions_in(&run)? {
+    for run in earlier {
+        for (name, version) in versions_in(run)? {
             let before = last.remove(&name).unwrap_or_default();
             last.insert(name, version.or(before));
         }

@@ -12,6 +12,7 @@ use crate::judge::tool::SchemaStatus;
 use crate::model::accusation::Charge;
 use crate::model::disclosure::{NamingPolicy, State};
 use crate::model::finding::README;
+use crate::series::Series;
 use crate::store::Census;
 use crate::tables::findings::CredentialField;
 use crate::tables::listed::Remote;
@@ -27,7 +28,8 @@ pub fn record(
     tables_of: &dyn Fn(&Census) -> Result<JudgedTables>,
     folder: &Folder,
 ) -> Result<()> {
-    let rechecks = census.rechecks();
+    let series = Series::around(census);
+    let rechecks = series.with_rechecks(census).split_off(1);
     if rechecks.is_empty() {
         return Ok(());
     }
@@ -45,7 +47,7 @@ pub fn record(
         if !rows.iter().any(is_taken) {
             continue;
         }
-        let seen = Seen::read(&tables_of(&recheck)?.folder)?;
+        let seen = Seen::read(&tables_of(recheck)?.folder)?;
         for row in rows.iter_mut().filter(|row| is_taken(row)) {
             if seen.still_has(row, &before) {
                 row.fixed_on = None;

@@ -36,7 +36,8 @@ pub fn write(
         Ok(())
     };
     profile::for_each_part(public, &mut keep)?;
-    let own_rechecks = census.rechecks();
+    let series = crate::series::Series::around(census);
+    let own_rechecks = series.rechecks_of(census);
     for run in results::runs_around(census) {
         let is_own = own_rechecks
             .iter()

@@ -145,7 +145,40 @@ pub enum Recheck {
     Changed,
 }
 
+/// What makes a run itself, wherever its folder lies and however often it was copied.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct RunId {
+    /// `None` for a dump. Dumps count as one registry, since each month's has another name and content.
+    pub registry: Option<String>,
+    pub name: String,
+    pub begun: DateTime<Utc>,
+}
+
 impl Manifest {
+    pub fn id(&self) -> RunId {
+        RunId {
+            registry: self.registry().map(str::to_owned),
+            name: self.name.clone(),
+            begun: self.date,
+        }
+    }
+
+    fn registry(&self) -> Option<&str> {
+        self.settings
+            .dump_hash
+            .is_none()
+            .then_some(&self.settings.registry)
+    }
+
+    pub fn shares_registry(&self, other: &Self) -> bool {
+        self.invented == other.invented && self.registry() == other.registry()
+    }
+
+    /// Whether it has collected all that it set out to.
+    pub fn is_finished(&self) -> bool {
+        self.complete && self.recheck != Some(Recheck::Surveying)
+    }
+
     pub fn begin(name: String, date: DateTime<Utc>, settings: Settings) -> Self {
         Self {
             format_version: FORMAT_VERSION,

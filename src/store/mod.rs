@@ -3,7 +3,6 @@
 pub mod destination;
 pub mod embedded;
 pub mod files;
-pub mod layout;
 pub mod log;
 pub mod manifest;
 pub mod scratch;
@@ -17,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 pub use self::log::{Log, Position, Reader};
+use self::manifest::EvidenceStage;
 pub use self::manifest::Manifest;
-use self::manifest::{EvidenceStage, Recheck};
 pub use self::spool::Spool;
 use crate::process::progress;
 
@@ -70,8 +69,13 @@ impl Census {
         Reader::open(&self.raw_path(raw), self.manifest.least_records(raw))
     }
 
+    /// False for a run whose `raw/` was moved away, and which has only its tables.
+    pub fn has_raw(&self) -> bool {
+        self.path.join("raw").is_dir()
+    }
+
     pub fn check_raw(&self) -> Result<()> {
-        if !self.path.join("raw").is_dir() {
+        if !self.has_raw() {
             bail!(
                 "{} has no raw/ folder, so it cannot be analyzed",
                 self.path.display()
@@ -91,48 +95,6 @@ impl Census {
     pub fn rechecks_folder(&self) -> PathBuf {
         self.path.join("rechecks")
     }
-
-    /// Its complete rechecks, oldest first.
-    pub fn rechecks(&self) -> Vec<Census> {
-        let mut rechecks = all_in(&self.rechecks_folder());
-        rechecks
-            .retain(|it| it.manifest.complete && it.manifest.recheck != Some(Recheck::Surveying));
-        rechecks
-    }
-
-    /// The complete, whole censuses of the same registry that lie beside this one and are older. Oldest first.
-    pub fn earlier(&self) -> Vec<Census> {
-        let is_earlier = |other: &Census| {
-            let other = &other.manifest;
-            other.complete
-                && !other.partial
-                && other.date < self.manifest.date
-                && self.shares_registry(other)
-        };
-        all_in(&layout::parent_of(&self.path))
-            .into_iter()
-            .filter(is_earlier)
-            .collect()
-    }
-
-    /// Dumps count as one registry, since each month's has another name and content.
-    pub fn shares_registry(&self, other: &Manifest) -> bool {
-        let ours = &self.manifest.settings;
-        let theirs = &other.settings;
-        let both_dumps = ours.dump_hash.is_some() && theirs.dump_hash.is_some();
-        self.manifest.invented == other.invented && (both_dumps || ours.registry == theirs.registry)
-    }
-}
-
-/// The censuses directly inside `folder`, oldest first.
-pub fn all_in(folder: &Path) -> Vec<Census> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut found: Vec<_> = entries
-        .filter_map(|entry| Census::open(&entry.path()).ok())
-        .collect();
-    found.retain(|census| census.path.join("raw").is_dir());
-    found.sort_by(|a, b| (a.manifest.date, &a.path).cmp(&(b.manifest.date, &b.path)));
-    found
 }
 
 /// A census folder that this process alone may write to.

@@ -15,7 +15,8 @@ use crate::parse::evidence::subject::Subjects;
 use crate::parse::registry::catalog::Catalog;
 use crate::process::progress;
 use crate::reader::READER_VERSION;
-use crate::store::{Census, Raw, layout};
+use crate::series::Series;
+use crate::store::{Census, Raw};
 use crate::text::json;
 
 /// A study of 122 packages put 14,000 at about 6 GB.
@@ -73,7 +74,7 @@ pub fn releases_of(catalog: &Catalog, opt_out: &OptOut) -> [BTreeSet<Release>; 2
 
 /// How many of `releases` neither this census nor an earlier run has read, and about how many bytes that is.
 pub fn estimate(mut releases: BTreeSet<Release>, census: &Census) -> (usize, u64) {
-    let mut runs = earlier_runs(census);
+    let mut runs = sources_of_records(census);
     if has_read_packages(census) {
         runs.push(census.clone());
     }
@@ -129,7 +130,7 @@ pub fn open(
             Err(failure) => keep(&record_of(vec![release], Err(failure))),
         }
     }
-    for run in earlier_runs(census) {
+    for run in sources_of_records(census) {
         if by_digest.is_empty() {
             break;
         }
@@ -186,16 +187,13 @@ fn downloads_of(
     Ok(downloads)
 }
 
-/// Newest first. A recheck lies inside the census that it follows.
-fn earlier_runs(census: &Census) -> Vec<Census> {
-    let followed = census
-        .manifest
-        .recheck
-        .and_then(|_| Census::open(&layout::parent_of(&layout::parent_of(&census.path))).ok());
-    let mut runs = layout::runs_around(followed.as_ref().unwrap_or(census));
-    runs.retain(|run| run.manifest.date < census.manifest.date && has_read_packages(run));
-    runs.truncate(RUNS_REUSED);
-    runs
+/// The runs whose records may be used again, newest first.
+fn sources_of_records(census: &Census) -> Vec<Census> {
+    let series = Series::around(census);
+    let runs = series.runs_around(census).into_iter().rev();
+    let earlier =
+        runs.filter(|run| run.manifest.date < census.manifest.date && has_read_packages(run));
+    earlier.take(RUNS_REUSED).cloned().collect()
 }
 
 fn has_read_packages(run: &Census) -> bool {

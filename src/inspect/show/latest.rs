@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::analyze::{Criteria, results};
 use crate::model::disclosure::State;
 use crate::publication::profile::{self, Part, Past, Profile};
+use crate::series::Series;
 use crate::store::Census;
 use crate::tables::JudgedTables;
 
@@ -15,7 +16,8 @@ pub struct Looks(Vec<(Census, JudgedTables)>);
 
 impl Looks {
     pub fn read(census: &Census, criteria: &Criteria) -> Result<Self> {
-        let runs = [census.clone()].into_iter().chain(census.rechecks());
+        let series = Series::around(census);
+        let runs = series.with_rechecks(census).into_iter().cloned();
         let with_tables =
             runs.map(|run| criteria.readable_tables(&run).map(|tables| (run, tables)));
         with_tables.collect::<Result<_>>().map(Self)

@@ -1,0 +1,96 @@
+//! Where censuses, partial runs and the review file lie when nobody says otherwise.
+
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, TimeDelta, Utc};
+
+use super::Series;
+use crate::store::Census;
+use crate::store::manifest::Settings;
+
+pub const WHOLE: &str = "census";
+const PARTIAL: &str = "census-partial";
+const REVIEWS: &str = "reviews.jsonl";
+const RESUMED_WITHIN: TimeDelta = TimeDelta::days(7);
+
+/// An unfinished census that was begun within a week comes first, so that a new month does not strand it.
+pub fn default_folder(settings: &Settings, now: DateTime<Utc>) -> PathBuf {
+    let is_partial = settings.selection.is_partial();
+    let home = Path::new(if is_partial { PARTIAL } else { WHOLE });
+    let can_resume = |census: &&Census| {
+        let manifest = &census.manifest;
+        !manifest.complete
+            && census.has_raw()
+            && now - manifest.date < RESUMED_WITHIN
+            && manifest.settings.differs_from(settings).is_none()
+    };
+    let fresh = || {
+        home.join(
+            now.format(if is_partial {
+                "%Y-%m-%dT%H%M%S%.3fZ"
+            } else {
+                "%Y-%m"
+            })
+            .to_string(),
+        )
+    };
+    Series::in_folder(home)
+        .censuses()
+        .rfind(can_resume)
+        .map_or_else(fresh, |census| census.path.clone())
+}
+
+/// The folder that holds a census and its neighbours. A link is followed, unless it stands for a month that was moved
+/// to another disk.
+pub fn parent_of(census: &Path) -> PathBuf {
+    let parent = |path: PathBuf| path.parent().map_or(path.clone(), Path::to_owned);
+    let given = std::path::absolute(census).unwrap_or_else(|_| census.to_owned());
+    let beside_target = parent(given.canonicalize().unwrap_or_else(|_| given.clone()));
+    let is_a_link = given.components().as_path().is_symlink();
+    let beside_link = parent(given);
+    let lies_in_a_series = beside_link.ends_with(WHOLE) || beside_link.join(REVIEWS).exists();
+    if is_a_link && lies_in_a_series && !beside_target.join(REVIEWS).exists() {
+        beside_link
+    } else {
+        beside_target
+    }
+}
+
+/// The folder of a census's series. Partial runs belong to the months beside their own folder.
+pub fn series_of(census: &Path) -> PathBuf {
+    let parent = parent_of(census);
+    let months = parent.with_file_name(WHOLE);
+    if parent.ends_with(PARTIAL) && months.is_dir() {
+        months
+    } else {
+        parent
+    }
+}
+
+pub(super) fn homes_of_partial_runs(series: &Path) -> Vec<PathBuf> {
+    let mut homes = vec![series.with_file_name(PARTIAL), series.join(PARTIAL)];
+    homes.retain(|home| home != series);
+    homes
+}
+
+/// Partial runs share the review file of the months, unless they have their own.
+pub fn reviews_beside(census: &Path) -> PathBuf {
+    let own = parent_of(census).join(REVIEWS);
+    if own.exists() {
+        own
+    } else {
+        series_of(census).join(REVIEWS)
+    }
+}
+
+/// A path as the user would type it: from the current folder, if it lies under that.
+pub fn shown(path: &Path) -> String {
+    let here = std::env::current_dir()
+        .and_then(|here| here.canonicalize())
+        .unwrap_or_default();
+    match path.strip_prefix(here) {
+        Ok(inner) if inner.as_os_str().is_empty() => ".".to_owned(),
+        Ok(inner) => inner.display().to_string(),
+        Err(_) => path.display().to_string(),
+    }
+}

@@ -1,0 +1,83 @@
+//! The one catalogue of runs: the months in a folder, their rechecks, and the partial runs beside them.
+
+pub mod layout;
+mod scan;
+
+use std::path::Path;
+
+pub use self::scan::Damaged;
+use self::scan::{Found, Run};
+use crate::store::Census;
+
+pub struct Series {
+    /// Oldest first, and each once.
+    runs: Vec<Run>,
+    pub damaged: Vec<Damaged>,
+}
+
+impl Series {
+    pub fn in_folder(folder: &Path) -> Self {
+        Self::read(folder, None)
+    }
+
+    /// The series that `census` belongs to. Of that run's copies, this is the one that counts.
+    pub fn around(census: &Census) -> Self {
+        let month = census.manifest.recheck.and_then(|_| {
+            let rechecks = layout::parent_of(&census.path);
+            Census::open(&layout::parent_of(&rechecks)).ok()
+        });
+        let chosen = month.as_ref().unwrap_or(census);
+        Self::read(&layout::series_of(&chosen.path), Some(chosen))
+    }
+
+    fn read(folder: &Path, chosen: Option<&Census>) -> Self {
+        let Found { runs, damaged } = scan::series(folder, chosen);
+        Self { runs, damaged }
+    }
+
+    /// Every run that is no recheck, whether or not it is finished or whole. Oldest first.
+    pub fn censuses(&self) -> impl DoubleEndedIterator<Item = &Census> {
+        let own = self.runs.iter().filter(|run| run.follows.is_none());
+        own.map(|run| &run.census)
+    }
+
+    /// The censuses of a whole registry, finished or not. Oldest first.
+    pub fn months(&self) -> impl DoubleEndedIterator<Item = &Census> {
+        self.censuses().filter(|census| !census.manifest.partial)
+    }
+
+    /// The months of the same registry that were begun before `census`, finished or not. Oldest first.
+    pub fn months_before(&self, census: &Census) -> Vec<&Census> {
+        let own = &census.manifest;
+        let is_before =
+            |month: &&Census| month.manifest.date < own.date && month.manifest.shares_registry(own);
+        self.months().filter(is_before).collect()
+    }
+
+    /// The rechecks that were begun after `census`, finished or not. Oldest first.
+    pub fn rechecks_of(&self, census: &Census) -> Vec<&Census> {
+        let id = Some(census.manifest.id());
+        let own = self.runs.iter().filter(|run| run.follows == id);
+        own.map(|run| &run.census).collect()
+    }
+
+    /// `census`, and then its finished rechecks.
+    pub fn with_rechecks<'s>(&'s self, census: &'s Census) -> Vec<&'s Census> {
+        let mut rechecks = self.rechecks_of(census);
+        rechecks.retain(|recheck| recheck.manifest.is_finished());
+        [vec![census], rechecks].concat()
+    }
+
+    /// `census` and every finished run of its registry. Oldest first.
+    pub fn runs_around<'s>(&'s self, census: &'s Census) -> Vec<&'s Census> {
+        let own = &census.manifest;
+        let is_another = |run: &&Census| {
+            let other = &run.manifest;
+            other.is_finished() && other.shares_registry(own) && other.id() != own.id()
+        };
+        let others = self.runs.iter().map(|run| &run.census).filter(is_another);
+        let mut runs: Vec<_> = others.chain([census]).collect();
+        runs.sort_by_key(|run| run.manifest.date);
+        runs
+    }
+}

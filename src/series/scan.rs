@@ -1,0 +1,124 @@
+//! Finds the runs on disk. A copy or a link counts once, and a run that cannot be read is kept with the reason.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::layout;
+use crate::store::Census;
+use crate::store::manifest::{self, RunId};
+
+/// A publication has a manifest and tables too, and only this file tells it from a month without its `raw/`.
+const MARK_OF_A_PUBLICATION: &str = "servers.jsonl";
+
+pub struct Run {
+    pub census: Census,
+    /// For a recheck, its census.
+    pub follows: Option<RunId>,
+}
+
+pub struct Damaged {
+    pub path: PathBuf,
+    pub reason: String,
+}
+
+impl Damaged {
+    pub fn new(path: &Path, error: &anyhow::Error) -> Self {
+        Self {
+            path: path.to_owned(),
+            reason: format!("{error:#}"),
+        }
+    }
+}
+
+impl fmt::Display for Damaged {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let is_a_recheck = self
+            .path
+            .parent()
+            .is_some_and(|parent| parent.ends_with("rechecks"));
+        let otherwise = if is_a_recheck {
+            "delete it and recheck its servers again"
+        } else {
+            "move it out of the series"
+        };
+        let path = layout::shown(&self.path);
+        write!(
+            out,
+            "{path} is left out ({}). Restore that folder from a copy, or {otherwise}",
+            self.reason
+        )
+    }
+}
+
+#[derive(Default)]
+pub struct Found {
+    /// Oldest first.
+    pub runs: Vec<Run>,
+    pub damaged: Vec<Damaged>,
+}
+
+/// `chosen` takes the place of its copies.
+pub fn series(folder: &Path, chosen: Option<&Census>) -> Found {
+    let mut found = Found::default();
+    let mut censuses = Vec::from_iter(chosen.cloned());
+    censuses.extend(found.read(folder));
+    for home in layout::homes_of_partial_runs(folder) {
+        let runs = found.read(&home).into_iter();
+        censuses.extend(runs.filter(|run| run.manifest.partial));
+    }
+    for census in without_copies(censuses) {
+        for recheck in without_copies(found.read(&census.rechecks_folder())) {
+            found.runs.push(Run {
+                census: recheck,
+                follows: Some(census.manifest.id()),
+            });
+        }
+        found.runs.push(Run {
+            census,
+            follows: None,
+        });
+    }
+    found.runs.sort_by_key(|run| run.census.manifest.date);
+    found
+}
+
+/// Keeps the first of each run.
+fn without_copies(mut runs: Vec<Census>) -> Vec<Census> {
+    let mut seen = HashSet::new();
+    runs.retain(|run| seen.insert(run.manifest.id()));
+    runs
+}
+
+impl Found {
+    /// The runs directly inside `folder`, each before its copies.
+    fn read(&mut self, folder: &Path) -> Vec<Census> {
+        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+        let mut paths: Vec<_> = entries
+            .map(|entry| entry.path())
+            .filter(|path| is_a_run(path))
+            .collect();
+        paths.sort();
+        let mut runs = Vec::new();
+        for path in paths {
+            match Census::open(&path) {
+                Ok(run) => runs.push(run),
+                Err(error) => self.damaged.push(Damaged::new(&path, &error)),
+            }
+        }
+        runs.sort_by_key(|run| {
+            let bears_its_name = run.path.file_name() == Some(run.manifest.name.as_ref());
+            (!bears_its_name, !run.has_raw(), run.path.is_symlink())
+        });
+        runs
+    }
+}
+
+/// Whether a run lies there, or what is left of one. A folder that was never given a record holds none.
+fn is_a_run(path: &Path) -> bool {
+    let has_records =
+        std::fs::read_dir(path.join("raw")).is_ok_and(|mut logs| logs.next().is_some());
+    let has_parts = path.join(manifest::FILE).exists() || path.join("tables").is_dir();
+    let is_a_broken_link = path.is_symlink() && !path.exists();
+    has_records || is_a_broken_link || (has_parts && !path.join(MARK_OF_A_PUBLICATION).exists())
+}
