@@ -1,6 +1,8 @@
 //! What several verdicts on one thing amount to.
 
-use super::verdicts::Verdict;
+use chrono::NaiveDate;
+
+use super::verdicts::{Letter, Verdict};
 use crate::model::disclosure::FollowUp;
 use crate::model::review::Review;
 
@@ -8,20 +10,35 @@ use crate::model::review::Review;
 pub struct Decision {
     /// The last verdict of each reviewer, the latest last.
     pub standing: Vec<Verdict>,
+    /// The latest day that a letter promised. No verdict takes it back.
+    pub promised_until: Option<NaiveDate>,
+    /// When the first letter was sent.
+    pub sent_on: Option<NaiveDate>,
 }
 
 impl Decision {
     /// `lines` are in the order of the file.
     pub fn of<'v>(lines: impl Iterator<Item = &'v Verdict>) -> Self {
-        let mut standing: Vec<Verdict> = Vec::new();
+        let mut decision = Self::default();
         for line in lines {
-            // In format 1 the later line won, whoever wrote it.
-            standing.retain(|earlier| !line.is_of_format_1() && !earlier.is_by(&line.reviewer));
-            if line.verdict != Review::Unreviewed {
-                standing.push(line.clone());
+            match line.letter {
+                Some(Letter::PromisedUntil(day)) => {
+                    decision.promised_until = decision.promised_until.max(Some(day))
+                }
+                Some(Letter::SentOn(day)) => decision.sent_on = decision.sent_on.or(Some(day)),
+                None => decision.add(line),
             }
         }
-        Self { standing }
+        decision
+    }
+
+    fn add(&mut self, line: &Verdict) {
+        // In format 1 the later line won, whoever wrote it.
+        self.standing
+            .retain(|earlier| !line.is_of_format_1() && !earlier.is_by(&line.reviewer));
+        if line.verdict != Review::Unreviewed {
+            self.standing.push(line.clone());
+        }
     }
 
     /// One reviewer says yes and another no, or they confirm different issuers.
@@ -62,8 +79,18 @@ impl Decision {
             .find_map(|verdict| verdict.service.as_deref())
     }
 
-    /// Each line repeats what it does not change, so the latest has it all.
+    /// What the reviewers noted, together with what the letters did.
     pub fn follow_up(&self) -> FollowUp {
+        let noted = self.noted();
+        FollowUp {
+            notified_on: noted.notified_on.or(self.sent_on),
+            hold_until: noted.hold_until.max(self.promised_until),
+            ..noted
+        }
+    }
+
+    /// What the reviewers noted. Each line repeats what it does not change, so the latest has it all.
+    pub fn noted(&self) -> FollowUp {
         self.latest()
             .map(|latest| latest.follow_up.clone())
             .unwrap_or_default()

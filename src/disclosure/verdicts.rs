@@ -1,4 +1,5 @@
-//! The review file: one verdict a line. Lines are only ever added.
+//! The review file, which is the ledger of a series: a line for each verdict, and for each letter that was drafted or
+//! sent. Lines are only ever added.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -12,7 +13,7 @@ use crate::model::disclosure::FollowUp;
 use crate::model::review::Review;
 use crate::store::{self, files};
 use crate::text::decode::{self, Otherwise};
-use crate::text::{fingerprint, json};
+use crate::text::{fingerprint, json, shorten};
 
 const FORMAT_VERSION: u64 = 2;
 /// What a reviewer writes for a key that the operator issues.
@@ -31,6 +32,17 @@ pub struct Verdict {
     pub about: Option<String>,
     #[serde(flatten)]
     pub follow_up: FollowUp,
+    /// A line that has this is no verdict. It records a letter about the finding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub letter: Option<Letter>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Letter {
+    /// It was drafted, and says that the server is not named up to and including this day.
+    PromisedUntil(NaiveDate),
+    SentOn(NaiveDate),
 }
 
 impl Verdict {
@@ -45,6 +57,15 @@ impl Verdict {
             note: None,
             about: None,
             follow_up: FollowUp::default(),
+            letter: None,
+        }
+    }
+
+    pub fn of_letter(id: &str, letter: Letter, about: &str, date: NaiveDate) -> Self {
+        Self {
+            about: Some(shorten(about, 300)),
+            letter: Some(letter),
+            ..Self::new(id, Review::Unreviewed, "mcp-census notices", date)
         }
     }
 
@@ -62,7 +83,10 @@ pub struct Verdicts {
     lines: Vec<Verdict>,
     /// Positions in `lines`.
     by_id: HashMap<String, Vec<usize>>,
+    /// The whole file.
     text: String,
+    /// The same without the lines about letters, which change no count.
+    text_of_verdicts: String,
 }
 
 impl Verdicts {
@@ -73,8 +97,9 @@ impl Verdicts {
             return Ok(verdicts);
         }
         let text = decode::read(path, Otherwise::Mend)?;
-        for (index, line) in text.lines().enumerate() {
+        for (index, line) in text.split_inclusive('\n').enumerate() {
             if line.trim().is_empty() {
+                verdicts.text_of_verdicts += line;
                 continue;
             }
             let place = || format!("{}, line {}", path.display(), index + 1);
@@ -86,10 +111,20 @@ impl Verdicts {
                 );
             }
             let verdict = serde_json::from_str(line);
-            verdicts.push(verdict.with_context(|| format!("{} is no verdict", place()))?);
+            verdicts.push_line(
+                verdict.with_context(|| format!("{} is no verdict", place()))?,
+                line,
+            );
         }
         verdicts.text = text;
         Ok(verdicts)
+    }
+
+    fn push_line(&mut self, verdict: Verdict, line: &str) {
+        if verdict.letter.is_none() {
+            self.text_of_verdicts += line;
+        }
+        self.push(verdict);
     }
 
     pub fn push(&mut self, verdict: Verdict) {
@@ -106,9 +141,14 @@ impl Verdicts {
         &self.lines
     }
 
-    /// The last line with this id.
+    /// The last verdict with this id.
     pub fn get(&self, id: &str) -> Option<&Verdict> {
-        self.lines.get(*self.by_id.get(id)?.last()?)
+        let mut lines = self
+            .by_id
+            .get(id)?
+            .iter()
+            .map(|position| &self.lines[*position]);
+        lines.rfind(|line| line.letter.is_none())
     }
 
     /// What the lines with any of `ids`, which are all about one thing, amount to.
@@ -121,17 +161,22 @@ impl Verdicts {
         Decision::of(positions.iter().map(|position| &self.lines[*position]))
     }
 
+    /// Of the verdicts alone.
     pub fn hash(&self) -> String {
+        fingerprint([&self.text_of_verdicts])
+    }
+
+    pub fn hash_with_letters(&self) -> String {
         fingerprint([&self.text])
     }
 
     pub fn size(&self) -> usize {
-        self.text.len()
+        self.text_of_verdicts.len()
     }
 
     /// Whether it begins with a file that had this size and hash.
     pub fn continues(&self, size: usize, hash: &str) -> bool {
-        self.text
+        self.text_of_verdicts
             .get(..size)
             .is_some_and(|beginning| fingerprint([beginning]) == hash)
     }
@@ -155,10 +200,12 @@ impl Verdicts {
         }
         if !verdicts.text.is_empty() && !verdicts.text.ends_with('\n') {
             verdicts.text.push('\n');
+            verdicts.text_of_verdicts.push('\n');
         }
         for verdict in new {
-            verdicts.text += &(serde_json::to_string(&verdict)? + "\n");
-            verdicts.push(verdict);
+            let line = serde_json::to_string(&verdict)? + "\n";
+            verdicts.text += &line;
+            verdicts.push_line(verdict, &line);
         }
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         files::replace(&target, verdicts.text.as_bytes())?;

@@ -193,6 +193,15 @@ impl<'i> Import<'i> {
         let decision = known.decide(item.all_keys());
         let verdict = self.verdict(&judged, review, &decision);
         let lines = self.new_lines(&judged, verdict, &decision, known);
+        if let Some(promised) = decision.promised_until
+            && judged.is_typed("hold_until")
+            && judged.answers.follow_up.hold_until < Some(promised)
+        {
+            warnings.push(format!(
+                "row {}: a letter promised a hold until {promised}, and that stands",
+                entry.row
+            ));
+        }
         if !lines.is_empty()
             && judged
                 .stamp
@@ -259,7 +268,7 @@ impl<'i> Import<'i> {
             service: answers.service.clone().or(issuer),
             note: answers.note.clone(),
             about: Some(shorten(&Vec::from_iter(about).join(" "), 300)),
-            follow_up: judged.follow_up(decision.follow_up()),
+            follow_up: judged.follow_up(decision.noted()),
             ..Verdict::new("", review, reviewer, self.today)
         };
         let is_untouched =
@@ -288,7 +297,7 @@ impl<'i> Import<'i> {
                 && (old.verdict, &old.service) == (new.verdict, &new.service)
                 && (new.note.is_none() || old.note == new.note)
         };
-        !decision.standing.iter().any(says_the_same) || decision.follow_up() != new.follow_up
+        !decision.standing.iter().any(says_the_same) || decision.noted() != new.follow_up
     }
 
     /// A row stands for several ids, and may answer a second question beside its own.
@@ -315,12 +324,16 @@ impl<'i> Import<'i> {
             ) {
                 // Whose key it is, and whether to quote it, is judged for the field that the row showed.
                 own.service = None;
-                implied.extend(
-                    verdict
-                        .service
-                        .is_some()
-                        .then(|| (owner_id.clone(), verdict.clone())),
-                );
+                if verdict.service.is_some() {
+                    let follow_up = judged.follow_up(known.decide([owner_id]).noted());
+                    implied.push((
+                        owner_id.clone(),
+                        Verdict {
+                            follow_up,
+                            ..verdict.clone()
+                        },
+                    ));
+                }
             }
             if question == ReviewQuestion::Credential && judged.is_typed("feature") {
                 implied.push((review_ids::example(owner_id), own.clone()));
