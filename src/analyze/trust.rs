@@ -14,7 +14,7 @@ use crate::judge::checks::{Case, CheckId, Judgement, package_name};
 use crate::judge::review_ids;
 use crate::model::listing::Listing;
 use crate::model::registry;
-use crate::model::review::ReviewQuestion;
+use crate::model::review::{Review, ReviewQuestion};
 use crate::parse::evidence::facts::Facts;
 use crate::parse::evidence::subject::Subjects;
 use crate::tables::reviewed::ReviewItem;
@@ -59,7 +59,7 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
         findings.add_readme(&mut case)?;
         ask_about_names(analysis, &case)?;
         let results = Results::of(&case);
-        scores.push(&score_row(analysis, &case, &results))?;
+        scores.push(&score_row(analysis, case, &results))?;
         let listing_page = registry::page_of(registry, &listing.name);
         checks.extend(results.0.into_iter().map(|(check, judgement)| {
             check_row(analysis, listing, check, judgement, &listing_page)
@@ -125,8 +125,14 @@ fn check_row(
     }
 }
 
-fn score_row(analysis: &Analysis, case: &Case, results: &Results) -> Score {
+fn score_row(analysis: &Analysis, case: Case, results: &Results) -> Score {
     let standing = results.standing();
+    let case = Case {
+        hidden: Vec::new(),
+        review_of: &|_| Review::Rejected,
+        ..case
+    };
+    let unaccused = results.accuses().then(|| Results::of(&case).standing());
     let verified = standing.mark == Mark::Verified;
     Score {
         server: case.listing.name.clone(),
@@ -140,8 +146,12 @@ fn score_row(analysis: &Analysis, case: &Case, results: &Results) -> Score {
         verified_strict: verified && standing.weight_earned >= ENOUGH_EVIDENCE as f64,
         mark: standing.mark,
         reason: standing.reason,
-        repository_tie: results.repository_tie(case),
+        repository_tie: results.repository_tie(&case),
         tools_seen: case.tools_seen() > 0,
+        readme_seen: Some(case.has_readme()),
+        unaccused_mark: unaccused.as_ref().map(|it| it.mark),
+        unaccused_score: unaccused.as_ref().and_then(|it| it.score),
+        unaccused_reason: unaccused.and_then(|it| it.reason),
         hosted: !case.listing.remotes.is_empty(),
         rules_version: analysis.rules_version(),
     }

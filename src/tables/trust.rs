@@ -36,7 +36,7 @@ table! {
     pub struct Score in "scores" {
         /// Joins `servers.name`.
         public server: String,
-        /// 100 × `weight_earned` / `weight_run`. Null when nothing ran.
+        /// 100 × `weight_earned` / `weight_run`. Null when nothing ran, and where a publication withholds it.
         public score: Option<f64>,
         /// The score rounded down to a multiple of ten; 100 counts as 90.
         public score_band: Option<usize>,
@@ -56,6 +56,14 @@ table! {
         public repository_tie: Option<RepositoryTie>,
         /// Whether any of its tools could be read, from an endpoint or from a package's source.
         public tools_seen: bool,
+        /// Whether its repository's README was read.
+        private readme_seen: Option<bool> = None,
+        /// Where `hidden_instructions` or `package_name` fails, the mark that it would have without those findings.
+        private unaccused_mark: Option<Mark> = None,
+        /// The score that it would have without them.
+        private unaccused_score: Option<f64> = None,
+        /// The reason that it would have without them.
+        private unaccused_reason: Option<String> = None,
         /// Whether it lists a remote endpoint.
         public hosted: bool,
         /// The rules in force.

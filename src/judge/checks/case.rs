@@ -5,6 +5,7 @@ use chrono::{DateTime, Utc};
 use super::judgement::{Checked, Judgement, worst};
 use crate::judge::outcome::Outcome;
 use crate::model::accusation::Accusation;
+use crate::model::evidence::Service;
 use crate::model::link::Link;
 use crate::model::listing::Listing;
 use crate::model::release::Release;
@@ -72,6 +73,18 @@ impl<'c> Case<'c> {
             .chain(self.packages.iter().map(|package| package.tools))
             .sum()
     }
+
+    pub fn has_readme(&self) -> bool {
+        let Ok(Some((name, _))) = self.readable_repository() else {
+            return false;
+        };
+        matches!(
+            self.facts
+                .answer(Service::GithubRest, &self.facts.readmes, name),
+            Ok(Some(_))
+        )
+    }
+
     pub(super) fn repository(&self) -> Known<&'c Link> {
         self.subject.repository(self.facts)
     }

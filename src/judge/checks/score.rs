@@ -68,6 +68,13 @@ impl Results {
         )
     }
 
+    /// Whether a failure among them rests on an accusation.
+    pub fn accuses(&self) -> bool {
+        self.0
+            .iter()
+            .any(|(_, judgement)| judgement.accusation.is_some())
+    }
+
     pub fn standing(&self) -> Standing {
         let has_run = self
             .0
