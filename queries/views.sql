@@ -21,6 +21,7 @@ CREATE OR REPLACE VIEW checks AS FROM 'tables/checks.parquet';
 CREATE OR REPLACE VIEW scores AS FROM 'tables/scores.parquet';
 CREATE OR REPLACE VIEW review_items AS FROM 'tables/review_items.parquet';
 CREATE OR REPLACE VIEW disclosures AS FROM 'tables/disclosures.parquet';
+CREATE OR REPLACE VIEW fix_counts AS FROM 'tables/fix_counts.parquet';
 CREATE OR REPLACE VIEW finding_counts AS FROM 'tables/finding_counts.parquet';
 CREATE OR REPLACE VIEW about AS FROM 'tables/about.parquet';
 CREATE OR REPLACE VIEW trend AS FROM 'tables/trend.parquet';

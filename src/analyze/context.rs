@@ -7,7 +7,6 @@ use super::history::History;
 use super::{Criteria, Summary};
 use crate::compare::snapshot;
 use crate::model::registry::OFFICIAL_URL;
-use crate::process::progress;
 use crate::series::Series;
 use crate::store::manifest::EvidenceStage;
 use crate::store::{Census, embedded};
@@ -17,30 +16,17 @@ use crate::tables::context::{About, ReferenceFigure};
 pub fn write(
     census: &Census,
     criteria: &Criteria,
+    series: &Series,
     summary: &Summary,
     folder: &Folder,
 ) -> Result<()> {
     let manifest = &census.manifest;
     // Whatever a partial or unfinished census lacks would read as gone.
-    let earlier = if manifest.complete && !manifest.partial {
-        Series::around(census)
-            .months_before(census)
-            .into_iter()
-            .filter(|it| it.manifest.complete)
-            .cloned()
-            .collect()
+    let history = if manifest.complete && !manifest.partial {
+        History::of(census, folder, series, criteria)?
     } else {
-        Vec::new()
-    };
-    for damaged in &Series::around(census).damaged {
-        progress::warn(damaged.to_string());
-    }
-    let history = History::of(census, folder, &earlier, criteria).unwrap_or_else(|error| {
-        progress::warn(format!(
-            "there is no trend, because an earlier census cannot be read: {error:#}"
-        ));
         History::default()
-    });
+    };
     if !history.comparison.new_facts.is_empty() {
         let facts = [folder.all()?, history.comparison.new_facts].concat();
         folder.write(&manifest.name, facts)?;

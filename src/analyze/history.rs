@@ -1,12 +1,15 @@
-//! Sets a census beside the earlier ones. Each of those is read once, unless it has to be judged again.
+//! Sets a census beside the earlier ones. The previous one is judged again if the rules or the reviews have changed.
 
 use anyhow::Result;
 
 use super::inputs::Criteria;
 use crate::compare::{Comparison, Snapshot, Totals};
-use crate::store::Census;
-use crate::tables::Folder;
+use crate::disclosure::cases::Judge;
+use crate::process::progress;
+use crate::series::{Damaged, Series, layout};
+use crate::store::{self, Census};
 use crate::tables::context::Trend;
+use crate::tables::{Folder, JudgedTables};
 
 #[derive(Default)]
 pub struct History {
@@ -16,47 +19,108 @@ pub struct History {
 }
 
 impl History {
-    /// `tables` are those of `census`, judged by `criteria`. `earlier` has the oldest first.
+    /// `tables` are those of `census`, judged by `criteria`. An earlier month that cannot be read is left out, with a warning.
     pub fn of(
         census: &Census,
         tables: &Folder,
-        earlier: &[Census],
+        series: &Series,
         criteria: &Criteria,
     ) -> Result<Self> {
-        let Some((previous, older)) = earlier.split_last() else {
-            return Ok(Self::default());
+        let mut history = Self::default();
+        let mut latest = None;
+        for month in series.months_before(census) {
+            if !month.manifest.complete {
+                let path = layout::shown(&month.path);
+                progress::warn_once(
+                    format!("incomplete {path}"),
+                    format!(
+                        "{path} is incomplete, and so in no trend; `run --out {path}` resumes it"
+                    ),
+                );
+                continue;
+            }
+            match Reported::read(month, criteria) {
+                Ok(reported) => {
+                    history.trend.extend(trend_rows(
+                        month,
+                        reported.totals.clone(),
+                        &reported.tables.rules_version,
+                    ));
+                    latest = Some(reported);
+                }
+                Err(error) if store::is_our_trouble(&error) => return Err(error),
+                Err(error) => Damaged::new(&month.path, &error).warn(),
+            }
+        }
+        let Some(previous) = latest else {
+            return Ok(history);
         };
-        let mut trend = Vec::new();
-        for other in older {
-            let judged = criteria.readable_tables(other)?;
-            let totals = Snapshot::read(other, &judged.folder)?.totals();
-            trend.extend(trend_rows(other, totals, &judged.rules_version));
-        }
-
-        let reported = criteria.readable_tables(previous)?;
-        let mut old = Snapshot::read(previous, &reported.folder)?;
-        let reported_totals = old.totals();
-        trend.extend(trend_rows(
-            previous,
-            reported_totals.clone(),
-            &reported.rules_version,
-        ));
-
-        // The old replies are judged by today's rules too, which sets a change of rules apart.
-        let rejudged;
-        if !reported.is_judged_aside() && !criteria.fits_tables_of(previous)? {
-            drop(old);
-            rejudged = criteria.judge_aside(previous)?;
-            old = Snapshot::read(previous, &rejudged.folder)?;
-        }
-
+        let old = previous.by_todays_criteria(criteria)?;
         let new = Snapshot::read(census, tables)?;
-        trend.extend(trend_rows(census, new.totals(), &criteria.rules.version));
+        history
+            .trend
+            .extend(trend_rows(census, new.totals(), &criteria.rules.version));
+        history.previous = Some(previous.census.manifest.name.clone());
+        history.comparison = previous.compare(old.as_ref(), &new)?;
+        Ok(history)
+    }
+}
+
+/// What changed from `old` to `new`, with both judged by `criteria`.
+pub fn compare(old: &Census, new: &Census, criteria: &Criteria) -> Result<Comparison> {
+    let reported = Reported::read(old, criteria)?;
+    let old_tables = reported.by_todays_criteria(criteria)?;
+    let new_tables = criteria.tables_of(new)?;
+    reported.compare(
+        old_tables.as_ref(),
+        &Snapshot::read(new, &new_tables.folder)?,
+    )
+}
+
+/// A month as it was last analyzed.
+struct Reported<'r> {
+    census: &'r Census,
+    tables: JudgedTables,
+    totals: Totals,
+}
+
+impl<'r> Reported<'r> {
+    fn read(census: &'r Census, criteria: &Criteria) -> Result<Self> {
+        let tables = criteria.readable_tables(census)?;
+        let totals = Snapshot::read(census, &tables.folder)?.totals();
         Ok(Self {
-            previous: Some(previous.manifest.name.clone()),
-            trend,
-            comparison: Comparison::between(&reported_totals, &old, &new)?,
+            census,
+            tables,
+            totals,
         })
+    }
+
+    /// Judging the old replies again sets a change of rules apart. `None` when its `raw/` no longer allows that.
+    fn by_todays_criteria(&self, criteria: &Criteria) -> Result<Option<JudgedTables>> {
+        if self.tables.is_judged_aside() || criteria.fits_tables_of(self.census)? {
+            return Ok(Some(JudgedTables::fresh(
+                &self.tables.folder,
+                &self.tables.rules_version,
+            )));
+        }
+        match criteria.judge_aside(self.census) {
+            Err(error) if !store::is_our_trouble(&error) => {
+                progress::warn(format!(
+                    "{} cannot be judged by today's rules and reviews, so nothing that depends on those is compared with it: {error:#}",
+                    layout::shown(&self.census.path)
+                ));
+                Ok(None)
+            }
+            judged => judged.map(Some),
+        }
+    }
+
+    fn compare(&self, judged_alike: Option<&JudgedTables>, new: &Snapshot) -> Result<Comparison> {
+        let old = Snapshot::read(self.census, &judged_alike.unwrap_or(&self.tables).folder)?;
+        match judged_alike {
+            Some(_) => Comparison::between(&self.totals, &old, new),
+            None => Comparison::of_sourced_facts(&self.totals, &old, new),
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use strum::VariantArray;
 
+use crate::disclosure::cases::Judge;
 use crate::disclosure::verdicts::Verdicts;
 use crate::judge::rules::Rules;
 use crate::process::progress;
@@ -14,9 +15,14 @@ use crate::store::{Census, Raw, embedded, files};
 use crate::tables::{self, Folder, JudgedTables};
 use crate::text::fingerprint;
 
+const RAW: &str = "raw";
 const EARLIER: &str = "earlier censuses";
-const RECHECKS: &str = "rechecks";
 const REVIEWS: &str = "reviews";
+/// These two change only the tables of cases, which are written again without a new analysis.
+pub(super) const OF_CASES_ALONE: [&str; 2] = ["letters", "other runs"];
+
+/// A hash of each input of `tables/`, by its name.
+pub(super) type Inputs = BTreeMap<String, String>;
 
 pub struct Criteria {
     pub rules: Rules,
@@ -73,13 +79,42 @@ impl Criteria {
         }
     }
 
-    /// A hash of each input of `tables/`.
-    pub(super) fn inputs_of(&self, census: &Census) -> Result<BTreeMap<String, String>> {
+    pub(super) fn inputs_of(&self, census: &Census, series: &Series) -> Result<Inputs> {
         census.check_raw()?;
-        let logs = Raw::VARIANTS
-            .iter()
-            .map(|raw| census.raw_path(*raw))
-            .filter(|path| path.exists());
+        let mut earlier = Vec::new();
+        for month in series.months_before(census) {
+            let mut inputs = month.manifest.inputs.clone();
+            inputs.retain(|name, _| !OF_CASES_ALONE.contains(&name.as_str()));
+            let is_readable = Folder(month.tables()).is_readable();
+            earlier.push((
+                &month.manifest.name,
+                month.manifest.complete,
+                is_readable,
+                inputs,
+            ));
+        }
+        let others = series
+            .runs_around(census)
+            .into_iter()
+            .map(|run| (run.manifest.date, &run.manifest.records));
+        let others = (Vec::from_iter(others), series.damaged.len());
+
+        let [letters, other_runs] = OF_CASES_ALONE;
+        let mut inputs = self.own_inputs_of(census)?;
+        inputs.insert(
+            EARLIER.into(),
+            fingerprint([serde_json::to_string(&earlier)?]),
+        );
+        inputs.insert(letters.into(), self.verdicts.hash_with_letters());
+        inputs.insert(
+            other_runs.into(),
+            fingerprint([serde_json::to_string(&others)?]),
+        );
+        Ok(inputs)
+    }
+
+    /// Those that do not depend on another run.
+    fn own_inputs_of(&self, census: &Census) -> Result<Inputs> {
         let manifest = &census.manifest;
         let settings = (
             &manifest.name,
@@ -90,19 +125,6 @@ impl Criteria {
             manifest.packages,
             &manifest.settings,
         );
-        let series = Series::around(census);
-        let earlier: Vec<_> = series
-            .months_before(census)
-            .into_iter()
-            .filter(|it| it.manifest.complete)
-            .map(|it| (&it.manifest.name, &it.manifest.inputs))
-            .collect();
-        let rechecks: Vec<_> = series
-            .with_rechecks(census)
-            .into_iter()
-            .skip(1)
-            .map(|it| (&it.manifest.name, &it.manifest.records))
-            .collect();
         let columns = tables::ALL
             .iter()
             .flat_map(|table| table.columns)
@@ -111,25 +133,26 @@ impl Criteria {
             env!("CARGO_PKG_VERSION"),
             embedded::text(&embedded::REPORTS, "reference.toml"),
         ]);
-        let inputs = [
+        let mut inputs = Inputs::from([
+            ("rules".into(), self.rules.version.clone()),
+            (REVIEWS.into(), self.verdicts.hash()),
             (
-                "raw",
-                fingerprint(
-                    logs.map(|path| files::sha256(&path))
-                        .collect::<Result<Vec<_>>>()?,
-                ),
+                "settings".into(),
+                fingerprint([serde_json::to_string(&settings)?]),
             ),
-            ("rules", self.rules.version.clone()),
-            (REVIEWS, self.verdicts.hash()),
-            (RECHECKS, fingerprint([serde_json::to_string(&rechecks)?])),
-            ("settings", fingerprint([serde_json::to_string(&settings)?])),
-            (EARLIER, fingerprint([serde_json::to_string(&earlier)?])),
-            ("program", fingerprint(program)),
-        ];
-        Ok(inputs
-            .into_iter()
-            .map(|(name, hash)| (name.to_owned(), hash))
-            .collect())
+            ("program".into(), fingerprint(program)),
+        ]);
+        if census.has_raw() {
+            let logs = Raw::VARIANTS
+                .iter()
+                .map(|raw| census.raw_path(*raw))
+                .filter(|path| path.exists());
+            let hashes = logs
+                .map(|path| files::sha256(&path))
+                .collect::<Result<Vec<_>>>()?;
+            inputs.insert(RAW.into(), fingerprint(hashes));
+        }
+        Ok(inputs)
     }
 
     /// The tables of `census` under these criteria. Its folder is left as it is.
@@ -142,30 +165,14 @@ impl Criteria {
 
     /// Whether judging `census` by these criteria would give the tables that it has.
     pub(super) fn fits_tables_of(&self, census: &Census) -> Result<bool> {
-        let is_same = |(name, hash): (&String, &String)| {
-            name == EARLIER || name == RECHECKS || census.manifest.inputs.get(name) == Some(hash)
-        };
-        Ok(Folder(census.tables()).is_whole() && self.inputs_of(census)?.iter().all(is_same))
+        let is_same =
+            |(name, hash): (&String, &String)| census.manifest.inputs.get(name) == Some(hash);
+        Ok(Folder(census.tables()).is_whole() && self.own_inputs_of(census)?.iter().all(is_same))
     }
 
     /// The tables of `census` as it was last analyzed, or judged afresh if this version cannot read those.
     pub fn readable_tables(&self, census: &Census) -> Result<JudgedTables> {
         JudgedTables::own(census).map_or_else(|| self.judge_aside(census), Ok)
-    }
-
-    pub(super) fn judge_aside(&self, census: &Census) -> Result<JudgedTables> {
-        progress::note(format!(
-            "Judging {} by today's rules and reviews.",
-            census.manifest.name
-        ));
-        JudgedTables::aside(&self.rules.version, |folder| {
-            super::judge(census, self, folder).map(drop)
-        })
-    }
-
-    /// Whether the review file is as it was when `census` was last analyzed.
-    pub fn has_reviews_of(&self, census: &Census) -> bool {
-        census.manifest.inputs.get(REVIEWS) == Some(&self.verdicts.hash())
     }
 
     /// The review file lies beside a census, so a census that is moved leaves it behind.
@@ -176,7 +183,7 @@ impl Criteria {
         };
         let are_kept = match manifest.sources.reviews_size {
             Some(size) => self.verdicts.continues(size, hash),
-            None => !self.verdicts.is_empty() || self.has_reviews_of(census),
+            None => !self.verdicts.is_empty() || self.has_verdicts_of(census),
         };
         if !are_kept {
             progress::warn(format!(
@@ -186,5 +193,30 @@ impl Criteria {
                 self.reviews_path.display()
             ));
         }
+    }
+}
+
+impl Judge for Criteria {
+    fn verdicts(&self) -> &Verdicts {
+        &self.verdicts
+    }
+
+    fn rules_version(&self) -> &str {
+        &self.rules.version
+    }
+
+    fn has_verdicts_of(&self, run: &Census) -> bool {
+        run.manifest.inputs.get(REVIEWS) == Some(&self.verdicts.hash())
+    }
+
+    fn judge_aside(&self, run: &Census) -> Result<JudgedTables> {
+        run.check_raw()?;
+        progress::note(format!(
+            "Judging {} by today's rules and reviews.",
+            layout::shown(&run.path)
+        ));
+        JudgedTables::aside(&self.rules.version, |folder| {
+            super::judge(run, self, folder).map(drop)
+        })
     }
 }

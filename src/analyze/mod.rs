@@ -1,4 +1,4 @@
-//! From `raw/` to `tables/`: a pure function of the records, the rules, the reviews and the earlier censuses.
+//! From `raw/` to `tables/`: a pure function of the records, the rules, the reviews and the other runs of the series.
 
 mod allowance;
 mod context;
@@ -13,7 +13,6 @@ mod packages;
 mod plain_tools;
 mod probes;
 mod requests;
-pub mod results;
 mod text_findings;
 mod trust;
 
@@ -22,14 +21,17 @@ use std::collections::BTreeMap;
 use anyhow::{Result, bail};
 
 pub use self::inputs::Criteria;
+use self::inputs::{Inputs, OF_CASES_ALONE};
 use self::plain_tools::PlainTools;
+use crate::disclosure::cases::{Cases, Extent};
 use crate::disclosure::review_queue::Queue;
-use crate::disclosure::{fixes, rows};
+use crate::disclosure::rows;
 use crate::judge::text::Audience;
 use crate::parse::evidence::facts::Facts;
 use crate::parse::registry::catalog::Catalog;
 use crate::process::threads::side_by_side;
 use crate::process::{memory, progress};
+use crate::series::Series;
 use crate::store::{Census, Locked, Raw, files};
 use crate::tables::Folder;
 
@@ -55,7 +57,17 @@ impl Analysis<'_> {
 
 /// Rebuilds `tables/`.
 pub fn rebuild(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
-    let inputs = criteria.inputs_of(&locked.census)?;
+    let series = Series::around(&locked.census);
+    let inputs = criteria.inputs_of(&locked.census, &series)?;
+    rebuild_all(locked, criteria, &series, inputs)
+}
+
+fn rebuild_all(
+    locked: &mut Locked,
+    criteria: &Criteria,
+    series: &Series,
+    inputs: Inputs,
+) -> Result<()> {
     criteria.warn_of_lost_verdicts(&locked.census);
     // Until the new tables are in place, nothing may pass for fresh.
     locked.update(|manifest| manifest.inputs.clear())?;
@@ -64,8 +76,8 @@ pub fn rebuild(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
         let folder = Folder(draft.to_owned());
         let summary = judge(census, criteria, &folder)?;
         counts::write(&census.manifest.name, &folder)?;
-        fixes::record(census, &|recheck| criteria.tables_of(recheck), &folder)?;
-        context::write(census, criteria, &summary, &folder)?;
+        cases_of(census, criteria, series, &folder)?.write_tables(census, &folder)?;
+        context::write(census, criteria, series, &summary, &folder)?;
         memory::give_back();
         Ok(summary.counts)
     })?;
@@ -82,7 +94,9 @@ pub fn rebuild(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
 /// Rebuilds `tables/` if an input has changed, and says which.
 pub fn refresh(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
     let census = &locked.census;
-    let inputs = criteria.inputs_of(&locked.census)?;
+    let series = Series::around(census);
+    series.warn_of_damage();
+    let inputs = criteria.inputs_of(census, &series)?;
     let changed: Vec<_> = inputs
         .iter()
         .filter(|(name, hash)| census.manifest.inputs.get(*name) != Some(hash))
@@ -90,15 +104,47 @@ pub fn refresh(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
         .collect();
     if census.manifest.inputs.is_empty() || !Folder(census.tables()).is_whole() {
         progress::note("Analyzing first, because there are no whole tables.");
-    } else if !changed.is_empty() {
-        progress::note(format!(
-            "Analyzing again, because these changed: {}.",
-            changed.join(", ")
-        ));
-    } else {
+    } else if changed.is_empty() {
         return Ok(());
+    } else if changed.iter().all(|name| OF_CASES_ALONE.contains(name)) {
+        return rebuild_cases(locked, criteria, &series, inputs);
+    } else {
+        let causes = changed
+            .into_iter()
+            .filter(|name| !OF_CASES_ALONE.contains(name));
+        let causes = Vec::from_iter(causes).join(", ");
+        progress::note(format!("Analyzing again, because these changed: {causes}."));
     }
-    rebuild(locked, criteria)
+    rebuild_all(locked, criteria, &series, inputs)
+}
+
+/// Writes again only the tables that a letter or another run can change.
+fn rebuild_cases(
+    locked: &mut Locked,
+    criteria: &Criteria,
+    series: &Series,
+    inputs: Inputs,
+) -> Result<()> {
+    let census = &locked.census;
+    let cases = cases_of(census, criteria, series, &Folder(census.tables()))?;
+    files::replace_within(&census.tables(), |draft| {
+        cases.write_tables(census, &Folder(draft.to_owned()))
+    })?;
+    locked.update(|manifest| manifest.inputs = inputs)
+}
+
+fn cases_of<'c>(
+    census: &Census,
+    criteria: &'c Criteria,
+    series: &Series,
+    tables: &Folder,
+) -> Result<Cases<'c>> {
+    let extent = Extent {
+        own_tables: Some(tables),
+        skips_earlier_fixes: true,
+        ..Extent::default()
+    };
+    Cases::read(series, census, criteria, &extent)
 }
 
 struct Summary {
@@ -159,7 +205,7 @@ fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result
         ("tools", probed.values().map(|it| it.seen.tools).sum()),
         ("requests", requests),
     ];
-    rows::write(census, queue, folder)?;
+    rows::write(census, queue, &criteria.verdicts, folder)?;
     Ok(Summary {
         counts: counts
             .into_iter()

@@ -17,7 +17,8 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use crate::process::progress;
-use crate::process::stop::{INCOMPLETE_STATUS, Incomplete};
+use crate::process::stop::INCOMPLETE_STATUS;
+use crate::store;
 use crate::text::escape;
 
 const BAD_INPUT_STATUS: u8 = 2;
@@ -85,20 +86,7 @@ pub fn main() -> ExitCode {
 }
 
 fn fail(error: &anyhow::Error) -> ExitCode {
-    let is_out_of_room = |error: &std::io::Error| {
-        matches!(
-            error.kind(),
-            ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge
-        )
-    };
-    let is_database_full =
-        |error: &rusqlite::Error| error.sqlite_error_code() == Some(rusqlite::ErrorCode::DiskFull);
-    let may_pass = |cause: &(dyn std::error::Error + 'static)| {
-        cause.is::<Incomplete>()
-            || cause.downcast_ref().is_some_and(is_out_of_room)
-            || cause.downcast_ref().is_some_and(is_database_full)
-    };
-    if error.chain().any(may_pass) {
+    if store::is_our_trouble(error) {
         progress::note(format!(
             "incomplete: {error:#}\nWhat was collected is kept. Run the same command again to resume."
         ));

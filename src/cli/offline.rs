@@ -8,13 +8,14 @@ use serde_json::json;
 
 use super::options::{Format, Judging, Wording};
 use super::{json_line, print};
-use crate::analyze::history::History;
-use crate::analyze::{self, Criteria};
+use crate::analyze::{self, Criteria, history};
 use crate::compare::Comparison;
+use crate::disclosure::cases::Judge;
 use crate::inspect::diff;
 use crate::inspect::show::latest::{self, Looks};
 use crate::process::progress;
 use crate::report::{self, summary};
+use crate::series::Series;
 use crate::store::{Census, Locked};
 
 /// Rebuild tables/ from raw/, offline
@@ -83,7 +84,7 @@ impl Show {
         // The rules and reviews matter only for tables that have to be judged afresh.
         let criteria = Criteria::as_last_used(&census, None, None)
             .or_else(|_| Criteria::load(&self.dir, None, None))?;
-        if !census.manifest.inputs.is_empty() && !criteria.has_reviews_of(&census) {
+        if !census.manifest.inputs.is_empty() && !criteria.has_verdicts_of(&census) {
             criteria.warn_of_lost_verdicts(&census);
             progress::warn(format!(
                 "the tables are older than the reviews in {}; `mcp-census report {}` brings them up to date",
@@ -91,10 +92,11 @@ impl Show {
                 self.dir.display()
             ));
         }
-        let looks = Looks::read(&census, &criteria)?;
+        let series = Series::around(&census);
+        let looks = Looks::read(&series, &census, &criteria)?;
         let names = looks.names_for(&self.server)?;
         let mut profiles = looks.profiles(&|name| names.contains(name))?;
-        latest::add_history(&mut profiles, &census, &criteria)?;
+        latest::add_history(&mut profiles, &series, &census, &criteria)?;
         match self.format {
             Format::Json => print(
                 profiles
@@ -153,9 +155,7 @@ impl Diff {
             progress::warn("the first census is the later one, so every change reads backwards");
         }
         let criteria = self.judging.or_as_last_used(&new)?;
-        let tables = criteria.tables_of(&new)?;
-        let comparison =
-            History::of(&new, &tables.folder, std::slice::from_ref(&old), &criteria)?.comparison;
+        let comparison = history::compare(&old, &new, &criteria)?;
         let old = &old.manifest;
         let new = &new.manifest;
         if self.format == Format::Json {

@@ -1,194 +1,309 @@
-//! Which confirmed findings the rechecks no longer found. In doubt a finding is not fixed: unreachable is not fixed,
-//! and neither is reworded.
+//! Whether a later run read every place that had a finding, whole. In doubt nothing is fixed: not by an endpoint that
+//! is unreachable, an empty list, a tool without its schema, or text that the reader of packages lost sight of.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
+use chrono::NaiveDate;
 
-use crate::judge::checks::{CheckId, CheckResult};
+use super::case::{Case, Sighting};
 use crate::judge::credential::owner::NamedBy;
 use crate::judge::lists::ListStatus;
 use crate::judge::tool::SchemaStatus;
 use crate::model::accusation::Charge;
-use crate::model::disclosure::{NamingPolicy, State};
 use crate::model::finding::README;
-use crate::series::Series;
-use crate::store::Census;
 use crate::tables::findings::CredentialField;
-use crate::tables::listed::Remote;
-use crate::tables::packaged::{PackageArchive, PackageTool};
+use crate::tables::listed::{Package, Remote};
+use crate::tables::packaged::PackageTool;
 use crate::tables::probed::{Endpoint, Tool};
-use crate::tables::reviewed::Disclosure;
-use crate::tables::trust::Check;
-use crate::tables::{Folder, JudgedTables};
+use crate::tables::trust::Score;
+use crate::tables::{Cell, Folder, Row};
 
-/// Writes `fixed_on` into the disclosures in `folder`.
-pub fn record(
-    census: &Census,
-    tables_of: &dyn Fn(&Census) -> Result<JudgedTables>,
-    folder: &Folder,
-) -> Result<()> {
-    let series = Series::around(census);
-    let rechecks = series.with_rechecks(census).split_off(1);
-    if rechecks.is_empty() {
-        return Ok(());
+/// Where a finding was read.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Endpoint,
+    Readme,
+    PackageSource,
+    PackageName,
+}
+
+impl Source {
+    fn of(case: &Case) -> Self {
+        let row = &case.row;
+        if row.finding == Charge::PackageName {
+            Self::PackageName
+        } else if row.package.is_some() {
+            Self::PackageSource
+        } else if row.tool.is_none() && row.field.as_deref() == Some(README) {
+            Self::Readme
+        } else {
+            Self::Endpoint
+        }
     }
-    let before: Vec<Disclosure> = folder.all()?;
-    let mut rows = before.clone();
-    for recheck in rechecks {
-        let is_taken = |row: &Disclosure| {
-            let selection = &recheck.manifest.settings.selection;
-            row.is_confirmed()
-                && row
-                    .server
-                    .as_ref()
-                    .is_some_and(|name| selection.admits(name))
+}
+
+struct ListedTool {
+    name: String,
+    schema_status: Option<SchemaStatus>,
+    /// Those of the wanted fields that its schema still names.
+    fields: Vec<String>,
+}
+
+/// What one run saw of some cases' servers. It has no row of any of these cases.
+#[derive(Default)]
+pub struct SecondLook {
+    /// By server.
+    urls: HashMap<String, Vec<String>>,
+    /// These three are by URL.
+    list_statuses: HashMap<String, ListStatus>,
+    tools: HashMap<String, Vec<ListedTool>>,
+    credentials: HashMap<String, Vec<CredentialField>>,
+    with_readme: HashSet<String>,
+    packages: Vec<Package>,
+    package_tools: Vec<PackageTool>,
+}
+
+impl SecondLook {
+    /// Reads only the tables that these cases need.
+    pub fn read(tables: &Folder, cases: &[&Case]) -> Result<Self> {
+        let is_open = |case: &Case| case.fixed_at(NaiveDate::MAX).is_none();
+        let open_servers = |source| -> HashSet<&str> {
+            let wanted = cases
+                .iter()
+                .filter(|case| is_open(case) && Source::of(case) == source);
+            wanted.map(|case| server_of(case)).collect()
         };
-        if !rows.iter().any(is_taken) {
-            continue;
+        let mut look = Self::default();
+        look.read_credentials(tables, cases)?;
+
+        let listing = open_servers(Source::Endpoint)
+            .into_iter()
+            .filter_map(|server| look.urls.get(server));
+        let urls: HashSet<_> = listing.flatten().cloned().collect();
+        let keys = cases
+            .iter()
+            .filter(|case| case.row.finding == Charge::ThirdParty);
+        look.read_tools(
+            tables,
+            &urls,
+            &keys.filter_map(|case| case.row.field.as_deref()).collect(),
+        )?;
+
+        let servers = open_servers(Source::Readme);
+        if !servers.is_empty() {
+            let read = tables.select(|score: &Score| {
+                servers.contains(&*score.server) && score.readme_seen == Some(true)
+            })?;
+            look.with_readme = read.into_iter().map(|score| score.server).collect();
         }
-        let seen = Seen::read(&tables_of(recheck)?.folder)?;
-        for row in rows.iter_mut().filter(|row| is_taken(row)) {
-            if seen.still_has(row, &before) {
-                row.fixed_on = None;
-            } else if seen.has_read(row) {
-                row.fixed_on.get_or_insert(recheck.manifest.day());
-            }
+        let servers = open_servers(Source::PackageName);
+        if !servers.is_empty() {
+            look.packages =
+                tables.select(|package: &Package| servers.contains(&*package.server))?;
         }
+        let servers = open_servers(Source::PackageSource);
+        if !servers.is_empty() {
+            look.package_tools =
+                tables.select(|tool: &PackageTool| servers.contains(&*tool.server))?;
+        }
+        Ok(look)
     }
-    let policy = NamingPolicy::on(census.manifest.date.date_naive());
-    folder.write(
-        &census.manifest.name,
-        rows.into_iter().map(|row| row.under(&policy)),
-    )
-}
 
-/// What one recheck saw.
-struct Seen {
-    remotes: Vec<Remote>,
-    /// The endpoints whose tools were all read, and judged whole.
-    read_urls: HashSet<String>,
-    /// The packages in which tools were found.
-    read_packages: Vec<PackageArchive>,
-    /// Their tools that were understood only in part.
-    unresolved: Vec<PackageTool>,
-    fields: Vec<CredentialField>,
-    checks: Vec<Check>,
-    disclosures: Vec<Disclosure>,
-}
-
-impl Seen {
-    fn read(tables: &Folder) -> Result<Self> {
-        let mut read_urls = HashSet::new();
-        tables.for_each(|endpoint: Endpoint| {
-            if endpoint.tools_status == Some(ListStatus::Listed) {
-                read_urls.insert(endpoint.url);
+    fn read_credentials(&mut self, tables: &Folder, cases: &[&Case]) -> Result<()> {
+        let servers: HashSet<_> = cases.iter().map(|case| server_of(case)).collect();
+        tables.for_each(|remote: Remote| {
+            if servers.contains(&*remote.server) {
+                self.urls.entry(remote.server).or_default().push(remote.url);
             }
         })?;
-        tables.for_each(|tool: Tool| {
-            if tool.schema_status == SchemaStatus::Cut {
-                read_urls.remove(&tool.url);
+        let urls: HashSet<_> = self.urls.values().flatten().collect();
+        tables.for_each(|field: CredentialField| {
+            if let Some(url) = field.url.clone().filter(|url| urls.contains(url)) {
+                self.credentials.entry(url).or_default().push(field);
             }
-        })?;
-        Ok(Self {
-            remotes: tables.all()?,
-            read_urls,
-            read_packages: tables
-                .select(|archive: &PackageArchive| archive.tool_count.is_some())?,
-            unresolved: tables.select(|tool: &PackageTool| !tool.resolved)?,
-            fields: tables.all()?,
-            checks: tables.all()?,
-            disclosures: tables.select(|row: &Disclosure| row.state != State::Rejected)?,
         })
     }
 
-    fn urls_of(&self, finding: &Disclosure) -> Vec<&String> {
+    fn read_tools(
+        &mut self,
+        tables: &Folder,
+        urls: &HashSet<String>,
+        fields: &BTreeSet<&str>,
+    ) -> Result<()> {
+        if urls.is_empty() {
+            return Ok(());
+        }
+        tables.scan(Endpoint::NAME, &["url", "tools_status"], |cells| {
+            if let [Cell::Text(url), Cell::Text(status)] = cells
+                && urls.contains(*url)
+            {
+                self.list_statuses.insert(url.to_string(), status.parse()?);
+            }
+            Ok(())
+        })?;
+        if !self
+            .list_statuses
+            .values()
+            .any(|status| *status == ListStatus::Listed)
+        {
+            return Ok(());
+        }
+        tables.scan(
+            Tool::NAME,
+            &["url", "name", "schema_status", "input_schema"],
+            |cells| {
+                if let [
+                    Cell::Text(url),
+                    Cell::Text(name),
+                    Cell::Text(status),
+                    schema,
+                ] = cells
+                    && urls.contains(*url)
+                {
+                    let is_in_schema = |field: &&&str| {
+                        let quoted = serde_json::Value::from(**field).to_string();
+                        matches!(schema, Cell::Text(schema) if schema.contains(&quoted))
+                    };
+                    self.tools
+                        .entry(url.to_string())
+                        .or_default()
+                        .push(ListedTool {
+                            name: name.to_string(),
+                            schema_status: status.parse().ok(),
+                            fields: fields
+                                .iter()
+                                .filter(is_in_schema)
+                                .map(|field| field.to_string())
+                                .collect(),
+                        });
+                }
+                Ok(())
+            },
+        )
+    }
+
+    /// `None` when the run cannot tell.
+    pub fn sighting_of(&self, case: &Case) -> Option<Sighting> {
+        if case.row.finding == Charge::ThirdParty && self.still_asks(case) {
+            return Some(Sighting::Found);
+        }
+        let is_gone = match Source::of(case) {
+            Source::Endpoint => self.has_read_endpoints(case),
+            Source::Readme => self.with_readme.contains(server_of(case)),
+            Source::PackageSource => self.has_understood_tools(case),
+            Source::PackageName => self.lists_another_package(case),
+        };
+        is_gone.then_some(Sighting::Gone)
+    }
+
+    fn urls_of(&self, case: &Case) -> &[String] {
+        self.urls.get(server_of(case)).map_or(&[], Vec::as_slice)
+    }
+
+    fn tools_at(&self, url: &str) -> &[ListedTool] {
+        self.tools.get(url).map_or(&[], Vec::as_slice)
+    }
+
+    fn has_read_endpoints(&self, case: &Case) -> bool {
+        let urls = self.urls_of(case);
+        let has_read = |(place, tools): (&String, &BTreeSet<String>)| {
+            if urls.contains(place) {
+                return self.has_read_endpoint(place, tools);
+            }
+            // It may have moved to any endpoint that is listed now.
+            !urls.is_empty() && urls.iter().all(|url| self.has_read_endpoint(url, tools))
+        };
+        case.places.iter().all(has_read)
+    }
+
+    /// `had_it` is empty for a finding in the server's instructions.
+    fn has_read_endpoint(&self, url: &str, had_it: &BTreeSet<String>) -> bool {
+        let status = self.list_statuses.get(url);
+        if had_it.is_empty() && status == Some(&ListStatus::NotAdvertised) {
+            return true;
+        }
+        let tools = self.tools_at(url);
+        let may_have_moved = had_it
+            .iter()
+            .any(|name| !tools.iter().any(|tool| tool.name == *name));
+        let is_whole = |tool: &ListedTool| match tool.schema_status {
+            Some(SchemaStatus::Read) => true,
+            Some(SchemaStatus::Missing) => !had_it.contains(&tool.name) && !may_have_moved,
+            Some(SchemaStatus::Cut | SchemaStatus::Unreadable) | None => false,
+        };
+        status == Some(&ListStatus::Listed) && !tools.is_empty() && tools.iter().all(is_whole)
+    }
+
+    /// A tool that is no longer found may only be declared in a way that the reader cannot follow.
+    fn has_understood_tools(&self, case: &Case) -> bool {
+        let is_understood = |name: &String| {
+            let is_it = |tool: &&PackageTool| {
+                tool.server == server_of(case)
+                    && Some(&tool.identifier) == case.row.package.as_ref()
+                    && tool.name == *name
+            };
+            let namesakes: Vec<_> = self.package_tools.iter().filter(is_it).collect();
+            !namesakes.is_empty() && namesakes.iter().all(|tool| tool.resolved)
+        };
+        let had_it = tools_of(case);
+        !had_it.is_empty() && had_it.into_iter().all(is_understood)
+    }
+
+    /// While the same name is listed, only the list of popular packages or its owners can have changed.
+    fn lists_another_package(&self, case: &Case) -> bool {
+        let plain = |name: &str| name.to_lowercase().replace(['_', '.'], "-");
+        let accused = case.row.field.as_deref().map(plain);
         let own = self
-            .remotes
+            .packages
             .iter()
-            .filter(|remote| Some(&remote.server) == finding.server.as_ref());
-        own.map(|remote| &remote.url).collect()
-    }
-
-    fn result_of(&self, finding: &Disclosure, id: CheckId) -> Option<CheckResult> {
-        let check = self
-            .checks
-            .iter()
-            .find(|check| check.server == finding.server && check.check_id == id)?;
-        Some(check.result)
-    }
-
-    /// Whether the recheck could have found it.
-    fn has_read(&self, finding: &Disclosure) -> bool {
-        let has_run = |id| {
-            matches!(
-                self.result_of(finding, id),
-                Some(CheckResult::Pass | CheckResult::Fail)
-            )
-        };
-        if finding.finding == Charge::PackageName {
-            return has_run(CheckId::PackageName);
-        }
-        if finding.package.is_some() {
-            return self.has_read_package(finding);
-        }
-        if finding.field.as_deref() == Some(README) && finding.tool.is_none() {
-            let has_repository =
-                self.result_of(finding, CheckId::SourceRepository) == Some(CheckResult::Pass);
-            return has_repository && has_run(CheckId::HiddenInstructions);
-        }
-        // It may have been on several of the server's endpoints, or have moved to another.
-        let urls = self.urls_of(finding);
-        let is_listed = finding.place.as_ref().filter(|place| urls.contains(place));
-        match is_listed {
-            Some(place) => self.read_urls.contains(place),
-            None => !urls.is_empty() && urls.iter().all(|url| self.read_urls.contains(*url)),
-        }
-    }
-
-    fn has_read_package(&self, finding: &Disclosure) -> bool {
-        let is_its = |server: &String, package: &String| {
-            finding.server.as_ref() == Some(server) && finding.package.as_ref() == Some(package)
-        };
-        let may_hold_it = |tool: &PackageTool| {
-            let is_its_tool = finding.tool.as_ref() == Some(&tool.name) || finding.tools > Some(1);
-            is_its(&tool.server, &tool.identifier) && is_its_tool
-        };
-        let was_read = self
-            .read_packages
-            .iter()
-            .any(|it| is_its(&it.server, &it.identifier));
-        was_read && !self.unresolved.iter().any(may_hold_it)
-    }
-
-    /// `known` are the findings of the census. One of the same sort that is not among them is this one, reworded.
-    fn still_has(&self, finding: &Disclosure, known: &[Disclosure]) -> bool {
-        let is_reworded = |found: &Disclosure| {
-            let is_of_its_sort = (&found.service, found.rule) == (&finding.service, finding.rule)
-                || found.tool == finding.tool;
-            (&found.server, found.finding) == (&finding.server, finding.finding)
-                && is_of_its_sort
-                && !known.iter().any(|other| found.is_same_as(other))
-        };
-        let is_found = self
-            .disclosures
-            .iter()
-            .any(|found| found.is_same_as(finding) || is_reworded(found));
-        is_found || (finding.finding == Charge::ThirdParty && self.still_asks(finding))
+            .filter(|package| package.server == server_of(case));
+        let listed: Vec<_> = own
+            .map(|package| Some(plain(&package.identifier)))
+            .collect();
+        !listed.is_empty() && !listed.contains(&accused)
     }
 
     /// The field may be there yet, though the rules can no longer tell whose key it takes.
-    fn still_asks(&self, finding: &Disclosure) -> bool {
-        let urls = self.urls_of(finding);
-        self.fields.iter().any(|field| {
-            let has_its_text =
-                field.description.is_some() && field.description == finding.quotation;
-            let is_on_its_tool = field.tool == finding.tool || finding.tools > Some(1);
-            field.url.as_ref().is_some_and(|url| urls.contains(&url))
-                && field.field == finding.field
-                && field.own_key != Some(true)
-                && (is_on_its_tool
-                    || (has_its_text && field.service_named_by != Some(NamedBy::Tool)))
+    fn still_asks(&self, case: &Case) -> bool {
+        let Some(name) = &case.row.field else {
+            return false;
+        };
+        let had_it = tools_of(case);
+        self.urls_of(case).iter().any(|url| {
+            let tools = self.tools_at(url);
+            let credentials = self.credentials.get(url).into_iter().flatten();
+            let (own, unknown): (Vec<_>, Vec<_>) = credentials
+                .filter(|it| it.field.as_ref() == Some(name))
+                .partition(|it| it.own_key == Some(true));
+            let is_in_its_tool = |tool: &ListedTool| {
+                let is_own_now = own
+                    .iter()
+                    .any(|field| field.tool.as_ref() == Some(&tool.name));
+                had_it.contains(&tool.name) && tool.fields.contains(name) && !is_own_now
+            };
+            let are_its_tools_gone =
+                !tools.is_empty() && !tools.iter().any(|tool| had_it.contains(&tool.name));
+            let is_the_same = |field: &&CredentialField| {
+                let has_its_text = field.description.is_some()
+                    && field.description == case.row.quotation
+                    && field.service_named_by != Some(NamedBy::Tool);
+                has_its_text
+                    || are_its_tools_gone
+                    || field
+                        .tool
+                        .as_ref()
+                        .is_some_and(|tool| had_it.contains(tool))
+            };
+            tools.iter().any(is_in_its_tool) || unknown.iter().any(is_the_same)
         })
     }
+}
+
+fn server_of(case: &Case) -> &str {
+    case.row.server.as_deref().unwrap_or_default()
+}
+
+fn tools_of(case: &Case) -> BTreeSet<&String> {
+    case.places.values().flatten().collect()
 }

@@ -10,6 +10,7 @@ use anyhow::Result;
 use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
 
+use super::rows::Places;
 use crate::disclosure::decision::Decision;
 use crate::model::disclosure::FollowUp;
 use crate::model::finding::TextRule;
@@ -53,7 +54,7 @@ impl Occurrence {
         subject: [&str; 2],
         decision: &Decision,
     ) -> Self {
-        let follow_up = decision.follow_up();
+        let follow_up = decision.noted();
         let asked = (
             item.question,
             item.review,
@@ -81,7 +82,17 @@ impl Occurrence {
 /// Where one server has a question.
 pub struct Covered {
     pub place: Option<String>,
-    pub tools: BTreeSet<String>,
+    /// The same and every other place, each with the tools there.
+    pub places: Places,
+    pub keys: BTreeSet<String>,
+    pub other_keys: BTreeSet<String>,
+    pub credential_id: Option<String>,
+}
+
+impl Covered {
+    pub fn tools(&self) -> BTreeSet<&String> {
+        self.places.values().flatten().collect()
+    }
 }
 
 /// All the occurrences of one question.
@@ -112,19 +123,25 @@ impl Group {
                 .entry(server.clone())
                 .or_insert_with(|| Covered {
                     place: item.place.clone(),
-                    tools: BTreeSet::new(),
+                    places: Places::new(),
+                    keys: BTreeSet::new(),
+                    other_keys: BTreeSet::new(),
+                    credential_id: item.credential_id.clone(),
                 });
-            covered.tools.extend(item.tool.clone());
+            let tools = covered
+                .places
+                .entry(item.place.clone().unwrap_or_default())
+                .or_default();
+            tools.extend(item.tool.clone());
+            covered.keys.extend(occurrence.keys.iter().cloned());
+            covered
+                .other_keys
+                .extend(occurrence.other_keys.iter().cloned());
         }
     }
 
     pub fn item(&self) -> ReviewItem {
-        let joined = |keys: &BTreeSet<String>| Some(Vec::from_iter(keys.iter().cloned()).join(" "));
-        let tools: BTreeSet<_> = self
-            .by_server
-            .values()
-            .flat_map(|covered| &covered.tools)
-            .collect();
+        let tools: BTreeSet<_> = self.by_server.values().flat_map(Covered::tools).collect();
         let lists = [
             listed(tools.into_iter(), "tool"),
             listed(self.by_server.keys(), "server"),
@@ -139,6 +156,10 @@ impl Group {
             ..self.first.item.clone()
         }
     }
+}
+
+pub fn joined(keys: &BTreeSet<String>) -> Option<String> {
+    Some(Vec::from_iter(keys.iter().cloned()).join(" "))
 }
 
 /// "2 tools: a, b". `None` when there are none.

@@ -7,6 +7,7 @@ use super::show::latest::Looks;
 use crate::analyze::{self, Criteria};
 use crate::parse::registry::catalog::Catalog;
 use crate::process::stop::Incomplete;
+use crate::series::Series;
 use crate::store::manifest::Recheck;
 use crate::store::{Locked, files};
 use crate::text::{counted, escape};
@@ -32,11 +33,12 @@ pub fn conclude(
     }
     analyze::rebuild(&mut recheck, criteria)?;
     let is_taken = |name: &str| manifest.settings.selection.admits(name);
-    let before = Looks::read(&census.census, criteria)?
+    let series = Series::around(&census.census);
+    let before = Looks::read(&series, &census.census, criteria)?
         .before(manifest.date)
         .profiles(&is_taken)?;
     analyze::refresh(census, criteria)?;
-    let now = Looks::read(&census.census, criteria)?.profiles(&is_taken)?;
+    let now = Looks::read(&series, &census.census, criteria)?.profiles(&is_taken)?;
 
     let mut lines = Vec::new();
     for (name, profile) in now

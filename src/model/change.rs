@@ -76,3 +76,15 @@ label! {
         Verified,
     }
 }
+
+impl Headline {
+    pub fn depends_on_rules(self) -> bool {
+        matches!(
+            self,
+            Self::CredentialFields
+                | Self::CredentialEndpoints
+                | Self::ThirdPartyFields
+                | Self::Verified
+        )
+    }
+}

@@ -15,7 +15,7 @@ label! {
         Held,
         /// Confirmed, and not held.
         Named,
-        /// Confirmed, and a recheck no longer found it. A hold still holds.
+        /// Confirmed, and a recheck or a later census read every place that had it, and no longer found it. A hold still holds.
         Fixed,
     }
 }
@@ -33,8 +33,20 @@ pub struct FollowUp {
     pub feature: bool,
 }
 
+impl FollowUp {
+    /// Adds what was noted on a later row of the same case: the earliest notice and the longest hold count.
+    pub fn join(&mut self, later: Self) {
+        self.notified_on = [self.notified_on, later.notified_on]
+            .into_iter()
+            .flatten()
+            .min();
+        self.hold_until = self.hold_until.max(later.hold_until);
+        self.reply = later.reply.or(self.reply.take());
+    }
+}
+
 /// When a confirmed finding may be named.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NamingPolicy {
     pub as_of: NaiveDate,
     /// The days that must have passed since its operator was notified.

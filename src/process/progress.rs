@@ -1,5 +1,6 @@
 //! Progress and notes on standard error: bars on a terminal, plain lines elsewhere.
 
+use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -29,6 +30,14 @@ pub fn note(message: impl AsRef<str>) {
 /// Always one line, so that a server's text in it cannot pass for another.
 pub fn warn(message: impl AsRef<str>) {
     note(format!("warning: {}", escape::visible(message.as_ref())));
+}
+
+/// Warns unless this process has warned about `topic` before.
+pub fn warn_once(topic: String, message: impl AsRef<str>) {
+    static TOPICS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if TOPICS.lock().insert(topic) {
+        warn(message);
+    }
 }
 
 /// Counts finished work against a total that may still grow.

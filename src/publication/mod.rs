@@ -15,14 +15,16 @@ use anyhow::Result;
 use self::editions::{Earlier, Publication};
 pub use self::paperwork::{CHECKSUMS, SERVERS_FILE};
 use crate::analyze::Criteria;
-use crate::disclosure::withheld::Withheld;
+use crate::disclosure::cases::{Cases, Extent};
+use crate::disclosure::clearance::Clearance;
+use crate::disclosure::history::History;
 use crate::model::disclosure::NamingPolicy;
 use crate::report::{self, Templates, figures};
+use crate::series::Series;
 use crate::store::destination::Destination;
 use crate::store::{Census, embedded, files};
 use crate::tables::Folder;
 use crate::text::counted;
-use crate::text::secrets::Redactor;
 
 pub struct Options {
     /// Without one, that of the last edition.
@@ -47,15 +49,15 @@ pub fn publish(
         census.manifest.name,
         destination.path.display()
     )];
-    let local = Folder(census.tables());
-    let withheld = Withheld::read(&local, &options.policy)?;
-    lines.extend(left_unnamed(&withheld));
+    let series = Series::around(census);
+    let cases = Cases::read(&series, census, criteria, &Extent::default())?;
+    let clearance = Clearance::read(&cases, census, &criteria.rules, &options.policy)?;
+    lines.extend(left_unnamed(&clearance));
 
     destination.replace(|draft| {
         let public = Folder(draft.join("tables"));
-        let mut redactor = Redactor::default();
         std::fs::create_dir(&public.0)?;
-        tables::write(census, &public, &criteria.rules, &withheld, &mut redactor)?;
+        tables::write(census, &public, &clearance)?;
         let figures = figures::run(&public, &templates.queries())?;
         let publication = Publication::after(earlier.as_ref(), &figures, options)?;
         if let Some(earlier) = &earlier {
@@ -68,22 +70,22 @@ pub fn publish(
             templates,
             Some(&publication.imprint()),
         )?;
-        servers::write(census, criteria, &options.policy, draft, &mut redactor)?;
+        servers::write(
+            census,
+            &History::public(&cases, &series, census, &options.policy)?,
+            draft,
+        )?;
         write_method(draft, criteria, templates)?;
         paperwork::write(draft, census, &criteria.rules.version, &publication)
     })?;
     Ok(lines)
 }
 
-fn left_unnamed(withheld: &Withheld) -> Vec<String> {
-    let unnamed = withheld
-        .disclosures
-        .iter()
-        .filter(|row| row.is_only_counted());
-    let (held, unreviewed): (Vec<_>, Vec<_>) = unnamed.partition(|row| row.is_confirmed());
+fn left_unnamed(clearance: &Clearance) -> Vec<String> {
+    let (unreviewed, held) = clearance.unnamed();
     [
-        (unreviewed.len(), "awaiting review"),
-        (held.len(), "confirmed and held"),
+        (unreviewed, "awaiting review"),
+        (held, "confirmed and held"),
     ]
     .into_iter()
     .filter(|(count, _)| *count > 0)

@@ -5,10 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::analyze::results::RESULTS_KEPT;
-use crate::judge::checks::score::Mark;
-use crate::model::accusation::Charge;
-use crate::model::disclosure::State;
+use crate::disclosure::history::Past;
 use crate::store::Census;
 use crate::tables::Folder;
 use crate::tables::findings::{CredentialField, TextFinding};
@@ -19,7 +16,6 @@ use crate::tables::packaged::{
 use crate::tables::probed::Endpoint;
 use crate::tables::reviewed::Disclosure;
 use crate::tables::trust::{Check, Score};
-use crate::text::secrets;
 
 pub const MARK_MEANS: &str =
     "Verified means that nothing is plainly wrong in public data. It never means safe.";
@@ -61,59 +57,6 @@ pub struct Profile {
     pub history: Vec<Past>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Past {
-    pub census: String,
-    pub date: String,
-    pub partial: bool,
-    pub mark: Mark,
-    pub score: Option<f64>,
-    pub reason: Option<String>,
-    #[serde(default)]
-    pub recheck: bool,
-    /// What it was accused of then, unless a reviewer has rejected it.
-    #[serde(default)]
-    pub findings: Vec<PastFinding>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct PastFinding {
-    pub finding: Charge,
-    pub state: State,
-    pub tool: Option<String>,
-    pub field: Option<String>,
-    pub service: Option<String>,
-}
-
-impl Past {
-    pub fn new(run: &Census, score: Score, disclosures: &[Disclosure]) -> Self {
-        let redacted = |text: &Option<String>| {
-            text.as_deref()
-                .map(|text| secrets::redact(text).into_owned())
-        };
-        let standing = disclosures
-            .iter()
-            .filter(|row| row.state != State::Rejected);
-        let findings = standing.map(|row| PastFinding {
-            finding: row.finding,
-            state: row.state,
-            tool: redacted(&row.tool),
-            field: redacted(&row.field),
-            service: row.service.clone(),
-        });
-        Self {
-            census: run.manifest.name.clone(),
-            date: run.manifest.day(),
-            partial: run.manifest.partial,
-            mark: score.mark,
-            score: score.score,
-            reason: score.reason,
-            recheck: run.manifest.recheck.is_some(),
-            findings: findings.collect(),
-        }
-    }
-}
-
 /// One row that belongs in a profile.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Part {
@@ -130,7 +73,6 @@ pub enum Part {
     Disclosure(Box<Disclosure>),
     Check(Check),
     Score(Score),
-    Past(Past),
 }
 
 impl Profile {
@@ -162,7 +104,6 @@ impl Profile {
         }
     }
 
-    /// Past results must come newest first.
     pub fn add(&mut self, part: Part) {
         match part {
             Part::Server(row) => self.server = *row,
@@ -178,10 +119,6 @@ impl Profile {
             Part::Disclosure(row) => self.disclosures.push(*row),
             Part::Check(row) => self.checks.push(row),
             Part::Score(row) => self.score = Some(row),
-            Part::Past(past) => {
-                self.history.push(past);
-                self.history.truncate(RESULTS_KEPT);
-            }
         }
     }
 }

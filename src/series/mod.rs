@@ -35,6 +35,10 @@ impl Series {
         Self { runs, damaged }
     }
 
+    pub fn warn_of_damage(&self) {
+        self.damaged.iter().for_each(Damaged::warn);
+    }
+
     /// Every run that is no recheck, whether or not it is finished or whole. Oldest first.
     pub fn censuses(&self) -> impl DoubleEndedIterator<Item = &Census> {
         let own = self.runs.iter().filter(|run| run.follows.is_none());

@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use super::layout;
+use crate::process::progress;
 use crate::store::Census;
 use crate::store::manifest::{self, RunId};
 
@@ -28,6 +29,11 @@ impl Damaged {
             path: path.to_owned(),
             reason: format!("{error:#}"),
         }
+    }
+
+    /// A command may meet the same damage several times.
+    pub fn warn(&self) {
+        progress::warn_once(self.path.display().to_string(), self.to_string());
     }
 }
 

@@ -8,6 +8,7 @@ use strum::VariantArray;
 
 use super::months::Month;
 use super::writer::is_web_link;
+use crate::disclosure::history::Past;
 use crate::judge::auth::Auth;
 use crate::judge::checks::score::{Mark, RepositoryTie};
 use crate::judge::checks::{CheckId, CheckResult};
@@ -15,7 +16,7 @@ use crate::judge::credential::CredentialKind;
 use crate::model::accusation::Charge;
 use crate::model::label::label;
 use crate::model::package::ArchiveStatus;
-use crate::publication::profile::{Past, Profile};
+use crate::publication::profile::Profile;
 use crate::tables::packaged::PackageArchive;
 use crate::tables::probed::{Endpoint, Tool};
 use crate::tables::reviewed::Disclosure;

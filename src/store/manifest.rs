@@ -174,6 +174,11 @@ impl Manifest {
         self.invented == other.invented && self.registry() == other.registry()
     }
 
+    /// Whether somebody chose its servers, as for a recheck of some names or with `--only`.
+    pub fn was_asked_for_by_name(&self) -> bool {
+        self.settings.selection.only.is_some() && self.recheck != Some(Recheck::Changed)
+    }
+
     /// Whether it has collected all that it set out to.
     pub fn is_finished(&self) -> bool {
         self.complete && self.recheck != Some(Recheck::Surveying)

@@ -7,6 +7,7 @@ pub mod log;
 pub mod manifest;
 pub mod scratch;
 mod spool;
+mod trouble;
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ pub use self::log::{Log, Position, Reader};
 use self::manifest::EvidenceStage;
 pub use self::manifest::Manifest;
 pub use self::spool::Spool;
+pub use self::trouble::is_our_trouble;
 use crate::process::progress;
 
 #[derive(

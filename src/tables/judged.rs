@@ -28,6 +28,15 @@ impl JudgedTables {
         })
     }
 
+    /// Tables that have just been written by these rules.
+    pub fn fresh(folder: &Folder, rules_version: &str) -> Self {
+        Self {
+            folder: folder.clone(),
+            rules_version: rules_version.to_owned(),
+            scratch: None,
+        }
+    }
+
     pub fn is_judged_aside(&self) -> bool {
         self.scratch.is_some()
     }

@@ -131,7 +131,8 @@ macro_rules! table {
 use table;
 
 /// A month from before these were added reads as if they were empty.
-const ADDED_LATER: [&str; 6] = [
+const ADDED_LATER: [&str; 7] = [
+    reviewed::FixCount::NAME,
     reviewed::Disclosure::NAME,
     findings::FindingCount::NAME,
     packaged::PackageArchive::NAME,
@@ -140,7 +141,7 @@ const ADDED_LATER: [&str; 6] = [
     packaged::PackageFactRow::NAME,
 ];
 
-pub const ALL: [Table; 28] = [
+pub const ALL: [Table; 29] = [
     listed::Server::TABLE,
     listed::Remote::TABLE,
     listed::Package::TABLE,
@@ -163,6 +164,7 @@ pub const ALL: [Table; 28] = [
     trust::Score::TABLE,
     reviewed::ReviewItem::TABLE,
     reviewed::Disclosure::TABLE,
+    reviewed::FixCount::TABLE,
     findings::FindingCount::TABLE,
     context::About::TABLE,
     context::Trend::TABLE,

@@ -1,10 +1,10 @@
 //! What reviewers are asked, and how far each accusation has come.
 
-use chrono::NaiveDate;
+use chrono::{DateTime, NaiveDate, Utc};
 
 use super::table;
 use crate::model::accusation::Charge;
-use crate::model::disclosure::{NamingPolicy, State};
+use crate::model::disclosure::State;
 use crate::model::finding::TextRule;
 use crate::model::review::{Review, ReviewQuestion, Sample};
 
@@ -107,9 +107,9 @@ table! {
         public named: bool,
         /// When the operator was told, as `YYYY-MM-DD`.
         public notified_on: Option<String>,
-        /// The last day of its hold.
+        /// The last day of its hold, as a reviewer noted it or a letter promised it.
         public hold_until: Option<String>,
-        /// The day of the first recheck since which it has not been found.
+        /// The day of the first recheck or later census since which it has not been found.
         public fixed_on: Option<String>,
         /// What the operator answered.
         public reply: Option<String>,
@@ -133,6 +133,20 @@ table! {
         public quotation: Option<String>,
         /// Joins the `disclosure` of `credential_fields` and `text_findings`, within one census.
         verbatim id: Option<String>,
+        /// The ids under which a verdict on it is stored, with spaces between.
+        private keys: Option<String> = None,
+        /// Further ids under which earlier verdicts on it stand.
+        private other_keys: Option<String> = None,
+        /// For a field, the id of "is this a credential?".
+        private credential_id: Option<String> = None,
+        /// What those verdicts amounted to when the run was analyzed.
+        private judged_as: Option<String> = None,
+        /// JSON: each endpoint, repository or package of the server that has it, with the tools there that do.
+        private places: Option<String> = None,
+        /// When the last run that found it was begun.
+        private last_found_at: Option<DateTime<Utc>> = None,
+        /// When the run that saw its fix was begun.
+        private fixed_at: Option<DateTime<Utc>> = None,
     }
 }
 
@@ -164,27 +178,17 @@ impl Disclosure {
     pub fn hold_until(&self) -> Option<NaiveDate> {
         day(&self.hold_until)
     }
+}
 
-    /// With the state that `policy` gives it.
-    pub fn under(mut self, policy: &NamingPolicy) -> Self {
-        if self.is_confirmed() {
-            self.named = !policy.holds(self.notified_on(), self.hold_until());
-            self.state = if self.fixed_on.is_some() {
-                State::Fixed
-            } else if self.named {
-                State::Named
-            } else {
-                State::Held
-            };
-        }
-        self
-    }
-
-    /// As it stood on the policy's day, when a later fix had not yet been seen.
-    pub fn on_the_day_of(mut self, policy: &NamingPolicy) -> Self {
-        if day(&self.fixed_on) > Some(policy.as_of) {
-            self.fixed_on = None;
-        }
-        self.under(policy)
+table! {
+    /// One row: how far the cases of this census have been followed up. A publication counts only those that it names.
+    #[derive(Default)]
+    pub struct FixCount in "fix_counts" {
+        /// The cases that are named, or whose operator was notified. A case is one accusation against one server.
+        public cases: usize,
+        /// Those that a recheck or a later census could decide: it found them again, or read every place that had them.
+        public cases_looked_at: usize,
+        /// Those that are fixed.
+        public cases_fixed: usize,
     }
 }

@@ -1,26 +1,34 @@
 //! What was last seen of a server: by its census, or by a recheck since.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
+use chrono::NaiveDate;
 
-use crate::analyze::{Criteria, results};
-use crate::model::disclosure::State;
-use crate::publication::profile::{self, Part, Past, Profile};
-use crate::series::Series;
-use crate::store::Census;
+use crate::analyze::Criteria;
+use crate::disclosure::cases::{Cases, Extent};
+use crate::disclosure::history::History;
+use crate::model::disclosure::{NamingPolicy, State};
+use crate::publication::profile::{self, Profile};
+use crate::series::{Damaged, Series};
+use crate::store::{self, Census};
 use crate::tables::JudgedTables;
 
 /// A census and its rechecks, oldest first.
 pub struct Looks(Vec<(Census, JudgedTables)>);
 
 impl Looks {
-    pub fn read(census: &Census, criteria: &Criteria) -> Result<Self> {
-        let series = Series::around(census);
-        let runs = series.with_rechecks(census).into_iter().cloned();
-        let with_tables =
-            runs.map(|run| criteria.readable_tables(&run).map(|tables| (run, tables)));
-        with_tables.collect::<Result<_>>().map(Self)
+    /// A recheck that cannot be read is left out, with a warning.
+    pub fn read(series: &Series, census: &Census, criteria: &Criteria) -> Result<Self> {
+        let mut runs = vec![(census.clone(), criteria.readable_tables(census)?)];
+        for recheck in series.with_rechecks(census).into_iter().skip(1) {
+            match criteria.readable_tables(recheck) {
+                Ok(tables) => runs.push((recheck.clone(), tables)),
+                Err(error) if store::is_our_trouble(&error) => return Err(error),
+                Err(error) => Damaged::new(&recheck.path, &error).warn(),
+            }
+        }
+        Ok(Self(runs))
     }
 
     pub fn before(mut self, time: chrono::DateTime<chrono::Utc>) -> Self {
@@ -55,24 +63,32 @@ impl Looks {
     }
 }
 
+/// Adds each server's last results, and what its cases have come to since the census was analyzed.
 pub fn add_history(
     profiles: &mut BTreeMap<String, Profile>,
+    series: &Series,
     census: &Census,
     criteria: &Criteria,
 ) -> Result<()> {
-    let names: BTreeSet<_> = profiles.keys().cloned().collect();
-    for run in results::runs_around(census) {
-        results::for_each(
-            &run,
-            criteria,
-            &|name| names.contains(name),
-            &mut |score, disclosures| {
-                if let Some(profile) = profiles.get_mut(&score.server) {
-                    profile.add(Part::Past(Past::new(&run, score, &disclosures)));
-                }
-                Ok(())
-            },
-        )?;
+    let names: HashSet<_> = profiles.keys().cloned().collect();
+    let extent = Extent {
+        servers: Some(&names),
+        ..Extent::default()
+    };
+    let cases = Cases::read(series, census, criteria, &extent)?;
+    let history = History::local(&cases, census, &names)?;
+    let policy = NamingPolicy::on(census.manifest.date.date_naive());
+    let current = cases.findings_in(census, &policy, NaiveDate::MAX)?.rows;
+    for (name, profile) in profiles {
+        profile.history = history.of(name);
+        for row in &mut profile.disclosures {
+            if let Some(now) = current
+                .iter()
+                .find(|now| now.id == row.id && now.server == row.server)
+            {
+                row.clone_from(now);
+            }
+        }
     }
     Ok(())
 }

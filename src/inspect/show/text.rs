@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use crate::publication::profile::{Past, Profile};
+use crate::disclosure::history::Past;
+use crate::publication::profile::Profile;
 use crate::tables::findings::CredentialField;
 use crate::tables::packaged::PackageArchive;
 use crate::tables::probed::Endpoint;

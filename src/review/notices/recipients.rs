@@ -50,8 +50,7 @@ pub struct Notice {
 
 pub fn of(census: &Census, options: &Options) -> Result<Vec<Recipient>> {
     let tables = Folder(census.tables());
-    let mut open = Vec::new();
-    tables.for_each(|row: Disclosure| open.push(row.on_the_day_of(&options.policy)))?;
+    let mut open: Vec<Disclosure> = tables.all()?;
     open.retain(|row| matches!(row.state, State::Held | State::Named));
     let leaks = tables.select(|secret: &DeclaredSecret| secret.place == DeclaredIn::UrlValue)?;
 

@@ -225,11 +225,12 @@ async fn a_finding_goes_from_review_through_hold_notice_naming_and_fix_to_a_seco
     }
 
     let (_, locked, criteria) = reanalyzed(&rig.path(), None);
-    let mut profiles = Looks::read(&locked.census, &criteria)
+    let series = crate::series::Series::around(&locked.census);
+    let mut profiles = Looks::read(&series, &locked.census, &criteria)
         .unwrap()
         .profiles(&|_| true)
         .unwrap();
-    latest::add_history(&mut profiles, &locked.census, &criteria).unwrap();
+    latest::add_history(&mut profiles, &series, &locked.census, &criteria).unwrap();
     let shown = &profiles[NAME];
     assert!(shown.recheck && shown.credential_fields.is_empty());
     assert_eq!(
