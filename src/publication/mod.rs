@@ -64,7 +64,8 @@ pub fn publish(
             lines.push(format!("This is edition {}.", publication.editions.len()));
             lines.extend(earlier.changed_rows(&figures)?);
         }
-        report::write(
+        report::write_figures(&draft.join("report"), &figures, templates)?;
+        report::write_pages(
             &draft.join("report"),
             &figures,
             templates,

@@ -15,6 +15,7 @@ use crate::tables::probed::Endpoint;
 use crate::tables::reviewed::{Disclosure, FixCount, ReviewItem};
 use crate::tables::trust::{Check, Score};
 use crate::tables::{self, Cell, Exposure, Folder, Row, Table};
+use crate::text::identifiers::Identifiers;
 use crate::text::secrets::Redactor;
 
 struct Copier<'c> {
@@ -23,6 +24,7 @@ struct Copier<'c> {
     census: &'c str,
     disguises: &'c Disguises,
     redactor: Redactor,
+    identifiers: Identifiers,
 }
 
 pub fn write(census: &Census, public: &Folder, clearance: &Clearance) -> Result<()> {
@@ -30,6 +32,7 @@ pub fn write(census: &Census, public: &Folder, clearance: &Clearance) -> Result<
     let disguises = &Disguises::read(&local)?;
     let mut copier = Copier {
         redactor: Redactor::default(),
+        identifiers: local.identifiers()?,
         local,
         public,
         census: &census.manifest.name,
@@ -154,8 +157,12 @@ impl Copier<'_> {
         for (cell, column) in cells.iter().zip(table.columns) {
             redacted.push(match (cell, column.exposure) {
                 (Cell::Text(text), Exposure::Public) => Some(match self.disguises.of(text) {
-                    Some(template) => self.redactor.redact(&template).into_owned().into(),
-                    None => self.redactor.redact(text),
+                    Some(template) => self
+                        .redactor
+                        .redact(&template, &self.identifiers)
+                        .into_owned()
+                        .into(),
+                    None => self.redactor.redact(text, &self.identifiers),
                 }),
                 _ => None,
             });

@@ -5,7 +5,7 @@ use serde::Deserialize;
 
 use super::drawing::{ACCENT, Colour, Drawing, Rectangle, Shape, Text, TextStyle};
 use super::numbers::share;
-use crate::text::{escape, pattern, secrets, thousands, words};
+use crate::text::{escape, pattern, thousands, words};
 
 /// Narrow enough to be read on a phone without zooming.
 const WIDTH: f64 = 480.0;
@@ -165,7 +165,7 @@ impl Chart {
         }
         self.bars
             .iter_mut()
-            .for_each(|bar| bar.label = crate::text::shorten(&secrets::redact(&bar.label), 300));
+            .for_each(|bar| bar.label = crate::text::shorten(&bar.label, 300));
         Ok(self)
     }
 

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::chart::Chart;
 use super::{Templates, numbers, wording};
-use crate::text::{escape, pattern, secrets, shorten, thousands};
+use crate::text::{escape, pattern, shorten, thousands};
 
 const LONGEST_VALUE: usize = 400;
 /// Sections and sentences get the macros without asking. It is one line, so that errors name the right one.
@@ -143,7 +143,7 @@ fn add_prose_filters(environment: &mut Environment<'static>) {
     // Blog engines run their own tags even in code, so only a plain name is set as code.
     environment.add_filter("code", |name: Value| match name.as_str() {
         Some(text) if pattern!(r"^[\w./@:-]{1,80}$").is_match(text) => {
-            Value::from_safe_string(escape::markdown_code(&secrets::redact(text)))
+            Value::from_safe_string(escape::markdown_code(text))
         }
         _ => name,
     });
@@ -172,9 +172,6 @@ fn as_markdown(value: &Value) -> Result<String, Error> {
         Some(number) => thousands(number),
         None if value.is_none() => numbers::UNKNOWN.into(),
         None if value.is_safe() => value.to_string(),
-        None => escape::markdown(&shorten(
-            &secrets::redact(&value.to_string()),
-            LONGEST_VALUE,
-        )),
+        None => escape::markdown(&shorten(&value.to_string(), LONGEST_VALUE)),
     })
 }

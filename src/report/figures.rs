@@ -11,11 +11,13 @@ use serde_json::Value;
 use super::reads;
 use crate::store::scratch;
 use crate::tables::{self, Cell, Column, ColumnType, Folder, Table};
+use crate::text::identifiers::Identifiers;
+use crate::text::secrets;
 
 pub type Figures = BTreeMap<String, Figure>;
 
 /// Serialises as a list of objects.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Figure {
     pub columns: Vec<String>,
     pub rows: Vec<Vec<Value>>,
@@ -36,6 +38,18 @@ impl Serialize for Figure {
             .try_for_each(|object| list.serialize_element(&object))?;
         list.end()
     }
+}
+
+/// For the pages of a local report, which get passed around. A publication's tables are redacted already.
+pub fn redacted(figures: &Figures, spared: &Identifiers) -> Figures {
+    let mut figures = figures.clone();
+    let rows = figures.values_mut().flat_map(|figure| &mut figure.rows);
+    for cell in rows.flatten() {
+        if let Value::String(text) = cell {
+            *text = secrets::redact_sparing(text, spared).into_owned();
+        }
+    }
+    figures
 }
 
 pub fn run(folder: &Folder, queries: &BTreeMap<String, String>) -> Result<Figures> {

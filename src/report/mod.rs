@@ -45,9 +45,12 @@ pub struct Imprint {
 
 /// Rebuilds `report/` from the tables as they are.
 pub fn rebuild(locked: &mut Locked, templates: &Templates) -> Result<Figures> {
-    let figures = figures::run(&Folder(locked.census.tables()), &templates.queries())?;
+    let tables = Folder(locked.census.tables());
+    let figures = figures::run(&tables, &templates.queries())?;
+    let shown = figures::redacted(&figures, &tables.identifiers()?);
     files::replace_folder(&locked.census.report(), |draft| {
-        write(draft, &figures, templates, None)
+        write_figures(draft, &figures, templates)?;
+        write_pages(draft, &shown, templates, None)
     })?;
     locked.update(|manifest| {
         manifest.sources.templates.clone_from(&templates.folder);
@@ -56,12 +59,8 @@ pub fn rebuild(locked: &mut Locked, templates: &Templates) -> Result<Figures> {
     Ok(figures)
 }
 
-pub fn write(
-    folder: &Path,
-    figures: &Figures,
-    templates: &Templates,
-    publication: Option<&Imprint>,
-) -> Result<()> {
+/// The figures, and the SQL behind them.
+pub fn write_figures(folder: &Path, figures: &Figures, templates: &Templates) -> Result<()> {
     files::write(
         &folder.join(FIGURES_FILE),
         crate::text::escape::json(&serde_json::to_string_pretty(figures)?) + "\n",
@@ -74,6 +73,16 @@ pub fn write(
     for (name, sql) in templates.queries() {
         files::write(&folder.join(format!("queries/{name}.sql")), sql)?;
     }
+    Ok(())
+}
+
+/// The article, its appendix and their charts, in each language.
+pub fn write_pages(
+    folder: &Path,
+    figures: &Figures,
+    templates: &Templates,
+    publication: Option<&Imprint>,
+) -> Result<()> {
     let mut charts = BTreeMap::new();
     for language in templates.languages() {
         let home = folder.join(language);

@@ -4,6 +4,7 @@ mod cell;
 pub mod context;
 pub mod findings;
 mod folder;
+mod identifiers;
 mod judged;
 pub mod listed;
 pub mod packaged;
@@ -20,7 +21,7 @@ pub use self::writer::Writer;
 /// What `publish` does with a column. Each column is declared with one of these words.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Exposure {
-    /// `public`: published, with anything that looks like a secret blanked.
+    /// `public`: published, with anything blanked that looks like a secret and identifies no server.
     Public,
     /// `verbatim`: text of our own that would be taken for a secret, such as a hash.
     Verbatim,

@@ -3,6 +3,7 @@
 pub mod decode;
 pub mod escape;
 pub mod file_name;
+pub mod identifiers;
 pub mod json;
 mod randomness;
 pub mod secrets;

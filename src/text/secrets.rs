@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::identifiers::Identifiers;
 use super::{pattern, randomness, template, words};
 
 /// How far beyond a cut a key, or the words that introduce it, are looked for.
@@ -98,8 +99,8 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    pub fn redact<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
-        replace(text, secret_ranges(text), |secret| {
+    pub fn redact<'t>(&mut self, text: &'t str, spared: &Identifiers) -> Cow<'t, str> {
+        replace(text, secret_ranges_sparing(text, spared), |secret| {
             let next = self.numbers.len() + 1;
             format!(
                 "REDACTED-{}",
@@ -111,7 +112,45 @@ impl Redactor {
 
 /// Blanks secret-like values in text that is only read, never joined on.
 pub fn redact(text: &str) -> Cow<'_, str> {
-    replace(text, secret_ranges(text), |_| "REDACTED".to_owned())
+    redact_sparing(text, &Identifiers::default())
+}
+
+pub fn redact_sparing<'t>(text: &'t str, spared: &Identifiers) -> Cow<'t, str> {
+    replace(text, secret_ranges_sparing(text, spared), |_| {
+        "REDACTED".to_owned()
+    })
+}
+
+/// A URL's host and a listed name are public however random they look. A credential in a URL never is.
+fn secret_ranges_sparing(text: &str, spared: &Identifiers) -> Vec<Range<usize>> {
+    let mut ranges = secret_ranges(text);
+    if ranges.is_empty() {
+        return ranges;
+    }
+    let credentials = credentials_in_urls(text);
+    let hosts = pattern!(r#"(?i)\bhttps?://(?:[^/?#\s]*@)?([^/?#\s@"'<>]+)"#).captures_iter(text);
+    let hosts: Vec<_> = hosts
+        .filter_map(|found| Some(found.get(1)?.range()))
+        .collect();
+    ranges.retain(|range| {
+        let is_a_credential = credentials
+            .iter()
+            .any(|it| it.start < range.end && range.start < it.end);
+        let is_in_a_host = hosts
+            .iter()
+            .any(|host| host.start <= range.start && range.end <= host.end);
+        is_a_credential || !(is_in_a_host || spared.cover(text, range.clone()))
+    });
+    ranges
+}
+
+/// What stands before a URL's `@`, and the values of its secret parameters.
+fn credentials_in_urls(text: &str) -> Vec<Range<usize>> {
+    let values = secret_parameters(text).map(|(_, value)| value);
+    values
+        .chain(user_information(text))
+        .chain(passwords_with_slashes(text))
+        .collect()
 }
 
 /// Only for the ids of review format 1, which hash a text that was redacted so.
@@ -356,6 +395,31 @@ mod tests {
     }
 
     #[test]
+    fn a_listed_name_and_a_host_are_spared_but_never_a_credential_in_a_url() {
+        let mut names = Identifiers::default();
+        names.add("io.github.ann/xai-grok4-search-mcp");
+        names.add("https://ghp_Token0123456789@github.com/ann/a?key=ghp_Token9876543210");
+        for plain in [
+            "The repository ann/xai-grok4-search-mcp.",
+            "https://a.test/servers/io.github.ann%2Fxai-grok4-search-mcp/versions",
+            "https://5d41402abc4b2a76b9719d911017c592.a.test/mcp",
+        ] {
+            assert_eq!(redact_sparing(plain, &names), plain);
+        }
+        for secret in [
+            "xai-grok4-search-mcp-Zk3Qp8Lm",
+            "https://a.test/?key=xai-grok4-search-mcp",
+            "ghp_Token0123456789",
+            "ghp_Token9876543210",
+        ] {
+            assert!(
+                redact_sparing(secret, &names).contains("REDACTED"),
+                "{secret}"
+            );
+        }
+    }
+
+    #[test]
     fn a_cut_leaves_no_part_of_a_key() {
         let key = "5d41402abc4b2a76b9719d911017c592";
         let text = format!("it failed with {key} again");
@@ -367,15 +431,15 @@ mod tests {
     fn distinct_keys_stay_distinct_and_equal_ones_equal() {
         let mut redactor = Redactor::default();
         assert_eq!(
-            redactor.redact("https://a.test/?key=one&x=1"),
+            redactor.redact("https://a.test/?key=one&x=1", &Identifiers::default()),
             "https://a.test/?key=REDACTED-1&x=1"
         );
         assert_eq!(
-            redactor.redact("https://me:two@a.test/"),
+            redactor.redact("https://me:two@a.test/", &Identifiers::default()),
             "https://REDACTED-2@a.test/"
         );
         assert_eq!(
-            redactor.redact("https://a.test/?key=one&x=1"),
+            redactor.redact("https://a.test/?key=one&x=1", &Identifiers::default()),
             "https://a.test/?key=REDACTED-1&x=1"
         );
     }
