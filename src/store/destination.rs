@@ -1,6 +1,7 @@
 //! A folder that the user names for our output. Only files that we wrote are ever replaced or deleted in it.
 //!
-//! The draft lies inside it, so that it can be a mount point, and a full disk leaves the old files as they were.
+//! The draft lies inside it, so that it can be a mount point, and a full disk leaves the old files as they were. One
+//! rename marks the draft as finished, and from then on whoever opens the folder next puts it in place.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -12,7 +13,10 @@ use anyhow::{Context, Result, bail};
 use super::files;
 
 const DRAFT: &str = ".mcp-census-draft";
-/// Lists the old files and the new while they are swapped, so that a killed process leaves none unaccounted for.
+const FINISHED: &str = ".mcp-census-finished";
+/// In a finished draft: the earlier files that it has no new version of.
+const OBSOLETE: &str = ".mcp-census-obsolete";
+/// An earlier release that was killed listed its files here.
 const JOURNAL: &str = ".mcp-census-journal";
 
 pub type Paths = BTreeSet<String>;
@@ -21,6 +25,8 @@ pub struct Destination {
     pub path: PathBuf,
     /// The files in it that we wrote.
     own: Paths,
+    /// Whether a process was stopped while it put its files in place. They are all there now.
+    pub was_interrupted: bool,
     _lock: File,
 }
 
@@ -34,6 +40,10 @@ impl Destination {
         let failed = || format!("cannot write into {}", path.display());
         fs::create_dir_all(path).with_context(failed)?;
         let lock = lock(path).with_context(failed)?;
+        let was_interrupted = path.join(FINISHED).exists();
+        if was_interrupted {
+            put_in_place(path).with_context(failed)?;
+        }
         let mut own = own_files(path);
         let journal = fs::read_to_string(path.join(JOURNAL)).unwrap_or_default();
         own.extend(journal.lines().map(str::to_owned));
@@ -51,25 +61,37 @@ impl Destination {
         Ok(Self {
             path: path.to_owned(),
             own,
+            was_interrupted,
             _lock: lock,
+        })
+    }
+
+    /// Leaves the files under these folders as they are, though we wrote them.
+    pub fn keep(&mut self, folders: &[&str]) {
+        self.own.retain(|file| {
+            !folders
+                .iter()
+                .any(|folder| Path::new(file).starts_with(folder))
+        });
+    }
+
+    /// An empty folder in which to write all the files.
+    pub fn draft(self) -> Result<Draft> {
+        let path = self.path.join(DRAFT);
+        let made = files::remove_folder(&path).and_then(|()| fs::create_dir(&path));
+        made.with_context(|| format!("cannot write into {}", self.path.display()))?;
+        Ok(Draft {
+            path,
+            destination: self,
         })
     }
 
     /// Lets `fill` write all the files, and then puts them in the place of the earlier ones.
     pub fn replace<T>(self, fill: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
-        let failed = || format!("cannot write into {}", self.path.display());
-        let draft = self.path.join(DRAFT);
-        files::remove_folder(&draft).with_context(failed)?;
-        fs::create_dir(&draft).with_context(failed)?;
-        let filled = fill(&draft).and_then(|filled| {
-            let mut new = Paths::new();
-            add_files(&draft, "", &mut new).with_context(failed)?;
-            self.check_room_for(&new)?;
-            self.swap(&draft, &new).with_context(failed)?;
-            Ok(filled)
-        });
-        let removed = files::remove_folder(&draft).with_context(failed);
-        filled.and_then(|filled| removed.map(|()| filled))
+        let draft = self.draft()?;
+        let filled = fill(&draft.path)?;
+        draft.commit()?;
+        Ok(filled)
     }
 
     fn check_room_for(&self, new: &Paths) -> Result<()> {
@@ -89,29 +111,73 @@ impl Destination {
             None => Ok(()),
         }
     }
+}
 
-    fn swap(&self, draft: &Path, new: &Paths) -> io::Result<()> {
-        let journal: String = self
-            .own
-            .union(new)
+/// It is thrown away unless it is committed.
+pub struct Draft {
+    pub path: PathBuf,
+    destination: Destination,
+}
+
+impl Draft {
+    /// Its files, or an error if one would overwrite a file that is not ours.
+    pub fn check(&self) -> Result<Paths> {
+        let mut new = Paths::new();
+        add_files(&self.path, "", &mut new)
+            .with_context(|| format!("cannot read {}", self.path.display()))?;
+        self.destination.check_room_for(&new)?;
+        Ok(new)
+    }
+
+    /// Puts its files in the place of the earlier ones.
+    pub fn commit(self) -> Result<()> {
+        let Destination { path, own, .. } = &self.destination;
+        let obsolete: String = own
+            .difference(&self.check()?)
             .map(|file| format!("{file}\n"))
             .collect();
-        fs::write(draft.join(JOURNAL), journal)?;
-        fs::rename(draft.join(JOURNAL), self.path.join(JOURNAL))?;
-        for file in self.own.difference(new) {
-            fs::remove_file(self.path.join(file))?;
-            let folders = Path::new(file)
-                .ancestors()
-                .skip(1)
-                .filter(|folder| *folder != Path::new(""));
-            // Removing a folder fails, as it should, while anything is in it.
-            let _ = folders
-                .map(|folder| self.path.join(folder))
-                .try_for_each(fs::remove_dir);
-        }
-        move_into(draft, &self.path)?;
-        fs::remove_file(self.path.join(JOURNAL))
+        files::write(&self.path.join(OBSOLETE), obsolete)?;
+        let committed =
+            fs::rename(&self.path, path.join(FINISHED)).and_then(|()| put_in_place(path));
+        committed.with_context(|| format!("cannot write into {}", path.display()))
     }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        // What cannot be removed now is removed before the next draft.
+        let _ = files::remove_folder(&self.path);
+    }
+}
+
+/// Every step can be repeated, so this also finishes what a killed process began.
+fn put_in_place(folder: &Path) -> io::Result<()> {
+    let finished = folder.join(FINISHED);
+    let list = finished.join(OBSOLETE);
+    if list.exists() {
+        for file in fs::read_to_string(&list)?.lines().chain([JOURNAL]) {
+            remove_with_empty_folders(folder, file)?;
+        }
+        fs::remove_file(list)?;
+    }
+    move_into(&finished, folder)?;
+    fs::remove_dir_all(finished)
+}
+
+fn remove_with_empty_folders(folder: &Path, file: &str) -> io::Result<()> {
+    if !is_file_within(folder, file) {
+        return Ok(());
+    }
+    fs::remove_file(folder.join(file))?;
+    let parents = Path::new(file)
+        .ancestors()
+        .skip(1)
+        .filter(|parent| *parent != Path::new(""));
+    // Removing a folder fails, as it should, while anything is in it.
+    let _ = parents
+        .map(|parent| folder.join(parent))
+        .try_for_each(fs::remove_dir);
+    Ok(())
 }
 
 fn move_into(from: &Path, to: &Path) -> io::Result<()> {
@@ -225,6 +291,28 @@ mod tests {
                 .contains("overwritten")
         );
         assert_eq!(files_in(folder.path()), ["ours", "theirs"]);
+    }
+
+    #[test]
+    fn a_finished_draft_is_put_in_place_by_the_next_process() {
+        let folder = tempfile::tempdir().unwrap();
+        let finished = folder.path().join(FINISHED);
+        files::write(
+            &finished.join(OBSOLETE),
+            "a/gone\nremoved-before-the-kill\n",
+        )
+        .unwrap();
+        files::write(&finished.join("b/kept"), "new").unwrap();
+        for old in ["a/gone", "b/kept"] {
+            files::write(&folder.path().join(old), "old").unwrap();
+        }
+        let opened = Destination::open(folder.path(), "test", |_| ["b/kept".to_owned()].into());
+        assert!(opened.unwrap().was_interrupted);
+        assert_eq!(files_in(folder.path()), ["b/kept"]);
+        assert_eq!(
+            fs::read_to_string(folder.path().join("b/kept")).unwrap(),
+            "new"
+        );
     }
 
     #[test]
