@@ -74,11 +74,15 @@ impl Series {
 
     /// `census` and every finished run of its registry. Oldest first.
     pub fn runs_around<'s>(&'s self, census: &'s Census) -> Vec<&'s Census> {
+        let mut runs = self.begun_around(census);
+        runs.retain(|run| run.manifest.is_finished() || std::ptr::eq(*run, census));
+        runs
+    }
+
+    /// The same, with the unfinished runs too.
+    pub fn begun_around<'s>(&'s self, census: &'s Census) -> Vec<&'s Census> {
         let own = &census.manifest;
-        let is_another = |run: &&Census| {
-            let other = &run.manifest;
-            other.is_finished() && other.shares_registry(own) && other.id() != own.id()
-        };
+        let is_another = |run: &&Census| run.manifest.shares_registry(own) && run.manifest.id() != own.id();
         let others = self.runs.iter().map(|run| &run.census).filter(is_another);
         let mut runs: Vec<_> = others.chain([census]).collect();
         runs.sort_by_key(|run| run.manifest.date);

@@ -21,7 +21,8 @@ use crate::text::json;
 
 /// A study of 122 packages put 14,000 at about 6 GB.
 const MEAN_ARCHIVE_BYTES: u64 = 430_000;
-const RUNS_REUSED: usize = 8;
+/// A month copies every record that it uses, so older ones help only where a month could not finish its packages.
+const MONTHS_REUSED: usize = 3;
 
 #[derive(Clone)]
 pub struct Archive {
@@ -190,10 +191,21 @@ fn downloads_of(
 /// The runs whose records may be used again, newest first.
 fn sources_of_records(census: &Census) -> Vec<Census> {
     let series = Series::around(census);
-    let runs = series.runs_around(census).into_iter().rev();
+    let runs = series.begun_around(census).into_iter().rev();
     let earlier =
         runs.filter(|run| run.manifest.date < census.manifest.date && has_read_packages(run));
-    earlier.take(RUNS_REUSED).cloned().collect()
+    let mut sources = Vec::new();
+    let mut months = 0;
+    for run in earlier.filter(|run| run.has_raw()) {
+        sources.push(run.clone());
+        if !run.manifest.partial {
+            months += 1;
+        }
+        if months == MONTHS_REUSED {
+            break;
+        }
+    }
+    sources
 }
 
 fn has_read_packages(run: &Census) -> bool {
