@@ -13,9 +13,9 @@ use crate::model::link::Link;
 use crate::parse::evidence::facts::{Facts, LEAVE_READMES};
 use crate::parse::evidence::subject::Subjects;
 use crate::parse::registry::catalog::Catalog;
-use crate::series::Series;
+use crate::series::{Damaged, Series};
 use crate::store::manifest::{EvidenceStage, Recheck, Selection};
-use crate::store::{Census, Locked};
+use crate::store::{self, Census, Locked};
 use crate::text::fingerprint;
 
 const RESUMED_WITHIN: TimeDelta = TimeDelta::days(6);
@@ -50,6 +50,7 @@ pub async fn run(
     let mut locked = first.open(&folder)?;
     locked.update(|manifest| {
         manifest.partial = true;
+        manifest.awaits_summary = true;
         manifest.recheck.get_or_insert(match choice {
             Choice::Names(_) => Recheck::Named,
             Choice::Changed => Recheck::Surveying,
@@ -91,8 +92,11 @@ fn can_resume(begun: &Census, choice: &Choice, job: &Job) -> bool {
             Some(Recheck::Surveying | Recheck::Changed)
         ),
     };
+    let is_analyzed = manifest.rules_version.is_some();
+    let is_done = manifest.is_finished() && is_analyzed && !manifest.awaits_summary;
     is_the_same
-        && !manifest.is_finished()
+        && !is_done
+        && begun.has_raw()
         && manifest.settings.dump_hash == job.settings().dump_hash
         && Utc::now() - manifest.date < RESUMED_WITHIN
 }
@@ -115,7 +119,15 @@ async fn survey(earlier: &[&Census], mut job: Job, locked: &mut Locked) -> Resul
     job.run(locked).await?;
     let mut last = HashMap::<String, Version>::new();
     for run in earlier {
-        for (name, version) in versions_in(run)? {
+        let versions = match versions_in(run) {
+            // Its servers then count as changed since the look before, and are taken again.
+            Err(error) if run.manifest.recheck.is_some() && !store::is_our_trouble(&error) => {
+                Damaged::new(&run.path, &error).warn();
+                continue;
+            }
+            versions => versions?,
+        };
+        for (name, version) in versions {
             let before = last.remove(&name).unwrap_or_default();
             last.insert(name, version.or(before));
         }

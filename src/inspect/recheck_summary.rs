@@ -65,5 +65,6 @@ pub fn conclude(
         counted(count, "server"),
         recheck.census.path.display()
     ));
+    recheck.update(|manifest| manifest.awaits_summary = false)?;
     Ok(lines)
 }

@@ -82,7 +82,8 @@ impl Series {
     /// The same, with the unfinished runs too.
     pub fn begun_around<'s>(&'s self, census: &'s Census) -> Vec<&'s Census> {
         let own = &census.manifest;
-        let is_another = |run: &&Census| run.manifest.shares_registry(own) && run.manifest.id() != own.id();
+        let is_another =
+            |run: &&Census| run.manifest.shares_registry(own) && run.manifest.id() != own.id();
         let others = self.runs.iter().map(|run| &run.census).filter(is_another);
         let mut runs: Vec<_> = others.chain([census]).collect();
         runs.sort_by_key(|run| run.manifest.date);

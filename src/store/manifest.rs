@@ -26,6 +26,9 @@ pub struct Manifest {
     /// For a folder under another census's `rechecks/`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recheck: Option<Recheck>,
+    /// For a recheck whose changes have not yet been told, and which the same command therefore resumes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_summary: bool,
     pub settings: Settings,
     pub evidence: EvidenceStage,
     /// How far the reading of packages has come.
@@ -195,6 +198,7 @@ impl Manifest {
             partial: settings.selection.is_partial(),
             invented: false,
             recheck: None,
+            awaits_summary: false,
             settings,
             evidence: EvidenceStage::NotAsked,
             packages: EvidenceStage::NotAsked,
