@@ -4,14 +4,14 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
 use super::decision::Decision;
 use crate::model::disclosure::FollowUp;
 use crate::model::review::Review;
-use crate::store::{self, files};
+use crate::store::{self, files, versioned};
 use crate::text::decode::{self, Otherwise};
 use crate::text::{fingerprint, json, shorten};
 
@@ -103,13 +103,7 @@ impl Verdicts {
                 continue;
             }
             let place = || format!("{}, line {}", path.display(), index + 1);
-            let version = json::lenient(line)["format_version"].as_u64();
-            if let Some(version) = version.filter(|version| *version > FORMAT_VERSION) {
-                bail!(
-                    "{} has format {version}, and this mcp-census reads up to format {FORMAT_VERSION}; upgrade mcp-census",
-                    place()
-                );
-            }
+            versioned::check(&json::lenient(line), FORMAT_VERSION, &place())?;
             let verdict = serde_json::from_str(line);
             verdicts.push_line(
                 verdict.with_context(|| format!("{} is no verdict", place()))?,
@@ -186,13 +180,7 @@ impl Verdicts {
         path: &Path,
         new_lines: impl FnOnce(&Self) -> Result<Vec<Verdict>>,
     ) -> Result<Self> {
-        // The file is replaced by rename, so two imports take turns on another. Windows cannot lock a folder.
-        let failed = || format!("cannot write {}", path.display());
-        let name = path.file_name().unwrap_or_default().display();
-        let lock_path = path.with_file_name(format!(".{name}.lock"));
-        let turn = store::open_lock_file(&lock_path).with_context(failed)?;
-        turn.lock().with_context(failed)?;
-
+        let _turn = store::take_turn_at(path)?;
         let mut verdicts = Self::read(path)?;
         let new = new_lines(&verdicts)?;
         if new.is_empty() {

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Raw, files};
+use super::{Raw, files, versioned};
 
 pub const FORMAT_VERSION: u64 = 1;
 pub const FILE: &str = "manifest.json";
@@ -157,6 +157,20 @@ pub struct RunId {
     pub begun: DateTime<Utc>,
 }
 
+impl RunId {
+    /// `folder` holds output that was made from this run, which no other may replace.
+    pub fn check_is(&self, other: &Self, folder: &Path) -> Result<()> {
+        ensure!(
+            self == other,
+            "{} was made of the census {} that was begun at {}, and this is another; choose another folder",
+            folder.display(),
+            self.name,
+            self.begun.format("%Y-%m-%d %H:%M:%S UTC")
+        );
+        Ok(())
+    }
+}
+
 impl Manifest {
     pub fn id(&self) -> RunId {
         RunId {
@@ -222,15 +236,7 @@ impl Manifest {
         };
         let bytes = std::fs::read(&path).with_context(not_a_census)?;
         let value: serde_json::Value = serde_json::from_slice(&bytes).with_context(not_a_census)?;
-        if let Some(version) = value["format_version"]
-            .as_u64()
-            .filter(|&version| version > FORMAT_VERSION)
-        {
-            bail!(
-                "{} has format {version}, and this mcp-census reads up to format {FORMAT_VERSION}; upgrade mcp-census",
-                folder.display()
-            );
-        }
+        versioned::check(&value, FORMAT_VERSION, &folder.display().to_string())?;
         serde_json::from_value(value).with_context(not_a_census)
     }
 

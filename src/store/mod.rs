@@ -8,6 +8,7 @@ pub mod manifest;
 pub mod scratch;
 mod spool;
 mod trouble;
+pub mod versioned;
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -109,6 +110,12 @@ impl Locked {
     pub fn open(path: &Path) -> Result<Self> {
         // Read first, so that a folder of a newer format is refused untouched.
         Census::open(path)?.check_raw()?;
+        Self::open_archived(path)
+    }
+
+    /// The same for a census that may have only its tables.
+    pub fn open_archived(path: &Path) -> Result<Self> {
+        Census::open(path)?;
         let lock = lock(path)?;
         Ok(Self {
             census: Census::open(path)?,
@@ -197,6 +204,17 @@ pub fn open_lock_file(path: &Path) -> std::io::Result<File> {
         .write(true)
         .truncate(false)
         .open(path)
+}
+
+/// Waits until this process alone may replace the file at `path`, which it may while it holds the result.
+pub fn take_turn_at(path: &Path) -> Result<File> {
+    // The file is replaced by rename, so the lock is on another. Windows cannot lock a folder.
+    let failed = || format!("cannot write {}", path.display());
+    let name = path.file_name().unwrap_or_default().display();
+    let turn =
+        open_lock_file(&path.with_file_name(format!(".{name}.lock"))).with_context(failed)?;
+    turn.lock().with_context(failed)?;
+    Ok(turn)
 }
 
 fn lock(folder: &Path) -> Result<File> {
