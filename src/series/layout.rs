@@ -6,7 +6,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 
 use super::Series;
 use crate::store::Census;
-use crate::store::manifest::Settings;
+use crate::store::manifest::{self, Settings};
 
 pub const WHOLE: &str = "census";
 const PARTIAL: &str = "census-partial";
@@ -54,6 +54,13 @@ pub fn parent_of(census: &Path) -> PathBuf {
     } else {
         beside_target
     }
+}
+
+/// Whether a census lies at `path`, damaged or not, rather than a series.
+pub fn is_a_census(path: &Path) -> bool {
+    [manifest::FILE, "raw"]
+        .iter()
+        .any(|part| path.join(part).exists())
 }
 
 /// The folder of a census's series. Partial runs belong to the months beside their own folder.

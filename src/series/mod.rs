@@ -1,15 +1,20 @@
 //! The one catalogue of runs: the months in a folder, their rechecks, and the partial runs beside them.
 
 pub mod layout;
+pub mod memory;
 mod scan;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
 
 pub use self::scan::Damaged;
 use self::scan::{Found, Run};
 use crate::store::Census;
 
 pub struct Series {
+    /// The folder that holds the months.
+    pub folder: PathBuf,
     /// Oldest first, and each once.
     runs: Vec<Run>,
     pub damaged: Vec<Damaged>,
@@ -18,6 +23,23 @@ pub struct Series {
 impl Series {
     pub fn in_folder(folder: &Path) -> Self {
         Self::read(folder, None)
+    }
+
+    /// The same for a folder that the user has named.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let holds_none = || {
+            format!(
+                "{} is not a census folder, and holds no census",
+                folder.display()
+            )
+        };
+        let series = Self::in_folder(&folder.canonicalize().with_context(holds_none)?);
+        let is_in_it = |census: &Census| census.path.starts_with(&series.folder);
+        ensure!(
+            series.censuses().any(is_in_it) || !series.damaged.is_empty(),
+            holds_none()
+        );
+        Ok(series)
     }
 
     /// The series that `census` belongs to. Of that run's copies, this is the one that counts.
@@ -32,7 +54,11 @@ impl Series {
 
     fn read(folder: &Path, chosen: Option<&Census>) -> Self {
         let Found { runs, damaged } = scan::series(folder, chosen);
-        Self { runs, damaged }
+        Self {
+            folder: folder.to_owned(),
+            runs,
+            damaged,
+        }
     }
 
     pub fn warn_of_damage(&self) {
