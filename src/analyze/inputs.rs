@@ -79,6 +79,13 @@ impl Criteria {
         }
     }
 
+    /// For a command that writes no table. The rules matter to it only where a run has to be judged afresh.
+    pub fn for_reading(census: &Census, reviews: Option<&Path>) -> Result<Self> {
+        let reviews = reviews.or(census.manifest.sources.reviews.as_deref());
+        Self::as_last_used(census, None, reviews)
+            .or_else(|_| Self::load(&census.path, None, reviews))
+    }
+
     pub(super) fn inputs_of(&self, census: &Census, series: &Series) -> Result<Inputs> {
         census.check_raw()?;
         let mut earlier = Vec::new();

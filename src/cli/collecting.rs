@@ -8,7 +8,7 @@ use clap::Args;
 use clap::builder::FalseyValueParser;
 
 use super::options::{Judging, Network, Probe, Scope, ServiceOptions, Wording};
-use super::{print, runtime};
+use super::{print, remind_of_publications, runtime, today};
 use crate::analyze::{self, Criteria};
 use crate::collect::{Job, dry_run, evidence};
 use crate::demo::{self, Month};
@@ -122,6 +122,7 @@ fn take_census(
         .and_then(|()| report::rebuild(&mut locked, templates));
     let printed = reported.and_then(|figures| print(summary::lines(&locked.census, &figures)));
     collected.and(printed)?;
+    remind_of_publications(folder, today());
     if locked.census.manifest.complete {
         Ok(())
     } else {

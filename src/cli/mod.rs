@@ -8,16 +8,21 @@ mod publishing;
 mod rechecking;
 mod reviewing;
 mod scanning;
+mod status;
 mod values;
 
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use chrono::{NaiveDate, Utc};
 use clap::{Parser, Subcommand};
 
 use crate::process::progress;
 use crate::process::stop::INCOMPLETE_STATUS;
+use crate::publication::upkeep;
+use crate::series::{Series, layout};
 use crate::store;
 use crate::text::escape;
 
@@ -53,6 +58,7 @@ enum Command {
     Tools(packages::Tools),
     ReadPackage(packages::ReadPackage),
     Show(offline::Show),
+    Status(status::Status),
     Diff(offline::Diff),
     #[command(subcommand)]
     Review(reviewing::ReviewCommand),
@@ -75,6 +81,7 @@ pub fn main() -> ExitCode {
         Command::Tools(command) => command.run(),
         Command::ReadPackage(command) => command.run(),
         Command::Show(command) => command.run(),
+        Command::Status(command) => command.run(),
         Command::Diff(command) => command.run(),
         Command::Review(command) => command.run(),
         Command::Notices(command) => command.run(),
@@ -94,6 +101,21 @@ fn fail(error: &anyhow::Error) -> ExitCode {
     }
     progress::note(format!("error: {error:#}"));
     ExitCode::from(BAD_INPUT_STATUS)
+}
+
+fn today() -> NaiveDate {
+    Utc::now().date_naive()
+}
+
+/// Names the publications of a census's series that are now out of date. The command itself is done, whatever this finds.
+fn remind_of_publications(census: &Path, as_of: NaiveDate) {
+    let series = Series::in_folder(&layout::series_of(census));
+    match upkeep::reminder(&series, as_of) {
+        Ok(reminder) => reminder.iter().for_each(progress::note),
+        Err(error) => progress::warn(format!(
+            "cannot tell which publications are out of date: {error:#}"
+        )),
+    }
 }
 
 /// Prints results. A reader that has left, as `head` does, is no error.

@@ -7,7 +7,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::options::{Format, Judging, Wording};
-use super::{json_line, print};
+use super::{json_line, print, remind_of_publications, today};
 use crate::analyze::{self, Criteria, history};
 use crate::compare::Comparison;
 use crate::disclosure::cases::Judge;
@@ -35,7 +35,9 @@ impl Analyze {
         if !locked.census.manifest.complete {
             progress::warn("this census is incomplete; `run` resumes it");
         }
-        print([format!("Wrote {}.", locked.census.tables().display())])
+        print([format!("Wrote {}.", locked.census.tables().display())])?;
+        remind_of_publications(&self.dir, today());
+        Ok(())
     }
 }
 
@@ -58,7 +60,9 @@ impl Report {
         let criteria = self.judging.or_as_last_used(&locked.census)?;
         analyze::refresh(&mut locked, &criteria)?;
         let figures = report::rebuild(&mut locked, &templates)?;
-        print(summary::lines(&locked.census, &figures))
+        print(summary::lines(&locked.census, &figures))?;
+        remind_of_publications(&self.dir, today());
+        Ok(())
     }
 }
 
@@ -81,9 +85,7 @@ pub struct Show {
 impl Show {
     pub fn run(self) -> Result<()> {
         let census = Census::open(&self.dir)?;
-        // The rules and reviews matter only for tables that have to be judged afresh.
-        let criteria = Criteria::as_last_used(&census, None, None)
-            .or_else(|_| Criteria::load(&self.dir, None, None))?;
+        let criteria = Criteria::for_reading(&census, None)?;
         if !census.manifest.inputs.is_empty() && !criteria.has_verdicts_of(&census) {
             criteria.warn_of_lost_verdicts(&census);
             progress::warn(format!(

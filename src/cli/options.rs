@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use chrono::NaiveDate;
 use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
 use rustls::pki_types::CertificateDer;
@@ -35,6 +36,19 @@ const DESCRIPTORS_RESERVED: u64 = 96;
 pub enum Format {
     Text,
     Json,
+}
+
+#[derive(Args)]
+pub struct AsOf {
+    /// The day by which holds, notices and fixes are judged [default: today]
+    #[arg(long, env = "MCP_CENSUS_AS_OF", value_name = "YYYY-MM-DD", value_parser = values::day)]
+    as_of: Option<NaiveDate>,
+}
+
+impl AsOf {
+    pub fn day(&self) -> NaiveDate {
+        self.as_of.unwrap_or_else(super::today)
+    }
 }
 
 #[derive(Args, Clone)]
@@ -327,10 +341,10 @@ fn popular_list(ecosystem: Ecosystem, source: &str) -> Result<PopularList> {
 pub struct Judging {
     /// Additions to the rule files: credentials.toml, services.toml, steering.toml or text.toml
     #[arg(long, env = "MCP_CENSUS_RULES", value_name = "DIR")]
-    rules: Option<PathBuf>,
+    pub rules: Option<PathBuf>,
     /// People's verdicts [default: reviews.jsonl beside the census folder]
     #[arg(long, env = "MCP_CENSUS_REVIEWS", value_name = "FILE")]
-    reviews: Option<PathBuf>,
+    pub reviews: Option<PathBuf>,
 }
 
 impl Judging {
@@ -354,13 +368,13 @@ impl Judging {
 pub struct Wording {
     /// Your own wording, introduction and SQL figures
     #[arg(long, env = "MCP_CENSUS_TEMPLATES", value_name = "DIR")]
-    templates: Option<PathBuf>,
+    pub templates: Option<PathBuf>,
     /// Who is named in the byline, and signs the letters [default: as last time]
     #[arg(long, env = "MCP_CENSUS_AUTHOR", value_name = "NAME")]
-    author: Option<String>,
+    pub author: Option<String>,
     /// Where the folder will be served; report.md then has front matter and absolute links, for a blog
     #[arg(long, env = "MCP_CENSUS_BASE_URL", value_name = "URL", value_parser = values::folder_url)]
-    base_url: Option<Url>,
+    pub base_url: Option<Url>,
 }
 
 impl Wording {

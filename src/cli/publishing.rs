@@ -1,54 +1,47 @@
 //! The commands that write for others to read: `notices`, `publish` and `site`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
-use chrono::{NaiveDate, Utc};
 use clap::Args;
+use clap::builder::FalseyValueParser;
 
-use super::options::{Judging, Wording};
-use super::{print, values};
-use crate::analyze::{self, Criteria};
-use crate::model::disclosure::NamingPolicy;
+use super::options::{AsOf, Judging, Wording};
+use super::{print, remind_of_publications, values};
 use crate::process::progress;
+use crate::publication::publish::{self, Request};
 use crate::report::Templates;
 use crate::review::notices;
+use crate::series::layout;
+use crate::series::memory::{Paths, RequiredNotice};
 use crate::store::Locked;
-use crate::{publication, site};
-
-#[derive(Args)]
-struct AsOf {
-    /// The day by which holds, notices and fixes are judged [default: today]
-    #[arg(long, env = "MCP_CENSUS_AS_OF", value_name = "YYYY-MM-DD", value_parser = values::day)]
-    as_of: Option<NaiveDate>,
-}
-
-impl AsOf {
-    fn policy(&self, require_notice: Option<u16>) -> NamingPolicy {
-        let as_of = self.as_of.unwrap_or_else(|| Utc::now().date_naive());
-        NamingPolicy {
-            as_of,
-            require_notice,
-        }
-    }
-}
+use crate::{analyze, site};
 
 /// Draft a letter to each operator with a confirmed finding or a key in a listed URL. Nothing is sent
 #[derive(Args)]
-#[command(
-    after_help = "Example:\n  mcp-census notices census/2026-12 notices/2026-12 --author \"Your Name\" --contact you@example.org"
-)]
+#[command(after_help = "\
+Examples:
+  mcp-census notices census/2026-12 notices/2026-12 --author \"Your Name\" --contact you@example.org
+  mcp-census notices census/2026-12 notices/2026-12 --mark-sent
+
+Drafting holds each finding until the day that its letter promises.")]
 pub struct Notices {
     /// The census folder
     dir: PathBuf,
-    /// An empty folder, or earlier drafts to replace
+    /// An empty folder, or earlier drafts of this census to replace
     dest: PathBuf,
+    /// Draft nothing, and record that the letters in DEST have been sent
+    #[arg(long, env = "MCP_CENSUS_MARK_SENT", value_parser = FalseyValueParser::new())]
+    mark_sent: bool,
     /// Where operators reply [default: the census's contact]
     #[arg(long, env = "MCP_CENSUS_CONTACT", value_name = "TEXT")]
     contact: Option<String>,
-    /// The days of notice that a letter promises where a finding has no hold [default: 30]
-    #[arg(long, env = "MCP_CENSUS_REQUIRE_NOTICE", value_name = "DAYS")]
-    require_notice: Option<u16>,
+    /// The address that the letters are from [default: the one in --contact]
+    #[arg(long, env = "MCP_CENSUS_FROM", value_name = "ADDRESS", value_parser = values::email_address)]
+    from: Option<String>,
+    /// The days of notice that a letter promises [default: as last time, or 30 where a finding has no hold]
+    #[arg(long, env = "MCP_CENSUS_REQUIRE_NOTICE", value_name = "DAYS", value_parser = values::notice)]
+    require_notice: Option<RequiredNotice>,
     #[command(flatten)]
     as_of: AsOf,
     #[command(flatten)]
@@ -59,40 +52,68 @@ pub struct Notices {
 
 impl Notices {
     pub fn run(self) -> Result<()> {
-        let (locked, _, templates) = open_fresh(&self.dir, &self.judging, &self.wording)?;
+        let mut locked = Locked::open(&self.dir)?;
+        let mut criteria = self.judging.or_as_last_used(&locked.census)?;
+        let lines = if self.mark_sent {
+            notices::mark_sent(&locked.census, &mut criteria, &self.dest, self.as_of.day())?
+        } else {
+            let templates = self.wording.or_as_last_used(&locked.census)?;
+            let options = self.options(&locked, &templates);
+            analyze::refresh(&mut locked, &criteria)?;
+            notices::draft(
+                &locked.census,
+                &mut criteria,
+                &templates,
+                &options,
+                &self.dest,
+            )?
+        };
+        print(lines)?;
+        analyze::refresh(&mut locked, &criteria)?;
+        remind_of_publications(&self.dir, self.as_of.day());
+        Ok(())
+    }
+
+    fn options(&self, locked: &Locked, templates: &Templates) -> notices::Options {
         let options = notices::Options {
             author: templates.author.clone(),
             contact: self
                 .contact
+                .clone()
                 .or(locked.census.manifest.settings.contact.clone()),
-            policy: self.as_of.policy(self.require_notice),
+            from: self.from.clone(),
+            as_of: self.as_of.day(),
+            days: self.require_notice.and_then(|notice| notice.days),
         };
         if options.contact.is_none() {
             progress::warn("no --contact is given, so the letters ask for a reply to their sender");
         }
-        print(notices::write(
-            &locked.census,
-            &templates,
-            &options,
-            &self.dest,
-        )?)
+        if options.sender().is_none() {
+            progress::warn(
+                "neither --from nor --contact gives an e-mail address, so the letters have no From",
+            );
+        }
+        options
     }
 }
 
-/// Write the export that is safe to make public
+/// Write the export that is safe to make public, of one month or of them all
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  mcp-census publish census/2026-12 public/2026-12 --author \"Your Name\" --require-notice 30
-  mcp-census publish census/2026-12 public/2026-12 --correction \"One server was named in error.\"")]
+  mcp-census publish census public --author \"Your Name\" --require-notice 30
+  mcp-census publish census public --correction \"One server was named in error.\"
+  mcp-census publish census/2026-12 public/2026-12
+
+An option that is not given stays as it was for the last edition.")]
 pub struct Publish {
-    /// The census folder
+    /// A census folder, or the folder that holds the months
     dir: PathBuf,
-    /// An empty folder, or an earlier publication to replace with a new edition
+    /// For a month, an empty folder or its earlier publication; for a series, the folder that holds those
     dest: PathBuf,
-    /// Name a server only if its operator was notified at least so many days ago
-    #[arg(long, env = "MCP_CENSUS_REQUIRE_NOTICE", value_name = "DAYS")]
-    require_notice: Option<u16>,
+    /// Name a server only if its operator was notified at least so many days ago; `none` ends that [default: as last time]
+    #[arg(long, env = "MCP_CENSUS_REQUIRE_NOTICE", value_name = "DAYS", value_parser = values::notice)]
+    require_notice: Option<RequiredNotice>,
     /// What was wrong in the last edition; it is printed in this one and every later one
     #[arg(long, env = "MCP_CENSUS_CORRECTION", value_name = "TEXT")]
     correction: Option<String>,
@@ -106,22 +127,25 @@ pub struct Publish {
 
 impl Publish {
     pub fn run(self) -> Result<()> {
-        let (locked, criteria, templates) = open_fresh(&self.dir, &self.judging, &self.wording)?;
-        if !locked.census.manifest.complete {
-            progress::warn("this census is incomplete, and its report says so");
-        }
-        let options = publication::Options {
-            author: templates.author.clone(),
-            policy: self.as_of.policy(self.require_notice),
+        let absolute = |path: Option<PathBuf>| path.map(std::path::absolute).transpose();
+        let request = Request {
+            as_of: self.as_of.day(),
+            required_notice: self.require_notice,
             correction: self.correction,
+            author: self.wording.author,
+            base_url: self.wording.base_url,
+            paths: Paths {
+                rules: absolute(self.judging.rules)?,
+                reviews: absolute(self.judging.reviews)?,
+                templates: absolute(self.wording.templates)?,
+            },
         };
-        print(publication::publish(
-            &locked.census,
-            &criteria,
-            &templates,
-            &options,
-            &self.dest,
-        )?)
+        if !layout::is_a_census(&self.dir) {
+            return publish::series(&self.dir, &self.dest, &request, &|lines| print(lines));
+        }
+        print(publish::month(&self.dir, &self.dest, &request)?)?;
+        remind_of_publications(&self.dir, request.as_of);
+        Ok(())
     }
 }
 
@@ -165,17 +189,4 @@ impl Site {
             &self.out,
         )?])
     }
-}
-
-/// Opens a census with the rules and wording that it last had, unless others are given, and brings its tables up to date.
-fn open_fresh(
-    dir: &Path,
-    judging: &Judging,
-    wording: &Wording,
-) -> Result<(Locked, Criteria, Templates)> {
-    let mut locked = Locked::open(dir)?;
-    let templates = wording.or_as_last_used(&locked.census)?;
-    let criteria = judging.or_as_last_used(&locked.census)?;
-    analyze::refresh(&mut locked, &criteria)?;
-    Ok((locked, criteria, templates))
 }

@@ -7,7 +7,7 @@ use clap::Args;
 use clap::builder::FalseyValueParser;
 
 use super::collecting::Options;
-use super::{options, print, runtime};
+use super::{options, print, remind_of_publications, runtime, today};
 use crate::analyze;
 use crate::collect::recheck::{self, Choice};
 use crate::collect::{Job, dry_run};
@@ -52,7 +52,9 @@ impl Recheck {
         analyze::refresh(&mut locked, &criteria)?;
         let collecting = recheck::run(&locked.census, &choice, || self.options.job());
         let recheck = runtime()?.block_on(collecting)?;
-        print(recheck_summary::conclude(&mut locked, recheck, &criteria)?)
+        print(recheck_summary::conclude(&mut locked, recheck, &criteria)?)?;
+        remind_of_publications(&self.dir, today());
+        Ok(())
     }
 
     fn choice(&self) -> Result<Choice> {

@@ -7,7 +7,7 @@ use clap::builder::FalseyValueParser;
 use clap::{Args, Subcommand};
 
 use super::options::Judging;
-use super::print;
+use super::{print, remind_of_publications, today};
 use crate::analyze::{self, Criteria};
 use crate::disclosure::verdicts::Verdicts;
 use crate::model::review::{Review, ReviewQuestion};
@@ -15,6 +15,7 @@ use crate::process::progress;
 use crate::review::sheet::import::{Import, Imported, Reviewer};
 use crate::review::sheet::read::Sheet;
 use crate::review::sheet::{self, export};
+use crate::series::layout;
 use crate::store::{Locked, files};
 use crate::tables::Folder;
 use crate::tables::reviewed::ReviewItem;
@@ -87,7 +88,9 @@ impl ReviewCommand {
             }
             Self::Import { reviewer, paths } => {
                 let reviewer = reviewer.map_or_else(|| Reviewer::Login(login()), Reviewer::Given);
-                Queue::open(&paths)?.import(&paths, reviewer)
+                Queue::open(&paths)?.import(&paths, reviewer)?;
+                remind_of_publications(&paths.dir, today());
+                Ok(())
             }
         }
     }
@@ -118,7 +121,7 @@ impl Queue {
             items: &self.items,
             vendors: &self.criteria.rules.vendors,
             reviewer,
-            today: chrono::Utc::now().date_naive(),
+            today: today(),
         }
     }
 
@@ -179,10 +182,10 @@ impl Queue {
         }
         print([
             format!(
-                "Added {} to {}. Next: mcp-census report {}",
+                "Added {} to {}. `mcp-census status {}` says what is due next.",
                 counted(imported.judged.len(), "verdict"),
                 self.criteria.reviews_path.display(),
-                paths.dir.display()
+                layout::shown(&layout::series_of(&paths.dir))
             ),
             sheet::what_is_left(&self.items, &verdicts),
         ])

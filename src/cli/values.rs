@@ -5,6 +5,9 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use url::Url;
 
+use crate::series::memory::RequiredNotice;
+use crate::text;
+
 fn number_within(text: &str, least: f64, most: f64) -> Result<f64, String> {
     text.trim()
         .parse()
@@ -58,4 +61,19 @@ pub fn folder_url(text: &str) -> Result<Url, String> {
     }
     url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
     Ok(url)
+}
+
+pub fn notice(text: &str) -> Result<RequiredNotice, String> {
+    let days = match text.trim() {
+        "none" => None,
+        days => Some(days.parse().map_err(|_| "give a number of days, or none")?),
+    };
+    Ok(RequiredNotice { days })
+}
+
+pub fn email_address(given: &str) -> Result<String, String> {
+    let address = text::email_addresses(given).next();
+    address
+        .map(|found| found.as_str().to_owned())
+        .ok_or("give an address such as you@example.org".into())
 }

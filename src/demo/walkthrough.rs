@@ -11,22 +11,24 @@ use crate::collect::Job;
 use crate::collect::recheck::{self, Choice};
 use crate::disclosure::verdicts::{Verdict, Verdicts};
 use crate::inspect::recheck_summary;
-use crate::model::disclosure::{FollowUp, NamingPolicy};
+use crate::model::disclosure::FollowUp;
 use crate::model::review::{Review, ReviewQuestion};
+use crate::publication::publish::{self, Request};
 use crate::report::Templates;
 use crate::review::notices;
+use crate::series::memory::{Paths, RequiredNotice};
+use crate::site;
 use crate::store::manifest::{self, Selection};
 use crate::store::{Locked, files};
 use crate::tables::Folder;
 use crate::tables::reviewed::ReviewItem;
-use crate::{publication, site};
 
 pub const FOLDER: &str = "walkthrough";
 pub const SITE: &str = "site";
 const CONTACT: &str = "census@demo.test";
 const AUTHOR: &str = "mcp-census demo";
 const FIXER: &str = "io.github.demo-ash/stripe-invoices";
-const NOTICE_DAYS: u64 = 14;
+const NOTICE_DAYS: u16 = 14;
 
 /// `months` are the demo's censuses, the latest last. Returns what to tell the user.
 pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<String>> {
@@ -38,35 +40,34 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
     let mut latest = None;
     for month in months {
         let mut locked = copy_of(month, &home)?;
-        let public = home.join("public").join(&locked.census.manifest.name);
-        let criteria = review(&mut locked)?;
-        if Some(month) != months.last() {
-            let options = edition(
-                locked.census.manifest.date.date_naive(),
-                NOTICE_DAYS + 1,
-                None,
-            );
-            publication::publish(&locked.census, &criteria, templates, &options, &public)?;
+        let mut criteria = review(&mut locked)?;
+        let census = locked.census.clone();
+        let public = home.join("public").join(&census.manifest.name);
+        let day = census.manifest.date.date_naive();
+        if Some(month) == months.last() {
+            let letters = notices::Options {
+                author: Some(AUTHOR.into()),
+                contact: Some(CONTACT.into()),
+                from: None,
+                as_of: day,
+                days: Some(NOTICE_DAYS),
+            };
+            notices::draft(
+                &census,
+                &mut criteria,
+                templates,
+                &letters,
+                &home.join("notices"),
+            )?;
+            notices::mark_sent(&census, &mut criteria, &home.join("notices"), day)?;
         }
-        publications.push(public.clone());
-        latest = Some((locked, criteria, public));
+        drop(locked);
+        publish::month(&census.path, &public, &edition(day, NOTICE_DAYS, templates))?;
+        publications.push(public);
+        latest = Some((census, criteria));
     }
-    let (mut locked, criteria, public) = latest.context("the demo took no census")?;
-    let today = locked.census.manifest.date.date_naive();
-
-    let letters = notices::Options {
-        author: Some(AUTHOR.into()),
-        contact: Some(CONTACT.into()),
-        policy: NamingPolicy::on(today),
-    };
-    notices::write(&locked.census, templates, &letters, &home.join("notices"))?;
-    publication::publish(
-        &locked.census,
-        &criteria,
-        templates,
-        &edition(today, NOTICE_DAYS + 1, None),
-        &public,
-    )?;
+    let (census, criteria) = latest.context("the demo took no census")?;
+    let mut locked = Locked::open(&census.path)?;
 
     let (job, _server) = super::start(Month::Later).await?;
     let job = parking_lot::Mutex::new(Some(Job {
@@ -81,13 +82,21 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
     )
     .await?;
     let changes = recheck_summary::conclude(&mut locked, recheck, &criteria)?;
-    let correction = format!("The first edition did not say that {FIXER} had fixed its finding.");
-    publication::publish(
-        &locked.census,
-        &criteria,
-        templates,
-        &edition(today, NOTICE_DAYS + 2, Some(correction)),
-        &public,
+    drop(locked);
+    let second = Request {
+        correction: Some(format!(
+            "The first edition did not say that {FIXER} had fixed its finding."
+        )),
+        ..edition(
+            census.manifest.date.date_naive(),
+            NOTICE_DAYS + 1,
+            templates,
+        )
+    };
+    publish::month(
+        &census.path,
+        &home.join("public").join(&census.manifest.name),
+        &second,
     )?;
 
     let mut lines = vec![
@@ -96,8 +105,8 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
             "One finding's whole way, on a copy with invented verdicts, is in {}/:",
             home.display()
         ),
-        format!("  1. reviewed and held for {NOTICE_DAYS} days   reviews.jsonl"),
-        "  2. its operator notified           notices/invoices.test/en.md".to_owned(),
+        "  1. reviewed                        reviews.jsonl".to_owned(),
+        format!("  2. notified, and held for {NOTICE_DAYS} days  notices/invoices.test/en.md"),
         "  3. named once the hold had passed  public/, first edition".to_owned(),
         "  4. fixed, as a recheck found       public/, second edition".to_owned(),
     ];
@@ -121,15 +130,19 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
     Ok(lines)
 }
 
-fn edition(
-    census_day: NaiveDate,
-    days_later: u64,
-    correction: Option<String>,
-) -> publication::Options {
-    publication::Options {
+fn edition(census_day: NaiveDate, days_later: u16, templates: &Templates) -> Request {
+    Request {
+        as_of: census_day + Days::new(days_later.into()),
+        required_notice: Some(RequiredNotice {
+            days: Some(NOTICE_DAYS),
+        }),
+        correction: None,
         author: Some(AUTHOR.into()),
-        policy: NamingPolicy::on(census_day + Days::new(days_later)),
-        correction,
+        base_url: templates.base_url.clone(),
+        paths: Paths {
+            templates: templates.folder.clone(),
+            ..Paths::default()
+        },
     }
 }
 
@@ -167,12 +180,9 @@ fn review(locked: &mut Locked) -> Result<Criteria> {
             ReviewQuestion::GoodExample | ReviewQuestion::UnknownOwner => continue,
             ReviewQuestion::ThirdParty
             | ReviewQuestion::HiddenInstruction
-            | ReviewQuestion::Steering => {
-                follow_up.notified_on = Some(today);
-            }
+            | ReviewQuestion::Steering => {}
         }
         if item.server.as_deref() == Some(FIXER) {
-            follow_up.hold_until = Some(today + Days::new(NOTICE_DAYS));
             follow_up.reply =
                 Some("Thank you. The key moves to a header in our next release.".into());
             follow_up.feature = true;

@@ -9,6 +9,7 @@ use crate::model::accusation::Charge;
 use crate::model::disclosure::{FollowUp, NamingPolicy, State};
 use crate::store::Census;
 use crate::tables::reviewed::Disclosure;
+use crate::text::fingerprint;
 
 /// What makes rows one case, in one run or in several.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +33,12 @@ impl Subject {
             what: what.clone(),
             issuer: row.service.clone(),
         }
+    }
+
+    pub fn fingerprint(&self) -> String {
+        let [what, issuer] =
+            [&self.what, &self.issuer].map(|part| part.as_deref().unwrap_or_default());
+        fingerprint([self.server.as_str(), self.finding.into(), what, issuer])
     }
 }
 

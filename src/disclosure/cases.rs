@@ -84,7 +84,7 @@ pub struct Cases<'c> {
 }
 
 impl<'c> Cases<'c> {
-    /// Reads `census` and the runs around it. Another run that cannot be read is left out, with a warning.
+    /// Reads `census` and the runs around it. A run that cannot be read is left out, with a warning.
     pub fn read(
         series: &Series,
         census: &Census,
@@ -102,14 +102,18 @@ impl<'c> Cases<'c> {
             has_gaps: !series.damaged.is_empty(),
         };
         for run in series.runs_around(census) {
-            let is_own = time_of(run) == time_of(census);
+            let own_tables = extent
+                .own_tables
+                .filter(|_| time_of(run) == time_of(census));
             let looks_for_fixes = !extent.skips_earlier_fixes || time_of(run) > time_of(census);
-            let tables = match extent.own_tables.filter(|_| is_own) {
+            let tables = match own_tables {
                 Some(folder) => Ok(JudgedTables::fresh(folder, judge.rules_version())),
                 None => tables_of(run, judge, extent),
             };
             match tables.and_then(|tables| cases.add_run(run, tables, looks_for_fixes)) {
-                Err(error) if is_own || store::is_our_trouble(&error) => return Err(error),
+                Err(error) if own_tables.is_some() || store::is_our_trouble(&error) => {
+                    return Err(error);
+                }
                 Err(error) => {
                     Damaged::new(&run.path, &error).warn();
                     cases.has_gaps = true;

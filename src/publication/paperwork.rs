@@ -6,13 +6,11 @@ use anyhow::Result;
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
 
-use super::editions::{self, Publication};
+use super::format::{self, CHECKSUMS, Publication, SERVERS_FILE};
 use crate::store::destination::{self, Paths};
 use crate::store::{Census, Manifest, embedded, files, manifest};
 use crate::text::escape;
 
-pub const CHECKSUMS: &str = "SHA256SUMS";
-pub const SERVERS_FILE: &str = "servers.jsonl";
 const PAPERS: [&str; 3] = ["README.md", "LICENSES.md", "CITATION.cff"];
 const FOLDERS: [&str; 4] = ["tables/", "report/", "rules/", "queries/"];
 
@@ -22,7 +20,7 @@ pub fn own_files(folder: &Path) -> Paths {
         return Paths::new();
     }
     let is_ours = |file: &String| {
-        let at_the_top = [manifest::FILE, editions::FILE, SERVERS_FILE, CHECKSUMS];
+        let at_the_top = [manifest::FILE, format::FILE, SERVERS_FILE, CHECKSUMS];
         PAPERS.iter().chain(&at_the_top).any(|name| name == file)
             || FOLDERS.iter().any(|name| file.starts_with(name))
     };
@@ -34,26 +32,29 @@ pub fn own_files(folder: &Path) -> Paths {
         .collect()
 }
 
-pub fn write(
-    folder: &Path,
-    census: &Census,
-    rules_version: &str,
-    publication: &Publication,
-) -> Result<()> {
+/// Whether every file of the publication in `folder` is as it was written.
+pub fn is_intact(folder: &Path) -> bool {
+    let listed = destination::read_checksums(&folder.join(CHECKSUMS));
+    !listed.is_empty()
+        && listed
+            .iter()
+            .all(|(file, hash)| files::sha256(&folder.join(file)).is_ok_and(|now| now == *hash))
+}
+
+pub fn write(folder: &Path, census: &Census, publication: &Publication) -> Result<()> {
     // Local paths, the contact and the hashes of private files stay behind.
     let mut manifest = census.manifest.clone();
     manifest.sources = Default::default();
     manifest.inputs.clear();
     manifest.settings.contact = None;
     manifest.write(folder)?;
-    let record = escape::json(&serde_json::to_string_pretty(publication)?);
-    files::write(&folder.join(editions::FILE), record + "\n")?;
+    publication.write(folder)?;
     let mut environment = Environment::new();
     environment.add_filter("markdown", |text: &str| escape::markdown(text));
     environment.add_filter("quoted", |text: &str| {
         escape::json(&serde_json::Value::from(text).to_string())
     });
-    let values = context! { manifest => Serde(&manifest), day => manifest.day(), rules_version, publication => Serde(publication), version => env!("CARGO_PKG_VERSION") };
+    let values = context! { manifest => Serde(&manifest), day => manifest.day(), rules_version => &manifest.rules_version, publication => Serde(publication), version => env!("CARGO_PKG_VERSION") };
     for name in PAPERS {
         let template = embedded::text(&embedded::REPORTS, &format!("publication/{name}"));
         files::write(

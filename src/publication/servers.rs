@@ -15,7 +15,7 @@ use crate::text::escape;
 
 /// The profiles come from the public tables in `draft`, and so hold nothing that those withhold.
 pub fn write(census: &Census, history: &History, draft: &Path) -> Result<()> {
-    let path = &draft.join(super::SERVERS_FILE);
+    let path = &draft.join(super::format::SERVERS_FILE);
     let database = scratch::database()?;
     database.execute_batch("BEGIN; CREATE TABLE parts (server TEXT, part TEXT)")?;
     let mut insert = database.prepare("INSERT INTO parts VALUES (?, ?)")?;

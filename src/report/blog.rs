@@ -6,7 +6,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use url::Url;
 
 use super::html;
-use crate::text::escape;
+use crate::text::{escape, json, pattern};
 
 pub struct FrontMatter<'f> {
     pub language: &'f str,
@@ -43,6 +43,36 @@ pub fn post(markdown: &str, base_url: &Url, front: &FrontMatter) -> String {
         }
     }
     post + &body[done..]
+}
+
+/// The `base_url` that a [`post`] was written for, as its links to the queries show it.
+pub fn base_url_of(post: &str) -> Option<String> {
+    let targets = targets_in(post.strip_prefix("---\n")?).into_iter();
+    targets
+        .filter_map(|(_, target)| Some(target.rsplit_once("report/queries/")?.0.to_owned()))
+        .next()
+}
+
+/// The Markdown that a [`post`] was made of. Any other text stays as it is.
+pub fn markdown_of(post: &str, base_url: Option<&str>, language: &str) -> String {
+    let Some((front, body)) = post
+        .strip_prefix("---\ntitle: ")
+        .and_then(|rest| rest.split_once("\n---\n\n"))
+    else {
+        return post.to_owned();
+    };
+    let title = json::string(front.lines().next()).unwrap_or_default();
+    let report = format!("{}report/", base_url.unwrap_or_default());
+    let body = body
+        .replace(
+            &format!("]({report}{language}/appendix.html"),
+            "](appendix.md",
+        )
+        .replace(&format!("]({report}{language}/index.html"), "](report.md")
+        .replace(&format!("]({report}{language}/"), "](")
+        .replace(&format!("]({report}"), "](../");
+    let body = pattern!(r"(?m)^(!\[.*\]\(charts/[^)]+)\.png\)").replace_all(&body, "$1.svg)");
+    format!("# {}\n\n{body}", escape::markdown(&title))
 }
 
 /// Where each link's target is written, in order, and what it should lead to.

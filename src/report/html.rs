@@ -7,6 +7,7 @@ use pulldown_cmark::{Alignment, Event, Options, Parser, Tag, TagEnd, TextMergeSt
 
 use super::Templates;
 use super::article::{Document, Rendered};
+use super::chart::Chart;
 use crate::text::escape;
 
 /// On a phone, a table with more columns shows each row as a card.
@@ -22,11 +23,14 @@ pub fn page(
     rendered: &Rendered,
 ) -> Result<String> {
     let mut queries = templates.queries();
-    queries.retain(|name, _| {
+    queries.retain(|name, _| links_to_query(&rendered.markdown, name));
+    let svg_of = |name: &str| {
         rendered
-            .markdown
-            .contains(&format!("../queries/{name}.sql"))
-    });
+            .charts
+            .iter()
+            .find(|chart| chart.name == name)
+            .map(Chart::svg)
+    };
     let mut other_languages = Vec::new();
     for code in templates
         .languages()
@@ -45,7 +49,7 @@ pub fn page(
         language,
         other_languages,
         title => title_of(&rendered.markdown),
-        body => body_of(self_contained(rendered)),
+        body => of_article(&rendered.markdown, &svg_of, &str::to_owned),
         file => document.html_file(),
         style => templates.text("style.css"),
         queries => Serde(queries),
@@ -83,7 +87,7 @@ pub fn title_of(markdown: &str) -> String {
     let heading = events.take_while(|event| !matches!(event, Event::End(TagEnd::Heading(_))));
     heading
         .filter_map(|event| {
-            if let Event::Text(text) = event {
+            if let Event::Text(text) | Event::Code(text) = event {
                 Some(text.into_string())
             } else {
                 None
@@ -92,37 +96,67 @@ pub fn title_of(markdown: &str) -> String {
         .collect()
 }
 
-/// Charts are drawn in place, and links to queries lead to the end of the page.
-fn self_contained(article: &Rendered) -> Vec<Event<'_>> {
-    let mut events = Parser::new_ext(&article.markdown, Options::ENABLE_TABLES);
+/// The text of the first paragraph.
+pub fn summary_of(markdown: &str) -> String {
+    let events = Parser::new(markdown).skip_while(|event| *event != Event::Start(Tag::Paragraph));
+    let mut summary = String::new();
+    for event in events.take_while(|event| *event != Event::End(TagEnd::Paragraph)) {
+        match event {
+            Event::Text(text) | Event::Code(text) => summary += &text,
+            Event::SoftBreak => summary.push(' '),
+            _ => {}
+        }
+    }
+    summary
+}
+
+pub fn links_to_query(markdown: &str, figure: &str) -> bool {
+    markdown.contains(&format!("../queries/{figure}.sql"))
+}
+
+/// Charts are drawn in place by `svg_of`, and links to queries lead to the end of the page. Any other relative link
+/// leads to where `moved` says.
+pub fn of_article(
+    markdown: &str,
+    svg_of: &dyn Fn(&str) -> Option<String>,
+    moved: &dyn Fn(&str) -> String,
+) -> String {
+    let placed = |target: &str| {
+        let is_relative = !target.starts_with(['#', '/']) && !target.contains(':');
+        if is_relative {
+            moved(page_for(target))
+        } else {
+            target.to_owned()
+        }
+    };
+    let mut events = Parser::new_ext(markdown, Options::ENABLE_TABLES);
     let mut shown = Vec::new();
     while let Some(mut event) = events.next() {
         match &mut event {
             Event::Start(Tag::Link { dest_url, .. }) => {
-                if let Some(figure) = dest_url
+                let figure = dest_url
                     .strip_prefix("../queries/")
-                    .and_then(|file| file.strip_suffix(".sql"))
-                {
-                    *dest_url = format!("#sql-{figure}").into();
-                } else {
-                    *dest_url = page_for(dest_url).to_owned().into();
-                }
+                    .and_then(|file| file.strip_suffix(".sql"));
+                *dest_url = figure
+                    .map_or_else(|| placed(dest_url), |figure| format!("#sql-{figure}"))
+                    .into();
             }
             Event::Start(Tag::Image { dest_url, .. }) => {
-                if let Some(chart) = article
-                    .charts
-                    .iter()
-                    .find(|it| **dest_url == format!("charts/{}.svg", it.name))
-                {
+                let chart = dest_url
+                    .strip_prefix("charts/")
+                    .and_then(|file| file.strip_suffix(".svg"));
+                if let Some(svg) = chart.and_then(svg_of) {
                     events.find(|event| *event == Event::End(TagEnd::Image));
-                    event = Event::InlineHtml(chart.svg().into());
+                    event = Event::InlineHtml(svg.into());
+                } else {
+                    *dest_url = placed(dest_url).into();
                 }
             }
             _ => {}
         }
         shown.push(event);
     }
-    shown
+    body_of(shown)
 }
 
 /// Wraps each table, and gives each cell its column's heading for the cards.

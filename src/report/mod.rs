@@ -1,7 +1,7 @@
 //! From `tables/` to `report/`: the figures by SQL, and from them an article and its appendix in each language.
 
 mod article;
-mod blog;
+pub mod blog;
 pub mod chart;
 pub mod drawing;
 mod environment;
@@ -50,7 +50,7 @@ pub fn rebuild(locked: &mut Locked, templates: &Templates) -> Result<Figures> {
     let shown = figures::redacted(&figures, &tables.identifiers()?);
     files::replace_folder(&locked.census.report(), |draft| {
         write_figures(draft, &figures, templates)?;
-        write_pages(draft, &shown, templates, None)
+        write_pages(draft, &shown, templates, None).map(drop)
     })?;
     locked.update(|manifest| {
         manifest.sources.templates.clone_from(&templates.folder);
@@ -76,17 +76,19 @@ pub fn write_figures(folder: &Path, figures: &Figures, templates: &Templates) ->
     Ok(())
 }
 
-/// The article, its appendix and their charts, in each language.
+/// The article, its appendix and their charts, in each language. Returns the Markdown of the two, by language.
 pub fn write_pages(
     folder: &Path,
     figures: &Figures,
     templates: &Templates,
     publication: Option<&Imprint>,
-) -> Result<()> {
+) -> Result<BTreeMap<String, [String; 2]>> {
+    let mut texts = BTreeMap::new();
     let mut charts = BTreeMap::new();
     for language in templates.languages() {
         let home = folder.join(language);
-        for document in Document::BOTH {
+        let texts: &mut [String; 2] = texts.entry(language.to_owned()).or_default();
+        for (document, text) in Document::BOTH.into_iter().zip(texts) {
             let rendered = article::render(templates, language, document, figures, publication)?;
             files::write(
                 &home.join(document.html_file()),
@@ -97,6 +99,7 @@ pub fn write_pages(
                     .entry(home.join("charts").join(&chart.name))
                     .or_insert(chart);
             }
+            text.clone_from(&rendered.markdown);
             let mut markdown = rendered.markdown;
             if let Some(base_url) = &templates.base_url {
                 let front = FrontMatter {
@@ -118,7 +121,7 @@ pub fn write_pages(
             .try_for_each(|(path, chart)| write_chart(path, chart))
     };
     side_by_side(|| write_all(first), || write_all(second))?;
-    Ok(())
+    Ok(texts)
 }
 
 fn write_chart(path: &Path, chart: &chart::Chart) -> Result<()> {

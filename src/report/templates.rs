@@ -10,7 +10,7 @@ use super::article::Document;
 use crate::judge::rules::merge;
 use crate::store::{embedded, files};
 use crate::text::decode::{self, Otherwise};
-use crate::text::pattern;
+use crate::text::{fingerprint, pattern};
 
 /// Before the limits, which close the article.
 const UNNUMBERED_POSITION: u32 = 86;
@@ -81,6 +81,19 @@ impl Templates {
                     .to_owned(),
             )
         })
+    }
+
+    /// Changes with any word that a page can take from them.
+    pub fn fingerprint(&self) -> String {
+        let built_in = embedded::texts(&embedded::REPORTS);
+        let built_in = built_in
+            .iter()
+            .flat_map(|(path, text)| [path.as_str(), text]);
+        let own = self
+            .own
+            .iter()
+            .flat_map(|(path, text)| [path.as_str(), text]);
+        fingerprint(built_in.chain(own))
     }
 
     pub fn author_of<'t>(&'t self, publication: Option<&'t Imprint>) -> Option<&'t str> {

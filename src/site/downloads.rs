@@ -10,7 +10,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use super::months::Month;
-use crate::publication::{CHECKSUMS, SERVERS_FILE};
+use crate::publication::format::{CHECKSUMS, SERVERS_FILE};
 use crate::store::{destination, files};
 
 /// By a month's folder, the files that the data page offers, each with its size.

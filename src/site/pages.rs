@@ -1,5 +1,7 @@
 //! The pages that are not a server's: the articles, the archive, the data, the method and the page for operators.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
 use minijinja::context;
 use minijinja::value::Serde;
@@ -13,7 +15,7 @@ use crate::report::chart::{self, Chart};
 use crate::report::drawing::Drawing;
 use crate::report::wording::{DateFormat, word};
 use crate::report::{Document, Templates, html};
-use crate::text::pattern;
+use crate::store::{destination, files};
 
 /// It is also a page of the docs.
 const FOR_OPERATORS: &str = include_str!("../../docs/operators.md");
@@ -68,45 +70,59 @@ pub fn write(
 }
 
 fn write_article(writer: &mut Writer, path: &str, month: &Month, document: Document) -> Result<()> {
-    if month.body(writer.languages[0].code, document)?.is_none() {
+    if month.page(writer.languages[0].code, document).is_none() {
         return Ok(());
     }
     writer.page(path, "article.html", |language, root| {
-        let body = month.body(language.code, document)?;
-        let body = body.with_context(|| {
+        let page = month.page(language.code, document);
+        let page = page.with_context(|| {
             format!("{} lacks a page in {}", month.path.display(), language.code)
         })?;
-        let title = months::text_in(&body, pattern!(r"(?s)<h1[^>]*>(.*?)</h1>"));
         Ok(context! {
-            title => title.unwrap_or(month.folder.clone()),
+            title => if page.title.is_empty() { &month.folder } else { &page.title },
             description => &month.summaries[language.code],
             picture => card_path(language, month),
-            body => with_links_moved(&body, root, language, month),
+            body => body_of(&page.markdown, root, language, month)?,
         })
     })
 }
 
-/// The other page of the month is on the site too. Its charts and queries are among the data.
-fn with_links_moved(body: &str, root: &str, language: &Language, month: &Month) -> String {
-    let relative_link = pattern!(r##"(<a href|<img src)="([^"#:/][^":]*)""##);
-    let moved = relative_link.replace_all(body, |found: &regex::Captures| {
-        let (attribute, target, folder) = (&found[1], &found[2], &month.folder);
+/// The other page of the month is on the site too. What else an article links to is among the data.
+fn body_of(markdown: &str, root: &str, language: &Language, month: &Month) -> Result<String> {
+    let report = month.path.join("report");
+    let data = format!("{root}data/{}/report", month.folder);
+    let svg_of = |name: &str| {
+        let file = format!("{}/charts/{name}.svg", language.code);
+        destination::is_file_within(&report, &file)
+            .then(|| std::fs::read_to_string(report.join(file)).ok())?
+    };
+    let moved = |target: &str| {
         if Document::BOTH
             .iter()
             .any(|document| document.html_file() == target)
         {
-            format!(
-                "{attribute}=\"{root}{}months/{folder}/{target}\"",
-                language.prefix
-            )
+            format!("{root}{}months/{}/{target}", language.prefix, month.folder)
         } else {
-            format!(
-                "{attribute}=\"{root}data/{folder}/report/{}/{target}\"",
-                language.code
-            )
+            format!("{data}/{}/{target}", language.code)
         }
-    });
-    moved.into_owned()
+    };
+    let mut queries = BTreeMap::new();
+    for file in files::under(&report.join("queries"))? {
+        if let Some(name) = file
+            .strip_suffix(".sql")
+            .filter(|name| html::links_to_query(markdown, name))
+        {
+            queries.insert(
+                name.to_owned(),
+                std::fs::read_to_string(report.join("queries").join(&file))?,
+            );
+        }
+    }
+    let queries = language.render(
+        "queries.html",
+        context! { queries => Serde(queries), data => &data },
+    )?;
+    Ok(html::of_article(markdown, &svg_of, &moved) + &queries)
 }
 
 fn card_path(language: &Language, month: &Month) -> String {

@@ -106,6 +106,8 @@ struct PastResult<'r> {
     mark: Mark,
     recheck: bool,
     findings: Vec<Charge>,
+    /// When the last of them was fixed, if they all are.
+    fixed_on: Option<&'r str>,
 }
 
 #[derive(Serialize)]
@@ -153,6 +155,7 @@ impl<'p> Page<'p> {
     pub fn of_unlisted(profile: &'p Profile, path: String, latest: &'p Month) -> Self {
         let history = profile.history.iter().map(|past| PastResult {
             findings: Vec::new(),
+            fixed_on: None,
             ..result_of(past)
         });
         Self {
@@ -252,11 +255,17 @@ fn result_of(past: &Past) -> PastResult<'_> {
     let mut findings: Vec<_> = past.findings.iter().map(|found| found.finding).collect();
     findings.sort();
     findings.dedup();
+    let fixes: Option<Vec<_>> = past
+        .findings
+        .iter()
+        .map(|found| found.fixed_on.as_deref())
+        .collect();
     PastResult {
         day: &past.date,
         mark: past.mark,
         recheck: past.recheck,
         findings,
+        fixed_on: fixes.and_then(|days| days.into_iter().max()),
     }
 }
 

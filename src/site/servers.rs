@@ -12,7 +12,7 @@ use super::months::Month;
 use super::search::Entry;
 use super::server_page::{Page, ShownMark, ToolNames};
 use super::writer::Writer;
-use crate::publication::SERVERS_FILE;
+use crate::publication::format::SERVERS_FILE;
 use crate::publication::profile::Profile;
 use crate::report::wording::word;
 use crate::tables::listed::Server;

@@ -15,7 +15,6 @@ use crate::demo::loopback::{Answer, Asked, Loopback};
 use crate::demo::mcp::OldStreams;
 use crate::demo::{Month, services, specimens, world};
 use crate::publication::publish;
-use crate::report::Templates;
 use crate::store::Locked;
 use crate::tables::Folder;
 use crate::tables::probed::Endpoint;
@@ -156,16 +155,8 @@ pub fn reanalyzed(path: &Path, rules: Option<&Path>) -> (Folder, Locked, Criteri
 
 /// Analyzes the census at `path`, and publishes it as of today.
 pub fn published(path: &Path, public: &Path) -> PathBuf {
-    let (_, locked, criteria) = reanalyzed(path, None);
-    let options = super::pipeline::publishing::as_of_today();
-    publish(
-        &locked.census,
-        &criteria,
-        &Templates::default(),
-        &options,
-        public,
-    )
-    .unwrap();
+    reanalyzed(path, None);
+    publish::month(path, public, &super::pipeline::publishing::as_of_today()).unwrap();
     public.to_owned()
 }
 

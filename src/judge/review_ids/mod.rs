@@ -66,6 +66,11 @@ pub fn text(hit: &Hit, place: &str) -> String {
     format!("t-{}", fingerprint([&hit.content, place]))
 }
 
+/// A key in a listed URL needs no verdict. Its id is for noting that its letter was sent.
+pub fn key_in_url(server: &str, url: &str) -> String {
+    format!("u-{}", fingerprint([server, url]))
+}
+
 /// The popular package is part of the accusation.
 pub fn package_name(release: &Release, popular: &str) -> String {
     let ecosystem = release.ecosystem.to_string();

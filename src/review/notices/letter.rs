@@ -12,8 +12,6 @@ use crate::report::Templates;
 use crate::store::Census;
 use crate::text::{self, escape, pattern};
 
-pub const EMAIL: &str = "e-mail";
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
     Markdown,
@@ -53,10 +51,10 @@ pub fn render(
     let path = format!("{language}/notice.md");
     let values = context! {
         operator => &recipient.operator,
-        findings => Serde(&recipient.findings),
+        findings => Serde(&recipient.sections),
         day => census.manifest.day(),
         invented => census.manifest.invented,
-        as_of => options.policy.as_of.to_string(),
+        as_of => options.as_of.to_string(),
         author => options.author.clone(),
         contact => options.contact.clone(),
     };
@@ -71,11 +69,7 @@ pub fn render(
 
 pub fn as_email(letter: &str, recipient: &Recipient, options: &Options) -> Result<Vec<u8>> {
     let (heading, body) = letter.split_once('\n').unwrap_or((letter, ""));
-    let midnight = options
-        .policy
-        .as_of
-        .and_time(chrono::NaiveTime::MIN)
-        .and_utc();
+    let midnight = options.as_of.and_time(chrono::NaiveTime::MIN).and_utc();
     let mut message = MessageBuilder::new()
         .subject(heading.trim_start_matches(['#', ' ']))
         .date(midnight.timestamp())
@@ -85,23 +79,12 @@ pub fn as_email(letter: &str, recipient: &Recipient, options: &Options) -> Resul
         ))
         .header("X-Unsent", Raw::new("1"))
         .text_body(body.trim_start().replace("\n## ", "\n"));
-    if let Some(own) = text::email_addresses(options.contact.as_deref().unwrap_or_default()).next()
-    {
-        message = message.from(own.as_str());
-    }
-    // On a gateway the addresses are those of several publishers, who must not learn of each other's findings.
-    let is_one_server = recipient
-        .findings
-        .iter()
-        .flat_map(|it| &it.servers)
-        .all(|name| Some(name) == recipient.findings[0].servers.first());
-    let addresses = recipient
-        .contacts
-        .iter()
-        .filter(|(way, _)| *way == EMAIL && is_one_server);
-    let addresses: Vec<_> = addresses
-        .filter_map(|(_, address)| Some(text::email_addresses(address).next()?.as_str()))
-        .collect();
+    message = match (options.sender(), &options.author) {
+        (Some(address), Some(name)) => message.from((escape::visible(name), address.to_owned())),
+        (Some(address), None) => message.from(address),
+        (None, _) => message,
+    };
+    let addresses = recipient.email_addresses();
     if !addresses.is_empty() {
         message = message.to(addresses);
     }

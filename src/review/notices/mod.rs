@@ -1,138 +1,258 @@
 //! A draft letter to each operator with a confirmed finding or a key in a listed URL. Nothing is ever sent.
 
+mod index;
 mod letter;
 mod recipients;
+mod record;
+mod section;
 
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use chrono::NaiveDate;
 
 use self::letter::Form;
 use self::recipients::Recipient;
-use crate::model::disclosure::NamingPolicy;
+use self::record::{Drafted, Record};
+use crate::analyze::Criteria;
+use crate::disclosure::cases::{Cases, Extent};
+use crate::disclosure::letters::{self, Terms};
+use crate::process::progress;
 use crate::report::Templates;
+use crate::series::Series;
+use crate::series::memory::Memory;
 use crate::store::destination::{self, Destination, Paths};
 use crate::store::{Census, files};
-use crate::text::{counted, escape, file_name};
+use crate::text::{self, counted, file_name};
 
 /// Tells our drafts from those that the user has edited, which are never overwritten.
 const CHECKSUMS: &str = ".mcp-census-notices";
-const DEFAULT_NOTICE_DAYS: u16 = 30;
 const LANGUAGES: [&str; 2] = ["en", "ko"];
 
 pub struct Options {
     pub author: Option<String>,
     pub contact: Option<String>,
-    pub policy: NamingPolicy,
+    pub from: Option<String>,
+    pub as_of: NaiveDate,
+    /// The days of notice that a letter promises. Without them, those that the series remembers.
+    pub days: Option<u16>,
 }
 
 impl Options {
-    fn notice_days(&self) -> u16 {
-        self.policy.require_notice.unwrap_or(DEFAULT_NOTICE_DAYS)
-    }
-
-    /// The day from which a letter says that a finding may be named.
-    fn first_day(
-        &self,
-        notified_on: Option<NaiveDate>,
-        hold_until: Option<NaiveDate>,
-    ) -> Option<NaiveDate> {
-        let days = hold_until.map_or(Some(self.notice_days()), |_| self.policy.require_notice);
-        let policy = NamingPolicy {
-            require_notice: days,
-            ..self.policy
-        };
-        policy.first_day(notified_on.or(Some(policy.as_of)), hold_until)
+    /// The address that the letters are from.
+    pub fn sender(&self) -> Option<&str> {
+        let given = self.from.iter().chain(&self.contact);
+        given
+            .flat_map(|text| text::email_addresses(text))
+            .map(|found| found.as_str())
+            .next()
     }
 }
 
-/// Returns what to tell the user.
-pub fn write(
+/// Drafts the letters, and records what they promise in `criteria` and its file. Returns what to tell the user.
+pub fn draft(
     census: &Census,
+    criteria: &mut Criteria,
     templates: &Templates,
     options: &Options,
-    destination: &Path,
+    folder: &Path,
 ) -> Result<Vec<String>> {
-    let recipients = recipients::of(census, options)?;
-    Destination::open(destination, "notices", unedited_files)?.replace(|draft| {
-        let mut taken = HashSet::new();
-        let mut folders = Vec::new();
-        for recipient in &recipients {
-            let folder = file_name::unique(&recipient.operator.replace('/', "_"), &mut taken);
-            for language in LANGUAGES {
-                let render =
-                    |form| letter::render(census, templates, options, recipient, language, form);
-                let path = draft.join(&folder).join(language);
-                files::write(&path.with_extension("md"), render(Form::Markdown)?)?;
-                files::write(
-                    &path.with_extension("eml"),
-                    letter::as_email(&render(Form::Plain)?, recipient, options)?,
-                )?;
-            }
-            folders.push(folder);
+    let (mut destination, record) = open(census, folder)?;
+    let mut sent = record.map(|it| it.letters).unwrap_or_default();
+    sent.retain(|letter| letter.sent_on.is_some());
+    destination.keep(&Vec::from_iter(
+        sent.iter().map(|letter| letter.folder.as_str()),
+    ));
+
+    let series = Series::around(census);
+    let memory = Memory::read(&series.folder)?;
+    let terms = Terms {
+        today: options.as_of,
+        days: options.days.or(memory.letter_days),
+        required_days: memory.required_days(),
+    };
+    let extent = Extent {
+        skips_earlier_fixes: true,
+        ..Extent::default()
+    };
+    let cases = Cases::read(&series, census, criteria, &extent)?;
+    let told = sent
+        .iter()
+        .flat_map(|letter| &letter.entries)
+        .map(|entry| entry.id.as_str());
+    let recipients = recipients::of(&series, &cases, census, &terms, &told.collect())?;
+    let drafts = with_folders(recipients, &sent);
+
+    let draft = destination.draft()?;
+    for (recipient, Drafted { folder, .. }) in &drafts {
+        for language in LANGUAGES {
+            let render =
+                |form| letter::render(census, templates, options, recipient, language, form);
+            let path = draft.path.join(folder).join(language);
+            files::write(&path.with_extension("md"), render(Form::Markdown)?)?;
+            files::write(
+                &path.with_extension("eml"),
+                letter::as_email(&render(Form::Plain)?, recipient, options)?,
+            )?;
         }
-        files::write(
-            &draft.join("index.md"),
-            index(census, options, &recipients, &folders),
-        )?;
-        let checksums = destination::checksums_of(draft)?;
-        files::write(&draft.join(CHECKSUMS), checksums)
-    })?;
-    Ok(vec![
+    }
+    files::write(
+        &draft.path.join(index::FILE),
+        index::page(&census.manifest.name, options, &drafts, &sent),
+    )?;
+    files::write(
+        &draft.path.join(CHECKSUMS),
+        destination::checksums_of(&draft.path)?,
+    )?;
+    let letters = sent.iter().chain(drafts.iter().map(|(_, letter)| letter));
+    Record::new(census.manifest.id(), letters.cloned().collect()).write(&draft.path)?;
+    draft.check()?;
+
+    // Before the letters appear, so that no kill can leave a letter whose promise is unknown.
+    let mut promises = Vec::new();
+    for section in drafts.iter().flat_map(|(recipient, _)| &recipient.sections) {
+        if let Some(day) = section.named_from {
+            promises.extend(section.entries.iter().map(|entry| (entry, day)));
+        }
+    }
+    criteria.verdicts = letters::record_promises(&criteria.reviews_path, &promises, options.as_of)?;
+    if options.days.is_some() {
+        Memory::update(&series.folder, |memory| memory.letter_days = options.days)?;
+    }
+    draft.commit()?;
+    Ok(summary(
+        census,
+        folder,
+        drafts.len(),
+        promises.iter().map(|(_, day)| *day).min(),
+    ))
+}
+
+fn summary(
+    census: &Census,
+    folder: &Path,
+    letters: usize,
+    first_day: Option<NaiveDate>,
+) -> Vec<String> {
+    let (census, folder) = (census.path.display(), folder.display());
+    if letters == 0 {
+        return vec![
+            "No letter is due: every confirmed finding is fixed, or its operator has been told."
+                .into(),
+        ];
+    }
+    let mut lines = vec![format!(
+        "Drafted letters to {} in {folder}; index.md says how to reach each. Nothing was sent.",
+        counted(letters, "operator")
+    )];
+    lines.extend(first_day.map(|day| {
         format!(
-            "Drafted letters to {} in {}; index.md says how to reach each. Nothing was sent.",
-            counted(recipients.len(), "operator"),
-            destination.display()
-        ),
+            "Each finding is now held until the day that its letter promises. The first is {day}."
+        )
+    }));
+    lines.push(format!(
+        "Once you have sent them: mcp-census notices {census} {folder} --mark-sent"
+    ));
+    lines
+}
+
+/// Records `today` as the day of notice for each letter that is in `folder`. Returns what to tell the user.
+pub fn mark_sent(
+    census: &Census,
+    criteria: &mut Criteria,
+    folder: &Path,
+    today: NaiveDate,
+) -> Result<Vec<String>> {
+    let holds_none = || {
         format!(
-            "To keep the dates that they promise, note `notified_on` in the sheet, and publish with --require-notice {}.",
-            options.notice_days()
-        ),
-    ])
+            "{} holds no letters whose promises are recorded; draft them first, without --mark-sent",
+            folder.display()
+        )
+    };
+    if !folder.is_dir() {
+        bail!(holds_none());
+    }
+    let (_destination, record) = open(census, folder)?;
+    let mut record = record.with_context(holds_none)?;
+    let is_there = |letter: &Drafted| {
+        files::under(&folder.join(&letter.folder)).is_ok_and(|files| !files.is_empty())
+    };
+    let mut unsent: Vec<_> = record
+        .letters
+        .iter_mut()
+        .filter(|letter| letter.sent_on.is_none() && is_there(letter))
+        .collect();
+    let entries: Vec<_> = unsent.iter().flat_map(|letter| &letter.entries).collect();
+    criteria.verdicts = letters::record_sending(&criteria.reviews_path, &entries, today)?;
+    for letter in &mut unsent {
+        letter.sent_on = Some(today);
+        if let Some(day) = letter.named_from.filter(|day| *day <= today) {
+            progress::warn(format!(
+                "the letter to {} gave no notice, since it promises {day}; note a `hold_until` in the sheet",
+                letter.operator
+            ));
+        }
+    }
+    let marked = counted(unsent.len(), "letter");
+    record.write(folder)?;
+    Ok(vec![format!(
+        "Marked {marked} as sent on {today}. `mcp-census status` says what is due next."
+    )])
+}
+
+/// Refuses a folder whose letters are about another run.
+fn open(census: &Census, folder: &Path) -> Result<(Destination, Option<Record>)> {
+    let destination = Destination::open(folder, "notices", unedited_files)?;
+    let record = Record::read(folder)?;
+    let index = std::fs::read_to_string(folder.join(index::FILE)).unwrap_or_default();
+    match (&record, index.lines().next()) {
+        (Some(record), _) => record.run.check_is(&census.manifest.id(), folder)?,
+        (None, Some(heading)) if heading != index::heading(&census.manifest.name) => {
+            bail!(
+                "{} holds the letters of another census; choose another folder",
+                folder.display()
+            )
+        }
+        (None, _) => {}
+    }
+    Ok((destination, record))
+}
+
+fn with_folders(recipients: Vec<Recipient>, sent: &[Drafted]) -> Vec<(Recipient, Drafted)> {
+    let mut taken = HashSet::from([index::FILE.to_owned()]);
+    taken.extend(sent.iter().map(|letter| letter.folder.to_lowercase()));
+    let with_folder = |recipient: Recipient| {
+        let mut name = recipient.operator.replace('/', "_");
+        let earlier = sent
+            .iter()
+            .filter(|letter| letter.operator == recipient.operator)
+            .count();
+        if earlier > 0 {
+            name += &format!("-{}", earlier + 1);
+        }
+        let entries = recipient.sections.iter().flat_map(|it| it.entries.clone());
+        let drafted = Drafted {
+            operator: recipient.operator.clone(),
+            folder: file_name::unique(&name, &mut taken),
+            entries: entries.collect(),
+            named_from: recipient
+                .sections
+                .iter()
+                .filter(|it| it.notified_on.is_none())
+                .filter_map(|it| it.named_from)
+                .min(),
+            sent_on: None,
+        };
+        (recipient, drafted)
+    };
+    recipients.into_iter().map(with_folder).collect()
 }
 
 fn unedited_files(folder: &Path) -> Paths {
     let listed = destination::read_checksums(&folder.join(CHECKSUMS)).into_iter();
     let unedited = listed
         .filter(|(file, hash)| files::sha256(&folder.join(file)).is_ok_and(|now| now == *hash));
-    unedited
-        .map(|(file, _)| file)
-        .chain([CHECKSUMS.to_owned()])
-        .collect()
-}
-
-fn index(
-    census: &Census,
-    options: &Options,
-    recipients: &[Recipient],
-    folders: &[String],
-) -> String {
-    let name = escape::markdown(&census.manifest.name);
-    let mut page = format!(
-        "# Notices for {name}\n\nDrafted as of {}. Nothing has been sent.\n",
-        options.policy.as_of
-    );
-    for (recipient, folder) in recipients.iter().zip(folders) {
-        let drafts = LANGUAGES.iter().flat_map(|language| {
-            ["md", "eml"].map(|kind| format!("[{language}.{kind}]({folder}/{language}.{kind})"))
-        });
-        let unnotified = recipient
-            .findings
-            .iter()
-            .filter(|finding| finding.notified_on.is_none());
-        page += &format!(
-            "\n## {}\n\n{}, {} not yet notified. Drafts: {}\n\n",
-            escape::markdown(&recipient.operator),
-            counted(recipient.findings.len(), "finding"),
-            unnotified.count(),
-            Vec::from_iter(drafts).join(", ")
-        );
-        // An indented block shows an address as it is, and makes no link of it.
-        for (way, address) in &recipient.contacts {
-            page += &format!("    {way:<12}{}\n", escape::visible(address));
-        }
-    }
-    page
+    let hidden = [CHECKSUMS, record::FILE].map(str::to_owned);
+    unedited.map(|(file, _)| file).chain(hidden).collect()
 }

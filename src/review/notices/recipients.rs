@@ -1,60 +1,72 @@
 //! Who gets a letter, about what, and how they can be reached.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
-use chrono::NaiveDate;
-use serde::Serialize;
 
-use super::Options;
+use super::section::{self, Section};
+use crate::disclosure::cases::Cases;
+use crate::disclosure::letters::{self, Entry, Terms};
 use crate::judge::declared::DeclaredIn;
-use crate::model::accusation::Charge;
-use crate::model::disclosure::State;
 use crate::model::registry;
+use crate::series::Series;
 use crate::store::Census;
 use crate::tables::Folder;
 use crate::tables::listed::{DeclaredSecret, Package, Server};
 use crate::tables::probed::Endpoint;
-use crate::tables::reviewed::Disclosure;
-use crate::text::{escape, secrets};
+use crate::text::identifiers::Identifiers;
+use crate::text::{self, secrets};
 
-const KEY_IN_URL: &str = "key_in_url";
+const EMAIL: &str = "e-mail";
 
+#[derive(Default)]
 pub struct Recipient {
     /// The site of an endpoint, or the publisher of a listing.
     pub operator: String,
-    pub findings: Vec<Notice>,
+    pub sections: Vec<Section>,
     /// Each way to reach them, with its address.
     pub contacts: BTreeSet<(&'static str, String)>,
+    publishers: BTreeSet<String>,
 }
 
-/// One paragraph of a letter.
-#[derive(Serialize, PartialEq)]
-pub struct Notice {
-    pub finding: &'static str,
-    pub servers: Vec<String>,
-    pub place: Option<String>,
-    pub tool: Option<String>,
-    pub tools: usize,
-    pub field: Option<String>,
-    pub service: Option<String>,
-    pub quotation: Option<String>,
-    pub command: String,
-    pub notified_on: Option<NaiveDate>,
-    pub hold_until: Option<NaiveDate>,
-    /// `None` for what is never named.
-    pub named_from: Option<NaiveDate>,
-    #[serde(skip)]
-    question: Option<String>,
+impl Recipient {
+    /// None on a gateway, where they are those of several publishers, who must not learn of each other's findings.
+    pub fn email_addresses(&self) -> Vec<&str> {
+        let addresses = self
+            .contacts
+            .iter()
+            .filter(|(way, _)| *way == EMAIL && self.publishers.len() == 1);
+        addresses.map(|(_, address)| address.as_str()).collect()
+    }
+
+    fn add(&mut self, section: Section) {
+        match self
+            .sections
+            .iter_mut()
+            .find(|known| known.is_about_the_same_as(&section))
+        {
+            Some(known) => known.add(section),
+            None => self.sections.push(section),
+        }
+    }
 }
 
-pub fn of(census: &Census, options: &Options) -> Result<Vec<Recipient>> {
+/// `sent` has the ids that the letters in the folder have already told.
+pub fn of(
+    series: &Series,
+    cases: &Cases,
+    census: &Census,
+    terms: &Terms,
+    sent: &HashSet<&str>,
+) -> Result<Vec<Recipient>> {
     let tables = Folder(census.tables());
-    let mut open: Vec<Disclosure> = tables.all()?;
-    open.retain(|row| matches!(row.state, State::Held | State::Named));
-    let leaks = tables.select(|secret: &DeclaredSecret| secret.place == DeclaredIn::UrlValue)?;
+    let is_unsent = |entries: &[Entry]| entries.iter().any(|entry| !sent.contains(&*entry.id));
+    let mut findings = letters::due(cases, census, terms.today)?;
+    findings.retain(|row| is_unsent(&letters::entries_of(row)));
+    let mut leaks = leaks_due(series, cases, census)?;
+    leaks.retain(|leak| is_unsent(&[section::entry_of_leak(leak)]));
 
-    let accused = open.iter().filter_map(|row| row.server.as_ref());
+    let accused = findings.iter().filter_map(|row| row.server.as_ref());
     let names: BTreeSet<_> = accused
         .chain(leaks.iter().map(|leak| &leak.server))
         .collect();
@@ -68,163 +80,113 @@ pub fn of(census: &Census, options: &Options) -> Result<Vec<Recipient>> {
     tables.for_each(|endpoint: Endpoint| {
         sites.extend(endpoint.site.map(|site| (endpoint.url, site)))
     })?;
+    let spared = &tables.identifiers()?;
+    let listing_of = |server: &Server| {
+        registry::page_of(census.manifest.settings.public_registry(), &server.name)
+    };
 
-    let mut recipients = BTreeMap::new();
-    let mut add = |server: &Server, site: Option<&String>, notice: Notice| {
+    let mut recipients = BTreeMap::<String, Recipient>::new();
+    let mut add = |server: &Server, site: Option<&String>, section: Section| {
         let operator = site.unwrap_or(&server.publisher);
-        let recipient = recipients
-            .entry(operator.clone())
-            .or_insert_with(|| Recipient {
-                operator: operator.clone(),
-                findings: Vec::new(),
-                contacts: BTreeSet::from_iter(
-                    site.map(|site| ("site", format!("https://{site}/"))),
-                ),
-            });
+        let recipient = recipients.entry(operator.clone()).or_default();
+        recipient.operator.clone_from(operator);
+        recipient.publishers.insert(server.publisher.clone());
         recipient
             .contacts
-            .extend(contacts_of(census, server, &packages));
-        let same = recipient
-            .findings
-            .iter_mut()
-            .find(|known| known.question.is_some() && known.question == notice.question);
-        match same {
-            Some(known) => known.servers.extend(notice.servers),
-            None => recipient.findings.push(notice),
-        }
+            .extend(site.map(|site| ("site", format!("https://{site}/"))));
+        recipient.contacts.insert(("listing", listing_of(server)));
+        recipient
+            .contacts
+            .extend(contacts_of(server, &packages, spared));
+        recipient.add(section);
     };
-    for row in &open {
-        if let Some(server) = row.server.as_ref().and_then(|name| servers.get(name)) {
-            let site = row.place.as_ref().and_then(|place| sites.get(place));
-            let endpoint = row.place.as_deref().filter(|_| site.is_some());
-            let package = packages.iter().find(|it| {
-                it.server == server.name && Some(&it.identifier) == row.package.as_ref()
-            });
-            add(
-                server,
-                site,
-                of_disclosure(
-                    row,
-                    server,
-                    command_for(row, server, endpoint, package),
-                    options,
-                ),
-            );
-        }
+    for row in &findings {
+        let Some(server) = row.server.as_ref().and_then(|name| servers.get(name)) else {
+            continue;
+        };
+        let site = row.place.as_ref().and_then(|place| sites.get(place));
+        let endpoint = row.place.as_deref().filter(|_| site.is_some());
+        let package = packages
+            .iter()
+            .find(|it| it.server == server.name && Some(&it.identifier) == row.package.as_ref());
+        let section = Section {
+            is_on_an_endpoint: endpoint.is_some(),
+            command: section::command_for(row, server, endpoint, package, spared),
+            named_from: terms.first_day(row, cases.verdicts()),
+            ..Section::of_finding(row, listing_of(server), spared)
+        };
+        add(server, site, section);
     }
     for leak in &leaks {
         if let Some(server) = servers.get(&leak.server) {
-            add(server, None, of_leak(census, leak));
+            add(
+                server,
+                None,
+                Section::of_leak(leak, listing_of(server), spared),
+            );
         }
     }
     Ok(recipients.into_values().collect())
 }
 
-/// What the operator can run to see it.
-fn command_for(
-    row: &Disclosure,
-    server: &Server,
-    endpoint: Option<&str>,
-    package: Option<&Package>,
-) -> String {
-    if let Some(url) = endpoint.map(|url| escape::shell(&secrets::redact(url))) {
-        let option = if row.finding == Charge::Steering {
-            " --fail-on steering"
-        } else {
-            ""
+/// The keys in listed URLs, less those that an earlier month had and told.
+fn leaks_due(series: &Series, cases: &Cases, census: &Census) -> Result<Vec<DeclaredSecret>> {
+    let leaks_of = |run: &Census| {
+        Folder(run.tables()).select(|secret: &DeclaredSecret| secret.place == DeclaredIn::UrlValue)
+    };
+    let was_sent = |leak: &DeclaredSecret| {
+        cases
+            .verdicts()
+            .decide([section::entry_of_leak(leak).id])
+            .sent_on
+            .is_some()
+    };
+    let mut leaks = leaks_of(census)?;
+    for month in series.months_before(census).into_iter().rev() {
+        if !leaks.iter().any(was_sent) {
+            break;
+        }
+        // A month that cannot be read has been named already, and costs at most a second letter.
+        let earlier = leaks_of(month).unwrap_or_default();
+        let is_old = |leak: &DeclaredSecret| {
+            earlier
+                .iter()
+                .any(|old| (&old.server, &old.url) == (&leak.server, &leak.url))
         };
-        return format!("mcp-census scan {url}{option}");
+        leaks.retain(|leak| !(was_sent(leak) && is_old(leak)));
     }
-    let Some(package) = package else {
-        return format!(
-            "mcp-census run --only {0} --out check && mcp-census show check {0}",
-            escape::shell(&server.name)
-        );
-    };
-    let version = package
-        .resolved_version
-        .as_deref()
-        .or(package.version.as_deref())
-        .unwrap_or("latest");
-    if package
-        .registry_type
-        .as_deref()
-        .is_some_and(|kind| kind.eq_ignore_ascii_case("npm"))
-    {
-        let wanted = escape::shell(&format!("{}@{version}", package.identifier));
-        format!("mcp-census scan \"$(npm pack --silent --ignore-scripts -- {wanted})\"")
-    } else {
-        let wanted = escape::shell(&format!("{}=={version}", package.identifier));
-        format!(
-            "pip download --no-deps --only-binary :all: -d wheel -- {wanted} && mcp-census scan wheel/*"
-        )
-    }
-}
-
-fn of_disclosure(row: &Disclosure, server: &Server, command: String, options: &Options) -> Notice {
-    let redacted = |text: &Option<String>| {
-        text.as_deref()
-            .map(|text| secrets::redact(text).into_owned())
-    };
-    Notice {
-        finding: row.finding.into(),
-        servers: vec![server.name.clone()],
-        place: redacted(&row.place),
-        tool: redacted(&row.tool),
-        tools: row.tools.unwrap_or_default(),
-        field: redacted(&row.field),
-        service: row.service.clone(),
-        quotation: redacted(&row.quotation),
-        command,
-        notified_on: row.notified_on(),
-        hold_until: row.hold_until(),
-        named_from: options.first_day(row.notified_on(), row.hold_until()),
-        question: row.id.clone(),
-    }
-}
-
-/// The letter never repeats the key.
-fn of_leak(census: &Census, leak: &DeclaredSecret) -> Notice {
-    let listing = registry::page_of(census.manifest.settings.public_registry(), &leak.server);
-    Notice {
-        finding: KEY_IN_URL,
-        servers: vec![leak.server.clone()],
-        place: None,
-        tool: None,
-        tools: 0,
-        field: Some(leak.name.clone()),
-        service: None,
-        quotation: leak
-            .url
-            .as_deref()
-            .map(|url| secrets::redact(url).into_owned()),
-        command: format!("curl {}", escape::shell(&listing)),
-        notified_on: None,
-        hold_until: None,
-        named_from: None,
-        question: None,
-    }
+    Ok(leaks)
 }
 
 fn contacts_of(
-    census: &Census,
     server: &Server,
     packages: &[Package],
+    spared: &Identifiers,
 ) -> Vec<(&'static str, String)> {
-    let listing = registry::page_of(census.manifest.settings.public_registry(), &server.name);
     let account = server
         .github_namespace
         .then(|| format!("https://github.com/{}", server.publisher));
     let links = [
-        ("website", server.website_url.clone()),
-        ("repository", server.repository_url.clone()),
-        ("account", account),
-        ("listing", Some(listing)),
+        ("website", &server.website_url),
+        ("repository", &server.repository_url),
+        ("account", &account),
     ];
-    let mut contacts: Vec<_> = links
+    let mut contacts = Vec::new();
+    for (way, link) in links {
+        contacts.extend(
+            link.as_ref()
+                .map(|link| (way, secrets::redact_sparing(link, spared).into_owned())),
+        );
+    }
+    // In a web link, what stands before an `@` is a credential or a package, and no mailbox.
+    let prose = [&server.title, &server.description, &server.website_url]
         .into_iter()
-        .filter_map(|(way, link)| Some((way, secrets::redact(&link?).into_owned())))
-        .collect();
+        .flatten();
+    let words = prose
+        .flat_map(|text| text.split_whitespace())
+        .filter(|word| !word.contains("://"));
+    let addresses = words.flat_map(text::email_addresses);
+    contacts.extend(addresses.map(|address| (EMAIL, address.as_str().to_owned())));
     for package in packages
         .iter()
         .filter(|package| package.server == server.name)
@@ -234,10 +196,9 @@ fn contacts_of(
             .iter()
             .flat_map(|people| people.split(", "))
         {
-            contacts.push(if person.contains('@') {
-                (super::letter::EMAIL, person.to_owned())
-            } else {
-                ("maintainer", format!("{person}, of {}", package.identifier))
+            contacts.push(match text::email_addresses(person).next() {
+                Some(address) => (EMAIL, address.as_str().to_owned()),
+                None => ("maintainer", format!("{person}, of {}", package.identifier)),
             });
         }
     }

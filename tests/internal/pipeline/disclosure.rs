@@ -17,11 +17,12 @@ use crate::demo::world::{entry, registry_page};
 use crate::inspect::recheck_summary;
 use crate::inspect::show::latest::{self, Looks};
 use crate::internal::rig::{Rig, reanalyzed, run_into};
-use crate::model::disclosure::{NamingPolicy, State};
+use crate::model::disclosure::State;
 use crate::model::review::{Review, ReviewQuestion};
-use crate::publication::{Options, publish};
+use crate::publication::publish::{self, Request};
 use crate::report::Templates;
 use crate::review::notices;
+use crate::series::memory::RequiredNotice;
 use crate::store::manifest::Selection;
 use crate::tables::Folder;
 use crate::tables::findings::CredentialField;
@@ -50,33 +51,19 @@ async fn changing(stages: Vec<Option<Value>>) -> (Rig, Arc<AtomicUsize>) {
     (rig, stage)
 }
 
-fn published(rig: &Rig, census: &std::path::Path, options: &Options) -> PathBuf {
-    let (_, locked, criteria) = reanalyzed(census, None);
+fn published(rig: &Rig, census: &std::path::Path, request: &Request) -> PathBuf {
     let public = rig.home.path().join("public");
-    publish(
-        &locked.census,
-        &criteria,
-        &Templates::default(),
-        options,
-        &public,
-    )
-    .unwrap();
+    publish::month(census, &public, request).unwrap();
     public
 }
 
-fn public_disclosure(rig: &Rig, days: u64, require_notice: Option<u16>) -> Disclosure {
-    let policy = NamingPolicy {
+fn public_disclosure(rig: &Rig, days: u64, notice_days: Option<u16>) -> Disclosure {
+    let request = Request {
         as_of: in_days(days),
-        require_notice,
+        required_notice: Some(RequiredNotice { days: notice_days }),
+        ..as_of_today()
     };
-    let public = published(
-        rig,
-        &rig.path(),
-        &Options {
-            policy,
-            ..as_of_today()
-        },
-    );
+    let public = published(rig, &rig.path(), &request);
     let row = Folder(public.join("tables"))
         .all::<Disclosure>()
         .unwrap()
@@ -140,15 +127,20 @@ async fn a_finding_goes_from_review_through_hold_notice_naming_and_fix_to_a_seco
     let options = notices::Options {
         author: None,
         contact: Some("me@census.test".into()),
-        policy: NamingPolicy::on(in_days(0)),
+        from: None,
+        as_of: in_days(0),
+        days: None,
     };
-    notices::write(
-        &reanalyzed(&rig.path(), None).1.census,
+    let (_, locked, mut criteria) = reanalyzed(&rig.path(), None);
+    notices::draft(
+        &locked.census,
+        &mut criteria,
         &Templates::default(),
         &options,
         &letters,
     )
     .unwrap();
+    drop(locked);
     let letters = texts(&letters);
     for part in [
         "Give us your GitHub token",
@@ -195,8 +187,8 @@ async fn a_finding_goes_from_review_through_hold_notice_naming_and_fix_to_a_seco
 
     std::fs::remove_dir_all(rig.home.path().join("public")).unwrap();
     public_disclosure(&rig, 15, None);
-    let second = Options {
-        policy: NamingPolicy::on(in_days(16)),
+    let second = Request {
+        as_of: in_days(16),
         correction: Some("It is mended.".into()),
         ..as_of_today()
     };

@@ -11,8 +11,6 @@ use crate::demo::specimens::tool;
 use crate::demo::world::entry;
 use crate::internal::rig::{Rig, reanalyzed};
 use crate::model::review::ReviewQuestion;
-use crate::publication;
-use crate::report::Templates;
 use crate::tables::Folder;
 use crate::tables::findings::{CredentialField, TextFinding};
 use crate::tables::reviewed::ReviewItem;
@@ -44,16 +42,7 @@ async fn gateway() -> Rig {
 }
 
 fn published(rig: &Rig) -> (Folder, BTreeMap<String, String>) {
-    let (_, locked, criteria) = reanalyzed(&rig.path(), None);
-    let destination = rig.home.path().join("public");
-    publication::publish(
-        &locked.census,
-        &criteria,
-        &Templates::default(),
-        &super::publishing::as_of_today(),
-        &destination,
-    )
-    .unwrap();
+    let destination = crate::internal::rig::published(&rig.path(), &rig.home.path().join("public"));
     (Folder(destination.join("tables")), texts(&destination))
 }
 

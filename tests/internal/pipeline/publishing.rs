@@ -11,10 +11,8 @@ use crate::demo::world::entry;
 use crate::disclosure::verdicts::Verdicts;
 use crate::internal::rig::{Rig, reanalyzed};
 use crate::judge::checks::score::Mark;
-use crate::model::disclosure::NamingPolicy;
 use crate::model::review::{Review, ReviewQuestion};
-use crate::publication::{Options, publish};
-use crate::report::Templates;
+use crate::publication::publish::{self, Request};
 use crate::review::sheet::import::{Import, Reviewer};
 use crate::review::sheet::read::Sheet;
 use crate::tables::findings::{CredentialField, ExcludedField, TextFinding};
@@ -61,11 +59,14 @@ pub fn review_all(census: &Path, answer: impl Fn(&ReviewItem) -> &'static str) {
     });
 }
 
-pub fn as_of_today() -> Options {
-    Options {
-        author: Some("A. Researcher".into()),
-        policy: NamingPolicy::on(chrono::Utc::now().date_naive()),
+pub fn as_of_today() -> Request {
+    Request {
+        as_of: chrono::Utc::now().date_naive(),
+        required_notice: None,
         correction: None,
+        author: Some("A. Researcher".into()),
+        base_url: None,
+        paths: Default::default(),
     }
 }
 
@@ -102,19 +103,10 @@ async fn accused() -> Rig {
 
 /// Publishes, and returns what was printed, with every row of every table and every line of every text file.
 fn published(rig: &Rig) -> (String, Vec<String>) {
-    let ((_, locked, criteria), public) = (
-        reanalyzed(&rig.path(), None),
-        rig.home.path().join("public"),
-    );
-    let printed = publish(
-        &locked.census,
-        &criteria,
-        &Templates::default(),
-        &as_of_today(),
-        &public,
-    )
-    .unwrap()
-    .join("\n");
+    let public = rig.home.path().join("public");
+    let printed = publish::month(&rig.path(), &public, &as_of_today())
+        .unwrap()
+        .join("\n");
     let data = texts(&public)
         .into_iter()
         .filter(|(path, _)| !path.starts_with("rules/"));
@@ -214,7 +206,9 @@ async fn a_confirmed_accusation_is_named_for_its_own_site_alone() {
     });
     let (printed, lines) = published(&rig);
     assert!(
-        printed.contains("\n  third_party_confirmed\n") && !printed.contains("\n  funnel\n"),
+        printed.contains("test.asks/keys: third_party (github)")
+            && printed.contains("third_party_confirmed")
+            && !printed.contains("funnel"),
         "{printed}"
     );
     assert!(
@@ -327,14 +321,6 @@ async fn a_reviewer_can_name_an_issuer_that_the_rules_do_not_know() {
 #[tokio::test]
 async fn a_folder_with_other_files_is_never_replaced() {
     let rig = accused().await;
-    let (_, locked, criteria) = reanalyzed(&rig.path(), None);
-    let error = publish(
-        &locked.census,
-        &criteria,
-        &Templates::default(),
-        &as_of_today(),
-        &rig.path(),
-    )
-    .unwrap_err();
+    let error = publish::month(&rig.path(), &rig.path(), &as_of_today()).unwrap_err();
     assert!(error.to_string().contains("did not write") && rig.path().join("raw").exists());
 }

@@ -1,0 +1,253 @@
+//! Writes one edition of one census: no `raw/`, no secrets, no whole tool text, and no name beside an accusation that
+//! is only counted. Its report is computed from its own tables.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::format::{self, Article, Articles, Page, Publication, PublishedCensus};
+use super::{news, paperwork, servers, tables};
+use crate::analyze::Criteria;
+use crate::disclosure::cases::{Cases, Extent};
+use crate::disclosure::clearance::Clearance;
+use crate::disclosure::digest::Digests;
+use crate::disclosure::history::History;
+use crate::model::disclosure::NamingPolicy;
+use crate::model::edition::Edition;
+use crate::process::memory;
+use crate::report::{self, Figures, Templates, figures};
+use crate::series::memory::Digest;
+use crate::series::{Series, layout};
+use crate::store::destination::{self, Destination};
+use crate::store::{Census, embedded, files};
+use crate::tables::Folder;
+use crate::text::{counted, fingerprint};
+
+/// When publishing over an earlier publication makes a new edition.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Renewal {
+    Always,
+    OnChange,
+}
+
+pub struct Plan<'p> {
+    pub census: &'p Census,
+    pub series: &'p Series,
+    pub criteria: &'p Criteria,
+    pub templates: &'p Templates,
+    pub policy: NamingPolicy,
+    /// The publication that it replaces.
+    pub earlier: Option<Publication>,
+    /// What was wrong in that.
+    pub correction: Option<&'p str>,
+    pub renewal: Renewal,
+}
+
+pub struct Written {
+    /// What to tell the user.
+    pub lines: Vec<String>,
+    pub digest: Digest,
+    pub is_new_edition: bool,
+}
+
+impl Plan<'_> {
+    pub fn write(&self, destination: Destination) -> Result<Written> {
+        let (folder, was_interrupted) = (destination.path.clone(), destination.was_interrupted);
+        let draft = destination.draft()?;
+        let (digest, unnamed) = self.write_data(&draft.path)?;
+        memory::give_back();
+        let figures = figures::run(
+            &Folder(draft.path.join("tables")),
+            &self.templates.queries(),
+        )?;
+        report::write_figures(&draft.path.join("report"), &figures, self.templates)?;
+        self.write_method(&draft.path, &folder)?;
+        let content = self.content_of(&draft.path)?;
+
+        let name = &self.census.manifest.name;
+        let place = layout::shown(&folder);
+        let (before, now) = (news::figures_in(&folder), serde_json::to_value(&figures)?);
+        let standing = self
+            .earlier
+            .as_ref()
+            .filter(|earlier| self.may_stand(earlier, &content, was_interrupted));
+        if let Some(standing) = standing {
+            if !paperwork::is_intact(&folder) {
+                self.write_pages(&draft.path, &figures, standing)?;
+                draft.commit()?;
+            }
+            let lines = vec![format!(
+                "{name} is up to date in {place}, at edition {}.",
+                standing.editions.len()
+            )];
+            return Ok(Written {
+                lines,
+                digest,
+                is_new_edition: false,
+            });
+        }
+
+        let mut editions = self
+            .earlier
+            .as_ref()
+            .map(|it| it.editions.clone())
+            .unwrap_or_default();
+        editions.push(Edition {
+            number: editions.len() + 1,
+            date: self.policy.as_of,
+            changed: if editions.is_empty() {
+                Vec::new()
+            } else {
+                news::changed_figures(&before, &now)
+            },
+            correction: self
+                .correction
+                .filter(|_| !editions.is_empty())
+                .map(str::to_owned),
+        });
+        let publication = Publication {
+            format_version: format::FORMAT_VERSION,
+            census: PublishedCensus::of(&self.census.manifest),
+            author: self.templates.author.clone(),
+            policy: self.policy,
+            base_url: self.templates.base_url.as_ref().map(ToString::to_string),
+            editions,
+            headlines: format::headlines_of(&now),
+            content: Some(content),
+        };
+        self.write_pages(&draft.path, &figures, &publication)?;
+        draft.commit()?;
+        let mut lines = vec![format!(
+            "Published {name} to {place}. This is edition {}.",
+            publication.editions.len()
+        )];
+        lines.extend(news::lines(&before, &now));
+        lines.extend(unnamed);
+        Ok(Written {
+            lines,
+            digest,
+            is_new_edition: true,
+        })
+    }
+
+    /// Whether the earlier edition says all that a new one would. A command that is repeated after a kill adds none.
+    fn may_stand(&self, earlier: &Publication, content: &str, was_interrupted: bool) -> bool {
+        if earlier.content.as_deref() != Some(content) {
+            return false;
+        }
+        let last_correction = earlier
+            .editions
+            .last()
+            .and_then(|last| last.correction.as_deref());
+        match (self.renewal, self.correction) {
+            (Renewal::OnChange, _) => true,
+            (Renewal::Always, Some(correction)) => last_correction == Some(correction),
+            (Renewal::Always, None) => was_interrupted,
+        }
+    }
+
+    /// The tables and `servers.jsonl`. Also returns a line for each kind of finding that they only count.
+    fn write_data(&self, draft: &Path) -> Result<(Digest, Vec<String>)> {
+        let Self {
+            census,
+            series,
+            criteria,
+            policy,
+            ..
+        } = self;
+        let cases = Cases::read(series, census, *criteria, &Extent::default())?;
+        let clearance = Clearance::read(&cases, census, &criteria.rules, policy)?;
+        let public = Folder(draft.join("tables"));
+        std::fs::create_dir(&public.0)?;
+        tables::write(census, &public, &clearance)?;
+        servers::write(
+            census,
+            &History::public(&cases, series, census, policy)?,
+            draft,
+        )?;
+
+        let (unreviewed, held) = clearance.unnamed();
+        let unnamed = [
+            (unreviewed, "awaiting review"),
+            (held, "confirmed and held"),
+        ]
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, why)| {
+            format!(
+                "  Counted without a name: {} {why}.",
+                counted(count, "finding")
+            )
+        });
+        Ok((
+            Digests::new(series, &cases).of(census, policy)?,
+            unnamed.collect(),
+        ))
+    }
+
+    /// The rules and the queries that were used.
+    fn write_method(&self, draft: &Path, earlier: &Path) -> Result<()> {
+        let rules = &self.criteria.rules;
+        if self.census.manifest.rules_version.as_ref() == Some(&rules.version) {
+            for (name, text) in &rules.files {
+                files::write(&draft.join("rules").join(name), text)?;
+            }
+        } else {
+            // A month without its `raw/` stays judged by its own rules, which only its earlier edition has.
+            for name in files::under(&earlier.join("rules")).unwrap_or_default() {
+                files::write(
+                    &draft.join("rules").join(&name),
+                    std::fs::read(earlier.join("rules").join(&name))?,
+                )?;
+            }
+        }
+        for (path, text) in embedded::texts(&embedded::QUERIES) {
+            files::write(&draft.join("queries").join(path), text)?;
+        }
+        for (name, sql) in self.templates.own_queries() {
+            files::write(&draft.join(format!("queries/figures/{name}.sql")), sql)?;
+        }
+        Ok(())
+    }
+
+    /// A hash of the data in `draft`, and of all else that its pages are made from.
+    fn content_of(&self, draft: &Path) -> Result<String> {
+        let templates = self.templates;
+        let options = (
+            &templates.author,
+            templates.base_url.as_ref().map(url::Url::as_str),
+            self.policy.require_notice,
+        );
+        Ok(fingerprint([
+            destination::checksums_of(draft)?,
+            templates.fingerprint(),
+            serde_json::to_string(&options)?,
+        ]))
+    }
+
+    fn write_pages(
+        &self,
+        draft: &Path,
+        figures: &Figures,
+        publication: &Publication,
+    ) -> Result<()> {
+        let texts = report::write_pages(
+            &draft.join("report"),
+            figures,
+            self.templates,
+            Some(&publication.imprint()),
+        )?;
+        let mut articles = Articles::new();
+        for (language, [article, appendix]) in texts {
+            articles.insert(
+                language,
+                Article {
+                    article: Page::of(article),
+                    appendix: Some(Page::of(appendix)),
+                },
+            );
+        }
+        format::write_json(&draft.join(format::ARTICLES_FILE), &articles)?;
+        paperwork::write(draft, self.census, publication)
+    }
+}

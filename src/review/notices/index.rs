@@ -1,0 +1,59 @@
+//! `index.md`: each operator's drafts, and how to reach them.
+
+use super::recipients::Recipient;
+use super::record::Drafted;
+use super::{LANGUAGES, Options};
+use crate::text::{counted, escape};
+
+pub const FILE: &str = "index.md";
+
+/// Its first line. In a folder of an earlier release, nothing else says which census the letters are about.
+pub fn heading(census: &str) -> String {
+    format!("# Notices for {}", escape::markdown(census))
+}
+
+pub fn page(
+    census: &str,
+    options: &Options,
+    drafts: &[(Recipient, Drafted)],
+    sent: &[Drafted],
+) -> String {
+    let mut page = format!(
+        "{}\n\nDrafted as of {}. Send the drafts yourself, delete the folder of any that you do not send, and then run \
+         `notices` with `--mark-sent`.\n",
+        heading(census),
+        options.as_of
+    );
+    for (recipient, Drafted { folder, .. }) in drafts {
+        let links = LANGUAGES.iter().flat_map(|language| {
+            ["md", "eml"].map(|kind| format!("[{language}.{kind}]({folder}/{language}.{kind})"))
+        });
+        let unnotified = recipient
+            .sections
+            .iter()
+            .filter(|it| it.notified_on.is_none());
+        page += &format!(
+            "\n## {}\n\n{}, {} not yet notified. Drafts: {}\n\n",
+            escape::markdown(&recipient.operator),
+            counted(recipient.sections.len(), "finding"),
+            unnotified.count(),
+            Vec::from_iter(links).join(", ")
+        );
+        // An indented block shows an address as it is, and makes no link of it.
+        for (way, address) in &recipient.contacts {
+            page += &format!("    {way:<12}{}\n", escape::visible(address));
+        }
+    }
+    if !sent.is_empty() {
+        page += "\n## Sent earlier\n\n";
+    }
+    for letter in sent {
+        let day = letter.sent_on.unwrap_or_default();
+        page += &format!(
+            "- [{}]({}/en.md), on {day}\n",
+            escape::markdown(&letter.operator),
+            letter.folder
+        );
+    }
+    page
+}

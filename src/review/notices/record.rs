@@ -1,0 +1,52 @@
+//! What a folder of letters remembers: the run that they are about, what each one tells, and whether it was sent.
+
+use std::path::Path;
+
+use anyhow::Result;
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+
+use crate::disclosure::letters::Entry;
+use crate::store::manifest::RunId;
+use crate::store::{files, versioned};
+
+pub const FILE: &str = ".mcp-census-letters.json";
+const FORMAT_VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    format_version: u64,
+    pub run: RunId,
+    pub letters: Vec<Drafted>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Drafted {
+    pub operator: String,
+    pub folder: String,
+    pub entries: Vec<Entry>,
+    /// The earliest day that it promises.
+    pub named_from: Option<NaiveDate>,
+    pub sent_on: Option<NaiveDate>,
+}
+
+impl Record {
+    pub fn new(run: RunId, letters: Vec<Drafted>) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            run,
+            letters,
+        }
+    }
+
+    pub fn read(folder: &Path) -> Result<Option<Self>> {
+        let path = folder.join(FILE);
+        path.exists()
+            .then(|| versioned::read(&path, FORMAT_VERSION))
+            .transpose()
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        files::replace(&folder.join(FILE), &serde_json::to_vec(self)?)
+    }
+}
