@@ -1,21 +1,22 @@
-//! Dates as spreadsheets write them. One that can be read in two ways is refused.
+//! Dates as spreadsheets write them. One that can be read in two ways is refused, as is one with a word that is not
+//! known here: `mardi` is no March.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, bail};
-use chrono::{Datelike, Days, NaiveDate};
+use chrono::{Datelike, Days, Month, NaiveDate, Weekday};
 
 use crate::text::{pattern, shorten};
 
 const YEARS: RangeInclusive<i32> = 2020..=2099;
-const MONTHS: [&str; 12] = [
-    "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
-];
+/// "Year", "month" and "day" in Korean, Japanese and Chinese, where the year always comes first.
+const UNITS: [&str; 6] = ["년", "월", "일", "年", "月", "日"];
 
 pub fn parse(cell: &str) -> Result<NaiveDate> {
     let text = cell.to_lowercase();
-    let time_of_day = pattern!(r"[t ,]+(?:오전|오후)? ?[0-9]{1,2}:[0-9]{2}.*$");
+    let time_of_day =
+        pattern!(r"[t ,]+(?:오전|오후)? ?[0-9]{1,2}:[0-9:.]+ ?(?:[ap]m|z|utc|[+-][0-9:]{2,5})?$");
     let mut days = readings(&time_of_day.replace(&text, ""));
     days.retain(|day| YEARS.contains(&day.year()));
     let cell = shorten(cell, 40);
@@ -40,19 +41,24 @@ fn readings(text: &str) -> BTreeSet<NaiveDate> {
         .find_iter(text)
         .map(|part| part.as_str())
         .collect();
-    let named_month = pattern!("[a-z]{3,}")
-        .find_iter(text)
-        .find_map(|word| {
-            MONTHS
-                .iter()
-                .position(|month| word.as_str().starts_with(month))
-        })
-        .map(|index| (index + 1).to_string());
-    let orders = match (&parts[..], named_month.as_deref()) {
+    let Some(Words {
+        month,
+        weekday,
+        has_units,
+    }) = Words::of(text)
+    else {
+        return BTreeSet::new();
+    };
+    let month = month.map(|month| month.number_from_month().to_string());
+    let is_between = pattern!("^[0-9]+-[a-z]+-[0-9]+$").is_match(text);
+    let orders = match (&parts[..], month.as_deref()) {
         (&[year, day], Some(month)) if year.len() == 4 => vec![[year, month, day]],
+        (&[first, last], Some(month)) if is_between => {
+            vec![[last, month, first], [first, month, last]]
+        }
         (&[day, year], Some(month)) => vec![[year, month, day]],
         (&[digits], None) if digits.len() == 8 => vec![[&digits[..4], &digits[4..6], &digits[6..]]],
-        (&[year, month, day], None) if year.len() == 4 || text.contains('년') => {
+        (&[year, month, day], None) if year.len() == 4 || has_units => {
             vec![[year, month, day]]
         }
         // Where dots separate a date that ends in its year, the day comes first.
@@ -66,7 +72,42 @@ fn readings(text: &str) -> BTreeSet<NaiveDate> {
         ],
         _ => Vec::new(),
     };
-    orders.into_iter().filter_map(date_of).collect()
+    let days = orders.into_iter().filter_map(date_of);
+    days.filter(|day| weekday.is_none_or(|weekday| day.weekday() == weekday))
+        .collect()
+}
+
+/// What the words of a date say.
+#[derive(Default)]
+struct Words {
+    month: Option<Month>,
+    weekday: Option<Weekday>,
+    has_units: bool,
+}
+
+impl Words {
+    /// `None` if one is unknown, or two name a month.
+    fn of(text: &str) -> Option<Self> {
+        let mut words = Self::default();
+        for word in pattern!(r"\p{L}+")
+            .find_iter(text)
+            .map(|word| word.as_str())
+        {
+            let word = if word == "sept" { "sep" } else { word };
+            if let Ok(month) = word.parse() {
+                if words.month.replace(month).is_some() {
+                    return None;
+                }
+            } else if let Ok(weekday) = word.parse() {
+                words.weekday = Some(weekday);
+            } else if UNITS.contains(&word) {
+                words.has_units = true;
+            } else if !["st", "nd", "rd", "th"].contains(&word) && !word.ends_with("요일") {
+                return None;
+            }
+        }
+        Some(words)
+    }
 }
 
 fn date_of([year, month, day]: [&str; 3]) -> Option<NaiveDate> {
@@ -95,7 +136,7 @@ mod tests {
 
     #[test]
     fn what_can_be_two_days_or_none_is_refused() {
-        for ambiguous in ["03/04/2027", "3-4-2027", "27/01/28"] {
+        for ambiguous in ["03/04/2027", "3-4-2027", "27/01/28", "26-Jan-27"] {
             assert!(
                 parse(ambiguous)
                     .unwrap_err()
@@ -103,7 +144,19 @@ mod tests {
                     .contains("ambiguous")
             );
         }
-        for nothing in ["soon", "15 Jan", "2027-02-30", "30", "99999999999/1/1"] {
+        for nothing in [
+            "soon",
+            "15 Jan",
+            "2027-02-30",
+            "30",
+            "99999999999/1/1",
+            "mardi 6 avril 2027",
+            "mar. 6 avr. 2027",
+            "Maria, 6 Apr 2027",
+            "Monday, 6 April 2027",
+            "not before 2027-04-06",
+            "2027-04-06 10:00 or 2027-05-06",
+        ] {
             assert!(parse(nothing).unwrap_err().to_string().contains("no date"));
         }
     }
