@@ -8,7 +8,7 @@ use crate::judge::rules::Vendors;
 use crate::model::disclosure::FollowUp;
 use crate::model::review::Review;
 use crate::tables::reviewed::ReviewItem;
-use crate::text::{fingerprint, shorten, words};
+use crate::text::{fingerprint, pattern, shorten, words};
 
 const YES: [&str; 11] = [
     "confirm",
@@ -66,6 +66,11 @@ fn word_of(cell: &str) -> String {
     words::normalise(cell).trim_end_matches('.').to_lowercase()
 }
 
+/// `#REF!` and `#N/A` in any language, LibreOffice's `Err:502`, and the `####` of a column that is too narrow.
+fn is_an_error(cell: &str) -> bool {
+    pattern!(r"^(#[¡¿]?\p{Lu}[\p{Lu}0-9/._ ]*[!?]?|#{2,}|(Err|Fehler): ?[0-9]{3})$").is_match(cell)
+}
+
 pub fn verdict_of(entry: &Entry) -> Result<Option<Review>> {
     Ok(match word_of(entry.cell("verdict")).as_str() {
         "" => None,
@@ -87,6 +92,22 @@ pub fn service_of(entry: &Entry, vendors: &Vendors) -> Option<String> {
 
 impl Answers {
     pub fn of(entry: &Entry, vendors: &Vendors) -> Result<Self> {
+        if let Some(column) = STAMPED
+            .iter()
+            .find(|column| is_an_error(entry.cell(column)))
+        {
+            bail!(
+                "`{}` under `{column}` is a spreadsheet's error; mend the cell or empty it",
+                shorten(entry.cell(column), 40)
+            );
+        }
+        // A lookup gives 0 for an empty cell.
+        if !entry.cell("reply").is_empty() && !entry.cell("reply").contains(char::is_alphabetic) {
+            bail!(
+                "`{}` under `reply` has no words, and would be published",
+                shorten(entry.cell("reply"), 40)
+            );
+        }
         let text = |column| Some(entry.cell(column).to_owned()).filter(|text| !text.is_empty());
         let date = |column| {
             let date = text(column).map(|text| dates::parse(&text)).transpose();
