@@ -65,7 +65,7 @@ impl Sheet {
         Ok(sheet)
     }
 
-    fn add(&mut self, headings: &[String], row: GridRow) -> Result<()> {
+    fn add(&mut self, headings: &[String], mut row: GridRow) -> Result<()> {
         let swallows_a_row = |cell: &String| pattern!(r"\n[a-z]-[0-9a-f]{24}[,;\t]").is_match(cell);
         if row.cells.iter().any(swallows_a_row) {
             bail!(
@@ -74,11 +74,22 @@ impl Sheet {
             );
         }
         let mut cells = HashMap::new();
+        // A row may end before its last cells. They are empty, and no part of it.
+        let given = row.cells.len();
+        row.cells.resize(given.max(headings.len()), String::new());
         for (index, cell) in row.cells.into_iter().enumerate() {
             let heading = headings.get(index).map_or("", String::as_str);
             let column = column_of(heading);
-            if COLUMNS.contains(&column.as_str()) && !cells.contains_key(&column) {
-                cells.insert(column, cell);
+            if COLUMNS.contains(&column.as_str()) {
+                if cells.get(&column).is_some_and(|other| *other != cell) {
+                    bail!(
+                        "two columns are headed `{column}`, and differ in row {}; rename your own",
+                        row.number
+                    );
+                }
+                if index < given {
+                    cells.insert(column, cell);
+                }
             } else if !cell.is_empty() {
                 let name = match heading {
                     "" => format!("number {}", index + 1),
