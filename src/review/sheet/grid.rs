@@ -1,9 +1,10 @@
 //! The cells of a workbook, or of CSV with any of the usual separators, as text.
 
+use std::collections::BTreeMap;
 use std::io::Cursor;
 
 use anyhow::{Context, Result};
-use calamine::{Data, Reader};
+use calamine::{Data, Reader, Sheets, XlsxError};
 
 use crate::text::decode::{self, Otherwise};
 use crate::text::escape;
@@ -41,13 +42,35 @@ fn worksheets(bytes: Vec<u8>) -> Result<Grids> {
     let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes))?;
     let mut grids = Vec::new();
     for name in workbook.sheet_names() {
-        let range = workbook.worksheet_range(&name)?;
-        let first_row = range.start().map_or(0, |(row, _)| row as usize);
-        let rows = range.rows().enumerate().map(|(index, cells)| GridRow {
-            number: first_row + index + 1,
-            cells: cells.iter().map(text_of).collect(),
-        });
-        grids.push(rows.collect());
+        let mut rows = BTreeMap::<usize, Vec<String>>::new();
+        let mut add = |(row, column): (u32, u32), cell: &Data| {
+            let text = text_of(cell);
+            if !text.is_empty() {
+                let cells = rows.entry(row as usize + 1).or_default();
+                cells.resize(cells.len().max(column as usize + 1), String::new());
+                cells[column as usize] = text;
+            }
+        };
+        if let Sheets::Xlsx(workbook) = &mut workbook {
+            // Cell by cell, since a range is the whole rectangle around them, and one stray cell makes that huge.
+            let mut cells = match workbook.worksheet_cells_reader(&name) {
+                Err(XlsxError::NotAWorksheet(_)) => continue,
+                cells => cells?,
+            };
+            while let Some(cell) = cells.next_cell()? {
+                add(cell.get_position(), &cell.get_value().clone().into());
+            }
+        } else {
+            let range = workbook.worksheet_range(&name)?;
+            let (top, left) = range.start().unwrap_or_default();
+            for (row, column, cell) in range.used_cells() {
+                add((top + row as u32, left + column as u32), cell);
+            }
+        }
+        grids.push(Vec::from_iter(
+            rows.into_iter()
+                .map(|(number, cells)| GridRow { number, cells }),
+        ));
     }
     Ok(Grids::Worksheets(grids))
 }

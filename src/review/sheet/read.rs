@@ -74,9 +74,9 @@ impl Sheet {
             );
         }
         let mut cells = HashMap::new();
-        // A row may end before its last cells. They are empty, and no part of it.
-        let given = row.cells.len();
-        row.cells.resize(given.max(headings.len()), String::new());
+        // A row may end before its last cells, which are then empty.
+        row.cells
+            .resize(row.cells.len().max(headings.len()), String::new());
         for (index, cell) in row.cells.into_iter().enumerate() {
             let heading = headings.get(index).map_or("", String::as_str);
             let column = column_of(heading);
@@ -87,9 +87,7 @@ impl Sheet {
                         row.number
                     );
                 }
-                if index < given {
-                    cells.insert(column, cell);
-                }
+                cells.insert(column, cell);
             } else if !cell.is_empty() {
                 let name = match heading {
                     "" => format!("number {}", index + 1),

@@ -217,3 +217,14 @@ fn a_hold_stays_until_its_cell_is_changed_and_the_verdict_keeps_its_reviewer() {
     desk.fill_in("one", desk.export(), &[("hold_until", "")]);
     assert_eq!(hold(&desk), None);
 }
+
+#[test]
+fn memory_follows_the_cells_of_a_workbook_and_not_the_rectangle_around_them() {
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.write_row(0, 0, ["id", "verdict"]).unwrap();
+    sheet.write(150_000, 30, "A").unwrap();
+    let bytes = workbook.save_to_buffer().unwrap();
+    let used = allocation_counter::measure(|| assert!(Sheet::of(bytes).is_ok()));
+    assert!(used.bytes_max < 10 << 20, "{}", used.bytes_max);
+}
