@@ -51,7 +51,26 @@ pub const STAMPED: [&str; 8] = [
     "reply",
     "feature",
 ];
+/// The columns that say what a row is about. The stamp ends in one mark for them all.
+pub const SHOWN: [&str; 14] = [
+    "id",
+    "finding",
+    "question",
+    "field",
+    "quotation",
+    "tool",
+    "context",
+    "server",
+    "place",
+    "pointer",
+    "evidence",
+    "link",
+    "covers",
+    "judged",
+];
 const MARK_LENGTH: usize = 6;
+/// Well within what a workbook keeps of a cell.
+const GIST_LENGTH: usize = 10_000;
 
 #[derive(Default)]
 pub struct Answers {
@@ -177,16 +196,44 @@ fn mark_of_keys(item: &ReviewItem) -> String {
     mark_of(item.keys.as_deref().unwrap_or_default())
 }
 
+/// What is left of a cell however a spreadsheet and its code page have saved it.
+pub fn gist_of(cell: &str) -> String {
+    let shown = crate::text::escape::visible(cell).to_ascii_lowercase();
+    shown
+        .chars()
+        .filter(char::is_ascii_alphanumeric)
+        .take(GIST_LENGTH)
+        .collect()
+}
+
+fn mark_of_shown(cells: [&str; SHOWN.len()]) -> String {
+    mark_of(&cells.map(gist_of).join("-"))
+}
+
 impl Stamp {
-    pub fn text(item: &ReviewItem, answers: &Answers) -> String {
+    pub fn text(item: &ReviewItem, answers: &Answers, shown: [&str; SHOWN.len()]) -> String {
         let marks = answers.cells().map(|cell| mark_of(&cell));
-        format!("s-{}-{}", mark_of_keys(item), marks.join("-"))
+        format!(
+            "s-{}-{}-{}",
+            mark_of_keys(item),
+            marks.join("-"),
+            mark_of_shown(shown)
+        )
     }
 
+    /// The stamps of earlier releases lack the last mark.
     pub fn of(entry: &Entry) -> Option<Self> {
         let marks = entry.cell("stamp").strip_prefix("s-")?.split('-');
-        Some(Self(marks.map(str::to_owned).collect()))
-            .filter(|stamp| stamp.0.len() == 1 + STAMPED.len())
+        let stamp = Self(marks.map(str::to_owned).collect());
+        (STAMPED.len() + 1..=STAMPED.len() + 2)
+            .contains(&stamp.0.len())
+            .then_some(stamp)
+    }
+
+    /// Whether the row still shows what it was exported with. `None` when the stamp cannot tell.
+    pub fn shows_the_same_as(&self, entry: &Entry) -> Option<bool> {
+        let mark = self.0.get(STAMPED.len() + 1)?;
+        Some(*mark == mark_of_shown(SHOWN.map(|column| entry.cell(column))))
     }
 
     pub fn covers_the_same_as(&self, item: &ReviewItem) -> bool {

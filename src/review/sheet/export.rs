@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use rust_xlsxwriter::{DataValidation, Format, FormatAlign, Workbook};
 use strum::EnumMessage;
 
-use super::answers::{Answers, STAMPED, Stamp};
+use super::answers::{Answers, SHOWN, STAMPED, Stamp};
 use crate::disclosure::verdicts::Verdicts;
 use crate::model::registry;
 use crate::model::review::{Review, ReviewQuestion};
@@ -93,7 +93,7 @@ fn cells_of(item: &ReviewItem, verdicts: &Verdicts, registry: &str) -> Cells {
         feature,
     ] = answers.cells();
     let text = |cell: &Option<String>| cell.clone().unwrap_or_default();
-    let place = secrets::redact(&text(&item.place)).into_owned();
+    let place = place_of(item);
     // An endpoint shows a browser nothing, so its row links to the listing.
     let is_a_page =
         item.question == ReviewQuestion::PackageName || place.starts_with("https://github.com/");
@@ -105,7 +105,7 @@ fn cells_of(item: &ReviewItem, verdicts: &Verdicts, registry: &str) -> Cells {
     let required = item
         .required
         .map(|required| if required { "yes" } else { "no" }.to_owned());
-    [
+    let mut cells = [
         text(&item.id),
         verdict,
         service,
@@ -133,8 +133,20 @@ fn cells_of(item: &ReviewItem, verdicts: &Verdicts, registry: &str) -> Cells {
         hold_until,
         reply,
         feature,
-        Stamp::text(item, &answers),
-    ]
+        String::new(),
+    ];
+    let shown = SHOWN.map(|column| cell_of(&cells, column));
+    cells[COLUMNS.len() - 1] = Stamp::text(item, &answers, shown);
+    cells
+}
+
+pub fn place_of(item: &ReviewItem) -> String {
+    secrets::redact(item.place.as_deref().unwrap_or_default()).into_owned()
+}
+
+fn cell_of<'c>(cells: &'c Cells, column: &str) -> &'c str {
+    let position = COLUMNS.iter().position(|name| *name == column);
+    position.map_or("", |position| &cells[position])
 }
 
 /// A workbook if `path` ends in `.xlsx`, and else CSV.

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::{Context, Result, bail};
 use chrono::NaiveDate;
 
+use super::alignment::Alignment;
 use super::answers::{self, Answers, STAMPED, Stamp};
 use super::read::{Entry, Sheet};
 use crate::disclosure::decision::Decision;
@@ -127,6 +128,7 @@ impl<'i> Import<'i> {
         imported
             .warnings
             .extend(ignored.map(|name| format!("the column `{name}` is ignored")));
+        let alignment = Alignment::of(self.items);
         let mut lines = Lines::default();
         let mut bad_rows = Vec::new();
         for entry in &sheet.entries {
@@ -134,6 +136,9 @@ impl<'i> Import<'i> {
             let added = self
                 .of_entry(entry, item, known, &mut imported.warnings)
                 .and_then(|new| {
+                    if !new.is_empty() {
+                        alignment.check(entry)?;
+                    }
                     imported.judged.extend(
                         item.filter(|_| !new.is_empty())
                             .map(|item| (entry.row, item)),

@@ -1,5 +1,6 @@
 //! The review queue as a spreadsheet, and the verdicts read back from it however it was saved.
 
+mod alignment;
 mod answers;
 mod dates;
 pub mod export;
