@@ -131,15 +131,13 @@ impl Queue {
             return true;
         }
         let importer = self.importer(Reviewer::Anybody);
-        let imported =
-            Sheet::read(path).and_then(|sheet| importer.lines(&sheet, &self.criteria.verdicts));
-        imported.is_ok_and(|imported| imported.lines.is_empty())
+        Sheet::read(path).is_ok_and(|sheet| !importer.would_lose(&sheet, &self.criteria.verdicts))
     }
 
     fn export<'i>(&self, path: &Path, items: impl Iterator<Item = &'i ReviewItem>) -> Result<()> {
         if !self.can_replace(path) {
             bail!(
-                "{} holds verdicts that were not imported, or is no review sheet; import it, or choose another file",
+                "{} holds verdicts or notes that were not imported, or is no review sheet; import it, or choose another file",
                 path.display()
             );
         }

@@ -38,6 +38,17 @@ pub fn of(bytes: Vec<u8>) -> Result<Grids> {
     ))
 }
 
+/// Whether it is an `.xlsx` workbook with a comment or a note on a cell.
+pub fn has_comments(bytes: &[u8]) -> bool {
+    let parts = zip::ZipArchive::new(Cursor::new(bytes));
+    parts.is_ok_and(|parts| {
+        parts
+            .file_names()
+            .flatten()
+            .any(|name| name.to_lowercase().contains("comments"))
+    })
+}
+
 fn worksheets(bytes: Vec<u8>) -> Result<Grids> {
     let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes))?;
     let mut grids = Vec::new();

@@ -42,6 +42,8 @@ pub struct Imported<'i> {
     /// The rows that said something new.
     pub judged: Vec<(usize, &'i ReviewItem)>,
     pub warnings: Vec<String>,
+    /// Whether something was typed into a row that has no verdict.
+    has_unjudged_typing: bool,
 }
 
 /// A line, and whether its row asked just that or only implies it.
@@ -134,7 +136,7 @@ impl<'i> Import<'i> {
         for entry in &sheet.entries {
             let item = items.get(entry.cell("id").to_lowercase().as_str()).copied();
             let added = self
-                .of_entry(entry, item, known, &mut imported.warnings)
+                .of_entry(entry, item, known, &mut imported)
                 .and_then(|new| {
                     if !new.is_empty() {
                         alignment.check(entry)?;
@@ -164,16 +166,32 @@ impl<'i> Import<'i> {
         Ok(imported)
     }
 
+    /// Whether anything that was typed into `sheet` is not in the review file, and would be lost with the sheet.
+    pub fn would_lose(&self, sheet: &Sheet, known: &Verdicts) -> bool {
+        let is_typed_in = |entry: &Entry| {
+            let stamp = Stamp::of(entry);
+            let is_a_remark = entry.cell("id").is_empty() && !entry.is_empty();
+            is_a_remark || stamp.and_then(|stamp| stamp.shows_the_same_as(entry)) == Some(false)
+        };
+        let is_all_imported =
+            |imported: Imported| imported.lines.is_empty() && !imported.has_unjudged_typing;
+        sheet.has_other_text
+            || !sheet.ignored_columns.is_empty()
+            || sheet.entries.iter().any(is_typed_in)
+            || !self.lines(sheet, known).is_ok_and(is_all_imported)
+    }
+
     fn of_entry(
         &self,
         entry: &Entry,
         item: Option<&ReviewItem>,
         known: &Verdicts,
-        warnings: &mut Vec<String>,
+        imported: &mut Imported,
     ) -> Result<Vec<Line>> {
         let Some(review) = answers::verdict_of(entry)? else {
             if let Some(column) = self.typed_without_verdict(entry, item) {
-                warnings.push(format!(
+                imported.has_unjudged_typing = true;
+                imported.warnings.push(format!(
                     "row {} has a `{column}` but no verdict, so it adds nothing",
                     entry.row
                 ));
@@ -202,7 +220,7 @@ impl<'i> Import<'i> {
             && judged.is_typed("hold_until")
             && judged.answers.follow_up.hold_until < Some(promised)
         {
-            warnings.push(format!(
+            imported.warnings.push(format!(
                 "row {}: a letter promised a hold until {promised}, and that stands",
                 entry.row
             ));
@@ -245,6 +263,7 @@ impl<'i> Import<'i> {
             "reply",
             "feature",
             "note",
+            "reviewer",
         ]
         .into_iter()
         .find(is_typed)

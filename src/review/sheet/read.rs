@@ -21,6 +21,10 @@ impl Entry {
         self.cells.get(column).map_or("", String::as_str)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.cells.values().all(String::is_empty)
+    }
+
     pub fn has(&self, column: &str) -> bool {
         self.cells.contains_key(column)
     }
@@ -31,6 +35,8 @@ pub struct Sheet {
     pub entries: Vec<Entry>,
     /// The headings of columns that hold something and are not read.
     pub ignored_columns: Vec<String>,
+    /// Whether it has text above its headings, on another worksheet or in a comment.
+    pub has_other_text: bool,
 }
 
 impl Sheet {
@@ -41,8 +47,13 @@ impl Sheet {
 
     pub fn of(bytes: Vec<u8>) -> Result<Self> {
         let has_headings = |grid: &Grid| grid.iter().any(is_heading);
+        let mut has_other_text = grid::has_comments(&bytes);
         let grids = match grid::of(bytes)? {
-            Grids::Worksheets(all) => all.into_iter().filter(has_headings).collect(),
+            Grids::Worksheets(all) => {
+                let (sheets, others): (Vec<_>, Vec<_>) = all.into_iter().partition(has_headings);
+                has_other_text |= others.iter().any(|other| !other.is_empty());
+                sheets
+            }
             Grids::Readings(all) => Vec::from_iter(all.into_iter().find(has_headings)),
         };
         if grids.is_empty() {
@@ -50,7 +61,10 @@ impl Sheet {
                 "no row has the headings `id` and `verdict`; is it a sheet from `review export`?"
             );
         }
-        let mut sheet = Self::default();
+        let mut sheet = Self {
+            has_other_text,
+            ..Self::default()
+        };
         for grid in grids {
             // Two sheets may have been pasted under each other, each with its own headings.
             let mut headings: Option<Vec<String>> = None;
@@ -59,6 +73,11 @@ impl Sheet {
                     headings = Some(row.cells);
                 } else if let Some(headings) = &headings {
                     sheet.add(headings, row)?;
+                } else {
+                    sheet.has_other_text |= row
+                        .cells
+                        .iter()
+                        .any(|cell| !cell.is_empty() && !cell.starts_with("sep="));
                 }
             }
         }
