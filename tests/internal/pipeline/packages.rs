@@ -366,11 +366,7 @@ async fn no_number_of_rechecks_pushes_a_months_packages_out_of_reuse() {
         .await
         .1
         .unwrap();
-    let downloads = rig
-        .heard_by(".test")
-        .into_iter()
-        .filter(|(_, asked)| asked.path.ends_with(".tgz"));
-    assert_eq!(downloads.count(), 2);
+    assert_eq!(downloads(&rig).len(), 2);
 }
 
 #[tokio::test]
