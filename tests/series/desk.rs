@@ -1,0 +1,218 @@
+//! A researcher's folder, and the commands that they run in it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::server::Server;
+
+const COLLECTING: &str = "--registry dump.json --skip-evidence --contact me@census.test --allow-net 127.0.0.1 --rate 500";
+
+/// One row of a review sheet.
+pub type Row = BTreeMap<String, String>;
+
+pub fn tool(name: &str, field: &str, description: &str) -> Value {
+    json!({"name": name, "inputSchema": {"type": "object", "properties": {field: {"type": "string", "description": description}}}})
+}
+
+/// A tool that asks for the key of a service such as GitHub.
+pub fn asking_for(issuer: &str) -> Value {
+    tool(
+        "sync",
+        &format!("{}_token", issuer.to_lowercase()),
+        &format!("Your {issuer} token"),
+    )
+}
+
+pub fn harmless() -> Value {
+    tool("sync", "title", "A title")
+}
+
+pub struct Desk {
+    home: tempfile::TempDir,
+    pub server: Server,
+}
+
+impl Desk {
+    /// Lists `test.a/NAME` for each name, with one endpoint at the path NAME and one tool there.
+    pub fn with_servers(servers: &[(&str, Value)]) -> Self {
+        let desk = Self {
+            home: tempfile::tempdir().unwrap(),
+            server: Server::start(),
+        };
+        for (name, tool) in servers {
+            desk.server.serve(name, std::slice::from_ref(tool));
+        }
+        desk.list(servers.iter().map(|(name, _)| desk.listing(name, &[name])));
+        desk
+    }
+
+    /// `test.a/vendor` asks for a GitHub token, and the month `m1` has seen that.
+    pub fn with_one_finding() -> Self {
+        let desk = Self::with_servers(&[("vendor", asking_for("GitHub"))]);
+        desk.take("m1");
+        desk
+    }
+
+    pub fn listing(&self, name: &str, paths: &[&str]) -> Value {
+        let remote = |path: &&str| json!({"type": "streamable-http", "url": self.server.url(path)});
+        json!({"name": format!("test.a/{name}"), "version": "1.0.0", "remotes": Vec::from_iter(paths.iter().map(remote))})
+    }
+
+    pub fn list(&self, listings: impl IntoIterator<Item = Value>) {
+        self.write("dump.json", Value::from_iter(listings).to_string());
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.home.path().join(path)
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    pub fn json(&self, path: &str) -> Value {
+        serde_json::from_str(&self.read(path)).unwrap()
+    }
+
+    pub fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), bytes).unwrap();
+    }
+
+    /// The names in a folder, sorted.
+    pub fn names_in(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> = entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
+        names.retain(|name| !name.starts_with('.'));
+        names.sort();
+        names
+    }
+
+    pub fn copy(&self, from: &str, to: &str) {
+        copy_folder(&self.path(from), &self.path(to));
+    }
+
+    /// All that the command printed. It must end with `status`.
+    pub fn run_with_status(&self, arguments: &str, status: i32) -> String {
+        let output = Command::new(env!("CARGO_BIN_EXE_mcp-census"))
+            .args(arguments.split_whitespace())
+            .env_clear()
+            .current_dir(self.home.path())
+            .output()
+            .unwrap();
+        let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert_eq!(output.status.code(), Some(status), "{arguments}: {printed}");
+        printed
+    }
+
+    pub fn run(&self, arguments: &str) -> String {
+        self.run_with_status(arguments, 0)
+    }
+
+    pub fn refuses(&self, arguments: &str, cause: &str) {
+        let printed = self.run_with_status(arguments, 2);
+        assert!(printed.contains(cause), "{arguments}: {printed}");
+    }
+
+    pub fn collect(&self, arguments: &str) -> String {
+        self.run(&format!("{arguments} {COLLECTING}"))
+    }
+
+    pub fn take(&self, month: &str) -> String {
+        self.collect(&format!("run --out census/{month}"))
+    }
+
+    pub fn recheck(&self, month: &str, name: &str) -> String {
+        self.collect(&format!("recheck census/{month} test.a/{name}"))
+    }
+
+    /// The rows of a month's sheet that accuse.
+    pub fn export(&self, month: &str) -> Vec<Row> {
+        let _ = fs::remove_file(self.path("sheet.csv"));
+        self.run(&format!("review export census/{month} sheet.csv --all --kind third_party,steering,hidden_instruction"));
+        let mut sheet = csv::Reader::from_path(self.path("sheet.csv")).unwrap();
+        sheet.deserialize().map(Result::unwrap).collect()
+    }
+
+    pub fn save(&self, rows: &[Row]) {
+        let mut sheet = csv::Writer::from_path(self.path("sheet.csv")).unwrap();
+        sheet.write_record(rows[0].keys()).unwrap();
+        for row in rows {
+            sheet.write_record(row.values()).unwrap();
+        }
+    }
+
+    /// Types `cells` into the rows of the server `name`, or into all if it is empty, and imports the sheet.
+    pub fn judge(&self, month: &str, name: &str, cells: &[(&str, &str)]) -> String {
+        let mut rows = self.export(month);
+        for row in rows.iter_mut().filter(|row| row["server"].ends_with(name)) {
+            row.extend(
+                cells
+                    .iter()
+                    .map(|(column, text)| (column.to_string(), text.to_string())),
+            );
+        }
+        self.save(&rows);
+        self.run(&format!(
+            "review import census/{month} sheet.csv --reviewer Ann"
+        ))
+    }
+
+    pub fn confirm(&self, month: &str) -> String {
+        self.judge(month, "", &[("verdict", "confirm")])
+    }
+
+    /// Publishes a month into `public/`, and returns the findings that it names.
+    pub fn publish(&self, month: &str, options: &str) -> Vec<Value> {
+        self.run(&format!("publish census/{month} public/{month} {options}"));
+        self.figure(&format!("public/{month}"), "named_findings")
+    }
+
+    pub fn figure(&self, folder: &str, name: &str) -> Vec<Value> {
+        self.json(&format!("{folder}/report/figures.json"))[name]
+            .as_array()
+            .unwrap()
+            .clone()
+    }
+
+    /// The lines of a publication's `servers.jsonl`.
+    pub fn profiles(&self, folder: &str) -> Vec<Value> {
+        json_lines(&self.read(&format!("{folder}/servers.jsonl")))
+    }
+
+    pub fn editions(&self, folder: &str) -> usize {
+        self.json(&format!("{folder}/publication.json"))["editions"]
+            .as_array()
+            .unwrap()
+            .len()
+    }
+
+    pub fn cases(&self, options: &str) -> Vec<Value> {
+        json_lines(&self.run(&format!("status --format json {options}")))
+    }
+}
+
+fn json_lines(text: &str) -> Vec<Value> {
+    let lines = text.lines().filter(|line| line.starts_with('{'));
+    lines
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+pub fn copy_folder(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let target = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &target);
+        } else {
+            fs::copy(entry.path(), target).unwrap();
+        }
+    }
+}
