@@ -8,15 +8,25 @@ import gzip
 import itertools
 import json
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
+from datetime import datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 import pyarrow
 
 MOST_MIB = 256
+MONTHS, RECHECKS_A_MONTH, SERVERS_A_RECHECK = 12, 4, 500
+MOST_GROWTH_OF_PUBLISH = 1.5
+
+
+class Cost(NamedTuple):
+    wall_s: float
+    peak_mib: float
 
 
 def on_the_replica(shared: Path, options: list[str], command: list[str]) -> dict[str, float]:
@@ -28,14 +38,14 @@ def on_the_replica(shared: Path, options: list[str], command: list[str]) -> dict
     return {name: float(value) for name, value in re.findall(r"(\w+)=([\d.]+)", lines[-1])}
 
 
-def timed(name: str, command: list[str], good_statuses: tuple[int, ...] = (0,)) -> float:
-    """Prints what the command took, and returns its peak memory in MiB."""
+def timed(name: str, command: list[str], good_statuses: tuple[int, ...] = (0,)) -> Cost:
+    """Prints what the command took."""
     done = subprocess.run(["/usr/bin/time", "-q", "-f", "%e %U %S %M", *command], capture_output=True, check=False)
     if done.returncode not in good_statuses:
         sys.exit(f"{name} exited with {done.returncode}:\n{done.stderr.decode()}")
     wall, user, system, kib = map(float, done.stderr.splitlines()[-1].split())
     print(f"{name}: wall_s={wall:.2f} cpu_s={user + system:.2f} peak_mib={kib / 1024:.0f}", flush=True)
-    return kib / 1024
+    return Cost(wall, kib / 1024)
 
 
 def scan_the_corpus(shared: Path, binary: str, scratch: Path) -> None:
@@ -60,7 +70,7 @@ def second_month(binary: str, earlier: Path, later: Path, scratch: Path) -> dict
     }
     if not duckdb.execute("FROM read_parquet(?)", [str(later / "tables/trend.parquet")]).fetchall():
         sys.exit(f"{later} does not take {earlier} for an earlier census")
-    return {name: timed(name, [binary, *map(str, arguments)]) for name, arguments in commands.items()}
+    return {name: timed(name, [binary, *map(str, arguments)]).peak_mib for name, arguments in commands.items()}
 
 
 def analyze_distinct_tools(binary: str, census: Path) -> None:
@@ -75,6 +85,43 @@ def analyze_distinct_tools(binary: str, census: Path) -> None:
     query = "SELECT count(DISTINCT (name, description, input_schema)) FROM read_parquet(?)"
     distinct = duckdb.execute(query, [str(census / "tables/tools.parquet")]).fetchall()[0][0]
     print(f"  {distinct:,} of them are distinct")
+
+
+def copy_run(run: Path, copy: Path, days_later: int, changes: dict[str, object]) -> None:
+    """Makes another run of the same replies."""
+    shutil.copytree(run / "raw", copy / "raw")
+    manifest = json.loads((run / "manifest.json").read_text())
+    for time in ("date", "finished"):
+        manifest[time] = (datetime.fromisoformat(manifest[time]) + timedelta(days=days_later)).isoformat()
+    (copy / "manifest.json").write_text(json.dumps(manifest | changes | {"name": copy.name, "inputs": {}}))
+
+
+def publish_a_year(binary: str, month: Path, recheck: Path, scratch: Path) -> list[Cost]:
+    """What `publish` takes in the first month and in the last, each when that month and its rechecks are new."""
+    costs = []
+    for number in range(MONTHS):
+        copy = scratch / f"year/m{number}"
+        days_later = 30 * (number - MONTHS)
+        copy_run(month, copy, days_later, {})
+        for week in range(1, RECHECKS_A_MONTH + 1):
+            folder = copy / f"rechecks/m{number}-week-{week}"
+            copy_run(recheck, folder, days_later + 6 * week, {"recheck": "changed"})
+        subprocess.run([binary, "analyze", copy], capture_output=True, check=True)
+        if number in (0, MONTHS - 1):
+            costs.append(timed(f"publish of month {number + 1}", [binary, "publish", str(copy), f"{copy}-public"]))
+    return costs
+
+
+def a_year(shared: Path, binary: str, size: list[str], month: Path, scratch: Path) -> list[str]:
+    """The targets that a year of copies of `month` misses."""
+    recheck = scratch / "partial/recheck"
+    on_the_replica(shared, [*size, "--trust", "--out", str(recheck)], [binary, "run", f"--limit={SERVERS_A_RECHECK}"])
+    first, last = publish_a_year(binary, month, recheck, scratch)
+    targets = {
+        "time of the last month's publish": last.wall_s <= first.wall_s * MOST_GROWTH_OF_PUBLISH,
+        "memory of the last month's publish": last.peak_mib <= MOST_MIB,
+    }
+    return [name for name, is_met in targets.items() if not is_met]
 
 
 def main(shared: Path, binary: str, scale: str, scratch: Path) -> int:
@@ -97,6 +144,7 @@ def main(shared: Path, binary: str, scale: str, scratch: Path) -> int:
     missed += [f"faults of {name}" for name, figures in runs.items() if figures["faults"]]
     peaks |= {name: figures["peak_mib"] for name, figures in runs.items()}
     missed += [f"memory of {name}" for name, peak in peaks.items() if peak > MOST_MIB]
+    missed += a_year(shared, binary, size, earlier, scratch)
     print("Targets for --scale 1 that were missed:", ", ".join(missed) or "none")
     return 1 if missed else 0
 
