@@ -15,6 +15,7 @@ const FRAGMENT: &str = r#"fragment Facts on Repository {
   defaultBranchRef { target { ... on Commit { committedDate } } }
   latestRelease { publishedAt }
   readme: object(expression: "HEAD:README.md") { ... on Blob { text isTruncated } }
+  shownReadme: object(expression: "HEAD:.github/README.md") { ... on Blob { text isTruncated } }
 }"#;
 
 /// The request for `question` to the service at `base`.

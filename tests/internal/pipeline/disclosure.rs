@@ -293,7 +293,7 @@ async fn only_what_is_new_or_changed_is_rechecked_and_only_once() {
                 .values_mut()
                 .filter(|it| it["nameWithOwner"] == "a/readme")
             {
-                repository["readme"]["text"] = "Another text.".into();
+                repository["readme"]["text"] = "Another text.\n".into();
             }
             return Some(Answer::json(&reply));
         }

@@ -12,6 +12,7 @@ mod handshakes;
 mod hostile;
 mod lists;
 mod losses;
+mod marks;
 mod months;
 mod opt_outs;
 mod outages;

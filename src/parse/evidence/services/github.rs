@@ -148,14 +148,27 @@ fn fold_node(
             .last_releases
             .put(name.into(), Ok(time(&release["publishedAt"])));
     }
-    if let Some(readme) = node["readme"]["text"]
-        .as_str()
-        .filter(|_| node["readme"]["isTruncated"] != true)
-    {
+    if let Some(readme) = readme_in(node) {
         facts
             .readmes
-            .put(name.into(), Ok(Some(Readme::new(readme, judge))));
+            .put(name.into(), Ok(Some(Readme::new(&readme, judge))));
     }
+}
+
+/// The README at the root, and the one in `.github` that GitHub's page shows in its place. `None` leaves it to REST.
+fn readme_in(node: &Value) -> Option<String> {
+    let blobs = [&node["readme"], &node["shownReadme"]]
+        .into_iter()
+        .filter(|blob| !blob.is_null());
+    let texts: Vec<_> = blobs.map(whole_text).collect::<Option<_>>()?;
+    (!texts.is_empty()).then(|| texts.join("\n\n"))
+}
+
+/// The blob of a symbolic link is only the path of its target.
+fn whole_text(blob: &Value) -> Option<&str> {
+    let text = blob["text"].as_str()?;
+    let may_be_a_path = pattern!(r"^(\S+|[^\n]+\.\w+)$").is_match(text);
+    (blob["isTruncated"] != true && !may_be_a_path).then_some(text)
 }
 
 fn closed(is_private: &Value, is_disabled: &Value) -> Option<&'static str> {
@@ -212,8 +225,8 @@ pub fn last_release(reply: &Reply) -> Known<DateTime<Utc>> {
 
 pub fn readme(reply: &Reply) -> Known<String> {
     let text = read(reply, |file| {
-        // Above one megabyte GitHub sends no content, which is no README that can be judged.
-        if file["encoding"] == "none" {
+        // GitHub sends no content above one megabyte, nor for a link that leads out of the repository.
+        if file["encoding"] == "none" || file["type"] == "symlink" {
             return Some(None);
         }
         let bytes = BASE64_STANDARD
