@@ -13,11 +13,20 @@ fn check(case: &Case) -> Checked {
     case.each_release(|release| {
         let Some(document) = case.facts.document(release)? else {
             return Ok(match case.facts.has_registry(release.ecosystem) {
-                true => Judgement::fail(format!("{release} is not in its package registry.")),
+                true => {
+                    Judgement::fail(format!("{release} is not in its package registry.")).fatal()
+                }
                 // deps.dev can lag by weeks, so its silence is no evidence.
                 false => Judgement::skip(format!("deps.dev does not know {release}.")),
             });
         };
+        if document.is_a_placeholder() {
+            let evidence = format!(
+                "Its registry took {} down, and left only the placeholder {}.",
+                release.name, document.version
+            );
+            return Ok(Judgement::fail(evidence).fatal());
+        }
         let release = release.at(&document.version);
         let Some(named) = &document.repository else {
             return Ok(Judgement::skip(format!("{release} names no repository.")));

@@ -13,7 +13,7 @@ label! {
     pub enum Mark {
         /// Nothing is plainly wrong in public data. It never means "safe".
         Verified,
-        /// A serious failure, a dead repository, or a score below 80.
+        /// A serious failure, a dead repository, a package that is gone, or a score below 80.
         Failed,
         /// A serious check or the repository could not be asked; once published, also a finding that awaits review.
         Undecided,
@@ -113,16 +113,17 @@ impl Results {
 
     fn failures(&self, score: Option<f64>) -> Vec<String> {
         let mut serious = Vec::new();
-        let mut has_dead_repository = false;
+        let mut gone = Vec::new();
         for (check, judgement) in self
             .0
             .iter()
             .filter(|(_, it)| it.result == CheckResult::Fail)
         {
-            if *check == CheckId::SourceRepository {
-                has_dead_repository = judgement.is_fatal;
-            } else if check.definition().is_serious || judgement.is_fatal {
-                serious.push(*check);
+            match (check, judgement.is_fatal) {
+                (CheckId::SourceRepository, true) => gone.push("a dead repository".to_owned()),
+                (CheckId::PackageMatch, true) => gone.push("a package that is gone".to_owned()),
+                (_, is_fatal) if is_fatal || check.definition().is_serious => serious.push(*check),
+                _ => {}
             }
         }
         let failed = self.ending_in(CheckResult::Fail);
@@ -131,9 +132,7 @@ impl Results {
         if !serious.is_empty() {
             reasons.push(format!("a serious failure of {}", names(&serious)));
         }
-        if has_dead_repository {
-            reasons.push("a dead repository".to_owned());
-        }
+        reasons.extend(gone);
         if score.is_some_and(|score| score < PASSING_SCORE) {
             reasons.push(format!("a score below 80 (failed: {})", names(&failed)));
         }

@@ -16,6 +16,7 @@ use crate::model::link::Link;
 use crate::model::release::{Ecosystem, LATEST, Release};
 use crate::model::reply::Reply;
 use crate::store::{Census, Raw};
+use crate::text::pattern;
 
 /// `Ok(None)` is surely absent. `Err` is a sentence that says why it could not be asked.
 pub type Known<T> = Result<Option<T>, String>;
@@ -43,6 +44,13 @@ pub struct Document {
     pub addresses: Box<[String]>,
     /// The repositories that verified attestations name. Only deps.dev fills this.
     pub attested_from: Vec<Link>,
+}
+
+impl Document {
+    /// When npm takes a package down, it leaves one empty version such as `0.0.1-security`.
+    pub fn is_a_placeholder(&self) -> bool {
+        pattern!(r"^0\.0\.[0-9]+-security(\.[0-9]+)?$").is_match(&self.version)
+    }
 }
 
 #[derive(Debug, PartialEq)]

@@ -97,3 +97,30 @@ async fn the_readme_that_github_shows_is_read_behind_a_link_or_in_its_own_folder
         [Fail, Pass, Fail]
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_package_that_was_removed_or_taken_down_fails_its_server() {
+    let mut listed = vec![
+        packaged("npm", "held"),
+        packaged("npm", "kept"),
+        packaged("pypi", "quarantined"),
+    ];
+    listed[0]["server"]["packages"][0]["version"] = "latest".into();
+    let judged = Judged::of(listed, |asked| {
+        if is_for(asked, "npm", "held") {
+            return reply(json!({"version": "0.0.1-security"}));
+        }
+        is_for(asked, "pypi", "quarantined").then(|| Answer::status(404))
+    })
+    .await;
+    let marks = judged
+        .tables
+        .all()
+        .unwrap()
+        .into_iter()
+        .map(|score: Score| score.mark);
+    assert_eq!(
+        Vec::from_iter(marks),
+        [Mark::Failed, Mark::Verified, Mark::Failed]
+    );
+}

@@ -26,7 +26,15 @@ pub fn document(ecosystem: Ecosystem, reply: &Reply) -> Known<Box<Document>> {
         Ecosystem::Npm => npm,
         Ecosystem::Pypi => pypi,
     };
-    read(reply, |found| parse(found).map(Box::new))
+    let document = read(reply, |found| {
+        let is_unpublished = found["time"]["unpublished"].is_object();
+        if is_unpublished {
+            Some(None)
+        } else {
+            parse(found).map(Some)
+        }
+    });
+    Ok(document?.flatten().map(Box::new))
 }
 
 /// Both registries give people as objects or as "Name <address>", alone or in lists.
