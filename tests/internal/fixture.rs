@@ -47,13 +47,9 @@ impl Fixture {
         facts
             .readmes
             .put(REPOSITORY.into(), Ok(Some(Default::default())));
-        facts.graphs.put(
-            Self::release(),
-            Ok(Some(Graph {
-                dependencies: Vec::new(),
-                is_doubtful: false,
-            })),
-        );
+        facts
+            .graphs
+            .put(Self::release(), Ok(Some(Graph::default())));
         facts
             .vulnerabilities
             .put(Arc::new(Self::release()), Ok(Some(Vec::new())));

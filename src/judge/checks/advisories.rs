@@ -14,51 +14,79 @@ pub const CHECK: Definition = Definition {
     run: check,
 };
 
+/// How an affected package belongs to the listed one.
+#[derive(Clone, Copy, PartialEq)]
+enum Relation {
+    Itself,
+    Dependency,
+    Bundled,
+}
+
 fn check(case: &Case) -> Checked {
-    let facts = case.facts;
-    case.each_release(|listed| {
-        let Some(release) = facts.resolved(listed)? else {
-            return Ok(Judgement::skip(format!("{listed} resolves to no version.")));
-        };
-        let graph = facts.answer(Service::Depsdev, &facts.graphs, &release);
-        let dependencies = graph.iter().flatten().flat_map(|graph| &graph.dependencies).map(AsRef::as_ref);
-        // A hit stands even when something else could not be asked.
-        let mut trouble = None;
-        for affected in [&release].into_iter().chain(dependencies) {
-            match critical(facts, affected) {
-                Ok(Some(id)) => return Ok(hit(id, &release, affected)),
-                Ok(None) => {}
-                Err(why) => {
-                    trouble.get_or_insert(why);
-                }
-            }
-        }
-        let graph = graph?;
-        trouble.map_or(Ok(()), Err)?;
-        Ok(match graph {
-            Some(graph) if !graph.is_doubtful => {
-                let dependencies = counted(graph.dependencies.len(), "dependency");
-                Judgement::pass(format!(
-                    "OSV has no critical advisory or malware record for {release} or its {dependencies}."
-                ))
-            }
-            _ => Judgement::skip(format!(
-                "deps.dev has no whole dependency graph of {release}, and what is known has no critical advisory."
-            )),
-        })
+    case.each_release(|listed| match case.facts.resolved(listed)? {
+        Some(release) => of_release(case.facts, &release),
+        None => Ok(Judgement::skip(format!("{listed} resolves to no version."))),
     })
 }
 
-fn hit(id: &str, release: &Release, affected: &Release) -> Judgement {
-    let what = if id.starts_with("MAL-") {
+fn of_release(facts: &Facts, release: &Release) -> Checked {
+    let graph = facts.answer(Service::Depsdev, &facts.graphs, release);
+    let mut installed = vec![(release, Relation::Itself)];
+    if let Ok(Some(graph)) = graph {
+        installed.extend(
+            graph
+                .dependencies
+                .iter()
+                .map(|it| (&**it, Relation::Dependency)),
+        );
+        installed.extend(graph.bundled.iter().map(|it| (&**it, Relation::Bundled)));
+    }
+    // A hit stands even when something else could not be asked.
+    let mut trouble = None;
+    let mut namesake = None;
+    for &(affected, relation) in &installed {
+        match critical(facts, affected) {
+            // Malware is often published under the name of somebody's private package.
+            Ok(Some(id)) if relation == Relation::Bundled && is_malware(id) => {
+                namesake = Some(affected)
+            }
+            Ok(Some(id)) => return Ok(hit(id, release, affected, relation)),
+            Ok(None) => {}
+            Err(why) => trouble = trouble.or(Some(why)),
+        }
+    }
+    let is_whole = graph?.is_some_and(|graph| !graph.is_doubtful);
+    trouble.map_or(Ok(()), Err)?;
+    Ok(if let Some(namesake) = namesake {
+        Judgement::skip(format!(
+            "{release} bundles {namesake}, which may not be the public package of that name and its malware record."
+        ))
+    } else if is_whole {
+        let dependencies = counted(installed.len() - 1, "dependency");
+        Judgement::pass(format!(
+            "OSV has no critical advisory or malware record for {release} or its {dependencies}."
+        ))
+    } else {
+        Judgement::skip(format!(
+            "deps.dev has no whole dependency graph of {release}, and what is known has no critical advisory."
+        ))
+    })
+}
+
+fn is_malware(id: &str) -> bool {
+    id.starts_with("MAL-")
+}
+
+fn hit(id: &str, release: &Release, affected: &Release, relation: Relation) -> Judgement {
+    let what = if is_malware(id) {
         "The malware record"
     } else {
         "The critical advisory"
     };
-    let whom = if affected == release {
-        release.to_string()
-    } else {
-        format!("{affected}, a dependency of {release}")
+    let whom = match relation {
+        Relation::Itself => release.to_string(),
+        Relation::Dependency => format!("{affected}, a dependency of {release}"),
+        Relation::Bundled => format!("{affected}, of which {release} bundles a copy"),
     };
     Judgement::new(CheckResult::Fail, format!("{what} {id} concerns {whom}."))
         .at(format!("https://osv.dev/vulnerability/{id}"))
@@ -96,7 +124,7 @@ fn critical<'f>(facts: &'f Facts, release: &Release) -> Known<&'f str> {
     };
     let is_critical = |id: &String, record: &Known<&'f Advisory>| match record {
         Ok(Some(record)) if record.is_withdrawn => false,
-        _ if id.starts_with("MAL-") => true,
+        _ if is_malware(id) => true,
         Ok(Some(record)) => match label(id, record) {
             Some(label) => label == "CRITICAL",
             None => trouble.is_none() && record.score >= Some(CRITICAL_SCORE),
@@ -123,7 +151,7 @@ mod tests {
         });
         let graph = Graph {
             dependencies: vec![dependency.clone()],
-            is_doubtful: false,
+            ..Graph::default()
         };
         let advisory = Advisory {
             aliases: Vec::new(),

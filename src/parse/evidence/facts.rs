@@ -53,9 +53,11 @@ impl Document {
     }
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Graph {
     pub dependencies: Vec<Arc<Release>>,
+    /// The public packages of the same names as the copies that it bundles.
+    pub bundled: Vec<Arc<Release>>,
     /// deps.dev could not resolve all of it.
     pub is_doubtful: bool,
 }

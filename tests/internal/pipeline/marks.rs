@@ -124,3 +124,19 @@ async fn a_package_that_was_removed_or_taken_down_fails_its_server() {
         [Mark::Failed, Mark::Verified, Mark::Failed]
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_critical_advisory_on_a_bundled_copy_fails() {
+    let judged = Judged::of(vec![packaged("npm", "tides")], |asked| {
+        let key = json!({"system": "NPM", "name": "tides>1.0.0>old-parser", "version": "1.0.0"});
+        is_for(asked, "depsdev", ":dependencies")
+            .then(|| reply(json!({"nodes": [{"versionKey": key, "bundled": true}]})))?
+    })
+    .await;
+    assert_eq!(judged.results(CheckId::Advisories), [Fail]);
+    assert!(
+        judged
+            .evidence(CheckId::Advisories)
+            .contains("bundles a copy")
+    );
+}

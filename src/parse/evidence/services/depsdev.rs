@@ -98,28 +98,39 @@ pub fn default_version(reply: &Reply) -> Known<String> {
 pub fn graph(of: &Release, reply: &Reply, known: &mut HashSet<Arc<Release>>) -> Known<Graph> {
     read(reply, |found| {
         let mut graph = Graph {
-            dependencies: Vec::new(),
             is_doubtful: text(&found["error"]).is_some(),
+            ..Graph::default()
         };
         if each(&found["nodes"]).len() == 0 && !graph.is_doubtful {
             return None;
         }
         for node in each(&found["nodes"]) {
             graph.is_doubtful |= each(&node["errors"]).len() > 0;
-            match release_of(&node["versionKey"]) {
-                // A bundled copy, named like `a>1.2.3>b`, need not be the public package.
-                Some(release)
-                    if release == *of || node["bundled"] == true || release.name.contains('>') => {}
-                Some(release) if !release.version.is_empty() && !release.name.is_empty() => {
-                    let shared = known
-                        .get(&release)
-                        .cloned()
-                        .unwrap_or_else(|| Arc::new(release));
-                    known.insert(shared.clone());
-                    graph.dependencies.push(shared);
-                }
-                _ => graph.is_doubtful = true,
+            let release = release_of(&node["versionKey"]);
+            let Some(mut release) =
+                release.filter(|it| !it.version.is_empty() && !it.name.is_empty())
+            else {
+                graph.is_doubtful = true;
+                continue;
+            };
+            if release == *of {
+                continue;
             }
+            // A bundled copy of `b` is named like `a>1.2.3>b`.
+            let list = if let Some((_, name)) = release.name.rsplit_once('>') {
+                release.name = name.to_owned();
+                &mut graph.bundled
+            } else if node["bundled"] == true {
+                &mut graph.bundled
+            } else {
+                &mut graph.dependencies
+            };
+            let shared = known
+                .get(&release)
+                .cloned()
+                .unwrap_or_else(|| Arc::new(release));
+            known.insert(shared.clone());
+            list.push(shared);
         }
         graph.dependencies.shrink_to_fit();
         Some(graph)
