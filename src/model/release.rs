@@ -47,6 +47,7 @@ impl Ecosystem {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "Stored")]
 pub struct Release {
     pub ecosystem: Ecosystem,
     pub name: String,
@@ -54,12 +55,31 @@ pub struct Release {
     pub version: String,
 }
 
+/// A release in `raw/`, where an older census has its version as the listing spelled it.
+#[derive(Deserialize)]
+struct Stored {
+    ecosystem: Ecosystem,
+    name: String,
+    version: String,
+}
+
+impl From<Stored> for Release {
+    fn from(stored: Stored) -> Self {
+        Self::new(stored.ecosystem, &stored.name, &stored.version)
+    }
+}
+
 impl Release {
+    /// PyPI's `2.0.0-beta.7` is `2.0.0b7`.
     pub fn new(ecosystem: Ecosystem, name: &str, version: &str) -> Self {
+        let normalised = match ecosystem {
+            Ecosystem::Npm => None,
+            Ecosystem::Pypi => version.parse::<pep440_rs::Version>().ok(),
+        };
         Self {
             ecosystem,
             name: ecosystem.normalise(name),
-            version: version.to_owned(),
+            version: normalised.map_or_else(|| version.to_owned(), |it| it.to_string()),
         }
     }
 
@@ -91,10 +111,7 @@ impl Release {
     }
 
     pub fn at(&self, version: &str) -> Self {
-        Self {
-            version: version.to_owned(),
-            ..self.clone()
-        }
+        Self::new(self.ecosystem, &self.name, version)
     }
 
     /// A public page about it.

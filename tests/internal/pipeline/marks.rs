@@ -140,3 +140,19 @@ async fn a_critical_advisory_on_a_bundled_copy_fails() {
             .contains("bundles a copy")
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_pypi_version_is_asked_for_in_its_normal_spelling_and_is_not_its_own_dependency() {
+    let listed = entry("io.github.ann/tides", "-", "pypi:tides:2.0-beta.7");
+    let judged = Judged::of(vec![listed], |asked| {
+        let key = json!({"system": "PYPI", "name": "tides", "version": "2.0.0b7"});
+        is_for(asked, "depsdev", ":dependencies")
+            .then(|| reply(json!({"nodes": [{"versionKey": key, "relation": "SELF"}]})))?
+    })
+    .await;
+    assert!(
+        judged
+            .evidence(CheckId::Advisories)
+            .contains("tides 2.0b7 or its 0 dependencies")
+    );
+}

@@ -113,7 +113,7 @@ pub fn graph(of: &Release, reply: &Reply, known: &mut HashSet<Arc<Release>>) -> 
                 graph.is_doubtful = true;
                 continue;
             };
-            if release == *of {
+            if release == *of || node["relation"] == "SELF" {
                 continue;
             }
             // A bundled copy of `b` is named like `a>1.2.3>b`.
