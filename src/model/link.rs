@@ -57,7 +57,7 @@ impl Link {
             let path = path
                 .split("/-/")
                 .next()
-                .and_then(|path| path.split("/tree/").next())
+                .and_then(|path| pattern!("/(tree|releases|issues)(/|$)").split(path).next())
                 .unwrap_or_default();
             let path = path.trim_end_matches('/').trim_end_matches(".git");
             return (!path.is_empty()).then(|| Self::Elsewhere {

@@ -67,7 +67,13 @@ impl Plan {
     fn listed_repositories(&self) -> BTreeSet<&str> {
         self.subjects
             .iter()
-            .filter_map(|subject| subject.listed_repository.as_ref()?.github())
+            .filter_map(|subject| {
+                subject
+                    .listed_repository
+                    .as_ref()
+                    .or(subject.releasing_repository.as_ref())?
+                    .github()
+            })
             .collect()
     }
 

@@ -28,7 +28,11 @@ fn check(case: &Case) -> Checked {
             return Ok(Judgement::fail(evidence).fatal());
         }
         let release = release.at(&document.version);
-        let Some(named) = &document.repository else {
+        let listed_if_linked = document
+            .linked_repository
+            .as_ref()
+            .filter(|linked| Some(*linked) == case.subject.listed_repository.as_ref());
+        let Some(named) = document.repository.as_ref().or(listed_if_linked) else {
             return Ok(Judgement::skip(format!("{release} names no repository.")));
         };
         let Some(listed) = &case.subject.listed_repository else {

@@ -11,10 +11,7 @@ pub const CHECK: Definition = Definition {
 
 fn check(case: &Case) -> Checked {
     let Some(link) = case.repository()? else {
-        return Ok(match case.listing.packages.is_empty() {
-            true => Judgement::skip("It lists neither a repository nor a package."),
-            false => Judgement::fail("It has a package, and names no repository."),
-        });
+        return without_repository(case);
     };
     let Some(name) = link.github() else {
         return Ok(Judgement::skip(format!(
@@ -45,6 +42,28 @@ fn check(case: &Case) -> Checked {
             .at(link.url())
             .fatal(),
     )
+}
+
+/// Only a package whose metadata was read is known to name none.
+fn without_repository(case: &Case) -> Checked {
+    let packages = &case.listing.packages;
+    if packages.is_empty() {
+        return Ok(Judgement::skip(
+            "It lists neither a repository nor a package.",
+        ));
+    }
+    let mut are_all_read = case.subject.releases.len() == packages.len();
+    for release in &case.subject.releases {
+        are_all_read &=
+            case.facts.has_registry(release.ecosystem) || case.facts.document(release)?.is_some();
+    }
+    Ok(if are_all_read {
+        Judgement::fail("It has a package, and names no repository.")
+    } else {
+        Judgement::skip(
+            "The listing names no repository, and the metadata of its package was not read.",
+        )
+    })
 }
 
 #[cfg(test)]

@@ -37,7 +37,10 @@ pub struct Repository {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Document {
     pub version: String,
+    /// What it gives as its source.
     pub repository: Option<Link>,
+    /// Where its home page and other links lead. That may be another project's, so it is no ground for a mismatch.
+    pub linked_repository: Option<Link>,
     pub license: Option<String>,
     pub maintainers: Vec<String>,
     /// The e-mail addresses of its authors and maintainers.

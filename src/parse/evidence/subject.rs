@@ -10,6 +10,8 @@ use crate::parse::registry::catalog::Catalog;
 #[derive(Default)]
 pub struct Subject {
     pub listed_repository: Option<Link>,
+    /// The repository from whose releases a package is downloaded.
+    pub releasing_repository: Option<Link>,
     /// Its npm and PyPI packages, at their listed versions.
     pub releases: Vec<Release>,
 }
@@ -42,7 +44,13 @@ impl Subjects {
     }
 
     pub fn of(&self, listing: &Listing) -> Subject {
+        let mut downloads = listing
+            .packages
+            .iter()
+            .filter(|package| package.identifier.contains("://"));
         Subject {
+            releasing_repository: downloads
+                .find_map(|package| Link::on_a_forge(&package.identifier)),
             listed_repository: listing.repository_url.as_deref().and_then(Link::parse),
             releases: listing
                 .packages
@@ -54,19 +62,25 @@ impl Subjects {
 }
 
 impl Subject {
-    /// The listing's repository, else the first that a package names.
+    /// The listing's repository; else the first that a package gives as its source, was built from, or links to.
     pub fn repository<'s>(&'s self, facts: &'s Facts) -> Known<&'s Link> {
         if self.listed_repository.is_some() {
             return Ok(self.listed_repository.as_ref());
         }
+        let mut linked = None;
         for release in &self.releases {
-            if let Some(link) = facts
-                .document(release)?
-                .and_then(|document| document.repository.as_ref())
-            {
-                return Ok(Some(link));
+            let document = facts.document(release)?.filter(|it| !it.is_a_placeholder());
+            if let Some(source) = document.and_then(|it| it.repository.as_ref()) {
+                return Ok(Some(source));
+            }
+            linked = linked.or(document.and_then(|it| it.linked_repository.as_ref()));
+        }
+        for release in &self.releases {
+            let version = facts.depsdev_version(release)?;
+            if let Some(attested) = version.and_then(|it| it.attested_from.first()) {
+                return Ok(Some(attested));
             }
         }
-        Ok(None)
+        Ok(self.releasing_repository.as_ref().or(linked))
     }
 }

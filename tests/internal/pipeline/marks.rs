@@ -156,3 +156,46 @@ async fn a_pypi_version_is_asked_for_in_its_normal_spelling_and_is_not_its_own_d
             .contains("tides 2.0b7 or its 0 dependencies")
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_repository_counts_wherever_it_is_named_and_an_unread_package_lacks_none() {
+    let packages = [
+        "npm:attested",
+        "npm:homepage",
+        "pypi:label",
+        "mcpb:release",
+        "pypi:sponsor",
+        "nuget:unread",
+    ];
+    let mut listed = packages.map(|package| {
+        entry(
+            &format!("test.ann/{}", package.split_once(':').unwrap().1),
+            "-",
+            package,
+        )
+    });
+    listed[3]["server"]["packages"][0]["identifier"] =
+        "https://github.com/ann/a/releases/download/v1/a.mcpb".into();
+    let judged = Judged::of(listed.into(), |asked| {
+        let links =
+            |links: Value| reply(json!({"info": {"version": "1.0.0", "project_urls": links}}));
+        match asked.path.as_str() {
+            "/attested/1.0.0" => reply(json!({"version": "1.0.0"})),
+            "/homepage/1.0.0" => {
+                reply(json!({"version": "1.0.0", "homepage": "https://github.com/ann/b#readme"}))
+            }
+            "/pypi/label/1.0.0/json" => {
+                links(json!({"Changes": "https://github.com/ann/c/releases"}))
+            }
+            "/pypi/sponsor/1.0.0/json" => {
+                links(json!({"Funding": "https://github.com/sponsors/ann"}))
+            }
+            _ => None,
+        }
+    })
+    .await;
+    assert_eq!(
+        judged.results(CheckId::SourceRepository),
+        [Pass, Pass, Pass, Pass, Fail, Skip]
+    );
+}

@@ -61,6 +61,8 @@ pub fn version(found: &Value) -> Option<Document> {
     let source = each(&found["links"])
         .filter(|link| link["label"] == "SOURCE_REPO")
         .find_map(|link| Link::parse(link["url"].as_str()?));
+    let mut pages = each(&found["links"])
+        .filter(|link| link["label"] == "HOMEPAGE" || link["label"] == "ISSUE_TRACKER");
     let verified = each(&found["attestations"])
         .chain(each(&found["slsaProvenances"]))
         .filter(|it| it["verified"] == true);
@@ -76,6 +78,7 @@ pub fn version(found: &Value) -> Option<Document> {
         addresses: Box::default(),
         version: text(&found["versionKey"]["version"])?,
         repository: source,
+        linked_repository: pages.find_map(|link| Link::on_a_forge(link["url"].as_str()?)),
         license: (!licenses.is_empty()).then(|| licenses.join(" AND ")),
         maintainers: Vec::new(),
         attested_from,

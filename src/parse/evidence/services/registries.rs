@@ -8,18 +8,7 @@ use crate::model::release::Ecosystem;
 use crate::model::reply::Reply;
 use crate::parse::evidence::facts::{Document, Known};
 use crate::text::json::{each, text};
-
-/// PyPI's labels are free text. These name the source, once punctuation and case are dropped.
-const SOURCE_LABELS: [&str; 6] = [
-    "source",
-    "repository",
-    "sourcecode",
-    "github",
-    "code",
-    "repo",
-];
-/// These lead to the project's own repository when they lead to a forge at all.
-const OWN_LABELS: [&str; 5] = ["homepage", "home", "issues", "bugtracker", "issuetracker"];
+use crate::text::pattern;
 
 pub fn document(ecosystem: Ecosystem, reply: &Reply) -> Known<Box<Document>> {
     let parse = match ecosystem {
@@ -55,7 +44,12 @@ fn npm(found: &Value) -> Option<Document> {
             .or_else(|| text(&value[key]))
             .or_else(|| text(&value[0][key]))
     };
+    let pages = [text(&found["homepage"]), text_or(&found["bugs"], "url")];
     Some(Document {
+        linked_repository: pages
+            .iter()
+            .flatten()
+            .find_map(|page| Link::on_a_forge(page)),
         version: text(&found["version"])?,
         repository: text_or(&found["repository"], "url").and_then(|link| Link::parse(&link)),
         license: text_or(&found["license"], "type").or_else(|| text_or(&found["licenses"], "type")),
@@ -70,29 +64,12 @@ fn npm(found: &Value) -> Option<Document> {
 fn pypi(found: &Value) -> Option<Document> {
     let info = &found["info"];
     let ownership = &found["ownership"];
-    let labelled = |wanted: &str| {
-        let mut links = info["project_urls"].as_object()?.iter();
-        links
-            .find(|(label, _)| {
-                label
-                    .to_lowercase()
-                    .replace(|c: char| !c.is_alphanumeric(), "")
-                    == wanted
-            })?
-            .1
-            .as_str()
-    };
-    let source = SOURCE_LABELS
-        .iter()
-        .find_map(|label| Link::parse(labelled(label)?));
-    let mut others = info["home_page"]
-        .as_str()
-        .into_iter()
-        .chain(OWN_LABELS.iter().filter_map(|label| labelled(label)));
+    let links = labelled_links(info);
     let users = each(&ownership["roles"]).filter_map(|role| text(&role["user"]));
     Some(Document {
         version: text(&info["version"])?,
-        repository: source.or_else(|| others.find_map(Link::on_a_forge)),
+        repository: source_among(&links),
+        linked_repository: sole_repository_among(&links),
         // `license` often holds the whole text.
         license: text(&info["license_expression"])
             .or_else(|| text(&info["license"]).filter(|license| license.len() <= 100)),
@@ -102,4 +79,51 @@ fn pypi(found: &Value) -> Option<Document> {
         addresses: addresses_in(&[&info["maintainer_email"], &info["author_email"]]),
         attested_from: Vec::new(),
     })
+}
+
+/// Each URL with its label, which is free text: here in lower case, and without punctuation.
+fn labelled_links(info: &Value) -> Vec<(String, &str)> {
+    let labelled = info["project_urls"].as_object().into_iter().flatten();
+    let plain = |label: &str| {
+        label
+            .to_lowercase()
+            .replace(|it: char| !it.is_alphanumeric(), "")
+    };
+    let mut links: Vec<_> = labelled
+        .filter_map(|(label, url)| Some((plain(label), url.as_str()?)))
+        .collect();
+    for key in ["home_page", "download_url"] {
+        links.extend(info[key].as_str().map(|url| (plain(key), url)));
+    }
+    links
+}
+
+fn source_among(links: &[(String, &str)]) -> Option<Link> {
+    let labelled = |labels: &'static regex::Regex| {
+        links
+            .iter()
+            .filter(|(label, _)| labels.is_match(label))
+            .map(|(_, url)| *url)
+    };
+    let mut sources = labelled(pattern!(
+        "^(github|git)?(source|sources|sourcecode|code|repo|repository)$|^github$"
+    ));
+    let mut home_pages = labelled(pattern!("^home(page)?$"));
+    let mut trackers = labelled(pattern!("^(issues|bugtracker|issuetracker)$"));
+    sources
+        .find_map(Link::parse)
+        .or_else(|| home_pages.find_map(Link::on_a_forge))
+        .or_else(|| trackers.find_map(Link::on_a_forge))
+}
+
+/// The repository into which all the links to a forge lead, but for those that are plainly to another project.
+fn sole_repository_among(links: &[(String, &str)]) -> Option<Link> {
+    let is_of_another =
+        pattern!("upstream|fork|original|basedon|protocol|spec|sdk|fund|sponsor|donat");
+    let own = links
+        .iter()
+        .filter(|(label, _)| !is_of_another.is_match(label));
+    let mut repositories = own.filter_map(|(_, url)| Link::on_a_forge(url));
+    let first = repositories.next()?;
+    repositories.all(|other| other == first).then_some(first)
 }
