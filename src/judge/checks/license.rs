@@ -1,7 +1,7 @@
 use spdx::{Expression, ParseMode};
 
 use super::case::{NO_READABLE_REPOSITORY, github_page};
-use super::judgement::{Checked, worst};
+use super::judgement::Checked;
 use super::{Case, Definition, Judgement};
 
 pub const CHECK: Definition = Definition {
@@ -15,33 +15,37 @@ fn check(case: &Case) -> Checked {
     let Some((_, repository)) = case.readable_repository()? else {
         return Ok(Judgement::skip(NO_READABLE_REPOSITORY));
     };
-    let Some(license) = &repository.license else {
-        return Ok(
-            Judgement::fail("GitHub finds no licence in the repository.")
-                .at(github_page(repository)),
-        );
-    };
-    if let Some(judgement) = judge("The repository's licence", license) {
-        return Ok(judgement.at(github_page(repository)));
+    let page = github_page(repository);
+    if let Some(judgement) = repository
+        .license
+        .as_ref()
+        .and_then(|it| judge("The repository's licence", it))
+    {
+        return Ok(judgement.at(page));
     }
-    let unknown = "GitHub cannot identify the licence, and no package gives an SPDX expression.";
-    let by_package = case.subject.releases.iter().map(|release| {
-        let license = case
-            .facts
-            .document(release)?
-            .and_then(|document| document.license.as_deref());
-        let judgement = license.and_then(|license| {
-            judge(
-                &format!("GitHub cannot identify the licence; that of {release}"),
-                license,
-            )
-        });
-        Ok(judgement.map_or_else(
-            || Judgement::skip(unknown),
-            |judgement| judgement.at(release.page()),
-        ))
-    });
-    worst(by_package, unknown)
+    // GitHub looks only at the root, so a monorepo's licence may be in its packages alone.
+    let (github_says, without_package) = if repository.license.is_some() {
+        let says = "GitHub cannot identify the licence";
+        (
+            says,
+            Judgement::skip(format!("{says}, and no package gives an SPDX expression.")),
+        )
+    } else {
+        let says = "GitHub finds no licence in the repository";
+        (says, Judgement::fail(format!("{says}.")).at(page))
+    };
+    if case.subject.releases.is_empty() {
+        return Ok(without_package);
+    }
+    case.each_release(|release| {
+        let document = case.facts.document(release)?;
+        let Some(license) = document.and_then(|it| it.license.as_deref()) else {
+            return Ok(without_package.clone());
+        };
+        let subject = format!("{github_says}; that of {release}");
+        Ok(judge(&subject, license)
+            .unwrap_or_else(|| Judgement::skip(format!("{subject} is no SPDX expression."))))
+    })
 }
 
 fn judge(subject: &str, license: &str) -> Option<Judgement> {
@@ -59,6 +63,7 @@ fn is_osi_approved(license: &str) -> Option<bool> {
         "NOASSERTION" => return None,
         // npm's word for "all rights reserved".
         "UNLICENSED" => return Some(false),
+        classifier if classifier.starts_with("License :: OSI Approved") => return Some(true),
         _ => {}
     }
     let by_id = spdx::license_id(license).map(|id| id.is_osi_approved());

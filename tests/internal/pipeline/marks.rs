@@ -199,3 +199,21 @@ async fn a_repository_counts_wherever_it_is_named_and_an_unread_package_lacks_no
         [Pass, Pass, Pass, Pass, Fail, Skip]
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_package_speaks_where_github_finds_no_licence() {
+    let listed = vec![
+        packaged("npm", "bare"),
+        packaged("pypi", "classified"),
+        packaged("npm", "mit"),
+        packaged("npm", "own"),
+    ];
+    let judged = Judged::of(listed, |asked| match asked.path.as_str() {
+        "/mit/1.0.0" => reply(json!({"version": "1.0.0", "license": "MIT"})),
+        "/own/1.0.0" => reply(json!({"version": "1.0.0", "license": "SEE LICENSE IN TERMS.md"})),
+        "/pypi/classified/1.0.0/json" => reply(json!({"info": {"version": "1.0.0", "classifiers": ["License :: OSI Approved :: MIT License"]}})),
+        _ => repositories(asked, |repository| repository["licenseInfo"] = Value::Null),
+    })
+    .await;
+    assert_eq!(judged.results(CheckId::License), [Fail, Pass, Pass, Skip]);
+}

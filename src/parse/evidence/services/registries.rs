@@ -70,9 +70,7 @@ fn pypi(found: &Value) -> Option<Document> {
         version: text(&info["version"])?,
         repository: source_among(&links),
         linked_repository: sole_repository_among(&links),
-        // `license` often holds the whole text.
-        license: text(&info["license_expression"])
-            .or_else(|| text(&info["license"]).filter(|license| license.len() <= 100)),
+        license: pypi_license(info),
         maintainers: users
             .chain(text(&ownership["organization"]).map(|name| format!("organization {name}")))
             .collect(),
@@ -126,4 +124,17 @@ fn sole_repository_among(links: &[(String, &str)]) -> Option<Link> {
     let mut repositories = own.filter_map(|(_, url)| Link::on_a_forge(url));
     let first = repositories.next()?;
     repositories.all(|other| other == first).then_some(first)
+}
+
+/// `license` is free text, and often the whole licence. A classifier says more than that, and less than an id.
+fn pypi_license(info: &Value) -> Option<String> {
+    let written = text(&info["license"]).filter(|license| license != "UNKNOWN");
+    let id = written
+        .clone()
+        .filter(|license| spdx::license_id(license).is_some());
+    let mut classifiers = each(&info["classifiers"]).filter_map(text);
+    text(&info["license_expression"])
+        .or(id)
+        .or_else(|| classifiers.find(|it| it.starts_with("License :: OSI Approved")))
+        .or(written.map(|license| crate::text::shorten(&license, 100)))
 }
