@@ -296,6 +296,15 @@ impl Plan {
                 }
             }
         }
+        for popular in Ecosystem::BOTH
+            .into_iter()
+            .flat_map(|it| self.neighbours(it, facts))
+        {
+            let document = facts.document(popular).ok().flatten();
+            if let Some(name) = document.and_then(|it| it.repository.as_ref()?.github()) {
+                names.entry(name).or_insert(Purpose::Compared);
+            }
+        }
         names
     }
 }

@@ -62,14 +62,19 @@ pub fn mistakable_for<'f>(
         let Some(theirs) = facts.document(&Release::new(release.ecosystem, name, "latest"))? else {
             continue;
         };
-        if !shares_owner(facts.document(release)?, subject, theirs) {
+        if !shares_owner(facts, facts.document(release)?, subject, theirs) {
             return Ok(Some(name));
         }
     }
     Ok(None)
 }
 
-fn shares_owner(ours: Option<&Document>, subject: &Subject, theirs: &Document) -> bool {
+fn shares_owner(
+    facts: &Facts,
+    ours: Option<&Document>,
+    subject: &Subject,
+    theirs: &Document,
+) -> bool {
     let mut our_links = ours
         .and_then(|document| document.repository.as_ref())
         .into_iter()
@@ -78,10 +83,12 @@ fn shares_owner(ours: Option<&Document>, subject: &Subject, theirs: &Document) -
         ours.maintainers
             .iter()
             .any(|maintainer| theirs.maintainers.contains(maintainer))
-    }) || theirs
-        .repository
-        .as_ref()
-        .is_some_and(|their_link| our_links.any(|link| link.owner() == their_link.owner()))
+    }) || theirs.repository.as_ref().is_some_and(|their_link| {
+        our_links.any(|link| {
+            link.owner() == their_link.owner()
+                || facts.present_owner(link) == facts.present_owner(their_link)
+        })
+    })
 }
 
 #[cfg(test)]

@@ -4,7 +4,6 @@ use strum::VariantArray;
 
 use super::{Case, CheckId, CheckResult, Judgement};
 use crate::model::label::label;
-use crate::model::link::Link;
 
 const PASSING_SCORE: f64 = 80.0;
 pub const ENOUGH_EVIDENCE: usize = 60;
@@ -170,7 +169,7 @@ impl Results {
         if self.has_passed(CheckId::Provenance) {
             return Some(RepositoryTie::Attested);
         }
-        let owner = present_owner(case, link);
+        let owner = link.github().map(|_| case.facts.present_owner(link).1);
         let is_own = owner.is_some() && owner == case.listing.github_account();
         Some(if is_own {
             RepositoryTie::NamespaceOwner
@@ -200,21 +199,12 @@ fn names(checks: &[CheckId]) -> String {
         .join(", ")
 }
 
-/// The GitHub account that has the repository now, after any transfer.
-fn present_owner(case: &Case, link: &Link) -> Option<String> {
-    let linked = link.github()?;
-    let name = match case.facts.repository(linked) {
-        Ok(Some(repository)) => &repository.name,
-        _ => linked,
-    };
-    name.split('/').next().map(str::to_lowercase)
-}
-
 #[cfg(test)]
 mod tests {
     use super::CheckId::*;
     use super::*;
     use crate::internal::fixture::Fixture;
+    use crate::model::link::Link;
 
     /// Every check passes but those named.
     fn mark_with(exceptions: &[(&[CheckId], Judgement)]) -> (Mark, String) {

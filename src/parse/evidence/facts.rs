@@ -356,6 +356,14 @@ impl Facts {
         self.answer(Service::Github, &self.repositories, name)
     }
 
+    /// The host and account that have a repository now, after any transfer. Without an answer they are as linked.
+    pub fn present_owner<'l>(&self, link: &'l Link) -> (&'l str, String) {
+        let (host, linked) = link.owner();
+        let repository = link.github().and_then(|name| self.repository(name).ok()?);
+        let present = repository.and_then(|it| it.name.split('/').next());
+        (host, present.unwrap_or(linked).to_lowercase())
+    }
+
     /// The repository, if the public can read it and it is not empty.
     pub fn readable(&self, name: &str) -> Known<&Repository> {
         let Some(repository) = self

@@ -217,3 +217,23 @@ async fn the_package_speaks_where_github_finds_no_licence() {
     .await;
     assert_eq!(judged.results(CheckId::License), [Fail, Pass, Pass, Skip]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_sibling_of_a_package_that_names_its_former_owner_is_no_look_alike() {
+    let listed = vec![
+        packaged("npm", "fastwebs"),
+        entry("io.github.bo/squat", "-", "npm:fastwebb"),
+    ];
+    let judged = Judged::of(listed, |asked| {
+        if is_for(asked, "npm", "fastweb/latest") {
+            return reply(json!({"version": "2.0.0", "repository": "founder/web"}));
+        }
+        repositories(asked, |repository| {
+            if repository["nameWithOwner"] == "founder/web" {
+                repository["nameWithOwner"] = "Ann/web".into();
+            }
+        })
+    })
+    .await;
+    assert_eq!(judged.results(CheckId::PackageName), [Pass, Fail]);
+}
