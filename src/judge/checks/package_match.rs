@@ -1,6 +1,8 @@
 use super::case::Sameness;
 use super::judgement::Checked;
 use super::{Case, Definition, Judgement};
+use crate::model::release::Release;
+use crate::parse::evidence::facts::Document;
 
 pub const CHECK: Definition = Definition {
     weight: 5,
@@ -28,27 +30,35 @@ fn check(case: &Case) -> Checked {
             return Ok(Judgement::fail(evidence).fatal());
         }
         let release = release.at(&document.version);
-        let listed_if_linked = document
-            .linked_repository
-            .as_ref()
-            .filter(|linked| Some(*linked) == case.subject.listed_repository.as_ref());
-        let Some(named) = document.repository.as_ref().or(listed_if_linked) else {
-            return Ok(Judgement::skip(format!("{release} names no repository.")));
-        };
-        let Some(listed) = &case.subject.listed_repository else {
-            return Ok(Judgement::skip("The listing names no repository."));
-        };
-        Ok(match case.compare(listed, named)? {
-            Sameness::Same => {
-                Judgement::pass(format!("{release} names the listed repository, {listed}."))
-            }
-            Sameness::Different => Judgement::fail(format!(
-                "{release} names {named}, and the listing names {listed}."
-            )),
-            Sameness::CannotTell => Judgement::skip(format!(
-                "Whether {named} is {listed} under another name cannot be told."
-            )),
-        })
+        let mut judgement = compare_repositories(case, &release, document)?;
+        if let Some(withdrawal) = document.withdrawal {
+            judgement.evidence += &format!(" This version is {withdrawal}.");
+        }
+        Ok(judgement)
+    })
+}
+
+fn compare_repositories(case: &Case, release: &Release, document: &Document) -> Checked {
+    let listed_if_linked = document
+        .linked_repository
+        .as_ref()
+        .filter(|linked| Some(*linked) == case.subject.listed_repository.as_ref());
+    let Some(named) = document.repository.as_ref().or(listed_if_linked) else {
+        return Ok(Judgement::skip(format!("{release} names no repository.")));
+    };
+    let Some(listed) = &case.subject.listed_repository else {
+        return Ok(Judgement::skip("The listing names no repository."));
+    };
+    Ok(match case.compare(listed, named)? {
+        Sameness::Same => {
+            Judgement::pass(format!("{release} names the listed repository, {listed}."))
+        }
+        Sameness::Different => Judgement::fail(format!(
+            "{release} names {named}, and the listing names {listed}."
+        )),
+        Sameness::CannotTell => Judgement::skip(format!(
+            "Whether {named} is {listed} under another name cannot be told."
+        )),
     })
 }
 

@@ -42,11 +42,20 @@ pub struct Document {
     /// Where its home page and other links lead. That may be another project's, so it is no ground for a mismatch.
     pub linked_repository: Option<Link>,
     pub license: Option<String>,
+    pub withdrawal: Option<Withdrawal>,
     pub maintainers: Vec<String>,
     /// The e-mail addresses of its authors and maintainers.
     pub addresses: Box<[String]>,
     /// The repositories that verified attestations name. Only deps.dev fills this.
     pub attested_from: Vec<Link>,
+}
+
+/// Its publisher advises against it. It can still be installed.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Withdrawal {
+    Deprecated,
+    Yanked,
 }
 
 impl Document {

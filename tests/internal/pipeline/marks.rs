@@ -237,3 +237,23 @@ async fn a_sibling_of_a_package_that_names_its_former_owner_is_no_look_alike() {
     .await;
     assert_eq!(judged.results(CheckId::PackageName), [Pass, Fail]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_version_that_is_deprecated_or_yanked_is_said_to_be() {
+    let judged = Judged::of(
+        vec![packaged("npm", "a"), packaged("pypi", "b")],
+        |asked| match asked.host.as_str() {
+            "npm.test" => reply(json!({"version": "1.0.0", "deprecated": "Use another."})),
+            "pypi.test" => reply(json!({"info": {"version": "1.0.0", "yanked": true}})),
+            _ => None,
+        },
+    )
+    .await;
+    for (check, word) in judged
+        .checks(CheckId::PackageMatch)
+        .into_iter()
+        .zip(["is deprecated", "is yanked"])
+    {
+        assert!(check.evidence.unwrap().contains(word));
+    }
+}

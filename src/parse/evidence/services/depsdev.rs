@@ -10,7 +10,7 @@ use crate::model::evidence::Question;
 use crate::model::link::Link;
 use crate::model::release::Release;
 use crate::model::reply::Reply;
-use crate::parse::evidence::facts::{Document, Facts, Folded, Graph, Known};
+use crate::parse::evidence::facts::{Document, Facts, Folded, Graph, Known, Withdrawal};
 use crate::text::json::{each, text};
 
 fn release_of(key: &Value) -> Option<Release> {
@@ -80,6 +80,7 @@ pub fn version(found: &Value) -> Option<Document> {
         repository: source,
         linked_repository: pages.find_map(|link| Link::on_a_forge(link["url"].as_str()?)),
         license: (!licenses.is_empty()).then(|| licenses.join(" AND ")),
+        withdrawal: (found["isDeprecated"] == true).then_some(Withdrawal::Deprecated),
         maintainers: Vec::new(),
         attested_from,
     })

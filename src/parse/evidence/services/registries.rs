@@ -6,7 +6,7 @@ use super::read;
 use crate::model::link::Link;
 use crate::model::release::Ecosystem;
 use crate::model::reply::Reply;
-use crate::parse::evidence::facts::{Document, Known};
+use crate::parse::evidence::facts::{Document, Known, Withdrawal};
 use crate::text::json::{each, text};
 use crate::text::pattern;
 
@@ -44,6 +44,7 @@ fn npm(found: &Value) -> Option<Document> {
             .or_else(|| text(&value[key]))
             .or_else(|| text(&value[0][key]))
     };
+    let is_deprecated = text(&found["deprecated"]).is_some() || found["deprecated"] == true;
     let pages = [text(&found["homepage"]), text_or(&found["bugs"], "url")];
     Some(Document {
         linked_repository: pages
@@ -51,6 +52,7 @@ fn npm(found: &Value) -> Option<Document> {
             .flatten()
             .find_map(|page| Link::on_a_forge(page)),
         version: text(&found["version"])?,
+        withdrawal: is_deprecated.then_some(Withdrawal::Deprecated),
         repository: text_or(&found["repository"], "url").and_then(|link| Link::parse(&link)),
         license: text_or(&found["license"], "type").or_else(|| text_or(&found["licenses"], "type")),
         maintainers: each(&found["maintainers"])
@@ -68,6 +70,7 @@ fn pypi(found: &Value) -> Option<Document> {
     let users = each(&ownership["roles"]).filter_map(|role| text(&role["user"]));
     Some(Document {
         version: text(&info["version"])?,
+        withdrawal: (info["yanked"] == true).then_some(Withdrawal::Yanked),
         repository: source_among(&links),
         linked_repository: sole_repository_among(&links),
         license: pypi_license(info),
