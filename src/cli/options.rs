@@ -280,10 +280,10 @@ pub struct ServiceOptions {
     /// OpenSSF Scorecard's API
     #[arg(long, env = "MCP_CENSUS_SCORECARD_URL", value_name = "URL", default_value = evidence::SCORECARD_URL, value_parser = values::web_url)]
     scorecard_url: Url,
-    /// The npm registry [default: the one that most listings name]
+    /// The npm registry [default: the one that the listings name]
     #[arg(long, env = "MCP_CENSUS_NPM_URL", value_name = "URL", value_parser = values::web_url)]
     npm_url: Option<Url>,
-    /// PyPI [default: the one that most listings name]
+    /// PyPI [default: the one that the listings name]
     #[arg(long, env = "MCP_CENSUS_PYPI_URL", value_name = "URL", value_parser = values::web_url)]
     pypi_url: Option<Url>,
     /// The list of popular npm packages

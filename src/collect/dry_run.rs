@@ -52,6 +52,7 @@ pub async fn plan(job: Job) -> Result<Vec<String>> {
     let evidence = job.evidence.map(|settings| {
         let mut duration = plan_evidence(&catalog, &settings, &mut lines);
         if settings.read_packages {
+            packages::warn_without_registry(&catalog, &settings);
             let [releases, _opted_out] = packages::releases_of(&catalog, &net.settings.opt_out);
             let listed = releases.len();
             let (archives, bytes) = packages::estimate(releases, &census);

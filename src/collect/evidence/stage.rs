@@ -43,7 +43,7 @@ impl Settings {
         if let Some(url) = chosen {
             return Some(BaseUrl::ChosenByUser(url.clone()));
         }
-        let commonest = catalog.commonest_base_url(&ecosystem.to_string())?;
+        let commonest = catalog.package_registries.public(ecosystem)?;
         Url::parse(commonest.trim_end_matches("/simple"))
             .ok()
             .map(BaseUrl::FromListings)

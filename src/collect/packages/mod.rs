@@ -16,9 +16,10 @@ use self::plan::Archive;
 pub use self::plan::{estimate, releases_of};
 use super::evidence;
 use crate::model::package::ArchiveStatus;
+use crate::model::release::Ecosystem;
 use crate::net::Net;
 use crate::parse::registry::catalog::Catalog;
-use crate::process::progress::Meter;
+use crate::process::progress::{self, Meter};
 use crate::store::{Census, Log};
 
 /// Enough to keep up with the pace. The network's budget of memory lets only two of them be large.
@@ -33,6 +34,7 @@ pub async fn collect(
     catalog: &Catalog,
     settings: &evidence::Settings,
 ) -> Result<Option<String>> {
+    warn_without_registry(catalog, settings);
     let mut open = plan::open(net, census, catalog, &|record| net.keep(log, record))?;
     let meter = Meter::new("packages");
     meter.expect(open.len());
@@ -56,4 +58,23 @@ pub async fn collect(
         }
     }
     Ok(downloader.outage())
+}
+
+/// Only a package's registry says where its archive is.
+pub fn warn_without_registry(catalog: &Catalog, settings: &evidence::Settings) {
+    for ecosystem in Ecosystem::BOTH {
+        let mut packages = catalog.listed().flat_map(|listing| &listing.packages);
+        let is_listed = packages.any(|package| {
+            package
+                .registry_type
+                .as_ref()
+                .and_then(|it| it.parse().ok())
+                == Some(ecosystem)
+        });
+        if is_listed && settings.registry(ecosystem, catalog).is_none() {
+            progress::warn(format!(
+                "too few listings name the registry of their {ecosystem} packages, so those cannot be read; give --{ecosystem}-url"
+            ));
+        }
+    }
 }

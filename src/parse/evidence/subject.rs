@@ -29,7 +29,7 @@ impl Subjects {
     pub fn new(catalog: &Catalog) -> Self {
         Self {
             public_sites: Ecosystem::BOTH
-                .map(|ecosystem| site_of(catalog.commonest_base_url(&ecosystem.to_string())?)),
+                .map(|ecosystem| site_of(catalog.package_registries.public(ecosystem)?)),
         }
     }
 

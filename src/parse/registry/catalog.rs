@@ -2,10 +2,11 @@
 
 use std::borrow::Borrow;
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 
+use super::package_registries::PackageRegistries;
 use crate::model::listing::Listing;
 use crate::model::registry::Page;
 use crate::store::manifest::Selection;
@@ -19,8 +20,8 @@ pub struct Catalog {
     listings: BTreeSet<ByName>,
     /// The name and URLs of each entry that is not among them. It can still opt a URL out.
     passed_over: HashSet<(String, Vec<String>)>,
-    /// How often each registry type names each base URL, among all listings.
-    base_urls: HashMap<(String, String), usize>,
+    /// Among all listings, selected or not.
+    pub package_registries: PackageRegistries,
     cursors: HashSet<String>,
     pub next_cursor: Option<String>,
     pub is_complete: bool,
@@ -92,19 +93,7 @@ impl Catalog {
     }
 
     fn add(&mut self, listing: Listing, found: &mut impl FnMut(&Listing)) {
-        for package in &listing.packages {
-            if let (Some(registry_type), Some(base_url)) =
-                (&package.registry_type, &package.base_url)
-            {
-                *self
-                    .base_urls
-                    .entry((
-                        registry_type.to_lowercase(),
-                        base_url.trim_end_matches('/').into(),
-                    ))
-                    .or_default() += 1;
-            }
-        }
+        self.package_registries.count(&listing);
         let is_wanted = match self.listings.get(listing.name.as_str()) {
             Some(ByName(known)) => listing.outranks(known),
             None => {
@@ -169,16 +158,6 @@ impl Catalog {
             }
         }
         endpoints
-    }
-
-    pub fn commonest_base_url(&self, registry_type: &str) -> Option<&str> {
-        let candidates = self
-            .base_urls
-            .iter()
-            .filter(|((of_type, _), _)| of_type == registry_type);
-        candidates
-            .max_by_key(|((_, url), count)| (**count, url))
-            .map(|((_, url), _)| url.as_str())
     }
 
     /// The names of `--only` that the registry does not list.

@@ -3,3 +3,4 @@
 pub mod catalog;
 pub mod dump;
 mod entry;
+pub mod package_registries;

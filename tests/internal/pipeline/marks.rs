@@ -257,3 +257,12 @@ async fn a_version_that_is_deprecated_or_yanked_is_said_to_be() {
         assert!(check.evidence.unwrap().contains(word));
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_registry_of_one_publisher_is_not_taken_for_everyones() {
+    let mut listed = vec![packaged("npm", "in-house"), packaged("npm", "public")];
+    listed[1]["server"]["packages"][0]["registryBaseUrl"].take();
+    let judged = Judged::of(listed, |_| None).await;
+    assert_eq!(judged.rig.heard_by("npm.test").len(), 0);
+    assert_eq!(judged.results(CheckId::Advisories), [Skip, Pass]);
+}
