@@ -12,7 +12,7 @@ use crate::judge::credential::owner::Operator;
 use crate::judge::lists::ListStatus;
 use crate::judge::located::Located;
 use crate::judge::observation::{Observation, Session};
-use crate::judge::outcome::auth_by_first_reply;
+use crate::judge::outcome::{OurLimit, auth_by_first_reply};
 use crate::judge::server::{Opened, Server, TextFinding};
 use crate::judge::tool::SchemaStatus;
 use crate::model::attempt::Attempt;
@@ -132,6 +132,7 @@ impl Rows {
             .as_ref()
             .map(|oauth| oauth_row(&endpoint.url, oauth));
         self.probed.seen.outcome = Some(observation.outcome);
+        self.probed.seen.our_limit = OurLimit::of(observation.deciding, observation.outcome);
         self.probed.auth = observation.auth;
     }
 

@@ -187,7 +187,13 @@ pub fn trouble_of(exchange: &Exchange) -> String {
             )
         }
         _ if exchange.reply.is_success() && exchange.carrier().failure.is_none() => {
-            "no usable JSON-RPC answer".into()
+            match exchange.reply.undecoded_encoding() {
+                Some(encoding) => format!(
+                    "its reply has the content encoding {}, which we did not ask for",
+                    shorten(encoding, 40)
+                ),
+                None => "no usable JSON-RPC answer".into(),
+            }
         }
         _ => exchange.carrier().trouble(),
     }

@@ -63,6 +63,44 @@ label! {
     }
 }
 
+/// Why we got no answer from an endpoint that may serve other clients.
+#[derive(Clone, Copy)]
+pub enum OurLimit {
+    Cipher,
+    Encoding,
+    StreamOrigin,
+}
+
+impl OurLimit {
+    pub fn of(deciding: &Exchange, outcome: Outcome) -> Option<Self> {
+        let reply = deciding.carrier();
+        match (outcome, reply.cause()) {
+            (_, Some(Cause::NoCommonCipher)) => Some(Self::Cipher),
+            (Outcome::SkippedAddress, _) if deciding.step == Step::InitializeOnStream => {
+                Some(Self::StreamOrigin)
+            }
+            (Outcome::NotMcp, _) if deciding.reply.undecoded_encoding().is_some() => {
+                Some(Self::Encoding)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn sentence(self) -> &'static str {
+        match self {
+            Self::Cipher => {
+                "We have no TLS cipher in common with the endpoint, which other clients may have."
+            }
+            Self::Encoding => {
+                "The endpoint answered in a content encoding that we did not ask for, and do not read."
+            }
+            Self::StreamOrigin => {
+                "The endpoint opened a stream that sends its messages to another origin, which we do not follow."
+            }
+        }
+    }
+}
+
 impl Outcome {
     pub fn of(attempt: &Attempt) -> Self {
         attempt.deciding().map_or(Self::SkippedAddress, |deciding| {
@@ -125,6 +163,7 @@ impl Outcome {
             Cause::CertificateExpired
             | Cause::CertificateName
             | Cause::CertificateIssuer
+            | Cause::NoCommonCipher
             | Cause::Tls => Self::TlsError,
             Cause::Timeout => Self::Timeout,
             Cause::TooLarge => Self::TooLarge,

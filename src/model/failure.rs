@@ -34,6 +34,8 @@ label! {
         CertificateName,
         /// The certificate's issuer is unknown, or an intermediate is missing.
         CertificateIssuer,
+        /// The server took none of the ciphers that we offer. An older client may get through.
+        NoCommonCipher,
         /// Any other TLS failure.
         Tls,
         /// The deadline passed.

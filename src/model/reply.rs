@@ -97,6 +97,12 @@ impl Reply {
         self.headers_named(name).next()
     }
 
+    /// The header is gone from a reply that was decoded.
+    pub fn undecoded_encoding(&self) -> Option<&str> {
+        self.header("content-encoding")
+            .filter(|encoding| !encoding.eq_ignore_ascii_case("identity"))
+    }
+
     /// About how many bytes it holds.
     pub fn size(&self) -> usize {
         self.body.size()

@@ -51,7 +51,11 @@ fn specific_cause(error: &(dyn Error + 'static)) -> Option<Cause> {
     use rustls::CertificateError as Certificate;
     if let Some(error) = error.downcast_ref::<rustls::Error>() {
         let rustls::Error::InvalidCertificate(certificate) = error else {
-            return Some(Cause::Tls);
+            return Some(if lacks_common_cipher(error) {
+                Cause::NoCommonCipher
+            } else {
+                Cause::Tls
+            });
         };
         return Some(match certificate {
             Certificate::Expired | Certificate::ExpiredContext { .. } => Cause::CertificateExpired,
@@ -79,4 +83,13 @@ fn specific_cause(error: &(dyn Error + 'static)) -> Option<Cause> {
         error if error.kind() == io::ErrorKind::InvalidData => Some(Cause::BadHttp),
         _ => None,
     }
+}
+
+fn lacks_common_cipher(error: &rustls::Error) -> bool {
+    use rustls::AlertDescription::{HandshakeFailure, InsufficientSecurity};
+    matches!(
+        error,
+        rustls::Error::AlertReceived(HandshakeFailure | InsufficientSecurity)
+            | rustls::Error::PeerIncompatible(_)
+    )
 }

@@ -66,7 +66,7 @@ impl Fixture {
             Seen {
                 outcome: Some(outcome),
                 tools: 2,
-                unmarked: Vec::new(),
+                ..Seen::default()
             },
         )];
     }

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 
 use super::judgement::{Checked, Judgement, worst};
-use crate::judge::outcome::Outcome;
+use crate::judge::outcome::{OurLimit, Outcome};
 use crate::model::accusation::Accusation;
 use crate::model::evidence::Service;
 use crate::model::link::Link;
@@ -35,6 +35,7 @@ pub struct Case<'c> {
 pub struct Seen {
     /// `None` until it has been probed.
     pub outcome: Option<Outcome>,
+    pub our_limit: Option<OurLimit>,
     pub tools: usize,
     /// The names of the destructive tools that lack a hint.
     pub unmarked: Vec<String>,

@@ -22,8 +22,11 @@ fn check(case: &Case) -> Checked {
 fn of_endpoint(url: &str, seen: &Seen) -> Checked {
     let outcome = seen.outcome.ok_or(NOT_PROBED)?;
     let is_plain = url::Url::parse(url).is_ok_and(|url| url.scheme() == "http");
+    if let Some(limit) = seen.our_limit.filter(|_| !is_plain) {
+        return Ok(Judgement::skip(limit.sentence()));
+    }
     Ok(match outcome {
-        _ if outcome.says_nothing_of_the_server() => {
+        _ if outcome.says_nothing_of_the_server() && seen.our_limit.is_none() => {
             Judgement::skip(format!("The server itself was not reached: {outcome}."))
         }
         _ if is_plain => Judgement::fail("The endpoint is listed with plain HTTP.").fatal(),

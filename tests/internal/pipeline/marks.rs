@@ -266,3 +266,45 @@ async fn the_registry_of_one_publisher_is_not_taken_for_everyones() {
     assert_eq!(judged.rig.heard_by("npm.test").len(), 0);
     assert_eq!(judged.results(CheckId::Advisories), [Skip, Pass]);
 }
+
+#[tokio::test]
+async fn a_limit_of_ours_fails_no_handshake_and_is_named() {
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let without_cipher = format!("https://{}/", listener.local_addr().unwrap());
+    tokio::spawn(async move {
+        use tokio::io::{AsyncReadExt, AsyncWriteExt};
+        const HANDSHAKE_FAILURE: [u8; 7] = [21, 3, 3, 0, 2, 2, 40];
+        let (mut client, _) = listener.accept().await.unwrap();
+        let _hello = client.read(&mut [0; 4096]).await.unwrap();
+        client.write_all(&HANDSHAKE_FAILURE).await.unwrap();
+    });
+    let urls = [
+        &without_cipher,
+        "https://packed.test/",
+        "https://elsewhere.test/sse",
+    ];
+    let judged = Judged::of(
+        crate::internal::rig::listing_each(urls),
+        |asked| match asked.host.as_str() {
+            "packed.test" => {
+                Some(Answer::text(200, "application/json", "packed").with("content-encoding", "br"))
+            }
+            "elsewhere.test" => Some(Answer::text(
+                200,
+                "text/event-stream",
+                "event: endpoint\ndata: https://packed.test/\n\n",
+            )),
+            _ => None,
+        },
+    )
+    .await;
+    assert_eq!(judged.results(CheckId::Handshake), [Skip; 3]);
+    for (check, cause) in
+        judged
+            .checks(CheckId::Handshake)
+            .into_iter()
+            .zip(["cipher", "encoding", "another origin"])
+    {
+        assert!(check.evidence.unwrap().contains(cause));
+    }
+}
