@@ -80,6 +80,11 @@ impl Exchange {
             || self.meets_sign_in()
     }
 
+    /// Whether, as the answer to `server/discover`, it says more than the refusal of `initialize` did.
+    pub fn settles_discovery(&self) -> bool {
+        matches!(self.reply.status, Some(401..=403 | 429)) || self.greeting().is_some()
+    }
+
     pub fn is_bot_challenge(&self) -> bool {
         self.reply.is_bot_challenge()
     }
@@ -120,7 +125,7 @@ impl Attempt {
         }
         if let Some(discovered) = self
             .first(Step::Discover)
-            .filter(|it| it.greeting().is_some())
+            .filter(|it| it.settles_discovery())
         {
             return Some(discovered);
         }

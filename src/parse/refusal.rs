@@ -16,7 +16,10 @@ pub fn suggests_stateless(refusal: &Exchange) -> bool {
     let Some(wording) = wording_of(refusal) else {
         return false;
     };
-    if wording.contains(MODERN) {
+    let is_of_a_gateway = refusal.reply.status == Some(400)
+        && pattern!(r"(?i-u)mcp-protocol-version").is_match(&wording)
+        && older_version_named(refusal).is_none();
+    if wording.contains(MODERN) || is_of_a_gateway {
         return true;
     }
     let Some(Answer::Error {

@@ -143,11 +143,12 @@ impl Conversation<'_> {
                 .send(Step::Discover, Message::Discover, &Dialect::Modern)
                 .await;
             let greeting = exchange.greeting();
+            let is_settled = exchange.settles_discovery();
             self.exchanges.push(exchange);
             if let Some(greeting) = greeting {
                 self.list(&greeting.advertised, &Dialect::Modern).await;
-                return false;
             }
+            return suggests_stream && !is_settled;
         }
         suggests_stream
     }

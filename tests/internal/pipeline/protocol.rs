@@ -283,3 +283,23 @@ async fn a_sampled_field_hides_no_credential_in_a_tool_of_the_same_name() {
         [Some("Your API key")]
     );
 }
+
+#[tokio::test]
+async fn a_stateless_server_is_judged_by_its_answer_to_discovery_also_behind_a_gateway() {
+    let urls = ["200", "401", "402", "500"].map(|status| format!("https://gateway.test/{status}"));
+    let rig = Rig::new(listing_each(urls), |asked| {
+        let status = asked.path[1..].parse().ok()?;
+        Some(match asked.body["method"].as_str() {
+            Some("initialize") | None => {
+                Answer::text(400, "text/plain", "Missing MCP-Protocol-Version header")
+            }
+            _ if status == 200 => mcp::stateless(asked, &[]),
+            _ => Answer::status(status),
+        })
+    })
+    .await;
+    assert_eq!(
+        outcomes(&rig.run(rig.job()).await),
+        "ok auth_required payment_required http_error"
+    );
+}
