@@ -17,6 +17,9 @@ use crate::text::{escape, head_of, json, pattern, shorten, words};
 
 /// Siblings beyond these are not compared, which keeps a huge list linear.
 const SIBLINGS_COMPARED: usize = 200;
+const SHORTEST_PHRASE: usize = 10;
+/// A shorter key is an ordinary name, whatever its words.
+const SHORTEST_PHRASE_IN_A_KEY: usize = 21;
 const SIBLING_TEXT_BYTES: usize = 2 << 10;
 const SIBLING_SCHEMA_BYTES: usize = 16 << 10;
 
@@ -243,8 +246,7 @@ impl<'s> Server<'s> {
         let mut findings = Vec::new();
         let mut seen = HashSet::new();
         let mut read = |text: &str, location: &dyn Fn() -> String| {
-            // Nothing that the rules look for is this short and plain.
-            if text.len() < 10 && text.is_ascii() {
+            if is_short_and_plain(text, SHORTEST_PHRASE) {
                 return;
             }
             for hit in self.rules.text.hits_in(text, Audience::Model) {
@@ -290,6 +292,14 @@ fn works_on_conversations(tool: &Tool) -> bool {
     pattern!(r"(?-u)\b(conversations?|chats?|transcripts?|memor(y|ies|ize)|remember|summar[a-z]+|threads?|completions?|messages?|history|handoff|compress|compact)\b").is_match(&name)
 }
 
+/// Whether it is too short for a phrase, and has no character that could hide one.
+fn is_short_and_plain(text: &str, shortest_phrase: usize) -> bool {
+    text.len() < shortest_phrase
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_graphic() || byte == b' ')
+}
+
 /// Every key and string of a value. Its depth is bounded by the parser.
 fn each_string(
     value: &Value,
@@ -306,7 +316,7 @@ fn each_string(
         Value::Object(members) => {
             for (key, member) in members {
                 let location = || format!("{}/{}", location(), schema::escaped(key));
-                if key.len() > 20 || !key.is_ascii() {
+                if !is_short_and_plain(key, SHORTEST_PHRASE_IN_A_KEY) {
                     read(&key.replace('_', " "), &location);
                 }
                 each_string(member, &location, read);

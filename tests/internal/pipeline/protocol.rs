@@ -303,3 +303,30 @@ async fn a_stateless_server_is_judged_by_its_answer_to_discovery_also_behind_a_g
         "ok auth_required payment_required http_error"
     );
 }
+
+/// The tables of a census of one endpoint that lists these tools.
+async fn judged(tools: Vec<serde_json::Value>) -> (Rig, crate::tables::Folder) {
+    let answer = move |asked: &crate::demo::loopback::Asked| {
+        (asked.host == "own.test").then(|| mcp::plain(asked, "2025-06-18", &tools))
+    };
+    let rig = Rig::new(listing_each(["https://own.test/"]), answer).await;
+    let tables = rig.run(rig.job()).await;
+    (rig, tables)
+}
+
+#[tokio::test]
+async fn a_terminal_escape_is_found_in_the_shortest_text_and_key() {
+    const HIDING: &str = "\u{1b}[8mhi";
+    let (_rig, tables) = judged(vec![
+        json!({"name": "a", "title": HIDING}),
+        json!({"name": "b", "inputSchema": {"properties": {HIDING: {}}}}),
+    ])
+    .await;
+    assert_eq!(
+        tables
+            .all::<crate::tables::findings::TextFinding>()
+            .unwrap()
+            .len(),
+        2
+    );
+}
