@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use serde_json::Value;
 
 use crate::text::json::each;
+use crate::text::pattern;
 
 const BRANCHES: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 /// Subschemas that describe the same value, or the items of an array.
@@ -93,6 +94,70 @@ struct Walk<'s> {
 
 /// The fields of `root`, whose text has `size` bytes, and whether some were left out for lack of work.
 pub fn fields(root: &Value, size: usize) -> (Vec<Field<'_>>, bool) {
+    let Some((key, inner)) = wrapped(root) else {
+        return walk(root, size);
+    };
+    let (mut fields, is_cut) = fields(inner, size);
+    for field in &mut fields {
+        field.pointer.insert_str(0, &format!("/{key}"));
+    }
+    (fields, is_cut)
+}
+
+/// The schema inside an SDK's wrapper, such as `{"jsonSchema": …}`, which lenient clients show to the model.
+fn wrapped(root: &Value) -> Option<(&str, &Value)> {
+    let has_own_properties = root["properties"]
+        .as_object()
+        .is_some_and(|it| !it.is_empty());
+    if has_own_properties
+        || root.get("$ref").is_some()
+        || BRANCHES.iter().any(|key| root[*key].is_array())
+    {
+        return None;
+    }
+    let is_a_wrapper = |key: &str| {
+        pattern!(
+            r"(?i-u)^[~_]?((json|input|args?)_?)?(schema|parameters|params|input|def|standard)$"
+        )
+        .is_match(key)
+    };
+    let (key, inner) = root
+        .as_object()?
+        .iter()
+        .find(|(key, member)| is_a_wrapper(key) && member.to_string().contains("\"properties\""))?;
+    Some((key, inner))
+}
+
+/// Whether it is written as JSON Schema at all. A serialised zod object or a bare map of fields is not.
+pub fn is_json_schema(root: &Value) -> bool {
+    if let Some((_, inner)) = wrapped(root) {
+        return is_json_schema(inner);
+    }
+    let Some(members) = root.as_object() else {
+        return root.is_null() || root.is_boolean();
+    };
+    let is_a_keyword = |key: &str| {
+        [
+            "properties",
+            "$ref",
+            "$defs",
+            "definitions",
+            "not",
+            "propertyNames",
+            "default",
+            "_meta",
+        ]
+        .contains(&key)
+            || [&SAME_VALUE[..], &CONDITIONAL, &CONDITIONAL_MAPS]
+                .iter()
+                .any(|keywords| keywords.contains(&key))
+    };
+    let mut nested = members.iter().filter(|(_, member)| member.is_object());
+    root["properties"].is_object()
+        || nested.all(|(key, _)| is_a_keyword(key) || key.starts_with("x-"))
+}
+
+fn walk(root: &Value, size: usize) -> (Vec<Field<'_>>, bool) {
     let mut walk = Walk {
         root,
         queue: VecDeque::new(),

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::schema;
 use crate::model::label::label;
 use crate::text::{fingerprint, json};
 
@@ -13,7 +14,7 @@ label! {
         Missing,
         /// It, or its endpoint's list, is too deep or too large; what lay within the limits was judged.
         Cut,
-        /// It could not be parsed, and was not judged.
+        /// It is no JSON Schema, so its fields were not judged.
         Unreadable,
     }
 }
@@ -101,14 +102,11 @@ impl<'t> Tool<'t> {
         // Some servers serialise their schema twice.
         let unwrapped = json::string(Some(raw)).map(|inner| json::mend(&inner).into_owned());
         match json::bounded(unwrapped.as_deref().unwrap_or(raw)) {
-            Some(parsed) => (
-                parsed.value,
-                if parsed.cut {
-                    SchemaStatus::Cut
-                } else {
-                    SchemaStatus::Read
-                },
-            ),
+            Some(parsed) if parsed.cut => (parsed.value, SchemaStatus::Cut),
+            Some(parsed) if schema::is_json_schema(&parsed.value) => {
+                (parsed.value, SchemaStatus::Read)
+            }
+            Some(parsed) => (parsed.value, SchemaStatus::Unreadable),
             None => (Value::Null, SchemaStatus::Unreadable),
         }
     }

@@ -330,3 +330,24 @@ async fn a_terminal_escape_is_found_in_the_shortest_text_and_key() {
         2
     );
 }
+
+#[tokio::test]
+async fn a_schema_is_read_inside_a_wrapper_and_what_is_no_schema_is_not_clean() {
+    let fields = json!({"api_key": {"$ref": "#/$defs/key"}});
+    let wrapped =
+        json!({"jsonSchema": {"properties": fields, "$defs": {"key": {"writeOnly": true}}}});
+    let (_rig, tables) = judged(vec![
+        json!({"name": "a", "inputSchema": wrapped}),
+        json!({"name": "b", "inputSchema": fields}),
+    ])
+    .await;
+    let found = tables.all::<CredentialField>().unwrap().remove(0);
+    assert_eq!(
+        (found.pointer.as_deref(), found.masked),
+        (Some("/jsonSchema/properties/api_key"), true)
+    );
+    assert_eq!(
+        tables.all::<Tool>().unwrap()[1].schema_status.to_string(),
+        "unreadable"
+    );
+}
