@@ -31,7 +31,7 @@ pub struct Recheck {
     /// Server names, or @FILE with one a line
     #[arg(value_name = "NAME")]
     names: Vec<String>,
-    /// Take the listings that are new, or whose version, package or README has changed since they were last looked at
+    /// Take the listings that are new, or whose version, status, package or README has changed or gone since they were last looked at
     #[arg(long, env = "MCP_CENSUS_CHANGED", value_parser = FalseyValueParser::new())]
     changed: bool,
     #[command(flatten)]

@@ -9,15 +9,17 @@ use chrono::{TimeDelta, Utc};
 use super::Job;
 use super::evidence::Scope;
 use crate::model::evidence::Service;
-use crate::model::link::Link;
+use crate::model::listing::Listing;
+use crate::model::release::Release;
 use crate::parse::evidence::facts::{Facts, LEAVE_READMES};
-use crate::parse::evidence::subject::Subjects;
+use crate::parse::evidence::subject::{Subject, Subjects};
 use crate::parse::registry::catalog::Catalog;
 use crate::series::{Damaged, Series};
 use crate::store::manifest::{EvidenceStage, Recheck, Selection};
 use crate::store::{self, Census, Locked};
 use crate::text::fingerprint;
 
+const GONE: &str = "gone";
 const RESUMED_WITHIN: TimeDelta = TimeDelta::days(6);
 
 /// Which servers to look at again.
@@ -107,7 +109,7 @@ fn new_folder(census: &Census) -> PathBuf {
         .join(Utc::now().format("%Y-%m-%dT%H%M%S%.3fZ").to_string())
 }
 
-/// Reads the registry, the READMEs and what tags stand for, and then narrows the recheck to what has changed.
+/// Reads the registry, the READMEs and the packages' documents, and then narrows the recheck to what has changed.
 async fn survey(earlier: &[&Census], mut job: Job, locked: &mut Locked) -> Result<()> {
     job.probing = None;
     job.evidence
@@ -133,24 +135,30 @@ async fn survey(earlier: &[&Census], mut job: Job, locked: &mut Locked) -> Resul
         }
     }
     let mut now = versions_in(&locked.census)?;
-    now.retain(|(name, version)| {
-        last.get(name)
-            .is_none_or(|before| version.differs_from(before))
+    for name in last.keys() {
+        now.entry(name.clone()).or_insert_with(Version::unlisted);
+    }
+    now.retain(|name, version| {
+        version.differs_from(last.get(name).unwrap_or(&Version::unlisted()))
     });
     locked.update(|manifest| {
-        manifest.settings.selection = Selection::of_names(now.iter().map(|(name, _)| name));
+        manifest.settings.selection = Selection::of_names(now.keys());
         manifest.recheck = Some(Recheck::Changed);
         manifest.evidence = EvidenceStage::NotAsked;
         manifest.complete = false;
     })
 }
 
-/// Hashes of a listing's version and packages, of the versions that its tags stand for, and of its README. `None` is
-/// unknown, which is no change.
+/// Hashes of a listing's version, status and packages, of what its registries have of those, and of its README. `None`
+/// is unknown, which is no change.
 #[derive(Default)]
 struct Version([Option<String>; 3]);
 
 impl Version {
+    fn unlisted() -> Self {
+        Self([Some(GONE.into()), None, None])
+    }
+
     fn differs_from(&self, other: &Self) -> bool {
         self.0
             .iter()
@@ -166,41 +174,65 @@ impl Version {
     }
 }
 
-fn versions_in(run: &Census) -> Result<Vec<(String, Version)>> {
+/// By each server's name in lower case, as a selection has it.
+fn versions_in(run: &Census) -> Result<HashMap<String, Version>> {
     let catalog = Catalog::load(run)?;
     let facts = Facts::load(run, LEAVE_READMES)?;
     let subjects = Subjects::new(&catalog);
-    let versions = catalog.listed().map(|listing| {
-        let packages = listing.packages.iter().flat_map(|package| {
-            [
-                package.registry_type.as_deref(),
-                Some(&package.identifier),
-                package.version.as_deref(),
-            ]
-        });
-        let listed = fingerprint(
-            packages
-                .chain([listing.version.as_deref()])
-                .map(Option::unwrap_or_default),
-        );
+    let deleted = catalog.all().filter(|listing| listing.is_deleted());
+    let unlisted = deleted
+        .map(|listing| listing.name.as_str())
+        .chain(catalog.unknown_names());
+    let mut versions: HashMap<_, _> = unlisted
+        .map(|name| (name.to_lowercase(), Version::unlisted()))
+        .collect();
+    for listing in catalog.listed() {
         let subject = subjects.of(listing);
-        let resolved = subject
-            .releases
-            .iter()
-            .map(|release| Some(facts.resolved(release).ok()??.version));
-        let repository = subject
-            .repository(&facts)
-            .ok()
-            .flatten()
-            .and_then(Link::github);
-        let readme = repository
-            .and_then(|name| facts.answer(Service::GithubRest, &facts.readmes, name).ok());
         let parts = [
-            Some(listed),
-            resolved.collect::<Option<Vec<_>>>().map(fingerprint),
-            readme.map(|readme| readme.map(|it| it.hash.clone()).unwrap_or_default()),
+            Some(hash_of_listing(listing)),
+            hash_of_releases(&subject, &facts),
+            hash_of_readme(&subject, &facts),
         ];
-        (listing.name.clone(), Version(parts))
+        versions.insert(listing.name.to_lowercase(), Version(parts));
+    }
+    Ok(versions)
+}
+
+fn hash_of_listing(listing: &Listing) -> String {
+    let packages = listing.packages.iter().flat_map(|package| {
+        [
+            package.registry_type.as_deref(),
+            Some(&package.identifier),
+            package.version.as_deref(),
+        ]
     });
-    Ok(versions.collect())
+    let parts = packages.chain([listing.version.as_deref(), Some(&listing.status)]);
+    fingerprint(parts.map(Option::unwrap_or_default))
+}
+
+fn hash_of_releases(subject: &Subject, facts: &Facts) -> Option<String> {
+    let version_of = |listed: &Release| {
+        // deps.dev can lag by weeks, so only a registry says that a version is gone.
+        if facts.has_registry(listed.ecosystem) && facts.document(listed).ok()?.is_none() {
+            return Some(GONE.to_owned());
+        }
+        Some(facts.resolved(listed).ok()??.version)
+    };
+    let versions: Vec<_> = subject
+        .releases
+        .iter()
+        .map(version_of)
+        .collect::<Option<_>>()?;
+    Some(fingerprint(versions))
+}
+
+fn hash_of_readme(subject: &Subject, facts: &Facts) -> Option<String> {
+    let name = subject.repository(facts).ok()??.github()?;
+    if facts.readable(name).ok()?.is_none() {
+        return Some(GONE.into());
+    }
+    let readme = facts
+        .answer(Service::GithubRest, &facts.readmes, name)
+        .ok()?;
+    Some(readme.map(|it| it.hash.clone()).unwrap_or_default())
 }

@@ -22,11 +22,18 @@ pub fn conclude(
         return Err(Incomplete::Because("some endpoints have not been probed".into()).into());
     }
     // With nothing looked at there is nothing to keep, and the registry's pages take room.
-    if Catalog::load(&recheck.census)?.all().next().is_none() {
+    let catalog = Catalog::load(&recheck.census)?;
+    let is_by_name = manifest.recheck == Some(Recheck::Named);
+    let vanished = if is_by_name {
+        Vec::new()
+    } else {
+        catalog.unknown_names()
+    };
+    if catalog.all().next().is_none() && vanished.is_empty() {
         let path = recheck.census.path.clone();
         drop(recheck);
         files::remove_folder(&path)?;
-        if manifest.recheck == Some(Recheck::Named) {
+        if is_by_name {
             bail!("the registry lists none of these names");
         }
         return Ok(vec!["No listing is new or has changed.".into()]);
@@ -54,6 +61,11 @@ pub fn conclude(
         lines.push(format!("{}{verdict}", escape::visible(name)));
         lines.extend(changes.into_iter().map(|change| format!("  {change}")));
     }
+    lines.extend(
+        vanished
+            .iter()
+            .map(|name| format!("{}: no longer in the registry", escape::visible(name))),
+    );
     let count = manifest
         .settings
         .selection

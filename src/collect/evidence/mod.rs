@@ -32,7 +32,7 @@ pub enum PopularList {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
     Checks,
-    /// Only to tell which servers have changed: READMEs, and the versions that tags stand for.
+    /// Only to tell which servers have changed: their repositories, READMEs and packages' documents.
     Changes,
     /// Only the registries' documents, which say where the archives are.
     Archives,

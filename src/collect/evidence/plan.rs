@@ -36,16 +36,7 @@ pub struct Plan {
 impl Plan {
     pub fn new(catalog: &Catalog, scope: Scope) -> Self {
         let all = Subjects::new(catalog);
-        let mut subjects: Vec<_> = catalog.listed().map(|listing| all.of(listing)).collect();
-        if scope == Scope::Changes {
-            // A package's document is still needed where it names the repository.
-            for subject in subjects
-                .iter_mut()
-                .filter(|it| it.listed_repository.is_some())
-            {
-                subject.releases.retain(Release::is_tag);
-            }
-        }
+        let subjects: Vec<_> = catalog.listed().map(|listing| all.of(listing)).collect();
         let releases = subjects
             .iter()
             .flat_map(|subject| subject.releases.iter().cloned())

@@ -410,3 +410,44 @@ async fn one_operators_question_is_one_row_and_what_blocks_publishing_comes_firs
     );
     assert_eq!(items.last().unwrap().question, ReviewQuestion::UnknownOwner);
 }
+
+#[tokio::test]
+async fn what_has_gone_is_rechecked_and_only_once() {
+    let is_later = Arc::new(AtomicUsize::new(0));
+    let later = is_later.clone();
+    let names = ["deleted", "package", "repository", "same", "vanished"];
+    let listings =
+        names.map(|name| entry(&format!("io.github.a/{name}"), "-", &format!("npm:{name}")));
+    let mut left = listings[..4].to_vec();
+    left[0]["server"]["status"] = "deleted".into();
+    let rig = Rig::new(listings.into(), move |asked| match asked.host.as_str() {
+        _ if later.load(Ordering::SeqCst) == 0 => None,
+        "registry.test" => Some(registry_page(&left, asked)),
+        "npm.test" => asked
+            .path
+            .starts_with("/package/")
+            .then(|| Answer::status(404)),
+        "github.test" => {
+            let variables = asked.body["variables"]
+                .to_string()
+                .replace("repository", "gone");
+            Some(Answer::json(&crate::demo::services::graphql(
+                &variables.parse().unwrap(),
+            )))
+        }
+        _ => None,
+    })
+    .await;
+    rig.run(rig.job_with_evidence()).await;
+    is_later.store(1, Ordering::SeqCst);
+    let printed = rechecked(&rig, Choice::Changed).await;
+    assert_eq!(
+        names.map(|name| printed.contains(&format!("a/{name}"))),
+        [true, true, true, false, true],
+        "{printed}"
+    );
+    assert_eq!(
+        rechecked(&rig, Choice::Changed).await,
+        "No listing is new or has changed."
+    );
+}
