@@ -174,3 +174,23 @@ fn source_nested_a_million_deep_costs_only_its_package() {
         "nested too deep",
     );
 }
+
+#[test]
+fn an_archive_is_read_with_padding_or_without_a_top_folder() {
+    let file_of = |archive: &[u8]| {
+        Vec::from_iter(
+            tools(archive)
+                .unwrap()
+                .iter()
+                .map(|tool| tool["_meta"]["file"].clone()),
+        )
+    };
+    let padded = [tarball(&[("package/index.js", SERVER)]), vec![0; 5000]].concat();
+    assert_eq!(file_of(&padded), ["index.js"]);
+    let flat = tarball(&[
+        ("package.json", "{}"),
+        ("src/index.js", SERVER),
+        ("tests/a.js", &SERVER.replace("send", "stub")),
+    ]);
+    assert_eq!(file_of(&flat), ["src/index.js"]);
+}

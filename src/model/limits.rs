@@ -40,6 +40,8 @@ pub const ARCHIVE_ENTRIES: usize = 100_000;
 pub const SOURCE_FILE_BYTES: u64 = 16 << 20;
 /// The source files of one package, which are held in memory together.
 pub const SOURCE_BYTES: u64 = 128 << 20;
+/// Its tests and examples, beside those.
+pub const TEST_BYTES: u64 = 32 << 20;
 /// What the process that reads one package may take.
 pub const READER_MEMORY_BYTES: u64 = 360 << 20;
 pub const READER_DEADLINE: Duration = Duration::from_secs(60);

@@ -1,51 +1,93 @@
 //! The source files of an archive or a folder, in memory and within limits. No path is ever used to write.
 
-use std::collections::BTreeMap;
-use std::io::{Cursor, Read};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
+use flate2::bufread::GzDecoder;
+
+use super::sources::{Language, Sources, is_never_read, looks_like_a_test};
 use crate::model::limits;
-use crate::model::package::ArchiveStatus::{TooLarge, Unreadable};
+use crate::model::package::ArchiveStatus::{Error, TooLarge, Unreadable};
 use crate::model::package::NotRead;
 use crate::text::pattern;
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const ZIP_MAGIC: &[u8] = b"PK";
-
-/// The text of each file, by its path within the package.
-#[derive(Default)]
-pub struct Sources {
-    pub files: BTreeMap<String, String>,
-    entries: usize,
-    bytes: u64,
-}
+/// Enough of a file without an ending to tell a script.
+const FIRST_LINE_BYTES: u64 = 256;
 
 /// By its first bytes: a zip, a tar, or gzip that holds one.
 pub fn is_archive(head: &[u8]) -> bool {
     let is_tar = |bytes: &[u8]| bytes.get(257..262) == Some(b"ustar");
     let mut unpacked = Vec::new();
     if head.starts_with(GZIP_MAGIC) {
-        let _ = flate2::read::GzDecoder::new(head)
-            .take(512)
-            .read_to_end(&mut unpacked);
+        let _ = GzDecoder::new(head).take(512).read_to_end(&mut unpacked);
     }
     head.starts_with(b"PK\x03\x04") || is_tar(head) || is_tar(&unpacked)
 }
 
-/// Tests, examples and other people's code declare tools that the server does not have.
-fn is_left_out(path: &str) -> bool {
-    pattern!(
-        r"(?x-u) (^|/) (node_modules | site-packages | \.git | \.?venv | __pycache__ | __tests__ | __mocks__ | tests? | fixtures | examples? | coverage) (/|$)
-        | \.d\.[cm]?ts$ | \.(test|spec)\.[a-z]+$ | (^|/) (conftest\.py | package-lock\.json | npm-shrinkwrap\.json) $"
-    )
-    .is_match(path)
+pub fn unpack(bytes: &[u8]) -> Result<Sources, NotRead> {
+    if bytes.len() > limits::ARCHIVE_BYTES {
+        return Err(too_large("it has", limits::ARCHIVE_BYTES as u64));
+    }
+    let mut found = Found::default();
+    let is_zip = bytes.starts_with(ZIP_MAGIC);
+    if is_zip {
+        found.add_zip(bytes)?;
+    } else if bytes.starts_with(GZIP_MAGIC) {
+        found.add_tar(GzipMembers(GzDecoder::new(bytes)))?;
+    } else {
+        found.add_tar(bytes)?;
+    }
+    if found.entries == 0 {
+        return Err(Unreadable.because("it holds no file"));
+    }
+    let has_top_folder = found.layout.has_top_folder(is_zip);
+    let within_package = |path: String| match path.split_once('/') {
+        Some((_, inner)) if has_top_folder => inner.to_owned(),
+        _ => path,
+    };
+    let files = found
+        .files
+        .into_iter()
+        .map(|(path, text)| (within_package(path), text));
+    Ok(Sources::new(files.collect()))
 }
 
-fn is_source(path: &str) -> bool {
-    pattern!(r"\.([cm]?[jt]s|[jt]sx|py|json)$").is_match(path) && !is_left_out(path)
+/// Links are not followed.
+pub fn read_folder(folder: &Path) -> Result<Sources, NotRead> {
+    let mut found = Found::default();
+    let mut unvisited = vec![(folder.to_owned(), String::new())];
+    while let Some((folder, inner)) = unvisited.pop() {
+        let failed =
+            |error| Unreadable.because(format!("cannot read {}: {error}", folder.display()));
+        for entry in std::fs::read_dir(&folder).map_err(failed)? {
+            let entry = entry.map_err(failed)?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let path = format!("{inner}{name}");
+            let kind = entry.file_type().map_err(failed)?;
+            found.count_entry()?;
+            if kind.is_dir() && !is_never_read(&path) && !name.starts_with('.') {
+                unvisited.push((entry.path(), format!("{path}/")));
+            } else if kind.is_file() && may_be_source(&path) {
+                found.add(&path, std::fs::File::open(entry.path()).map_err(failed)?)?;
+            }
+        }
+    }
+    Ok(Sources::new(found.files))
 }
 
-fn unreadable(error: impl std::fmt::Display) -> NotRead {
+fn may_be_source(path: &str) -> bool {
+    let has_no_ending = !path.rsplit('/').next().unwrap_or_default().contains('.');
+    (has_no_ending || Language::of(path, "").is_some()) && !is_never_read(path)
+}
+
+fn unreadable(error: impl Into<io::Error>) -> NotRead {
+    let error = error.into();
+    if error.kind() == io::ErrorKind::OutOfMemory {
+        return Error.because("this machine ran out of memory");
+    }
     Unreadable.because(format!("it is torn, or is no archive: {error}"))
 }
 
@@ -53,61 +95,69 @@ fn too_large(what: &str, bytes: u64) -> NotRead {
     TooLarge.because(format!("{what} more than {} MiB", bytes >> 20))
 }
 
-impl Sources {
-    pub fn of_archive(bytes: &[u8]) -> Result<Self, NotRead> {
-        if bytes.len() > limits::ARCHIVE_BYTES {
-            return Err(too_large("it has", limits::ARCHIVE_BYTES as u64));
-        }
-        let mut sources = Self::default();
-        if bytes.starts_with(ZIP_MAGIC) {
-            sources.add_zip(bytes)?;
-        } else if bytes.starts_with(GZIP_MAGIC) {
-            sources.add_tar(flate2::read::MultiGzDecoder::new(bytes))?;
-        } else {
-            sources.add_tar(bytes)?;
-        }
-        if sources.entries == 0 {
-            return Err(Unreadable.because("it holds no file"));
-        }
-        Ok(sources)
-    }
+/// Reads one gzip member after another. Like gzip itself, it ignores the padding that some writers add.
+struct GzipMembers<'b>(GzDecoder<&'b [u8]>);
 
-    /// Links are not followed.
-    pub fn of_folder(folder: &Path) -> Result<Self, NotRead> {
-        let mut sources = Self::default();
-        let mut unvisited = vec![String::new()];
-        while let Some(inner) = unvisited.pop() {
-            let failed = |error| {
-                Unreadable.because(format!(
-                    "cannot read {}: {error}",
-                    folder.join(&inner).display()
-                ))
-            };
-            for entry in std::fs::read_dir(folder.join(&inner)).map_err(failed)? {
-                let entry = entry.map_err(failed)?;
-                let path = format!("{inner}{}", entry.file_name().to_string_lossy());
-                let kind = entry.file_type().map_err(failed)?;
-                sources.count_entry()?;
-                if kind.is_dir()
-                    && !is_left_out(&path)
-                    && !entry.file_name().to_string_lossy().starts_with('.')
-                {
-                    unvisited.push(format!("{path}/"));
-                } else if kind.is_file() && is_source(&path) {
-                    sources.add(&path, std::fs::File::open(entry.path()).map_err(failed)?)?;
-                }
+impl Read for GzipMembers<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let read = self.0.read(buffer)?;
+            let rest = *self.0.get_ref();
+            if read > 0 || buffer.is_empty() || !rest.starts_with(GZIP_MAGIC) {
+                return Ok(read);
             }
+            self.0 = GzDecoder::new(rest);
         }
-        Ok(sources)
+    }
+}
+
+/// What the paths of an archive show of where its package begins.
+#[derive(Default)]
+struct Layout {
+    /// The first part of each path. That of a file at the root is empty.
+    tops: BTreeSet<String>,
+    /// The tops that hold a package's manifest.
+    with_manifest: BTreeSet<String>,
+    /// `tar czf x.tgz .` begins each path with `./`.
+    is_of_a_dot: bool,
+}
+
+impl Layout {
+    fn add(&mut self, path: &str) {
+        let (top, inner) = path.split_once('/').unwrap_or(("", path));
+        if ["package.json", "pyproject.toml", "setup.py", "PKG-INFO"].contains(&inner) {
+            self.with_manifest.insert(top.to_owned());
+        }
+        self.tops.insert(top.to_owned());
     }
 
+    /// npm drops the first part of every path, whatever it is. A wheel and `git archive` have no top folder.
+    fn has_top_folder(&self, is_zip: bool) -> bool {
+        let is_of_npm =
+            !is_zip && self.with_manifest.contains("package") && !self.with_manifest.contains("");
+        let has_one_top = self.tops.len() == 1 && !self.tops.contains("");
+        let may_be_a_subfolder = self.with_manifest.is_empty() && (is_zip || self.is_of_a_dot);
+        is_of_npm || (has_one_top && !may_be_a_subfolder)
+    }
+}
+
+#[derive(Default)]
+struct Found {
+    /// `None` is the text of a file that is too large.
+    files: BTreeMap<String, Option<String>>,
+    layout: Layout,
+    entries: usize,
+    code_bytes: u64,
+    test_bytes: u64,
+}
+
+impl Found {
     fn add_tar(&mut self, stream: impl Read) -> Result<(), NotRead> {
         let mut archive = tar::Archive::new(stream.take(limits::UNPACKED_BYTES + 1));
         let added = self.add_entries(&mut archive);
         // Reading on to the end checks gzip's own sum.
         let mut rest = archive.into_inner();
-        let added =
-            added.and_then(|()| std::io::copy(&mut rest, &mut std::io::sink()).map_err(unreadable));
+        let added = added.and_then(|()| io::copy(&mut rest, &mut io::sink()).map_err(unreadable));
         if rest.limit() == 0 {
             return Err(too_large("it unpacks to", limits::UNPACKED_BYTES));
         }
@@ -119,14 +169,8 @@ impl Sources {
             let entry = entry.map_err(unreadable)?;
             self.count_entry()?;
             let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-            // npm and source distributions put everything into one folder.
-            let path = path.trim_start_matches("./");
-            let path = path
-                .split_once('/')
-                .filter(|(top, _)| *top != "..")
-                .map_or(path, |(_, inner)| inner);
             if entry.header().entry_type().is_file() {
-                self.add(path, entry)?;
+                self.add_entry(&path, entry)?;
             }
         }
         Ok(())
@@ -142,7 +186,7 @@ impl Sources {
             let entry = archive.by_index(index).map_err(unreadable)?;
             let path = String::from_utf8_lossy(entry.name_raw()).into_owned();
             if entry.is_file() {
-                self.add(&path, entry)?;
+                self.add_entry(&path, entry)?;
             }
         }
         Ok(())
@@ -160,75 +204,77 @@ impl Sources {
     }
 
     /// An installer would not unpack a path that climbs out, so it is no part of the package.
-    fn add(&mut self, path: &str, file: impl Read) -> Result<(), NotRead> {
-        let climbs_out = path.starts_with('/') || path.split(['/', '\\']).any(|part| part == "..");
-        if path.len() > 1000 || climbs_out || !is_source(path) {
+    fn add_entry(&mut self, written: &str, file: impl Read) -> Result<(), NotRead> {
+        let written = written.replace('\\', "/");
+        let parts: Vec<_> = written
+            .split('/')
+            .filter(|part| !["", "."].contains(part))
+            .collect();
+        let path = parts.join("/");
+        let climbs_out = written.starts_with('/') || parts.contains(&"..");
+        if path.len() > 1000 || climbs_out || is_never_read(&path) {
             return Ok(());
         }
-        let mut bytes = Vec::new();
-        file.take(limits::SOURCE_FILE_BYTES + 1)
-            .read_to_end(&mut bytes)
-            .map_err(unreadable)?;
-        self.bytes += bytes.len() as u64;
-        if self.bytes > limits::SOURCE_BYTES {
-            return Err(too_large("its source has", limits::SOURCE_BYTES));
+        self.layout.is_of_a_dot |= written.starts_with("./");
+        self.layout.add(&path);
+        if may_be_source(&path) {
+            self.add(&path, file)?;
         }
-        if bytes.len() as u64 > limits::SOURCE_FILE_BYTES {
-            let is_only_data = path.ends_with(".json");
-            return if is_only_data {
-                Ok(())
-            } else {
-                Err(too_large(&format!("{path} has"), limits::SOURCE_FILE_BYTES))
-            };
-        }
-        bytes.shrink_to_fit();
-        let text = String::from_utf8(bytes)
-            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-        self.files.insert(path.to_owned(), text);
         Ok(())
     }
-}
 
-/// Counts lines as far as they are asked for, so that offsets in rising order cost one pass.
-pub struct Lines<'t> {
-    text: &'t str,
-    offset: usize,
-    line: usize,
-}
-
-impl<'t> Lines<'t> {
-    pub fn of(text: &'t str) -> Self {
-        Self {
-            text,
-            offset: 0,
-            line: 1,
+    fn add(&mut self, path: &str, mut file: impl Read) -> Result<(), NotRead> {
+        let mut bytes = Vec::new();
+        file.by_ref()
+            .take(FIRST_LINE_BYTES)
+            .read_to_end(&mut bytes)
+            .map_err(unreadable)?;
+        let Some(language) = Language::of(path, &String::from_utf8_lossy(&bytes)) else {
+            return Ok(());
+        };
+        file.take(limits::SOURCE_FILE_BYTES)
+            .read_to_end(&mut bytes)
+            .map_err(unreadable)?;
+        let size = bytes.len() as u64;
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let fits = if looks_like_a_test(path) {
+            self.make_room_for_test(size)
+        } else {
+            self.make_room_for_code(path, language, size)?
+        };
+        let is_only_data =
+            language == Language::Json && !pattern!(r#""inputSchema""#).is_match(&text);
+        if fits || !is_only_data {
+            self.files
+                .insert(path.to_owned(), fits.then(|| text.into_owned()));
         }
+        Ok(())
     }
 
-    pub fn at(&mut self, offset: usize) -> usize {
-        if offset < self.offset {
-            *self = Self::of(self.text);
+    /// Tests are held only in case the server imports them, so they never make a package too large.
+    fn make_room_for_test(&mut self, size: u64) -> bool {
+        let fits =
+            size <= limits::SOURCE_FILE_BYTES && self.test_bytes + size <= limits::TEST_BYTES;
+        if fits {
+            self.test_bytes += size;
         }
-        let passed = self
-            .text
-            .as_bytes()
-            .get(self.offset..offset)
-            .unwrap_or_default();
-        self.line += memchr::memchr_iter(b'\n', passed).count();
-        self.offset = offset;
-        self.line
+        fits
     }
-}
 
-#[cfg(test)]
-impl Sources {
-    pub fn of(files: &[(&str, &str)]) -> Self {
-        let files = files
-            .iter()
-            .map(|(path, text)| (path.to_string(), text.to_string()));
-        Self {
-            files: files.collect(),
-            ..Self::default()
+    fn make_room_for_code(
+        &mut self,
+        path: &str,
+        language: Language,
+        size: u64,
+    ) -> Result<bool, NotRead> {
+        self.code_bytes += size;
+        if self.code_bytes > limits::SOURCE_BYTES {
+            return Err(too_large("its source has", limits::SOURCE_BYTES));
         }
+        let fits = size <= limits::SOURCE_FILE_BYTES;
+        if !fits && language != Language::Json {
+            return Err(too_large(&format!("{path} has"), limits::SOURCE_FILE_BYTES));
+        }
+        Ok(fits)
     }
 }

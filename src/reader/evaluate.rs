@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use super::archive::Sources;
+use super::sources::Sources;
 use super::syntax::{Block, Call, Expr, Function, Name};
 use super::value::{MOST_ITEMS, Object, Position, ScopeId, Value};
 use super::{lower, methods, modules, schema};
@@ -67,7 +67,8 @@ impl<'s> Evaluator<'s> {
         }
         let block = lower::module(
             file,
-            self.sources.files.get(file).map_or("", String::as_str),
+            self.sources.language_of(file),
+            self.sources.text_of(file),
         );
         let scope = self.push(Rc::new(block), None, file);
         self.modules.insert(file, scope);
@@ -204,7 +205,9 @@ impl<'s> Evaluator<'s> {
             if let Some(value) = self.own(name, scope) {
                 return value;
             }
-            if self.scopes[scope.0].parent.is_none() && self.scopes[scope.0].file.ends_with(".py") {
+            if self.scopes[scope.0].parent.is_none()
+                && self.sources.is_python(self.scopes[scope.0].file)
+            {
                 return self.starred(name, scope).unwrap_or_else(|| builtin(name));
             }
             current = self.scopes[scope.0].parent;
@@ -241,7 +244,7 @@ impl<'s> Evaluator<'s> {
             return None;
         };
         let from = self.scopes[scope.0].file;
-        if !from.ends_with(".py") || modules::resolve(self.sources, from, folder).is_some() {
+        if !self.sources.is_python(from) || modules::resolve(self.sources, from, folder).is_some() {
             return None;
         }
         let dot = if folder.ends_with('.') { "" } else { "." };
@@ -251,7 +254,7 @@ impl<'s> Evaluator<'s> {
 
     fn export(&mut self, file: &'s str, name: &str) -> Option<Value<'s>> {
         let scope = self.module(file);
-        let own_name = if file.ends_with(".py") {
+        let own_name = if self.sources.is_python(file) {
             name.to_owned()
         } else {
             format!("exports.{name}")
@@ -283,7 +286,7 @@ impl<'s> Evaluator<'s> {
         if let Some(value) = exported {
             return value;
         }
-        if file.ends_with(".py") {
+        if self.sources.is_python(file) {
             return modules::resolve(self.sources, file, &format!(".{name}"))
                 .map_or(Value::Unknown, Value::Module);
         }

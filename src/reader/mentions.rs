@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::archive::{Lines, Sources};
+use super::lines::Lines;
+use super::sources::Sources;
 use crate::model::package::Mention;
 use crate::model::release::Ecosystem;
 use crate::text::{email_addresses, json, pattern, shorten};
@@ -13,7 +14,7 @@ pub const MOST_MENTIONS: usize = 1000;
 pub fn install_scripts(sources: &Sources) -> Vec<Mention> {
     let mut scripts = Vec::new();
     if let Some(text) = sources.files.get("package.json") {
-        let manifest = json::lenient(text.trim_start_matches('\u{feff}'));
+        let manifest = json::lenient(text);
         for hook in ["preinstall", "install", "postinstall"] {
             scripts.extend(manifest["scripts"][hook].as_str().map(|command| Mention {
                 value: shorten(&format!("{hook}: {command}"), 500),

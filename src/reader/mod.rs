@@ -6,16 +6,18 @@
 pub mod archive;
 mod evaluate;
 mod forms;
+mod lines;
 mod lower;
 pub mod mentions;
 mod methods;
 mod modules;
 mod schema;
 mod search;
+pub mod sources;
 mod syntax;
 mod value;
 
-use self::archive::Sources;
+use self::sources::Sources;
 use crate::model::package::Contents;
 
 /// A hash of this folder's source. A record by another reader is not used again.

@@ -1,6 +1,6 @@
 //! Which file of the package an import means.
 
-use super::archive::Sources;
+use super::sources::Sources;
 
 const SCRIPT_ENDINGS: [&str; 12] = [
     "",
@@ -25,17 +25,18 @@ pub fn resolve<'s>(sources: &'s Sources, from: &str, module: &str) -> Option<&'s
             .get_key_value(&path)
             .map(|(path, _)| path.as_str())
     };
-    if from.ends_with(".py") {
+    if sources.is_python(from) {
         let files = |path: String| [format!("{path}.py"), format!("{path}/__init__.py")];
         return python_paths(from, module)
             .into_iter()
             .flat_map(files)
             .find_map(existing);
     }
-    if !module.starts_with('.') {
-        return None;
-    }
-    let path = joined(from, module)?;
+    let path = match module.strip_prefix("@/").or(module.strip_prefix("~/")) {
+        Some(within_source) => format!("{}src/{within_source}", from.split_once("src/")?.0),
+        None if module.starts_with('.') => joined(from, module)?,
+        None => return None,
+    };
     // TypeScript imports a file by the name that it will have once compiled.
     let stem = path
         .strip_suffix(".js")

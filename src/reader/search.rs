@@ -4,11 +4,12 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::archive::{Lines, Sources};
 use super::evaluate::{Arguments, Evaluator};
 use super::forms::{
     self, Declaration, HINTS, Tool, class, decorator, literal, module, registration,
 };
+use super::lines::Lines;
+use super::sources::Sources;
 use super::syntax::{Call, Expr, Function};
 use super::value::{Position, ScopeId, Value};
 use crate::model::limits;

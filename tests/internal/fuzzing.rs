@@ -12,7 +12,7 @@ use crate::parse::registry::catalog::Catalog;
 use crate::parse::registry::dump::Dump;
 use crate::parse::{challenge, rpc};
 use crate::reader;
-use crate::reader::archive::Sources;
+use crate::reader::sources::Sources;
 use crate::store::log::Frames;
 use crate::text::decode::{self, Otherwise};
 use crate::text::sse::{self, StreamState};
@@ -95,7 +95,7 @@ pub fn schemas(bytes: &[u8]) {
 
 /// No path that is kept climbs out of the package.
 pub fn archives(bytes: &[u8]) {
-    if let Ok(sources) = Sources::of_archive(bytes) {
+    if let Ok(sources) = reader::archive::unpack(bytes) {
         let climbs_out =
             |path: &String| path.starts_with('/') || path.split('/').any(|part| part == "..");
         assert!(!sources.files.keys().any(climbs_out));

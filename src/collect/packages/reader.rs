@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 
 use crate::model::limits;
 use crate::model::package::{ArchiveStatus, Contents, NotRead};
-use crate::reader::archive::{self, Sources};
+use crate::reader::archive;
 
 /// The hidden command that is the child.
 pub const COMMAND: &str = "read-package";
@@ -74,8 +74,8 @@ pub fn read(input: Input) -> Result<Reading> {
 
 fn read_here(input: &Input) -> Reading {
     let sources = match input {
-        Input::Archive(bytes) => Sources::of_archive(bytes),
-        Input::Folder(folder) => Sources::of_folder(folder),
+        Input::Archive(bytes) => archive::unpack(bytes),
+        Input::Folder(folder) => archive::read_folder(folder),
     };
     Ok(crate::reader::read(&sources?))
 }

@@ -146,7 +146,7 @@ fn hints_of(annotations: &Object) -> (Map<String, Json>, bool) {
 /// Each tool as "name(required, optional?) description [hints]", with a `~` before one that is not resolved.
 #[cfg(test)]
 pub fn summaries(files: &[(&str, &str)]) -> Vec<String> {
-    let tools = super::search::tools_in(&super::archive::Sources::of(files));
+    let tools = super::search::tools_in(&super::sources::Sources::of(files));
     let summary = |tool: crate::model::package::DeclaredTool| {
         let json: Json = serde_json::from_str(&tool.json).unwrap();
         let schema = &json["inputSchema"];

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::reader::syntax::{Block, Expr};
 
 pub fn module(text: &str) -> Block {
-    let value = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+    let value = serde_json::from_str(text);
     let mut offsets = Offsets { text, last: 0 };
     let data = Rc::new(value.map_or(Expr::Unknown, |value| lower(&value, &mut offsets)));
     Block {

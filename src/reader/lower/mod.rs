@@ -5,13 +5,14 @@ mod javascript;
 mod json;
 mod python;
 
+use super::sources::Language;
 use super::syntax::Block;
 
 /// A file that does not parse gives what could be read of it.
-pub fn module(path: &str, text: &str) -> Block {
-    match path.rsplit('.').next() {
-        Some("py") => python::module(text),
-        Some("json") => json::module(text),
-        _ => javascript::module(path, text),
+pub fn module(path: &str, language: Language, text: &str) -> Block {
+    match language {
+        Language::Python => python::module(text),
+        Language::Json => json::module(text),
+        Language::Script => javascript::module(path, text),
     }
 }

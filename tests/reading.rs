@@ -1,0 +1,102 @@
+//! What `tools` and `scan` make of a checkout: no tool is lost or invented, and a partial reading says so.
+#![cfg(test)]
+
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+struct Checkout(tempfile::TempDir);
+
+impl Checkout {
+    fn of(files: &[(&str, &str)]) -> Self {
+        let checkout = Self(tempfile::tempdir().unwrap());
+        for (path, text) in files {
+            checkout.write(path, text.as_bytes());
+        }
+        checkout
+    }
+
+    fn write(&self, path: &str, bytes: &[u8]) {
+        let path = self.0.path().join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
+
+    fn run(&self, arguments: &str) -> Output {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mcp-census"));
+        command
+            .args(arguments.split(' '))
+            .current_dir(self.0.path())
+            .output()
+            .unwrap()
+    }
+
+    /// Each as "name(parameter parameter) file".
+    fn tools(&self) -> Vec<String> {
+        let list: Value = serde_json::from_slice(&self.run("tools .").stdout).unwrap();
+        let summary = |tool: &Value| {
+            let parameters = tool["inputSchema"]["properties"]
+                .as_object()
+                .into_iter()
+                .flatten();
+            let parameters = Vec::from_iter(parameters.map(|(name, _)| name.as_str())).join(" ");
+            format!(
+                "{}({parameters}) {}",
+                tool["name"].as_str().unwrap(),
+                tool["_meta"]["file"].as_str().unwrap()
+            )
+        };
+        list["tools"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(summary)
+            .collect()
+    }
+
+    /// The exit status, and each finding as "finding file".
+    fn scan(&self, options: &str) -> (i32, Vec<String>) {
+        let output = self.run(format!("scan . --format json {options}").trim_end());
+        let lines = serde_json::Deserializer::from_slice(&output.stdout)
+            .into_iter::<Value>()
+            .map(Result::unwrap);
+        let summary = |line: Value| {
+            format!(
+                "{} {}",
+                line["finding"].as_str().unwrap(),
+                line["file"].as_str().unwrap()
+            )
+        };
+        (output.status.code().unwrap(), lines.map(summary).collect())
+    }
+}
+
+fn tool(name: &str, parameter: &str) -> String {
+    format!("server.tool('{name}', 'Takes {parameter}.', {{ {parameter}: z.string() }}, run);\n")
+}
+
+#[test]
+fn what_the_server_imports_or_starts_is_its_code_whatever_it_is_called() {
+    let checkout = Checkout::of(&[
+        (
+            "bin/serve",
+            &format!(
+                "#!/usr/bin/env node\nrequire('../src');\n{}",
+                tool("serve", "a")
+            ),
+        ),
+        ("src/index.js", "export * from './tests/run.js';"),
+        ("src/tests/run.js", &tool("run_tests", "a")),
+        ("src/tests/stub.js", &tool("stub", "a")),
+        ("p/server.py", "from .coverage import (\n    report,\n)"),
+        ("p/coverage/report.py", "@mcp.tool\ndef report(a): ..."),
+    ]);
+    assert_eq!(
+        checkout.tools(),
+        [
+            "serve(a) bin/serve",
+            "report(a) p/coverage/report.py",
+            "run_tests(a) src/tests/run.js"
+        ]
+    );
+}
