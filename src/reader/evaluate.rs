@@ -191,7 +191,7 @@ impl<'s> Evaluator<'s> {
             if let Expr::Spread(inner) = value {
                 object.spread(&self.value(inner, scope));
             } else if let Some(key) = self.value(key, scope).as_text() {
-                object.entries.push((key.into(), self.value(value, scope)));
+                object.entries.insert(key.into(), self.value(value, scope));
             } else {
                 object.is_open = true;
             }

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use indexmap::IndexMap;
+
 use super::syntax::{Class, Function, Name};
 
 const LONGEST_TEXT: usize = 256 << 10;
@@ -44,7 +46,7 @@ pub enum Value<'s> {
 
 #[derive(Clone, Default)]
 pub struct Object<'s> {
-    pub entries: Vec<(Name, Value<'s>)>,
+    pub entries: IndexMap<Name, Value<'s>>,
     /// It may have keys that are not among the entries.
     pub is_open: bool,
     /// The literals that it was made of.
@@ -61,8 +63,7 @@ pub struct Foreign<'s> {
 
 impl<'s> Object<'s> {
     pub fn get(&self, key: &str) -> Option<&Value<'s>> {
-        let entry = self.entries.iter().rfind(|(name, _)| &**name == key);
-        entry.map(|(_, value)| value)
+        self.entries.get(key)
     }
 
     /// The value of the first of `keys` that it has, unless that is null.
@@ -74,7 +75,7 @@ impl<'s> Object<'s> {
     pub fn spread(&mut self, other: &Value<'s>) {
         match other {
             Value::Object(other) if self.entries.len() + other.entries.len() <= MOST_ITEMS => {
-                self.entries.extend(other.entries.iter().cloned());
+                self.entries.extend(other.entries.clone());
                 self.origins.extend(other.origins.iter().take(16));
                 self.is_open |= other.is_open;
             }

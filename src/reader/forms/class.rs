@@ -68,7 +68,7 @@ pub fn declaration<'s>(
             Some(value) => value,
             None => continue,
         };
-        object.entries.push((key.into(), value));
+        object.entries.insert(key.into(), value);
     }
     object.get("description")?;
     if extends_a_tool {

@@ -108,10 +108,10 @@ pub fn shape_of<'s>(value: &Value<'s>) -> Option<Object<'s>> {
             ("merge" | "and", Some(other)) => shape.spread(
                 &shape_of(other).map_or(Value::Unknown, |other| Value::Object(other.into())),
             ),
-            ("pick", _) => shape.entries.retain(|(key, _)| is_chosen(key)),
-            ("omit", _) => shape.entries.retain(|(key, _)| !is_chosen(key)),
+            ("pick", _) => shape.entries.retain(|key, _| is_chosen(key)),
+            ("omit", _) => shape.entries.retain(|key, _| !is_chosen(key)),
             ("partial", None) => {
-                for (_, field) in &mut shape.entries {
+                for field in shape.entries.values_mut() {
                     *field =
                         Value::foreign(field.clone(), "optional", Vec::new(), Default::default());
                 }
