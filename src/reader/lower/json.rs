@@ -1,14 +1,16 @@
 //! A JSON file, as a module that exports it.
 
+use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 
 use serde_json::Value;
 
 use crate::reader::syntax::{Block, Expr};
+use crate::text::pattern;
 
 pub fn module(text: &str) -> Block {
     let value = serde_json::from_str(text);
-    let mut offsets = Offsets { text, last: 0 };
+    let mut offsets = Offsets::in_text(text);
     let data = Rc::new(value.map_or(Expr::Unknown, |value| lower(&value, &mut offsets)));
     Block {
         names: [("exports.default".into(), data.clone())].into(),
@@ -18,19 +20,22 @@ pub fn module(text: &str) -> Block {
 }
 
 /// serde_json keeps no positions, so a tool stands where its name is next written.
-struct Offsets<'t> {
-    text: &'t str,
-    last: usize,
-}
+struct Offsets(HashMap<String, VecDeque<usize>>);
 
-impl Offsets<'_> {
-    fn of(&mut self, object: &Value) -> usize {
-        if object["name"].is_string() && object["inputSchema"].is_object() {
-            self.last += self.text[self.last..]
-                .find(&object["name"].to_string())
-                .unwrap_or(0);
+impl Offsets {
+    fn in_text(text: &str) -> Self {
+        let mut by_name = HashMap::<_, VecDeque<_>>::new();
+        let names = pattern!(r#""name"\s*:\s*("(?:[^"\\]|\\.)*")"#).captures_iter(text);
+        for written in names.filter_map(|found| found.get(1)) {
+            if let Ok(name) = serde_json::from_str(written.as_str()) {
+                by_name.entry(name).or_default().push_back(written.start());
+            }
         }
-        self.last
+        Self(by_name)
+    }
+
+    fn of(&mut self, object: &Value) -> Option<usize> {
+        self.0.get_mut(object["name"].as_str()?)?.pop_front()
     }
 }
 
@@ -42,7 +47,7 @@ fn lower(value: &Value, offsets: &mut Offsets) -> Expr {
         Value::String(text) => Expr::text(text),
         Value::Array(items) => Expr::List(items.iter().map(|item| lower(item, offsets)).collect()),
         Value::Object(members) => Expr::Object {
-            offset: offsets.of(value),
+            offset: offsets.of(value).unwrap_or(0),
             properties: members
                 .iter()
                 .map(|(key, member)| (Expr::text(key), lower(member, offsets)))
