@@ -9,7 +9,7 @@ use super::syntax::{Class, Function, Name};
 const LONGEST_TEXT: usize = 256 << 10;
 
 /// A block with values for its names. It is an index into the evaluator's.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ScopeId(pub usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,12 +1,14 @@
 //! Follows constants, imports, concatenation and small helper functions. Nothing has an effect, and work is bounded.
 
+mod imports;
+
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::sources::Sources;
 use super::syntax::{Block, Call, Expr, Function, Name};
 use super::value::{MOST_ITEMS, Object, Position, ScopeId, Value};
-use super::{lower, methods, modules, schema};
+use super::{lower, methods, schema};
 
 const DEEPEST: usize = 200;
 const DEEPEST_CALL: usize = 6;
@@ -37,6 +39,7 @@ pub struct Evaluator<'s> {
     sources: &'s Sources,
     scopes: Vec<Scope<'s>>,
     modules: HashMap<&'s str, ScopeId>,
+    stars: imports::Stars,
     depth: usize,
     call_depth: usize,
     steps: usize,
@@ -48,6 +51,7 @@ impl<'s> Evaluator<'s> {
             sources,
             scopes: Vec::new(),
             modules: HashMap::new(),
+            stars: imports::Stars::default(),
             depth: 0,
             call_depth: 0,
             steps: 0,
@@ -231,70 +235,6 @@ impl<'s> Evaluator<'s> {
         let value = self.value(&expression, scope);
         self.scopes[scope.0].values.insert(name, value.clone());
         Some(value)
-    }
-
-    fn import(&self, module: &str, scope: ScopeId) -> Value<'s> {
-        let file = modules::resolve(self.sources, self.scopes[scope.0].file, module);
-        file.map_or_else(|| builtin(module), Value::Module)
-    }
-
-    /// `from folder import file`, where the folder has no `__init__.py` to ask.
-    fn in_namespace_package(&self, object: &Expr, key: &Expr, scope: ScopeId) -> Option<&'s str> {
-        let Expr::Import(folder) = object else {
-            return None;
-        };
-        let from = self.scopes[scope.0].file;
-        if !self.sources.is_python(from) || modules::resolve(self.sources, from, folder).is_some() {
-            return None;
-        }
-        let dot = if folder.ends_with('.') { "" } else { "." };
-        let module = format!("{folder}{dot}{}", key.as_text()?);
-        modules::resolve(self.sources, from, &module)
-    }
-
-    fn export(&mut self, file: &'s str, name: &str) -> Option<Value<'s>> {
-        let scope = self.module(file);
-        let own_name = if self.sources.is_python(file) {
-            name.to_owned()
-        } else {
-            format!("exports.{name}")
-        };
-        self.own(&own_name, scope)
-            .or_else(|| self.starred(name, scope))
-    }
-
-    fn starred(&mut self, name: &str, scope: ScopeId) -> Option<Value<'s>> {
-        if self.depth >= DEEPEST || !self.has_steps_left() {
-            return None;
-        }
-        // Counted as deep, since two modules can import each other.
-        self.depth += DEEPEST / 8;
-        let found = self.block(scope).star_imports.iter().find_map(|module| {
-            match self.import(module, scope) {
-                Value::Module(file) => self.export(file, name),
-                _ => None,
-            }
-        });
-        self.depth -= DEEPEST / 8;
-        found
-    }
-
-    fn member_of_module(&mut self, file: &'s str, name: &str) -> Value<'s> {
-        let exported = self
-            .export(file, name)
-            .filter(|value| !matches!(value, Value::Unknown));
-        if let Some(value) = exported {
-            return value;
-        }
-        if self.sources.is_python(file) {
-            return modules::resolve(self.sources, file, &format!(".{name}"))
-                .map_or(Value::Unknown, Value::Module);
-        }
-        // `module.exports = { name }`
-        match self.export(file, "default") {
-            Some(Value::Object(object)) => object.get(name).cloned().unwrap_or(Value::Unknown),
-            _ => Value::Unknown,
-        }
     }
 
     pub fn member(&mut self, object: Value<'s>, key: Value<'s>) -> Value<'s> {
