@@ -100,3 +100,20 @@ fn what_the_server_imports_or_starts_is_its_code_whatever_it_is_called() {
         ]
     );
 }
+
+#[test]
+fn models_that_use_each_other_are_spelled_out_a_bounded_number_of_times() {
+    let model = |number: usize| {
+        format!(
+            "class M{number}(BaseModel):\n    a: M{0}\n    b: M{0}\n",
+            (number + 1) % 30
+        )
+    };
+    let models: String = (0..30).map(model).collect();
+    let checkout = Checkout::of(&[(
+        "a.py",
+        &format!("{models}    password: str\n@mcp.tool\ndef save(body: M0): ..."),
+    )]);
+    assert!(checkout.run("tools .").stdout.len() < 50_000);
+    assert_eq!(checkout.scan("").0, 1);
+}

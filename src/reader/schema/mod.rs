@@ -36,6 +36,7 @@ pub struct Builder<'b, 's> {
     pub is_whole: bool,
     depth: usize,
     nodes: usize,
+    models: python::Models,
 }
 
 /// Such as Python's `ToolAnnotations(readOnlyHint=True)`.
@@ -77,6 +78,7 @@ impl<'b, 's> Builder<'b, 's> {
             is_whole: true,
             depth: 0,
             nodes: 0,
+            models: python::Models::default(),
         }
     }
 
@@ -92,7 +94,7 @@ impl<'b, 's> Builder<'b, 's> {
             .as_object()
             .is_some_and(|schema| schema.keys().any(|key| key != "description"));
         self.is_whole &= is_known;
-        is_known.then_some(schema)
+        is_known.then(|| self.with_definitions(schema))
     }
 
     fn unknown(&mut self) -> Json {

@@ -1,5 +1,8 @@
 //! Python's signatures, annotations and pydantic models.
 
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
 use serde_json::{Value as Json, json};
 
 use super::{Builder, Property, object_schema};
@@ -30,6 +33,19 @@ const INJECTED: [&str; 5] = [
     "CurrentHeaders",
 ];
 
+/// Deeper down a model is referred to, so that its fields stay within the depth that is read.
+const DEEPEST_MODEL: usize = 10;
+
+/// The models of one schema. Each is spelled out where it is first used, and referred to after that, since models that
+/// use each other would else multiply without end.
+#[derive(Default)]
+pub struct Models {
+    used: HashSet<*const Class>,
+    /// The name under `$defs` of each that was referred to.
+    names: HashMap<*const Class, String>,
+    undefined: Vec<(Rc<Class>, ScopeId)>,
+}
+
 pub fn is_generic(name: &str) -> bool {
     GENERICS.contains(&name)
 }
@@ -55,17 +71,12 @@ impl<'s> Builder<'_, 's> {
                 .chain(parameter.default.as_deref())
                 .any(is_injected)
         };
-        object_schema(
-            function
-                .parameters
-                .iter()
-                .filter(is_passed)
-                .map(|it| self.of_parameter(it, scope))
-                .collect(),
-        )
+        let passed = function.parameters.iter().filter(is_passed);
+        let schema = object_schema(passed.map(|it| self.of_parameter(it, scope)).collect());
+        self.with_definitions(schema)
     }
 
-    pub(super) fn of_class(&mut self, class: &Class, scope: ScopeId) -> Json {
+    pub(super) fn of_class(&mut self, class: &Rc<Class>, scope: ScopeId) -> Json {
         if class
             .bases
             .iter()
@@ -73,7 +84,28 @@ impl<'s> Builder<'_, 's> {
         {
             return json!({"type": "string"});
         }
-        object_schema(self.fields_of(class, scope))
+        let models = &mut self.models;
+        if models.used.insert(Rc::as_ptr(class)) && self.depth <= DEEPEST_MODEL {
+            return object_schema(self.fields_of(class, scope));
+        }
+        let number = models.names.len() + 1;
+        let name = models.names.entry(Rc::as_ptr(class)).or_insert_with(|| {
+            models.undefined.push((class.clone(), scope));
+            format!("Model{number}")
+        });
+        json!({"$ref": format!("#/$defs/{name}")})
+    }
+
+    /// Adds the models that `schema` refers to.
+    pub(super) fn with_definitions(&mut self, mut schema: Json) -> Json {
+        while let Some((class, scope)) = self.models.undefined.pop() {
+            let definition = object_schema(self.fields_of(&class, scope));
+            if !schema["$defs"].is_object() {
+                schema["$defs"] = json!({});
+            }
+            schema["$defs"][&self.models.names[&Rc::as_ptr(&class)]] = definition;
+        }
+        schema
     }
 
     fn fields_of(&mut self, class: &Class, scope: ScopeId) -> Vec<(String, Property)> {
