@@ -117,3 +117,31 @@ fn models_that_use_each_other_are_spelled_out_a_bounded_number_of_times() {
     assert!(checkout.run("tools .").stdout.len() < 50_000);
     assert_eq!(checkout.scan("").0, 1);
 }
+
+#[test]
+fn two_tools_of_one_name_are_two_unless_one_is_the_others_build() {
+    let checkout = Checkout::of(&[
+        ("build.js", &tool("run", "target")),
+        ("dist/query.js", &tool("run", "password")),
+        ("src/query.ts", &tool("run", "password")),
+    ]);
+    assert_eq!(
+        checkout.tools(),
+        ["run(target) build.js", "run(password) src/query.ts"]
+    );
+    assert_eq!(
+        checkout.scan(""),
+        (1, vec!["credential_field src/query.ts".into()])
+    );
+}
+
+#[test]
+fn jsx_and_utf_16_are_read() {
+    let checkout = Checkout::of(&[("a.js", &format!("{}const view = <div/>;", tool("a", "x")))]);
+    let source = format!("\u{feff}{}", tool("b", "x"));
+    checkout.write(
+        "b.js",
+        &Vec::from_iter(source.encode_utf16().flat_map(u16::to_le_bytes)),
+    );
+    assert_eq!(checkout.tools(), ["a(x) a.js", "b(x) b.js"]);
+}

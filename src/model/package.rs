@@ -71,6 +71,34 @@ pub struct Contents {
     /// The environment variables that it reads.
     pub variables: Vec<Mention>,
     pub addresses: Vec<Mention>,
+    /// Why it was read only in part.
+    #[serde(default)]
+    pub gaps: Vec<Gap>,
+}
+
+/// What kept a part of a package from being read.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+pub enum Gap {
+    #[strum(to_string = "it has more tools than are taken from one package")]
+    Tools,
+    #[strum(to_string = "following its code took more steps than are allowed")]
+    Steps,
+    #[strum(to_string = "it has more variables or addresses than are taken from one package")]
+    Mentions,
+    #[strum(to_string = "{file} does not parse")]
+    Syntax { file: String },
+    #[strum(to_string = "{file} is too large")]
+    Size { file: String },
+    #[strum(to_string = "the schema of {tool} is too large or too deep")]
+    Schema { tool: String },
+}
+
+impl Contents {
+    /// How many tools were understood only in part.
+    pub fn unresolved_tools(&self) -> usize {
+        self.tools.iter().filter(|tool| !tool.resolved).count()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

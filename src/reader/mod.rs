@@ -6,6 +6,7 @@
 pub mod archive;
 mod evaluate;
 mod forms;
+mod found;
 mod lines;
 mod lower;
 pub mod mentions;
@@ -15,20 +16,36 @@ mod schema;
 mod search;
 pub mod sources;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod value;
 
+use self::search::Search;
 use self::sources::Sources;
-use crate::model::package::Contents;
+use crate::model::package::{Contents, Gap};
+
+const MOST_GAPS: usize = 100;
 
 /// A hash of this folder's source. A record by another reader is not used again.
 pub const READER_VERSION: &str = env!("READER_VERSION");
 
 /// The parsers recurse as deep as the source is nested, so a stranger's package is read by `collect::packages::reader`.
 pub fn read(sources: &Sources) -> Contents {
-    Contents {
-        tools: search::tools_in(sources),
-        install_scripts: mentions::install_scripts(sources),
-        variables: mentions::variables(sources),
-        addresses: mentions::addresses(sources),
-    }
+    let mut contents = Search::through(sources).into_contents();
+    contents.install_scripts = mentions::install_scripts(sources);
+    contents.variables = mentions::variables(sources);
+    contents.addresses = mentions::addresses(sources);
+    let most_found = contents.variables.len().max(contents.addresses.len());
+    contents
+        .gaps
+        .extend((most_found == mentions::MOST_MENTIONS).then_some(Gap::Mentions));
+    contents.gaps.extend(
+        sources
+            .too_large
+            .iter()
+            .map(|file| Gap::Size { file: file.clone() }),
+    );
+    contents.gaps.sort();
+    contents.gaps.truncate(MOST_GAPS);
+    contents
 }

@@ -5,24 +5,25 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::evaluate::{Arguments, Evaluator};
+use super::evaluate::{Arguments, Evaluator};
 use super::forms::{
     self, Declaration, HINTS, Tool, class, decorator, literal, module, registration,
 };
-use super::lines::Lines;
-use super::sources::Sources;
+use super::forms::{self, Declaration, HINTS, class, decorator, literal, module, registration};
+use super::found::FoundTools;
+use super::sources::{Language, Sources};
 use super::syntax::{Call, Expr, Function};
 use super::value::{Position, ScopeId, Value};
-use crate::model::limits;
-use crate::model::package::DeclaredTool;
+use crate::model::package::Contents;
 use crate::text::pattern;
 
 const DEEPEST_WRAPPER: usize = 4;
-const MOST_TOOLS: usize = 5000;
 
-struct Search<'s> {
-    evaluator: Evaluator<'s>,
-    tools: HashMap<String, (Position<'s>, Tool<'s>)>,
-    bytes: usize,
+pub struct Search<'s> {
+    pub evaluator: Evaluator<'s>,
+    tools: FoundTools<'s>,
+    /// How many declarations have been read, repeats included.
+    declarations: usize,
     /// The calls through which the walk has come into a wrapper or a loop, the outermost first.
     callers: Vec<Position<'s>>,
     /// Each object that sets a hint, and whether it does so with plain `true` and `false`.
@@ -30,88 +31,62 @@ struct Search<'s> {
     used_hints: HashSet<Position<'s>>,
 }
 
-/// In the order of their files and lines.
-pub fn tools_in(sources: &Sources) -> Vec<DeclaredTool> {
-    let mut search = Search {
-        evaluator: Evaluator::new(sources),
-        tools: HashMap::new(),
-        bytes: 0,
-        callers: Vec::new(),
-        hint_objects: HashMap::new(),
-        used_hints: HashSet::new(),
-    };
-    for (file, text) in &sources.files {
-        let sign = if file.ends_with(".json") {
-            pattern!(r#""inputSchema""#)
-        } else {
+fn may_declare_anything(language: Language, text: &str) -> bool {
+    let sign = match language {
+        Language::Json => pattern!(r#""inputSchema""#),
+        Language::Script | Language::Python => {
             pattern!(r"[tT]ool|TOOL|nputSchema|input_schema|Hint|_hint|\.describe\(")
-        };
-        if sign.is_match(text) {
-            let scope = search.evaluator.module(file);
-            search.block(scope);
-            let declaration = module::declaration(&mut search.evaluator, scope);
-            search.add(declaration, search.evaluator.position(scope, 0));
         }
-    }
-    search.finish(sources)
+    };
+    sign.is_match(text)
 }
 
 impl<'s> Search<'s> {
-    fn finish(self, sources: &Sources) -> Vec<DeclaredTool> {
-        // Hints that no tool was seen to take, or that are worked out, may be added to any tool as the server starts.
-        let has_stray_hints = self
-            .hint_objects
-            .iter()
-            .any(|(position, is_plain)| !is_plain || !self.used_hints.contains(position));
-        let mut tools = Vec::from_iter(self.tools.into_values());
-        tools.sort_by(|(a, one), (b, other)| (a, &one.name).cmp(&(b, &other.name)));
-        let mut lines = HashMap::new();
-        let declared = tools.into_iter().map(|(position, tool)| {
-            let text = sources.files.get(position.file).map_or("", String::as_str);
-            DeclaredTool {
-                resolved: tool.is_resolved
-                    && !(has_stray_hints && tool.json.get("annotations").is_none()),
-                json: tool.json.to_string(),
-                file: position.file.to_owned(),
-                line: lines
-                    .entry(position.file)
-                    .or_insert_with(|| Lines::of(text))
-                    .at(position.offset),
+    pub fn through(sources: &'s Sources) -> Self {
+        let mut search = Self {
+            evaluator: Evaluator::new(sources),
+            tools: FoundTools::new(sources),
+            declarations: 0,
+            callers: Vec::new(),
+            hint_objects: HashMap::new(),
+            used_hints: HashSet::new(),
+        };
+        for (file, text) in &sources.files {
+            if may_declare_anything(sources.language_of(file), text) {
+                let scope = search.evaluator.module(file);
+                search.block(scope);
+                let declaration = module::declaration(&mut search.evaluator, scope);
+                search.add(declaration, search.evaluator.position(scope, 0));
             }
-        });
-        declared.collect()
+        }
+        search
     }
 
-    /// A package often has a tool twice, in its source and in its build. The fuller reading counts.
+    /// Without what `mentions` finds.
+    pub fn into_contents(self) -> Contents {
+        // Hints that no tool was seen to take, or that are worked out, may be added to any tool as the server starts.
+        let is_stray =
+            |(position, is_plain): (_, &bool)| !is_plain || !self.used_hints.contains(position);
+        let has_stray_hints = self.hint_objects.iter().any(is_stray);
+        let (tools, mut gaps) = self.tools.finish(has_stray_hints);
+        gaps.extend(self.evaluator.gaps());
+        Contents {
+            tools,
+            gaps,
+            ..Contents::default()
+        }
+    }
+
     fn add(&mut self, declaration: Option<Declaration<'s>>, own_position: Position<'s>) {
-        let has_room = self.tools.len() < MOST_TOOLS && self.bytes < limits::REPLY_BYTES;
-        let Some(tool) = declaration
-            .filter(|_| has_room)
-            .and_then(|it| it.into_tool(&mut self.evaluator))
-        else {
+        let wanted = declaration.filter(|_| !self.tools.has_left_some_out());
+        let Some(tool) = wanted.and_then(|it| it.into_tool(&mut self.evaluator)) else {
             return;
         };
+        self.declarations += 1;
         self.used_hints.extend(&tool.hint_origins);
-        let fullness = |tool: &Tool| {
-            let parameters = tool.json["inputSchema"]["properties"]
-                .as_object()
-                .map_or(0, |it| it.len());
-            (
-                tool.json.get("description").is_some(),
-                parameters,
-                tool.json.get("annotations").is_some(),
-                tool.is_resolved,
-            )
-        };
-        let known = self.tools.get(&tool.name);
-        if known.is_none_or(|(_, known)| fullness(&tool) > fullness(known)) {
-            let position = known
-                .map(|(position, _)| *position)
-                .or(self.callers.first().copied());
-            self.bytes += tool.json.to_string().len();
-            self.tools
-                .insert(tool.name.clone(), (position.unwrap_or(own_position), tool));
-        }
+        let caller = self.callers.first().copied();
+        self.tools
+            .add(&tool, caller.unwrap_or(own_position), caller.is_some());
     }
 
     fn block(&mut self, scope: ScopeId) {
@@ -319,14 +294,14 @@ impl<'s> Search<'s> {
         else {
             return false;
         };
-        let before = self.bytes;
+        let before = self.declarations;
         self.callers.push(position);
         for arguments in rounds {
             let inner = self.evaluator.bind(&function, home, &arguments);
             self.block(inner);
         }
         self.callers.pop();
-        self.bytes > before
+        self.declarations > before
     }
 
     fn loop_of(&mut self, call: &Call, scope: ScopeId) -> Option<Rounds<'s>> {

@@ -89,6 +89,8 @@ pub struct Block {
     pub result: Option<Rc<Expr>>,
     /// The modules whose names a module takes over.
     pub star_imports: Vec<Rc<str>>,
+    /// For a module: its file did not parse, so a part or all of it is missing here.
+    pub is_broken: bool,
 }
 
 impl Expr {

@@ -9,6 +9,7 @@ use super::sources::Sources;
 use super::syntax::{Block, Call, Expr, Function, Name};
 use super::value::{MOST_ITEMS, Object, Position, ScopeId, Value};
 use super::{lower, methods, schema};
+use crate::model::package::Gap;
 
 const DEEPEST: usize = 200;
 const DEEPEST_CALL: usize = 6;
@@ -62,6 +63,27 @@ impl<'s> Evaluator<'s> {
     pub fn has_steps_left(&mut self) -> bool {
         self.steps += 1;
         self.steps <= MOST_STEPS
+    }
+
+    #[cfg(test)]
+    pub fn steps(&self) -> usize {
+        self.steps
+    }
+
+    /// The files that were needed and did not parse, and the steps if they ran out.
+    pub fn gaps(&self) -> Vec<Gap> {
+        let broken = self
+            .modules
+            .iter()
+            .filter(|(_, scope)| self.scopes[scope.0].block.is_broken);
+        let broken = broken.filter(|(file, _)| !self.sources.too_large.contains(**file));
+        let mut gaps: Vec<_> = broken
+            .map(|(file, _)| Gap::Syntax {
+                file: file.to_string(),
+            })
+            .collect();
+        gaps.extend((self.steps > MOST_STEPS).then_some(Gap::Steps));
+        gaps
     }
 
     /// A file is parsed when it is first needed.

@@ -56,6 +56,8 @@ pub struct Tool<'s> {
     pub name: String,
     pub json: Json,
     pub is_resolved: bool,
+    /// Its schema passed a limit.
+    pub is_cut: bool,
     /// The literals that its hints came from.
     pub hint_origins: Vec<Position<'s>>,
 }
@@ -123,6 +125,7 @@ impl<'s> Declaration<'s> {
             name: name.to_owned(),
             json,
             is_resolved: is_resolved && are_known,
+            is_cut: builder.is_cut,
             hint_origins: annotations.map(|it| it.origins.clone()).unwrap_or_default(),
         })
     }
@@ -146,7 +149,7 @@ fn hints_of(annotations: &Object) -> (Map<String, Json>, bool) {
 /// Each tool as "name(required, optional?) description [hints]", with a `~` before one that is not resolved.
 #[cfg(test)]
 pub fn summaries(files: &[(&str, &str)]) -> Vec<String> {
-    let tools = super::search::tools_in(&super::sources::Sources::of(files));
+    let tools = super::read(&super::sources::Sources::of(files)).tools;
     let summary = |tool: crate::model::package::DeclaredTool| {
         let json: Json = serde_json::from_str(&tool.json).unwrap();
         let schema = &json["inputSchema"];

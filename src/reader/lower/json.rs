@@ -10,11 +10,13 @@ use crate::text::pattern;
 
 pub fn module(text: &str) -> Block {
     let value = serde_json::from_str(text);
+    let is_broken = value.is_err();
     let mut offsets = Offsets::in_text(text);
     let data = Rc::new(value.map_or(Expr::Unknown, |value| lower(&value, &mut offsets)));
     Block {
         names: [("exports.default".into(), data.clone())].into(),
         expressions: vec![data],
+        is_broken,
         ..Block::default()
     }
 }

@@ -34,6 +34,8 @@ pub struct Builder<'b, 's> {
     evaluator: &'b mut Evaluator<'s>,
     /// False once anything in it was not understood.
     pub is_whole: bool,
+    /// Whether a limit was the reason.
+    pub is_cut: bool,
     depth: usize,
     nodes: usize,
     models: python::Models,
@@ -76,6 +78,7 @@ impl<'b, 's> Builder<'b, 's> {
         Self {
             evaluator,
             is_whole: true,
+            is_cut: false,
             depth: 0,
             nodes: 0,
             models: python::Models::default(),
@@ -107,6 +110,7 @@ impl<'b, 's> Builder<'b, 's> {
         self.nodes += 1;
         if self.depth >= DEEPEST || self.nodes > MOST_NODES || !self.evaluator.has_steps_left() {
             self.is_whole = false;
+            self.is_cut = true;
             return None;
         }
         self.depth += 1;

@@ -14,22 +14,42 @@ use oxc_span::SourceType;
 use super::blocks::{BlockKind, Blocks};
 use crate::reader::syntax::{Block, Expr};
 
+/// Plain scripts may hold JSX, and types too where a runtime strips them.
 pub fn module(path: &str, text: &str) -> Block {
+    let by_ending = SourceType::from_path(path).unwrap_or(SourceType::unambiguous());
+    let dialects = if by_ending.is_typescript() {
+        [by_ending, SourceType::tsx()]
+    } else {
+        [by_ending.with_jsx(true), SourceType::ts()]
+    };
+    let parsed = dialects
+        .into_iter()
+        .find_map(|dialect| lower(text, dialect));
+    parsed.unwrap_or(Block {
+        is_broken: true,
+        ..Block::default()
+    })
+}
+
+fn lower(text: &str, dialect: SourceType) -> Option<Block> {
     let allocator = Allocator::default();
-    let source_type = SourceType::from_path(path).unwrap_or_default();
     let options = ParseOptions {
         preserve_parens: false,
         allow_return_outside_function: true,
         ..ParseOptions::default()
     };
-    let parsed = Parser::new(&allocator, text, source_type)
+    let parsed = Parser::new(&allocator, text, dialect)
         .with_options(options)
         .parse();
+    // After any other error the tree is whole.
+    if parsed.panicked {
+        return None;
+    }
     let mut lowering = Lowering {
         blocks: Blocks::new(),
     };
     lowering.visit_statements(&parsed.program.body);
-    lowering.blocks.into_module()
+    Some(lowering.blocks.into_module())
 }
 
 /// oxc's visitor leads through whatever has no counterpart in our syntax, to the expressions within it.

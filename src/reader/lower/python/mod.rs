@@ -18,7 +18,10 @@ pub fn module(text: &str) -> Block {
         blocks: Blocks::new(),
     };
     lowering.visit_body(&parsed.syntax().body);
-    lowering.blocks.into_module()
+    Block {
+        is_broken: parsed.has_invalid_syntax(),
+        ..lowering.blocks.into_module()
+    }
 }
 
 /// ruff's visitor leads through whatever has no counterpart in our syntax, to the expressions within it.
