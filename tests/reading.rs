@@ -145,3 +145,25 @@ fn jsx_and_utf_16_are_read() {
     );
     assert_eq!(checkout.tools(), ["a(x) a.js", "b(x) b.js"]);
 }
+
+#[test]
+fn a_partial_reading_names_its_cause_and_is_never_clean() {
+    let many: String = (0..5001)
+        .map(|number| tool(&format!("t{number}"), "a"))
+        .collect();
+    for (file, text, cause) in [
+        ("b.js", "server.tool(; let = =", "b.js does not parse"),
+        ("b.py", "@mcp.tool\ndef (:", "b.py does not parse"),
+        ("b.js", &many, "more tools"),
+    ] {
+        let checkout = Checkout::of(&[("a.js", &tool("find", "a")), (file, text)]);
+        let scanned = checkout.run("scan .");
+        assert_eq!(scanned.status.code(), Some(2), "{cause}");
+        assert!(String::from_utf8(scanned.stderr).unwrap().contains(cause));
+        assert!(
+            String::from_utf8(checkout.run("tools .").stdout)
+                .unwrap()
+                .contains(cause)
+        );
+    }
+}

@@ -14,7 +14,7 @@ use crate::judge::review_ids;
 use crate::judge::server::{Opened, Server, TextFinding};
 use crate::model::finding::Finding;
 use crate::model::listing::{Listing, Package, is_a_secret_variable};
-use crate::model::package::{ArchiveStatus, Contents, PackageFact, Record};
+use crate::model::package::{ArchiveStatus, Contents, Gap, PackageFact, Record};
 use crate::model::release::Release;
 use crate::model::review::Review;
 use crate::parse::evidence::subject::Subjects;
@@ -24,6 +24,7 @@ use crate::tables::Writer;
 use crate::tables::packaged::{
     PackageArchive, PackageCredentialField, PackageFactRow, PackageTool,
 };
+use crate::text::shorten;
 
 /// What the checks and the review need of one package that was read.
 pub struct ReadPackage {
@@ -152,6 +153,7 @@ impl<'p> Packages<'p> {
             source_url: release.page(),
             tools: texts.len(),
             resolved: 0,
+            is_partial: !contents.gaps.is_empty(),
             unmarked: Vec::new(),
         };
         let mut findings = Vec::new();
@@ -251,12 +253,14 @@ fn archive_row(
     record: Option<&Record>,
 ) -> PackageArchive {
     let contents = record.and_then(|record| record.result.as_ref().ok());
-    let trouble = match record {
-        Some(record) => record
-            .result
-            .as_ref()
-            .err()
-            .map(|failure| failure.why.clone()),
+    let gaps = contents.map_or(&[][..], |contents| &contents.gaps);
+    let trouble = match record.map(|record| &record.result) {
+        Some(Ok(_)) if gaps.is_empty() => None,
+        Some(Ok(_)) => Some(shorten(
+            &Vec::from_iter(gaps.iter().map(Gap::to_string)).join("; "),
+            2000,
+        )),
+        Some(Err(failure)) => Some(failure.why.clone()),
         None => Some("its registry could not be asked, or the run did not get this far".into()),
     };
     PackageArchive {
@@ -269,6 +273,8 @@ fn archive_row(
             .map(|contents| contents.tools.len())
             .filter(|count| *count > 0),
         archive_status: record.map_or(ArchiveStatus::Error, Record::status),
+        partial: !gaps.is_empty(),
+        unresolved_tool_count: contents.map(Contents::unresolved_tools),
         trouble,
         reader_version: record.map(|record| record.reader_version.clone()),
     }

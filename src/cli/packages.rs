@@ -4,10 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::print;
 use crate::collect::packages::reader;
+use crate::model::package::{DeclaredTool, Gap};
+use crate::process::progress;
 use crate::text::escape;
 
 /// Print the tools that a package's source declares, without running it
@@ -33,15 +36,47 @@ impl Tools {
                 self.path.display()
             )
         })?;
-        let mut tools = Vec::new();
-        for declared in contents.tools {
-            let mut tool: Value = serde_json::from_str(&declared.json)?;
-            tool["_meta"] = json!({"file": declared.file, "line": declared.line, "resolved": declared.resolved});
-            tools.push(tool);
+        let gaps: Vec<_> = contents.gaps.iter().map(Gap::to_string).collect();
+        for gap in &gaps {
+            progress::warn(format!(
+                "{} was read only in part: {}",
+                self.path.display(),
+                escape::visible(gap)
+            ));
         }
-        print([escape::json(&serde_json::to_string_pretty(
-            &json!({"tools": tools}),
-        )?)])
+        let about = json!({
+            "partial": !gaps.is_empty(),
+            "gaps": gaps,
+            "unresolved_tool_count": contents.unresolved_tools(),
+        });
+        let list = ToolList {
+            tools: contents.tools.into_iter().map(ListedTool).collect(),
+            _meta: about,
+        };
+        print([escape::json(&serde_json::to_string_pretty(&list)?)])
+    }
+}
+
+#[derive(Serialize)]
+struct ToolList {
+    tools: Vec<ListedTool>,
+    _meta: Value,
+}
+
+/// It is parsed only while it is written, since a parsed schema takes many times the room of its text.
+struct ListedTool(DeclaredTool);
+
+impl Serialize for ListedTool {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let DeclaredTool {
+            json,
+            file,
+            line,
+            resolved,
+        } = &self.0;
+        let mut tool: Value = serde_json::from_str(json).map_err(serde::ser::Error::custom)?;
+        tool["_meta"] = json!({"file": file, "line": line, "resolved": resolved});
+        tool.serialize(serializer)
     }
 }
 

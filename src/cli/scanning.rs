@@ -41,7 +41,7 @@ Examples:
   mcp-census scan http://127.0.0.1:3000/mcp --allow-net 127.0.0.1
   npx @modelcontextprotocol/inspector --cli node server.js --method tools/list | mcp-census scan - --format sarif
 
-Exit status: 0 nothing that --fail-on names is new; 1 something is; 2 an input could not be scanned.")]
+Exit status: 0 nothing that --fail-on names is new; 1 something is; 2 an input could not be scanned, or only in part.")]
 pub struct Scan {
     /// A tools/list reply, its result, an array of tools or one tool; `-` is standard input; an endpoint; or a package's archive or folder
     #[arg(value_name = "FILE|URL", default_value = "-")]
@@ -78,10 +78,8 @@ impl Scan {
         let baseline = self
             .baseline
             .as_deref()
-            .map(|path| Baseline::read(path, &self.sources))
-            .transpose()?
-            .unwrap_or_default();
-        let mut failing = 0;
+            .map(|path| Baseline::read(path, &self.sources));
+        let baseline = baseline.transpose()?.unwrap_or_default();
         let is_live = |source: &String| values::web_url(source).is_ok();
         let live = self
             .sources
@@ -94,10 +92,8 @@ impl Scan {
                 "Reading a tool list from standard input. See `mcp-census scan --help`.",
             );
         }
-        let mut errors = Vec::new();
+        let mut tally = Tally::default();
         let mut results = Vec::new();
-        let mut tools = 0;
-        let mut findings = 0;
         for source in &self.sources {
             let input = match &live {
                 Some((runtime, net)) if is_live(source) => {
@@ -105,56 +101,98 @@ impl Scan {
                 }
                 _ => read_file(source, hosting.clone()),
             };
-            let Ok(input) = input.inspect_err(|error| errors.push(format!("{error:#}"))) else {
+            let Ok(input) = input.inspect_err(|error| tally.errors.push(format!("{error:#}")))
+            else {
                 continue;
             };
             let found = scan::judge(&rules, &input);
-            tools += input.tools.len();
-            findings += found.len();
-            failing += found
-                .iter()
-                .filter(|it| self.fail_on.contains(&it.finding) && !baseline.holds(it))
-                .count();
+            let is_failing =
+                |it: &&scan::Found| self.fail_on.contains(&it.finding) && !baseline.holds(it);
+            tally.add(&input, found.len(), found.iter().filter(is_failing).count());
             match self.format {
                 Format::Text => print(found.iter().map(scan::Found::text))?,
                 Format::Json => print(found.iter().map(json_line).collect::<Result<Vec<_>>>()?)?,
                 Format::Sarif => results.extend(sarif::results(&input, &found)),
             }
         }
-        errors
-            .iter()
-            .for_each(|error| progress::note(format!("error: {}", escape::visible(error))));
+        let troubles = [&tally.errors[..], &tally.gaps].concat();
+        for trouble in &troubles {
+            progress::note(format!("error: {}", escape::visible(trouble)));
+        }
         match self.format {
-            Format::Text if tools > 0 => {
-                let passing = if failing < findings {
-                    format!(
-                        " Left out by --fail-on or --baseline: {}.",
-                        findings - failing
-                    )
-                } else {
-                    String::new()
-                };
-                print([format!(
-                    "{} in {}.{passing}",
-                    counted(findings, "finding"),
-                    counted(tools, "tool")
-                )])?
-            }
-            Format::Sarif => print([json_line(&sarif::log(results, &errors, &rules.version))?])?,
-            _ => {}
+            Format::Text => print(tally.summary())?,
+            Format::Json => {}
+            Format::Sarif => print([json_line(&sarif::log(results, &troubles, &rules.version))?])?,
         }
-        if !errors.is_empty() {
-            return Ok(BAD_INPUT_STATUS.into());
-        }
-        Ok(if failing > 0 {
-            FOUND_STATUS.into()
-        } else {
-            ExitCode::SUCCESS
-        })
+        Ok(tally.status())
     }
 
     fn connect(&self) -> Result<(tokio::runtime::Runtime, Arc<Net>)> {
         Ok((runtime()?, Net::new(self.network.settings()?, None)?))
+    }
+}
+
+/// What has come of all the inputs.
+#[derive(Default)]
+struct Tally {
+    tools: usize,
+    unresolved_tools: usize,
+    findings: usize,
+    failing: usize,
+    /// One for each input that could not be scanned.
+    errors: Vec<String>,
+    /// One for each part of an input that could not be read.
+    gaps: Vec<String>,
+}
+
+impl Tally {
+    fn add(&mut self, input: &Input, findings: usize, failing: usize) {
+        self.tools += input.tools.len();
+        self.unresolved_tools += input.package.unresolved_tools();
+        self.findings += findings;
+        self.failing += failing;
+        self.gaps.extend(
+            input
+                .gaps
+                .iter()
+                .map(|gap| format!("cannot scan all of {}: {gap}", input.source)),
+        );
+    }
+
+    fn summary(&self) -> Option<String> {
+        let mut summary = format!(
+            "{} in {}",
+            counted(self.findings, "finding"),
+            counted(self.tools, "tool")
+        );
+        if self.unresolved_tools > 0 {
+            summary += &format!(
+                ", {} of them understood only in part",
+                self.unresolved_tools
+            );
+        }
+        summary += ".";
+        if !self.gaps.is_empty() {
+            summary += " The reading is partial.";
+        }
+        if self.failing < self.findings {
+            summary += &format!(
+                " Left out by --fail-on or --baseline: {}.",
+                self.findings - self.failing
+            );
+        }
+        (self.tools + self.findings > 0).then_some(summary)
+    }
+
+    /// A finding stands though other parts could not be read. Without one, a partial reading is never clean.
+    fn status(&self) -> ExitCode {
+        if self.errors.is_empty() && self.failing > 0 {
+            FOUND_STATUS.into()
+        } else if self.errors.is_empty() && self.gaps.is_empty() {
+            ExitCode::SUCCESS
+        } else {
+            BAD_INPUT_STATUS.into()
+        }
     }
 }
 
@@ -164,7 +202,7 @@ fn read_file(source: &str, hosting: Option<Hosting>) -> Result<Input> {
     if (path.is_dir() || path.is_file())
         && let Some(contents) = reader::read_path(path)?
     {
-        return Input::of_package(source, contents, hosting);
+        return Ok(Input::of_package(source, contents, hosting));
     }
     Input::of_file(source, hosting)
 }

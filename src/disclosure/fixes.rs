@@ -14,7 +14,7 @@ use crate::model::accusation::Charge;
 use crate::model::finding::README;
 use crate::tables::findings::CredentialField;
 use crate::tables::listed::{Package, Remote};
-use crate::tables::packaged::PackageTool;
+use crate::tables::packaged::{PackageArchive, PackageTool};
 use crate::tables::probed::{Endpoint, Tool};
 use crate::tables::trust::Score;
 use crate::tables::{Cell, Folder, Row};
@@ -62,6 +62,7 @@ pub struct SecondLook {
     with_readme: HashSet<String>,
     packages: Vec<Package>,
     package_tools: Vec<PackageTool>,
+    archives: Vec<PackageArchive>,
 }
 
 impl SecondLook {
@@ -106,6 +107,8 @@ impl SecondLook {
         if !servers.is_empty() {
             look.package_tools =
                 tables.select(|tool: &PackageTool| servers.contains(&*tool.server))?;
+            look.archives =
+                tables.select(|archive: &PackageArchive| servers.contains(&*archive.server))?;
         }
         Ok(look)
     }
@@ -247,7 +250,16 @@ impl SecondLook {
             !namesakes.is_empty() && namesakes.iter().all(|tool| tool.resolved)
         };
         let had_it = tools_of(case);
-        !had_it.is_empty() && had_it.into_iter().all(is_understood)
+        let is_its_archive = |archive: &&PackageArchive| {
+            archive.server == server_of(case)
+                && Some(&archive.identifier) == case.row.package.as_ref()
+        };
+        let is_read_whole = self
+            .archives
+            .iter()
+            .find(is_its_archive)
+            .is_some_and(|archive| !archive.partial);
+        is_read_whole && !had_it.is_empty() && had_it.into_iter().all(is_understood)
     }
 
     /// While the same name is listed, only the list of popular packages or its owners can have changed.

@@ -21,7 +21,11 @@ table! {
         public tool_count: Option<usize>,
         /// What became of it.
         public archive_status: ArchiveStatus,
-        /// Why it was not read.
+        /// Whether it was read, but a file did not parse or a limit cut the reading.
+        public partial: bool = false,
+        /// How many of its tools were understood only in part. Null unless it was read.
+        public unresolved_tool_count: Option<usize> = None,
+        /// Why it was not read, or only in part.
         public trouble: Option<String>,
         /// The reader that read it.
         verbatim reader_version: Option<String>,

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use serde_json::value::RawValue;
 
 use crate::judge::credential::owner::Operator;
-use crate::model::package::{Contents, DeclaredTool};
+use crate::model::package::{Contents, Gap};
 use crate::model::site::Hosting;
 use crate::text::decode::{self, Otherwise};
 use crate::text::{json, pattern, sse};
@@ -26,8 +26,10 @@ pub struct Input {
     pub hosting: Option<Hosting>,
     /// The text of a file, to find lines in.
     pub text: Option<String>,
-    /// For a package, where each of `tools` is declared.
-    pub declared: Vec<DeclaredTool>,
+    /// Empty unless it is a package. Its tools are `tools`, in the same order.
+    pub package: Contents,
+    /// Why it was read only in part.
+    pub gaps: Vec<String>,
 }
 
 impl Input {
@@ -38,23 +40,19 @@ impl Input {
         }
     }
 
-    pub fn of_package(source: &str, contents: Contents, hosting: Option<Hosting>) -> Result<Self> {
-        if contents.tools.is_empty() {
-            bail!(
-                "cannot scan {source}: no declaration of a tool was understood in it, which does not show that it has none"
-            );
+    pub fn of_package(source: &str, package: Contents, hosting: Option<Hosting>) -> Self {
+        let mut gaps: Vec<_> = package.gaps.iter().map(Gap::to_string).collect();
+        if package.tools.is_empty() {
+            gaps.push("no declaration of a tool was understood in it, which does not show that it has none".into());
         }
-        Ok(Self {
+        Self {
             source: source.to_owned(),
-            tools: contents
-                .tools
-                .iter()
-                .map(|tool| tool.json.clone())
-                .collect(),
-            declared: contents.tools,
+            tools: package.tools.iter().map(|tool| tool.json.clone()).collect(),
+            package,
+            gaps,
             hosting,
             ..Self::default()
-        })
+        }
     }
 
     /// `-` is standard input.

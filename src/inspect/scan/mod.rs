@@ -187,7 +187,7 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
                 .into_iter()
                 .map(|finding| in_text(Some(&tool.name), finding)),
         );
-        if let Some(declared) = input.declared.get(index) {
+        if let Some(declared) = input.package.tools.get(index) {
             // A hint that was not understood may be there.
             let own = all
                 .split_off(first)

@@ -166,6 +166,7 @@ pub fn lines(profile: &Profile) -> Vec<String> {
 
 fn declared_tools(profile: &Profile, archive: &PackageArchive) -> Vec<String> {
     let result = match (&archive.trouble, archive.tool_count) {
+        (Some(why), _) if archive.partial => format!("read only in part ({why})"),
         (Some(why), _) => format!("{} ({why})", archive.archive_status),
         (None, Some(count)) => counted(count, "tool"),
         (None, None) => "no declaration was understood, so its tools are unknown".into(),

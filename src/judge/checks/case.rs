@@ -48,6 +48,8 @@ pub struct Declared {
     pub tools: usize,
     /// Only of these are the hints known.
     pub resolved: usize,
+    /// A file did not parse, or a limit cut the reading.
+    pub is_partial: bool,
     /// The names of the destructive ones among those that lack a hint.
     pub unmarked: Vec<String>,
 }

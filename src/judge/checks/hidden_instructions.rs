@@ -37,7 +37,7 @@ fn check(case: &Case) -> Checked {
     };
     let tools = case.tools_seen();
     let read = counted(tools, "tool");
-    Ok(match (tools, readme) {
+    let mut judgement = match (tools, readme) {
         (0, None) => Judgement::skip("There were no tools and no README to read."),
         (0, Some(repository)) => {
             Judgement::pass("Nothing was found in the README; no tools were seen.")
@@ -48,7 +48,11 @@ fn check(case: &Case) -> Checked {
                 .at(github_page(repository))
         }
         (_, None) => Judgement::pass(format!("Nothing was found in {read}; there is no README.")),
-    })
+    };
+    if case.packages.iter().any(|package| package.is_partial) {
+        judgement.evidence += " Its package could be read only in part.";
+    }
+    Ok(judgement)
 }
 
 #[cfg(test)]

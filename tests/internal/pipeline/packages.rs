@@ -560,3 +560,18 @@ async fn a_dry_run_counts_on_the_archives_that_a_partial_run_has_read() {
     run_into(&whole, reading(&rig)).await.1.unwrap();
     assert_eq!(downloads(&rig), ["/npm/first/1.0.0", "/npm/second/1.0.0"]);
 }
+
+#[tokio::test]
+async fn a_partial_reading_is_a_row_that_says_so() {
+    let rig = Rig::new(vec![listing("broken")], |asked| {
+        npm(asked, |_, _| script(&format!("{PLAIN} let = =")))
+    })
+    .await;
+    let archive = rig
+        .run(reading(&rig))
+        .await
+        .all::<PackageArchive>()
+        .unwrap()
+        .remove(0);
+    assert_eq!(archive.trouble.as_deref(), Some("index.js does not parse"));
+}
