@@ -167,3 +167,19 @@ fn a_partial_reading_names_its_cause_and_is_never_clean() {
         );
     }
 }
+
+#[test]
+fn what_fastmcp_fills_in_or_excludes_is_no_parameter() {
+    let source = "
+from fastmcp import Context as Ctx
+from fastmcp.dependencies import CurrentAccessToken as Token, Depends
+Key = Annotated[str, Depends(load)]
+
+@mcp.tool(exclude_args=['password'])
+def tides(ctx: Ctx[A, B], api_key: Key, heading='Context', access_token=Token(), password=None): ...
+";
+    assert_eq!(
+        Checkout::of(&[("a.py", source)]).tools(),
+        ["tides(heading) a.py"]
+    );
+}

@@ -288,6 +288,10 @@ impl<'s> Evaluator<'s> {
                 };
                 Value::foreign(Value::Unknown, &generic.name, arguments, Rc::default())
             }
+            // Python's `Context[Session, None]` is a `Context`.
+            (Value::Foreign(class), None, _) if class.name.starts_with(char::is_uppercase) => {
+                object
+            }
             (Value::Foreign(_), Some(name), _) => {
                 Value::foreign(object.clone(), name, Vec::new(), Rc::default())
             }
@@ -332,6 +336,7 @@ impl<'s> Evaluator<'s> {
             if (result.is_known() && !matches!(result, Value::Null))
                 || schema::is_schema(&result)
                 || schema::has_hints(&result)
+                || schema::is_a_dependency(&result)
             {
                 return result;
             }

@@ -35,7 +35,9 @@ pub fn declaration<'s>(
         declaration.description = function.docstring.as_deref().map(Value::text);
     }
     if matches!(declaration.parameters, Parameters::None) {
-        declaration.parameters = Parameters::Signature(function.clone(), home);
+        let excluded = keywords.first_of(&["exclude_args"]).map(Value::items);
+        declaration.parameters =
+            Parameters::Signature(function.clone(), home, excluded.unwrap_or_default());
     }
     declaration.is_whole &= ["tool", "add_tool", "from_function"].contains(&decorator);
     declaration

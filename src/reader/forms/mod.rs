@@ -38,7 +38,8 @@ pub fn may_declare(expression: &Expr) -> bool {
 pub enum Parameters<'s> {
     None,
     Schema(Value<'s>),
-    Signature(Rc<Function>, ScopeId),
+    /// With the names that FastMCP's `exclude_args` keeps from the model.
+    Signature(Rc<Function>, ScopeId, Vec<Value<'s>>),
 }
 
 pub struct Declaration<'s> {
@@ -102,7 +103,9 @@ impl<'s> Declaration<'s> {
         let schema = match &self.parameters {
             Parameters::None => Some(json!({"type": "object", "properties": {}})),
             Parameters::Schema(schema) => builder.input_schema(schema),
-            Parameters::Signature(function, scope) => Some(builder.of_signature(function, *scope)),
+            Parameters::Signature(function, scope, excluded) => {
+                Some(builder.of_signature(function, *scope, excluded))
+            }
         };
         json["inputSchema"] = schema.unwrap_or(json!({"type": "object"}));
         is_resolved &= builder.is_whole;

@@ -5,7 +5,7 @@ mod zod;
 
 use serde_json::{Map, Value as Json, json};
 
-pub use self::python::is_generic;
+pub use self::python::{is_a_dependency, is_generic};
 pub use self::zod::{is_builder, is_schema, shape_of};
 use super::evaluate::Evaluator;
 use super::forms::HINTS;

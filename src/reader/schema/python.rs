@@ -6,8 +6,9 @@ use std::rc::Rc;
 use serde_json::{Value as Json, json};
 
 use super::{Builder, Property, object_schema};
-use crate::reader::syntax::{Class, Expr, Function, Parameter};
+use crate::reader::syntax::{Class, Function, Parameter};
 use crate::reader::value::{Foreign, ScopeId, Value};
+use crate::text::pattern;
 
 const GENERICS: [&str; 13] = [
     "Annotated",
@@ -24,15 +25,21 @@ const GENERICS: [&str; 13] = [
     "dict",
     "Dict",
 ];
-/// The framework passes these, and the model does not.
-const INJECTED: [&str; 5] = [
-    "Context",
+/// FastMCP fills in a parameter that has one of these as its default, and leaves it out of the schema.
+const DEPENDENCIES: [&str; 12] = [
     "Depends",
-    "CurrentContext",
+    "Shared",
     "Progress",
+    "TokenClaim",
+    "CurrentAccessToken",
+    "CurrentContext",
+    "CurrentDocket",
+    "CurrentExecution",
+    "CurrentFastMCP",
     "CurrentHeaders",
+    "CurrentRequest",
+    "CurrentWorker",
 ];
-
 /// Deeper down a model is referred to, so that its fields stay within the depth that is read.
 const DEEPEST_MODEL: usize = 10;
 
@@ -50,29 +57,69 @@ pub fn is_generic(name: &str) -> bool {
     GENERICS.contains(&name)
 }
 
-fn is_injected(expression: &Expr) -> bool {
-    match expression {
-        Expr::Add(left, right) => is_injected(left) || is_injected(right),
-        Expr::Call(call) => is_injected(&call.callee),
-        Expr::Text(quoted) => quoted.contains("Context"),
-        Expr::Member(generic, inner) if ["Optional", "Context"].contains(&generic.last_name()) => {
-            is_injected(generic) || is_injected(inner)
+pub fn is_a_dependency(value: &Value) -> bool {
+    matches!(value, Value::Foreign(call) if DEPENDENCIES.contains(&&*call.name))
+}
+
+/// Whether the framework passes a parameter of this type, and the model does not.
+fn is_injected(annotation: &Value) -> bool {
+    match annotation {
+        Value::Text(quoted, _) => {
+            pattern!(r"(^|[^A-Za-z0-9_]|MCP)Context([^A-Za-z0-9_]|$)").is_match(quoted)
         }
-        other => INJECTED.contains(&other.last_name()) || other.last_name().ends_with("MCPContext"),
+        Value::Class(class, _) => class.bases.iter().any(|base| base.last_name() == "Context"),
+        Value::Foreign(named) => match (&*named.name, &named.arguments[..]) {
+            ("Annotated", [inner, notes @ ..]) => {
+                is_injected(inner) || notes.iter().any(is_a_dependency)
+            }
+            ("Optional" | "Union", branches) => branches.iter().any(is_injected),
+            (name, _) => name == "Context" || name.ends_with("MCPContext"),
+        },
+        _ => false,
     }
 }
 
 impl<'s> Builder<'_, 's> {
-    pub fn of_signature(&mut self, function: &Function, scope: ScopeId) -> Json {
-        let is_passed = |parameter: &&Parameter| {
-            !parameter
-                .annotation
-                .iter()
-                .chain(parameter.default.as_deref())
-                .any(is_injected)
+    fn is_passed_by_the_model(&mut self, parameter: &Parameter, scope: ScopeId) -> bool {
+        let default = parameter
+            .default
+            .as_ref()
+            .map(|it| self.evaluator.value(it, scope));
+        let annotation = parameter
+            .annotation
+            .as_ref()
+            .map(|it| self.evaluator.value(it, scope));
+        // A module of the package may hand the type on in a way that was not understood.
+        let is_called_context = parameter
+            .annotation
+            .as_ref()
+            .is_some_and(|it| it.last_name() == "Context");
+        let is_injected = match annotation {
+            Some(Value::Unknown) => is_called_context,
+            other => other.as_ref().is_some_and(is_injected),
         };
-        let passed = function.parameters.iter().filter(is_passed);
-        let schema = object_schema(passed.map(|it| self.of_parameter(it, scope)).collect());
+        !is_injected && !default.as_ref().is_some_and(is_a_dependency)
+    }
+
+    pub fn of_signature(
+        &mut self,
+        function: &Function,
+        scope: ScopeId,
+        excluded: &[Value<'s>],
+    ) -> Json {
+        self.is_whole &= excluded.iter().all(|name| name.as_text().is_some());
+        let is_excluded = |parameter: &Parameter| {
+            excluded
+                .iter()
+                .any(|name| name.as_text() == Some(&*parameter.name))
+        };
+        let mut properties = Vec::new();
+        for parameter in &function.parameters {
+            if !is_excluded(parameter) && self.is_passed_by_the_model(parameter, scope) {
+                properties.push(self.of_parameter(parameter, scope));
+            }
+        }
+        let schema = object_schema(properties);
         self.with_definitions(schema)
     }
 

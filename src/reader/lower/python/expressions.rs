@@ -29,6 +29,7 @@ impl Lowering {
                 Expr::Member(self.shared(&it.value), Box::new(self.expression(&it.slice)))
             }
             ast::Expr::List(ast::ExprList { elts, .. })
+            | ast::Expr::Set(ast::ExprSet { elts, .. })
             | ast::Expr::Tuple(ast::ExprTuple { elts, .. }) => {
                 Expr::List(elts.iter().map(|item| self.expression(item)).collect())
             }
