@@ -183,3 +183,26 @@ def tides(ctx: Ctx[A, B], api_key: Key, heading='Context', access_token=Token(),
         ["tides(heading) a.py"]
     );
 }
+
+#[test]
+fn the_tools_of_an_inner_agent_are_not_the_servers() {
+    let checkout = Checkout::of(&[
+        (
+            "agent.py",
+            "from pydantic_ai import Agent\nplanner = Agent[Deps, str]('a')",
+        ),
+        (
+            "chain.py",
+            "from langchain_core.tools import tool\n@tool\ndef chained(a): ...",
+        ),
+        (
+            "model.js",
+            "import { tool } from 'ai'; const all = { asked: tool({ description: 'Asks.', inputSchema: z.object({}), execute }) };",
+        ),
+        (
+            "server.py",
+            "from agent import planner\n@planner.tool\ndef inner(a): ...\n@mcp.tool\ndef outer(a): ...",
+        ),
+    ]);
+    assert_eq!(checkout.tools(), ["outer(a) server.py"]);
+}

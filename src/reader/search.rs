@@ -196,7 +196,12 @@ impl<'s> Search<'s> {
             other => (other, None),
         };
         let name = callee.last_name();
-        let is_own_wrapper = matches!(self.evaluator.value(callee, scope), Value::Function(wrapper, _) if wrapper.may_declare);
+        let decorator = self.evaluator.value(callee, scope);
+        if decorator.is_of_an_agent() || decorator::takes_an_agents_context(function) {
+            return;
+        }
+        let is_own_wrapper =
+            matches!(decorator, Value::Function(wrapper, _) if wrapper.may_declare);
         if decorator::is_named_like_one(name) || is_own_wrapper {
             let arguments = call.map_or(Arguments::of(Vec::new()), |call| {
                 self.evaluator.arguments(call, scope)
@@ -213,6 +218,10 @@ impl<'s> Search<'s> {
     fn call(&mut self, call: &Call, key: Option<&str>, scope: ScopeId) {
         let name = call.callee.last_name();
         let position = self.evaluator.position(scope, call.offset);
+        let speaks_of_tools = pattern!(r"(?i-u)tool|agent|(generate|stream)text").is_match(name);
+        if speaks_of_tools && self.evaluator.value(&call.callee, scope).is_of_an_agent() {
+            return;
+        }
         let is_followed = self.follow(call, position, scope);
         if registration::registers(name) && !is_followed {
             self.registration(call, position, scope);

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::syntax::{Class, Function, Name};
+use crate::text::pattern;
 
 const LONGEST_TEXT: usize = 256 << 10;
 
@@ -59,6 +60,8 @@ pub struct Foreign<'s> {
     pub name: Name,
     pub arguments: Vec<Value<'s>>,
     pub keywords: Rc<Object<'s>>,
+    /// The dependency that it was imported from, as the source calls that.
+    pub library: Option<Name>,
 }
 
 impl<'s> Object<'s> {
@@ -100,11 +103,41 @@ impl<'s> Value<'s> {
         keywords: Rc<Object<'s>>,
     ) -> Self {
         Self::Foreign(Rc::new(Foreign {
+            library: receiver.library(),
             receiver,
             name: name.into(),
             arguments,
             keywords,
         }))
+    }
+
+    /// A module that is not in the package.
+    pub fn dependency(module: &str) -> Self {
+        Self::Foreign(Rc::new(Foreign {
+            receiver: Self::Unknown,
+            name: module.into(),
+            arguments: Vec::new(),
+            keywords: Rc::default(),
+            library: Some(module.into()),
+        }))
+    }
+
+    pub fn library(&self) -> Option<Name> {
+        if let Self::Foreign(foreign) = self {
+            foreign.library.clone()
+        } else {
+            None
+        }
+    }
+
+    /// Whether it comes from a framework for agents, whose tools go to a model of their own and to no MCP client.
+    pub fn is_of_an_agent(&self) -> bool {
+        let frameworks = pattern!(
+            r"(?x-u) ^( pydantic_ai | @?langchain\w* | langgraph | smolagents | crewai\w* | strands | autogen\w* | llama_?index
+            | agno | @openai/agents\w* ) ([./-]|$) | ^(ai | agents (\.\w+)?) $"
+        );
+        self.library()
+            .is_some_and(|library| frameworks.is_match(&library) && !library.contains("mcp"))
     }
 
     /// Text of which no part is missing.

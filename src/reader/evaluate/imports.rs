@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
-use super::{Evaluator, builtin};
+use super::Evaluator;
 use crate::reader::modules;
 use crate::reader::syntax::{Expr, Name};
 use crate::reader::value::{ScopeId, Value};
@@ -19,7 +19,7 @@ pub struct Stars {
 impl<'s> Evaluator<'s> {
     pub(super) fn import(&self, module: &str, scope: ScopeId) -> Value<'s> {
         let file = modules::resolve(self.sources, self.scopes[scope.0].file, module);
-        file.map_or_else(|| builtin(module), Value::Module)
+        file.map_or_else(|| Value::dependency(module), Value::Module)
     }
 
     /// `from folder import file`, where the folder has no `__init__.py` to ask.

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::sources::Sources;
 use super::syntax::{Block, Call, Expr, Function, Name};
-use super::value::{MOST_ITEMS, Object, Position, ScopeId, Value};
+use super::value::{Foreign, MOST_ITEMS, Object, Position, ScopeId, Value};
 use super::{lower, methods, schema};
 use crate::model::package::Gap;
 
@@ -337,6 +337,7 @@ impl<'s> Evaluator<'s> {
                 || schema::is_schema(&result)
                 || schema::has_hints(&result)
                 || schema::is_a_dependency(&result)
+                || result.is_of_an_agent()
             {
                 return result;
             }
@@ -346,7 +347,13 @@ impl<'s> Evaluator<'s> {
         } else {
             name
         };
-        Value::foreign(receiver, name, arguments.positional, arguments.keywords)
+        Value::Foreign(Rc::new(Foreign {
+            library: callee.library(),
+            receiver,
+            name: name.into(),
+            arguments: arguments.positional,
+            keywords: arguments.keywords,
+        }))
     }
 
     fn is_bundle(&self, scope: ScopeId) -> bool {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Declaration, Parameters};
 use crate::reader::evaluate::Arguments;
-use crate::reader::syntax::Function;
+use crate::reader::syntax::{Expr, Function};
 use crate::reader::value::{ScopeId, Value};
 use crate::text::pattern;
 
@@ -13,6 +13,18 @@ pub fn is_named_like_one(decorator: &str) -> bool {
     let is_about_tools = pattern!(r"(?i-u)(^|_)tool$").is_match(decorator);
     is_about_tools
         && !pattern!(r"(?i-u)call|handle|wrap|log|trac|requir|time|audit|safe").is_match(decorator)
+}
+
+/// Pydantic AI passes a `RunContext` to the tools of its agents.
+pub fn takes_an_agents_context(function: &Function) -> bool {
+    match function
+        .parameters
+        .first()
+        .and_then(|first| first.annotation.as_ref())
+    {
+        Some(Expr::Member(generic, _)) => generic.last_name() == "RunContext",
+        other => other.is_some_and(|annotation| annotation.last_name() == "RunContext"),
+    }
 }
 
 /// `arguments` are the decorator's, without the function.
