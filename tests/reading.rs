@@ -206,3 +206,13 @@ fn the_tools_of_an_inner_agent_are_not_the_servers() {
     ]);
     assert_eq!(checkout.tools(), ["outer(a) server.py"]);
 }
+
+#[test]
+fn a_file_of_xmcp_is_a_tool_unless_it_is_a_prompt() {
+    let source = "export const schema = { port: z.string() }; export const metadata = { name: 'NAME' }; export default () => 1;";
+    let checkout = Checkout::of(&[
+        ("src/tools/a.ts", &source.replace("NAME", "tides")),
+        ("src/prompts/a.ts", source),
+    ]);
+    assert_eq!(checkout.tools(), ["tides(port) src/tools/a.ts"]);
+}

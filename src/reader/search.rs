@@ -35,7 +35,9 @@ fn may_declare_anything(language: Language, text: &str) -> bool {
     let sign = match language {
         Language::Json => pattern!(r#""inputSchema""#),
         Language::Script | Language::Python => {
-            pattern!(r"[tT]ool|TOOL|nputSchema|input_schema|Hint|_hint|\.describe\(")
+            pattern!(
+                r"[tT]ool|TOOL|nputSchema|input_schema|Hint|_hint|\.describe\(|export const metadata"
+            )
         }
     };
     sign.is_match(text)
@@ -55,7 +57,8 @@ impl<'s> Search<'s> {
             if may_declare_anything(sources.language_of(file), text) {
                 let scope = search.evaluator.module(file);
                 search.block(scope);
-                let declaration = module::declaration(&mut search.evaluator, scope);
+                let declaration = module::declaration(&mut search.evaluator, scope)
+                    .or_else(|| metadata::declaration(&mut search.evaluator, scope, text));
                 search.add(declaration, search.evaluator.position(scope, 0));
             }
         }

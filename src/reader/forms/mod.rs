@@ -3,6 +3,7 @@
 pub mod class;
 pub mod decorator;
 pub mod literal;
+pub mod metadata;
 pub mod module;
 pub mod registration;
 
