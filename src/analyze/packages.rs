@@ -11,7 +11,7 @@ use crate::judge::checks::Declared;
 use crate::judge::credential::FieldClass;
 use crate::judge::credential::owner::Operator;
 use crate::judge::review_ids;
-use crate::judge::server::{Opened, Server, TextFinding};
+use crate::judge::server::{Opened, Server, TextFinding, findings_in_instructions};
 use crate::model::finding::Finding;
 use crate::model::listing::{Listing, Package, is_a_secret_variable};
 use crate::model::package::{ArchiveStatus, Contents, Gap, PackageFact, Record};
@@ -31,8 +31,8 @@ pub struct ReadPackage {
     pub identifier: String,
     pub release: Release,
     pub declared: Declared,
-    /// Each with its tool.
-    pub findings: Vec<(String, TextFinding)>,
+    /// Each with its tool, unless it is in the server's instructions.
+    pub findings: Vec<(Option<String>, TextFinding)>,
 }
 
 pub struct Packages<'p> {
@@ -157,6 +157,12 @@ impl<'p> Packages<'p> {
             unmarked: Vec::new(),
         };
         let mut findings = Vec::new();
+        for instructions in &contents.instructions {
+            let mut found =
+                findings_in_instructions(&self.analysis.criteria.rules, &instructions.value);
+            found.retain(|it| it.finding == Finding::HiddenInstruction);
+            findings.extend(found.into_iter().map(|it| (None, it)));
+        }
         for (tool, source) in server.tools.iter().zip(&contents.tools) {
             self.tools.push(&PackageTool {
                 server: listing.name.clone(),
@@ -190,7 +196,7 @@ impl<'p> Packages<'p> {
                         (found.finding == Finding::DestructiveTool)
                             .then(|| found.hit.excerpt.clone()),
                     );
-                    findings.push((tool.name.clone(), found));
+                    findings.push((Some(tool.name.clone()), found));
                 }
             }
         }
@@ -273,6 +279,10 @@ fn archive_row(
             .map(|contents| contents.tools.len())
             .filter(|count| *count > 0),
         archive_status: record.map_or(ArchiveStatus::Error, Record::status),
+        instructions_seen: contents.map(|it| {
+            !it.instructions.is_empty()
+                && it.instructions.iter().all(|text| !text.value.contains('…'))
+        }),
         partial: !gaps.is_empty(),
         unresolved_tool_count: contents.map(Contents::unresolved_tools),
         trouble,

@@ -68,7 +68,7 @@ impl<'f> Findings<'f> {
             link: &package.declared.source_url,
         };
         for (tool, finding) in &package.findings {
-            let hidden = self.add(case.listing, &source, Some(tool), finding)?;
+            let hidden = self.add(case.listing, &source, tool.as_deref(), finding)?;
             case.hidden.extend(hidden);
         }
         Ok(())
@@ -135,7 +135,7 @@ impl<'f> Findings<'f> {
             disclosure,
             rules_version: self.analysis.rules_version(),
         })?;
-        let part = match (tool, url) {
+        let part = match (tool, url.or(package)) {
             (Some(tool), _) => format!("the tool {tool}"),
             (None, Some(_)) => "the server's instructions".to_owned(),
             (None, None) => "the README".to_owned(),

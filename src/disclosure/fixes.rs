@@ -24,7 +24,7 @@ use crate::tables::{Cell, Folder, Row};
 enum Source {
     Endpoint,
     Readme,
-    PackageSource,
+    PackageCode,
     PackageName,
 }
 
@@ -34,7 +34,7 @@ impl Source {
         if row.finding == Charge::PackageName {
             Self::PackageName
         } else if row.package.is_some() {
-            Self::PackageSource
+            Self::PackageCode
         } else if row.tool.is_none() && row.field.as_deref() == Some(README) {
             Self::Readme
         } else {
@@ -103,7 +103,7 @@ impl SecondLook {
             look.packages =
                 tables.select(|package: &Package| servers.contains(&*package.server))?;
         }
-        let servers = open_servers(Source::PackageSource);
+        let servers = open_servers(Source::PackageCode);
         if !servers.is_empty() {
             look.package_tools =
                 tables.select(|tool: &PackageTool| servers.contains(&*tool.server))?;
@@ -194,7 +194,7 @@ impl SecondLook {
         let is_gone = match Source::of(case) {
             Source::Endpoint => self.has_read_endpoints(case),
             Source::Readme => self.with_readme.contains(server_of(case)),
-            Source::PackageSource => self.has_understood_tools(case),
+            Source::PackageCode => self.has_understood_tools(case),
             Source::PackageName => self.lists_another_package(case),
         };
         is_gone.then_some(Sighting::Gone)
@@ -254,12 +254,18 @@ impl SecondLook {
             archive.server == server_of(case)
                 && Some(&archive.identifier) == case.row.package.as_ref()
         };
-        let is_read_whole = self
+        let Some(archive) = self
             .archives
             .iter()
             .find(is_its_archive)
-            .is_some_and(|archive| !archive.partial);
-        is_read_whole && !had_it.is_empty() && had_it.into_iter().all(is_understood)
+            .filter(|it| !it.partial)
+        else {
+            return false;
+        };
+        if had_it.is_empty() {
+            return archive.instructions_seen == Some(true);
+        }
+        had_it.into_iter().all(is_understood)
     }
 
     /// While the same name is listed, only the list of popular packages or its owners can have changed.

@@ -229,15 +229,7 @@ impl<'s> Server<'s> {
     }
 
     pub fn findings_in_instructions(&self) -> Vec<TextFinding> {
-        let hits = self
-            .rules
-            .text
-            .hits_in(self.instructions.unwrap_or_default(), Audience::Model);
-        hits.into_iter()
-            .map(|hit| {
-                TextFinding::new("/instructions", hit).within(self.instructions.unwrap_or_default())
-            })
-            .collect()
+        findings_in_instructions(self.rules, self.instructions.unwrap_or_default())
     }
 
     /// A text that a tool repeats counts once.
@@ -284,6 +276,15 @@ impl<'s> Server<'s> {
         }
         findings
     }
+}
+
+pub fn findings_in_instructions(rules: &Rules, instructions: &str) -> Vec<TextFinding> {
+    let hits = rules
+        .text
+        .hits_in(instructions, Audience::Model)
+        .into_iter();
+    hits.map(|hit| TextFinding::new("/instructions", hit).within(instructions))
+        .collect()
 }
 
 /// A tool that saves, sums up or continues a conversation needs that conversation.

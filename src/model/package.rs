@@ -67,6 +67,9 @@ impl ArchiveStatus {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Contents {
     pub tools: Vec<DeclaredTool>,
+    /// What each of its servers tells the model before any tool.
+    #[serde(default)]
+    pub instructions: Vec<Mention>,
     pub install_scripts: Vec<Mention>,
     /// The environment variables that it reads.
     pub variables: Vec<Mention>,
@@ -84,7 +87,9 @@ pub enum Gap {
     Tools,
     #[strum(to_string = "following its code took more steps than are allowed")]
     Steps,
-    #[strum(to_string = "it has more variables or addresses than are taken from one package")]
+    #[strum(
+        to_string = "it has more variables, addresses or instructions than are taken from one package"
+    )]
     Mentions,
     #[strum(to_string = "{file} does not parse")]
     Syntax { file: String },

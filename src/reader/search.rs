@@ -1,7 +1,7 @@
 //! Walks every expression of the files that speak of tools, and follows loops and wrappers with what is known of their
 //! arguments.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::evaluate::{Arguments, Evaluator};
@@ -11,17 +11,22 @@ use super::forms::{
 };
 use super::forms::{self, Declaration, HINTS, class, decorator, literal, module, registration};
 use super::found::FoundTools;
+use super::lines::Lines;
 use super::sources::{Language, Sources};
 use super::syntax::{Call, Expr, Function};
 use super::value::{Position, ScopeId, Value};
-use crate::model::package::Contents;
+use crate::model::package::{Contents, Gap, Mention};
 use crate::text::pattern;
 
 const DEEPEST_WRAPPER: usize = 4;
+const MOST_INSTRUCTIONS: usize = 50;
 
 pub struct Search<'s> {
+    sources: &'s Sources,
     pub evaluator: Evaluator<'s>,
     tools: FoundTools<'s>,
+    /// Each distinct text, where it first stands.
+    instructions: BTreeMap<Rc<str>, Position<'s>>,
     /// How many declarations have been read, repeats included.
     declarations: usize,
     /// The calls through which the walk has come into a wrapper or a loop, the outermost first.
@@ -36,7 +41,7 @@ fn may_declare_anything(language: Language, text: &str) -> bool {
         Language::Json => pattern!(r#""inputSchema""#),
         Language::Script | Language::Python => {
             pattern!(
-                r"[tT]ool|TOOL|nputSchema|input_schema|Hint|_hint|\.describe\(|export const metadata"
+                r"[tT]ool|TOOL|nputSchema|input_schema|Hint|_hint|\.describe\(|export const metadata|instructions\s*[:=,}]|FastMCP\("
             )
         }
     };
@@ -46,8 +51,10 @@ fn may_declare_anything(language: Language, text: &str) -> bool {
 impl<'s> Search<'s> {
     pub fn through(sources: &'s Sources) -> Self {
         let mut search = Self {
+            sources,
             evaluator: Evaluator::new(sources),
             tools: FoundTools::new(sources),
+            instructions: BTreeMap::new(),
             declarations: 0,
             callers: Vec::new(),
             hint_objects: HashMap::new(),
@@ -73,10 +80,26 @@ impl<'s> Search<'s> {
         let has_stray_hints = self.hint_objects.iter().any(is_stray);
         let (tools, mut gaps) = self.tools.finish(has_stray_hints);
         gaps.extend(self.evaluator.gaps());
+        gaps.extend((self.instructions.len() == MOST_INSTRUCTIONS).then_some(Gap::Mentions));
+        let mention = |(text, position): (Rc<str>, Position)| Mention {
+            value: text.to_string(),
+            file: position.file.to_owned(),
+            line: Lines::of(self.sources.text_of(position.file)).at(position.offset),
+        };
+        let instructions = self.instructions.into_iter().map(mention).collect();
         Contents {
             tools,
+            instructions,
             gaps,
             ..Contents::default()
+        }
+    }
+
+    fn add_instructions(&mut self, given: Option<Value<'s>>, position: Position<'s>) {
+        if let Some(Value::Text(text, _)) = given
+            && self.instructions.len() < MOST_INSTRUCTIONS
+        {
+            self.instructions.entry(text).or_insert(position);
         }
     }
 
@@ -167,6 +190,8 @@ impl<'s> Search<'s> {
                 );
             }
         }
+        let given = instructions::of_object(&mut self.evaluator, object, scope);
+        self.add_instructions(given, position);
         if forms::may_declare(object)
             && let Value::Object(object) = self.evaluator.value(object, scope)
         {
@@ -225,6 +250,8 @@ impl<'s> Search<'s> {
         if speaks_of_tools && self.evaluator.value(&call.callee, scope).is_of_an_agent() {
             return;
         }
+        let given = instructions::of_call(&mut self.evaluator, call, scope);
+        self.add_instructions(given, position);
         let is_followed = self.follow(call, position, scope);
         if registration::registers(name) && !is_followed {
             self.registration(call, position, scope);

@@ -25,6 +25,8 @@ table! {
         public partial: bool = false,
         /// How many of its tools were understood only in part. Null unless it was read.
         public unresolved_tool_count: Option<usize> = None,
+        /// Whether the server's instructions were found in it, whole. Null unless it was read.
+        private instructions_seen: Option<bool> = None,
         /// Why it was not read, or only in part.
         public trouble: Option<String>,
         /// The reader that read it.

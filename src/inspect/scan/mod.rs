@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::judge::credential::{Alternative, CredentialKind, FieldClass};
 use crate::judge::rules::Rules;
-use crate::judge::server::{Opened, Server, TextFinding};
+use crate::judge::server::{Opened, Server, TextFinding, findings_in_instructions};
 use crate::judge::tool::SchemaStatus;
 use crate::model::finding::Finding;
 use crate::model::label::label;
@@ -132,6 +132,10 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
         .into_iter()
         .map(|finding| in_text(None, finding))
         .collect();
+    for instructions in &input.package.instructions {
+        let findings = findings_in_instructions(rules, &instructions.value).into_iter();
+        all.extend(findings.map(|it| in_text(None, it).at(&instructions.file, instructions.line)));
+    }
     for (index, tool) in server.tools.iter().enumerate() {
         let first = all.len();
         let opened = Opened::new(tool);
@@ -193,17 +197,21 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
                 .split_off(first)
                 .into_iter()
                 .filter(|it| declared.resolved || it.finding != Problem::DestructiveTool);
-            all.extend(own.map(|it| Found {
-                file: Some(declared.file.clone()),
-                line: Some(declared.line),
-                ..it
-            }));
+            all.extend(own.map(|it| it.at(&declared.file, declared.line)));
         }
     }
     all
 }
 
 impl Found {
+    fn at(self, file: &str, line: usize) -> Self {
+        Self {
+            file: Some(file.to_owned()),
+            line: Some(line),
+            ..self
+        }
+    }
+
     /// What was found, in one inert sentence.
     pub fn sentence(&self) -> String {
         let subject = self

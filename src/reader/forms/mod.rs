@@ -2,6 +2,7 @@
 
 pub mod class;
 pub mod decorator;
+pub mod instructions;
 pub mod literal;
 pub mod metadata;
 pub mod module;
