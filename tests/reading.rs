@@ -241,3 +241,35 @@ fn the_instructions_of_a_server_are_judged_and_those_of_an_agent_are_not() {
         ]
     );
 }
+
+#[test]
+fn install_scripts_and_undeclared_secrets_are_shown_and_fail_only_when_asked() {
+    let checkout = Checkout::of(&[
+        (
+            "a.js",
+            &format!(
+                "{}process.env.OWN_API_KEY; process.env.NPM_TOKEN;",
+                tool("find", "a")
+            ),
+        ),
+        (
+            "package.json",
+            r#"{"scripts": {"postinstall": "node x.js"}}"#,
+        ),
+        (
+            "server.json",
+            r#"{"name": "a/b", "packages": [{"identifier": "b", "environmentVariables": [{"name": "OWN_API_KEY"}]}]}"#,
+        ),
+    ]);
+    assert_eq!(
+        checkout.scan(""),
+        (
+            0,
+            vec![
+                "install_script package.json".into(),
+                "undeclared_secret a.js".into()
+            ]
+        )
+    );
+    assert_eq!(checkout.scan("--fail-on install_script").0, 1);
+}

@@ -13,8 +13,8 @@ use crate::judge::credential::owner::Operator;
 use crate::judge::review_ids;
 use crate::judge::server::{Opened, Server, TextFinding, findings_in_instructions};
 use crate::model::finding::Finding;
-use crate::model::listing::{Listing, Package, is_a_secret_variable};
-use crate::model::package::{ArchiveStatus, Contents, Gap, PackageFact, Record};
+use crate::model::listing::{Listing, Package};
+use crate::model::package::{ArchiveStatus, Contents, Gap, Record};
 use crate::model::release::Release;
 use crate::model::review::Review;
 use crate::parse::evidence::subject::Subjects;
@@ -111,15 +111,7 @@ impl<'p> Packages<'p> {
                 .iter()
                 .any(|package| package.declares_variable(name))
         };
-        let undeclared = contents
-            .variables
-            .iter()
-            .filter(|it| is_a_secret_variable(&it.value) && !is_declared(&it.value));
-        let scripts = contents
-            .install_scripts
-            .iter()
-            .map(|it| (PackageFact::InstallScript, it));
-        let facts = scripts.chain(undeclared.map(|it| (PackageFact::UndeclaredSecret, it)));
+        let facts = contents.facts(is_declared);
         self.facts
             .extend(facts.map(|(fact, mention)| PackageFactRow {
                 server: listing.name.clone(),

@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::label::label;
+use super::listing::is_a_secret_variable;
 use super::release::Release;
 
 label! {
@@ -73,6 +74,9 @@ pub struct Contents {
     pub install_scripts: Vec<Mention>,
     /// The environment variables that it reads.
     pub variables: Vec<Mention>,
+    /// Those that its own `server.json` declares, if it has one.
+    #[serde(default)]
+    pub declared_variables: Vec<String>,
     pub addresses: Vec<Mention>,
     /// Why it was read only in part.
     #[serde(default)]
@@ -100,6 +104,22 @@ pub enum Gap {
 }
 
 impl Contents {
+    /// `is_declared` says whether the listing names a variable.
+    pub fn facts(
+        &self,
+        is_declared: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = (PackageFact, &Mention)> {
+        let scripts = self
+            .install_scripts
+            .iter()
+            .map(|it| (PackageFact::InstallScript, it));
+        let undeclared = self
+            .variables
+            .iter()
+            .filter(move |it| is_a_secret_variable(&it.value) && !is_declared(&it.value));
+        scripts.chain(undeclared.map(|it| (PackageFact::UndeclaredSecret, it)))
+    }
+
     /// How many tools were understood only in part.
     pub fn unresolved_tools(&self) -> usize {
         self.tools.iter().filter(|tool| !tool.resolved).count()

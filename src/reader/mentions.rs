@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::lines::Lines;
 use super::sources::Sources;
+use crate::model::listing::Listing;
 use crate::model::package::Mention;
 use crate::model::release::Ecosystem;
 use crate::text::{email_addresses, json, pattern, shorten};
@@ -63,6 +64,20 @@ pub fn variables(sources: &Sources) -> Vec<Mention> {
         }
         names
     })
+}
+
+pub fn declared_variables(sources: &Sources, variables: &[Mention]) -> Vec<String> {
+    let packages = Listing::parse(sources.text_of("server.json"))
+        .map(|listing| listing.packages)
+        .unwrap_or_default();
+    let names = variables.iter().map(|variable| variable.value.clone());
+    names
+        .filter(|name| {
+            packages
+                .iter()
+                .any(|package| package.declares_variable(name))
+        })
+        .collect()
 }
 
 pub fn addresses(sources: &Sources) -> Vec<Mention> {

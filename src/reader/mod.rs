@@ -34,6 +34,7 @@ pub fn read(sources: &Sources) -> Contents {
     let mut contents = Search::through(sources).into_contents();
     contents.install_scripts = mentions::install_scripts(sources);
     contents.variables = mentions::variables(sources);
+    contents.declared_variables = mentions::declared_variables(sources, &contents.variables);
     contents.addresses = mentions::addresses(sources);
     let most_found = contents.variables.len().max(contents.addresses.len());
     contents

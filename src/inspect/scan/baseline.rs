@@ -70,7 +70,10 @@ impl Baseline {
 
     /// A field stays the same when it is reworded. A new sentence in the same description is a new finding.
     fn key(&self, line: Line) -> Key {
-        let is_text = matches!(line.finding, Problem::HiddenInstruction | Problem::Steering);
+        let is_text = !matches!(
+            line.finding,
+            Problem::CredentialField | Problem::DestructiveTool
+        );
         Key {
             source: self.tells_sources_apart.then_some(line.source),
             finding: line.finding,

@@ -12,6 +12,7 @@ use crate::judge::server::{Opened, Server, TextFinding, findings_in_instructions
 use crate::judge::tool::SchemaStatus;
 use crate::model::finding::Finding;
 use crate::model::label::label;
+use crate::model::package::PackageFact;
 use crate::process::progress;
 use crate::text::{escape, secrets, shorten};
 
@@ -30,6 +31,10 @@ label! {
         DestructiveTool,
         /// Text turns the model to the operator's interest. It is no attack.
         Steering,
+        /// The package runs a script when it is installed.
+        InstallScript,
+        /// The package reads an environment variable that is named like a secret, and that its server.json does not declare.
+        UndeclaredSecret,
     }
 }
 
@@ -45,6 +50,12 @@ impl Problem {
             Self::Steering => {
                 "Say what the tool does and when it helps. Leave the choice of tools, and what the user is told, to the user."
             }
+            Self::InstallScript => {
+                "Read the script before you install the package, or install it without scripts."
+            }
+            Self::UndeclaredSecret => {
+                "Declare the variable in server.json, with isSecret, so that users know what the server reads."
+            }
             Self::DestructiveTool => {
                 "Set annotations.destructiveHint to true, or readOnlyHint if the tool changes nothing."
             }
@@ -57,7 +68,7 @@ impl Problem {
 pub struct Found {
     pub source: String,
     pub finding: Problem,
-    /// Null for the server's instructions.
+    /// Null for the server's instructions, and for a fact about a package.
     pub tool: Option<String>,
     /// Into `inputSchema` for a credential, and into the tool for the others.
     pub pointer: String,
@@ -200,6 +211,19 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
             all.extend(own.map(|it| it.at(&declared.file, declared.line)));
         }
     }
+    let is_declared = |name: &str| input.package.declared_variables.iter().any(|it| it == name);
+    for (fact, mention) in input.package.facts(is_declared) {
+        let problem = if fact == PackageFact::InstallScript {
+            Problem::InstallScript
+        } else {
+            Problem::UndeclaredSecret
+        };
+        let evidence = secrets::redact(&mention.value).into_owned();
+        all.push(
+            found(problem, None, String::new(), problem.into(), evidence)
+                .at(&mention.file, mention.line),
+        );
+    }
     all
 }
 
@@ -255,6 +279,8 @@ impl Found {
             (None, Problem::Steering) => {
                 format!("{subject}: text that steers the model at {}.", self.pointer)
             }
+            (None, Problem::InstallScript) => "The package runs a script when it is installed.".into(),
+            (None, Problem::UndeclaredSecret) => "The package reads a secret from the environment, which no server.json in it declares.".into(),
             (None, _) => format!("{subject}: hidden instruction at {}.", self.pointer),
         })
     }

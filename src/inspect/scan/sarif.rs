@@ -71,7 +71,7 @@ fn level(found: &Found) -> &'static str {
         Problem::HiddenInstruction => "error",
         Problem::CredentialField if is_third_party => "error",
         Problem::CredentialField | Problem::DestructiveTool => "warning",
-        Problem::Steering => "note",
+        Problem::Steering | Problem::InstallScript | Problem::UndeclaredSecret => "note",
     }
 }
 
@@ -83,6 +83,12 @@ fn result(found: &Found, uri: &str, line: usize) -> Value {
         found.remedy,
         found.evidence
     ));
+    // A package's facts have neither a tool nor a pointer to tell them apart.
+    let place = if found.pointer.is_empty() {
+        &found.evidence
+    } else {
+        &found.pointer
+    };
     json!({
         "ruleId": found.finding,
         "ruleIndex": found.finding as usize,
@@ -92,7 +98,7 @@ fn result(found: &Found, uri: &str, line: usize) -> Value {
             "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}},
             "logicalLocations": [{"fullyQualifiedName": format!("{tool}{}", found.pointer)}],
         }],
-        "partialFingerprints": {"finding/v1": fingerprint([tool, &found.pointer, found.rule])},
+        "partialFingerprints": {"finding/v1": fingerprint([tool, place, found.rule])},
         "properties": found,
     })
 }
