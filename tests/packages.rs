@@ -194,3 +194,24 @@ fn an_archive_is_read_with_padding_or_without_a_top_folder() {
     ]);
     assert_eq!(file_of(&flat), ["src/index.js"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_machine_that_is_short_of_memory_blames_no_package() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("index.js"), SERVER).unwrap();
+    let output = Command::new("sh")
+        .args([
+            "-c",
+            r#"ulimit -d 60000 && exec "$0" tools ."#,
+            env!("CARGO_BIN_EXE_mcp-census"),
+        ])
+        .current_dir(folder.path())
+        .output()
+        .unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        message.contains("this machine ran out of memory"),
+        "{message}"
+    );
+}

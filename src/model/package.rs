@@ -11,7 +11,7 @@ label! {
     pub enum ArchiveStatus {
         /// Its source was read. That may have shown no tool.
         Read,
-        /// It passed a limit on size, entries, memory or time.
+        /// It passed a limit on size, entries or memory.
         TooLarge,
         /// It is not what its registry's digest says.
         DigestMismatch,
@@ -19,7 +19,7 @@ label! {
         Unreadable,
         /// Its registry no longer has it.
         Gone,
-        /// It could not be downloaded, or its server opted out. The next `run` tries again.
+        /// It could not be downloaded, this machine lacked the memory or the time, or its server opted out. The next `run` tries again.
         Error,
     }
 }

@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use crate::model::limits;
 use crate::model::package::{ArchiveStatus, Contents, NotRead};
 use crate::reader::archive;
+use crate::text::pattern;
 
 /// The hidden command that is the child.
 pub const COMMAND: &str = "read-package";
@@ -38,7 +39,7 @@ pub fn read(input: Input) -> Result<Reading> {
         .arg(COMMAND)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
-        .stderr(Stdio::null());
+        .stderr(Stdio::piped());
     if let Input::Folder(folder) = input {
         command.arg("--").arg(folder);
     }
@@ -58,18 +59,23 @@ pub fn read(input: Input) -> Result<Reading> {
     if let Ok(reading) = serde_json::from_slice(&output.stdout) {
         return Ok(reading);
     }
-    #[cfg(unix)]
-    if matches!(
-        std::os::unix::process::ExitStatusExt::signal(&output.status),
-        Some(9 | 15)
-    ) {
-        return Ok(Err(
-            ArchiveStatus::Error.because("the process that read it was killed")
-        ));
+    Ok(Err(cause_of_death(&String::from_utf8_lossy(
+        &output.stderr,
+    ))))
+}
+
+/// Only what the child says can blame the package. A kill, or a lack of memory or threads, is this machine's trouble.
+fn cause_of_death(last_words: &str) -> NotRead {
+    let lacked_memory = pattern!("(?i)memory|alloc|mmap").is_match(last_words);
+    if last_words.contains("overflowed its stack") {
+        ArchiveStatus::Unreadable
+            .because("it crashed the parser, as source that is nested too deep does")
+    } else if last_words.contains("panicked") && !lacked_memory {
+        ArchiveStatus::Unreadable.because("it crashed the parser")
+    } else {
+        ArchiveStatus::Error
+            .because("the process that read it was killed, or this machine ran out of memory")
     }
-    Ok(Err(ArchiveStatus::Unreadable.because(
-        "it crashed the parser, as source that is nested too deep does",
-    )))
 }
 
 fn read_here(input: &Input) -> Reading {
@@ -91,11 +97,11 @@ pub fn serve(folder: Option<std::path::PathBuf>) -> Result<()> {
         .read_to_end(&mut bytes)?;
     let (sender, finished) = std::sync::mpsc::channel();
     let work = move || {
-        sender.send(read_here(
-            &folder
-                .as_deref()
-                .map_or(Input::Archive(&bytes), Input::Folder),
-        ))
+        let input = folder
+            .as_deref()
+            .map_or(Input::Archive(&bytes), Input::Folder);
+        // Nobody listens once the deadline has passed.
+        let _ = sender.send(read_here(&input));
     };
     std::thread::Builder::new()
         .stack_size(STACK_BYTES)
@@ -105,10 +111,11 @@ pub fn serve(folder: Option<std::path::PathBuf>) -> Result<()> {
         match finished.recv_timeout(WATCHED_EVERY) {
             Ok(reading) => break reading,
             Err(std::sync::mpsc::RecvTimeoutError::Disconnected) => {
-                break Err(ArchiveStatus::Unreadable.because("it crashed the parser"));
+                anyhow::bail!("the reader stopped")
             }
+            // The work is bounded by steps, so this is more often a busy machine than a large package.
             Err(_) if began.elapsed() > limits::READER_DEADLINE => {
-                break Err(ArchiveStatus::TooLarge.because("reading it took too long"));
+                break Err(ArchiveStatus::Error.because("reading it took too long"));
             }
             Err(_) if resident_bytes() > Some(limits::READER_MEMORY_BYTES) => {
                 break Err(ArchiveStatus::TooLarge.because("reading it took too much memory"));
@@ -146,8 +153,8 @@ pub fn read_path(path: &Path) -> Result<Option<Contents>> {
     let mut file = file.take(limits::ARCHIVE_BYTES as u64 + 1);
     let mut head = file.by_ref().take(HEAD_BYTES);
     head.read_to_end(&mut bytes).with_context(failed)?;
-    let has_an_archives_name = crate::text::pattern!(r"(?i)\.(tgz|tar\.gz|tar|whl|zip)$")
-        .is_match(&path.to_string_lossy());
+    let has_an_archives_name =
+        pattern!(r"(?i)\.(tgz|tar\.gz|tar|whl|zip)$").is_match(&path.to_string_lossy());
     if !has_an_archives_name && !archive::is_archive(&bytes) {
         return Ok(None);
     }
