@@ -65,6 +65,7 @@ impl Agent {
     pub(super) fn target(&self, url: &Url) -> Target {
         Target {
             chosen_by_user: self.own_origin == Some(url.origin()),
+            serves_archives: self.stage == Stage::Packages,
             ..Target::of(url)
         }
     }

@@ -35,6 +35,8 @@ pub struct Target {
     pub port: u16,
     /// The registry and the service URLs are the user's own choice, and pass no guard.
     pub chosen_by_user: bool,
+    /// Stores label a `.tgz` as gzip-encoded, and its digest is of the bytes as they are.
+    pub serves_archives: bool,
 }
 
 impl Target {
@@ -46,6 +48,7 @@ impl Target {
             host,
             port: url.port_or_known_default().unwrap_or(443),
             chosen_by_user: false,
+            serves_archives: false,
         }
     }
 
@@ -162,21 +165,21 @@ impl Connections {
             addresses.sort_by_key(|address| self.failed.lock().get(address).copied());
             addresses.truncate(ADDRESSES_TRIED);
             *connection.addresses.0.lock() = addresses;
-            self.build(connection.addresses.clone())
+            self.build(&connection.target, connection.addresses.clone())
                 .map_err(|error| Cause::Ours.because(error))
         };
         let client = connection.client.get_or_try_init(|| build).await?.clone();
         Ok((client, resolved_at))
     }
 
-    fn build(&self, addresses: Pinned) -> reqwest::Result<reqwest::Client> {
+    fn build(&self, target: &Target, addresses: Pinned) -> reqwest::Result<reqwest::Client> {
         let builder = reqwest::Client::builder()
             .tls_backend_preconfigured(self.tls.clone())
             .user_agent(self.user_agent.clone())
             .redirect(reqwest::redirect::Policy::none())
             .retry(reqwest::retry::never())
             .referer(false)
-            .gzip(true)
+            .gzip(!target.serves_archives)
             .pool_idle_timeout(IDLE)
             // No connection lives long enough for these to matter, and each costs a system call.
             .tcp_keepalive(None)

@@ -210,6 +210,7 @@ mod tests {
                 host: Host::Domain(host.into()),
                 port: 443,
                 chosen_by_user: false,
+                serves_archives: false,
             };
             assert_eq!(
                 resolver.addresses(&target).await,

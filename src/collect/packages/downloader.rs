@@ -1,8 +1,10 @@
 //! Downloads one archive at the registry's pace, checks it against its digest, and has it read.
 
+use std::io::Read;
 use std::sync::Arc;
 
 use anyhow::Result;
+use flate2::read::GzDecoder;
 use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep_until};
@@ -70,8 +72,9 @@ impl<'d> Downloader<'d> {
         }
         let _turn = self.reader.acquire().await;
         let archive = archive.clone();
-        let reading =
-            tokio::task::spawn_blocking(move || check_and_read(&archive, &reply.body.into_bytes()));
+        let reading = tokio::task::spawn_blocking(move || {
+            check_and_read(&archive, &bytes_of(reply, &archive))
+        });
         match reading.await.map_err(anyhow::Error::from).flatten() {
             Ok(record) => Some(record),
             Err(error) => {
@@ -128,6 +131,22 @@ fn status_of_failed(reply: &Reply) -> ArchiveStatus {
         ArchiveStatus::Gone
     } else {
         ArchiveStatus::Error
+    }
+}
+
+/// A store may have packed the archive a second time, unasked.
+fn bytes_of(reply: Reply, archive: &Archive) -> Vec<u8> {
+    let is_labelled = reply.undecoded_encoding().is_some();
+    let bytes = reply.body.into_bytes();
+    if !is_labelled || archive.download.matches(&bytes) {
+        return bytes;
+    }
+    let mut unpacked = Vec::new();
+    let mut decoder = GzDecoder::new(&bytes[..]).take(limits::ARCHIVE_BYTES as u64);
+    if decoder.read_to_end(&mut unpacked).is_ok() {
+        unpacked
+    } else {
+        bytes
     }
 }
 

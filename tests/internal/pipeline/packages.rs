@@ -575,3 +575,26 @@ async fn a_partial_reading_is_a_row_that_says_so() {
         .remove(0);
     assert_eq!(archive.trouble.as_deref(), Some("index.js does not parse"));
 }
+
+#[tokio::test]
+async fn an_archive_is_read_whatever_its_content_encoding_says() {
+    let rig = Rig::new(vec![listing("labelled"), listing("twice")], |asked| {
+        let mut body = script(&format!("{PLAIN}// {}", asked.path.contains("twice")));
+        if asked.host != archives::HOST {
+            return npm(asked, |_, _| body.clone());
+        }
+        if asked.path.contains("twice") {
+            let mut packing = flate2::read::GzEncoder::new(
+                std::io::Cursor::new(std::mem::take(&mut body)),
+                flate2::Compression::fast(),
+            );
+            std::io::Read::read_to_end(&mut packing, &mut body).unwrap();
+        }
+        Some(Answer::text(200, "application/octet-stream", body).with("content-encoding", "gzip"))
+    })
+    .await;
+    assert_eq!(
+        statuses(&rig.run(reading(&rig)).await),
+        ["labelled read", "twice read"]
+    );
+}
