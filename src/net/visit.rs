@@ -197,10 +197,13 @@ impl Visit {
         if self.agent.is_probe() && reply.leads_to_sign_in() {
             return false;
         }
-        redirect::follow(request, reply).unwrap_or_else(|failure| {
+        let is_followed = redirect::follow(request, reply).unwrap_or_else(|failure| {
             reply.failure = Some(failure);
             false
-        })
+        });
+        // A service or a mirror signs the URL of its store for us.
+        request.url_is_issued |= is_followed && !self.agent.is_probe();
+        is_followed
     }
 
     fn note_delay(&mut self, url: &Url, reply: &mut Reply) {

@@ -95,14 +95,11 @@ impl<'d> Downloader<'d> {
             }
             let mut visit = Visit::new(self.net, host.agent.clone());
             let whole = Reading::Whole(limits::ARCHIVE_BYTES);
-            let reply = visit
-                .fetch(Request::new(
-                    reqwest::Method::GET,
-                    url.clone(),
-                    "*/*",
-                    whole,
-                ))
-                .await;
+            let request = Request {
+                url_is_issued: true,
+                ..Request::new(reqwest::Method::GET, url.clone(), "*/*", whole)
+            };
+            let reply = visit.fetch(request).await;
             if reply.cause() == Some(Cause::Ours) {
                 continue;
             }

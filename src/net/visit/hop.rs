@@ -119,10 +119,15 @@ impl Visit {
         };
         self.spend(allowed, deadline);
         if let Some(log) = &net.requests {
+            let mut url = request.url.clone();
+            // Its signature may still be good when the log is shared.
+            if request.url_is_issued && !self.agent.is_probe() {
+                url.set_query(None);
+            }
             let record = Sent {
                 time,
                 stage: self.agent.stage,
-                url: request.url.to_string(),
+                url: url.into(),
                 http_method: request.method.to_string(),
                 rpc_method: request.rpc_method.map(Into::into),
                 status: reply.status,

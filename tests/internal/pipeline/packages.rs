@@ -598,3 +598,17 @@ async fn an_archive_is_read_whatever_its_content_encoding_says() {
         ["labelled read", "twice read"]
     );
 }
+
+#[tokio::test]
+async fn a_download_follows_a_redirect_that_was_signed_for_it() {
+    let rig = Rig::new(vec![listing("signed")], |asked| {
+        if asked.host == archives::HOST && asked.query.is_empty() {
+            return Some(
+                Answer::status(302).with("location", "?Expires=4102444800&Signature=aW52ZW50ZWQ"),
+            );
+        }
+        npm(asked, |_, _| script(PLAIN))
+    })
+    .await;
+    assert_eq!(statuses(&rig.run(reading(&rig)).await), ["signed read"]);
+}
