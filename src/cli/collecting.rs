@@ -10,16 +10,18 @@ use clap::builder::FalseyValueParser;
 use super::options::{Judging, Network, Probe, Scope, ServiceOptions, Wording};
 use super::{print, remind_of_publications, runtime, today};
 use crate::analyze::{self, Criteria};
-use crate::collect::{Job, dry_run, evidence};
+use crate::collect::dry_run::{self, DryRun};
+use crate::collect::{Job, evidence};
 use crate::demo::{self, Month};
 use crate::process::stop::Incomplete;
 use crate::report::{self, Templates, summary};
+use crate::text::counted;
 
 /// Take a census: crawl, ask for evidence, analyze and report. Run it again to resume
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  mcp-census run --dry-run
+  mcp-census run --dry-run --check-services
   GITHUB_TOKEN=... mcp-census run --contact https://example.org/census --opt-out opt-out.txt
   mcp-census run --retry timeout,rate_limited
   mcp-census run --only @watched.txt")]
@@ -84,18 +86,28 @@ impl Run {
             wording,
             ..
         } = self.options;
-        let is_dry = scope.dry_run;
+        let dry_run = scope.dry_run()?;
         let folder = job.folder();
         // A bad rule file is found now, and not after the crawl.
         judging.as_given(&folder)?;
         let templates = wording.as_given()?;
-        if is_dry {
-            return print(runtime()?.block_on(dry_run::plan(job))?);
-        }
+        if let Some(dry_run) = dry_run { return print_plan(job, dry_run); }
         take_census(runtime()?, job, &folder, &templates, || {
             judging.as_given(&folder)
         })
     }
+}
+
+/// It ends the program with the status of an incomplete run.
+#[derive(Debug, thiserror::Error)]
+#[error("{} to the services failed, so a census now could give wrong marks", counted(*.0, "question"))]
+pub struct ServicesFailed(usize);
+
+pub fn print_plan(job: Job, dry_run: DryRun) -> Result<()> {
+    let planned = runtime()?.block_on(dry_run::plan(job, dry_run))?;
+    print(planned.lines)?;
+    anyhow::ensure!(planned.failures == 0, ServicesFailed(planned.failures));
+    Ok(())
 }
 
 fn take_census(
@@ -130,10 +142,8 @@ fn take_census(
     }
 }
 
-fn collect_only(job: Job, is_dry: bool) -> Result<()> {
-    if is_dry {
-        return print(runtime()?.block_on(dry_run::plan(job))?);
-    }
+fn collect_only(job: Job, dry_run: Option<DryRun>) -> Result<()> {
+    if let Some(dry_run) = dry_run { return print_plan(job, dry_run); }
     let folder = job.folder();
     let mut locked = job.open(&folder)?;
     runtime()?.block_on(job.run(&mut locked))?;
@@ -162,13 +172,13 @@ impl Crawl {
             probe,
             ..
         } = self.options;
-        let is_dry = scope.dry_run;
+        let dry_run = scope.dry_run()?;
         collect_only(
             Job {
                 probing: Some(probe.probing()),
                 ..scope.job(&network)?
             },
-            is_dry,
+dry_run,
         )
     }
 }
@@ -198,13 +208,13 @@ impl Evidence {
             ..self.options.evidence()?
         };
         let Options { scope, network, .. } = self.options;
-        let is_dry = scope.dry_run;
+        let dry_run = scope.dry_run()?;
         collect_only(
             Job {
                 evidence: Some(settings),
                 ..scope.job(&network)?
             },
-            is_dry,
+dry_run,
         )
     }
 }

@@ -100,6 +100,9 @@ fn fail(error: &anyhow::Error) -> ExitCode {
         return ExitCode::from(INCOMPLETE_STATUS);
     }
     progress::note(format!("error: {error:#}"));
+    if error.is::<collecting::ServicesFailed>() {
+        return ExitCode::from(INCOMPLETE_STATUS);
+    }
     ExitCode::from(BAD_INPUT_STATUS)
 }
 

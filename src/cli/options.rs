@@ -13,6 +13,7 @@ use url::Url;
 
 use super::values;
 use crate::analyze::Criteria;
+use crate::collect::dry_run::DryRun;
 use crate::collect::evidence::{self, PopularList};
 use crate::collect::{Job, Probing, Source};
 use crate::judge::outcome::Outcome;
@@ -73,10 +74,22 @@ pub struct Scope {
     only: Option<Vec<String>>,
     /// Read the registry, print the plan and its duration, and contact nothing else
     #[arg(long, env = "MCP_CENSUS_DRY_RUN", value_parser = FalseyValueParser::new())]
-    pub dry_run: bool,
+    dry_run: bool,
+    /// With --dry-run: ask each outside service a question whose answer is known, and exit 3 if one fails
+    #[arg(long, env = "MCP_CENSUS_CHECK_SERVICES", value_parser = FalseyValueParser::new())]
+    check_services: bool,
 }
 
 impl Scope {
+    pub fn dry_run(&self) -> Result<Option<DryRun>> {
+        match (self.dry_run, self.check_services) {
+            (true, true) => Ok(Some(DryRun::CheckServices)),
+            (true, false) => Ok(Some(DryRun::Plan)),
+            (false, true) => bail!("--check-services needs --dry-run"),
+            (false, false) => Ok(None),
+        }
+    }
+
     /// Without `--registry`, it is the one that `census` read, unless that was a dump.
     pub fn keep_to(&mut self, census: &Census) {
         let taken = &census.manifest.settings;

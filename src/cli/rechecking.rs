@@ -6,11 +6,12 @@ use anyhow::{Result, bail};
 use clap::Args;
 use clap::builder::FalseyValueParser;
 
-use super::collecting::Options;
+use super::collecting::{Options, print_plan};
 use super::{options, print, remind_of_publications, runtime, today};
 use crate::analyze;
 use crate::collect::recheck::{self, Choice};
-use crate::collect::{Job, dry_run};
+use crate::collect::Job;
+use crate::collect::dry_run::DryRun;
 use crate::inspect::recheck_summary;
 use crate::store::Locked;
 use crate::store::manifest::{EvidenceStage, Selection};
@@ -46,8 +47,8 @@ impl Recheck {
         self.options.network.keep_to(&locked.census);
         self.options.read_packages |= locked.census.manifest.packages != EvidenceStage::NotAsked;
         let criteria = self.options.judging.or_as_last_used(&locked.census)?;
-        if self.options.scope.dry_run {
-            return self.plan(&locked, choice);
+        if let Some(dry_run) = self.options.scope.dry_run()? {
+            return self.plan(&locked, choice, dry_run);
         }
         analyze::refresh(&mut locked, &criteria)?;
         let collecting = recheck::run(&locked.census, &choice, || self.options.job());
@@ -69,7 +70,7 @@ impl Recheck {
         }
     }
 
-    fn plan(&self, locked: &Locked, choice: Choice) -> Result<()> {
+    fn plan(&self, locked: &Locked, choice: Choice, dry_run: DryRun) -> Result<()> {
         let (selection, remark) = match choice {
             Choice::Names(names) => (names, None),
             Choice::Changed => (
@@ -83,11 +84,7 @@ impl Recheck {
             ..self.options.job()?
         };
         recheck::check_options(&locked.census, &job)?;
-        print(
-            runtime()?
-                .block_on(dry_run::plan(job))?
-                .into_iter()
-                .chain(remark),
-        )
-    }
+        print_plan(job, dry_run)?;
+print(remark)
+}
 }

@@ -1,4 +1,4 @@
-//! The plan of a census and its duration. Only the registry is contacted, and nothing is written.
+//! The plan of a census and its duration. No endpoint is contacted, and nothing is written.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -23,7 +23,20 @@ const REQUESTS_AN_ENDPOINT: f64 = 3.3;
 /// What one endpoint takes of a place, with connecting and the odd timeout.
 const SECONDS_AN_ENDPOINT: f64 = 3.0;
 
-pub async fn plan(job: Job) -> Result<Vec<String>> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum DryRun {
+    Plan,
+    /// Also asks each outside service a question whose answer is known.
+    CheckServices,
+}
+
+pub struct Planned {
+    pub lines: Vec<String>,
+    /// How many of those questions failed.
+    pub failures: usize,
+}
+
+pub async fn plan(job: Job, dry_run: DryRun) -> Result<Planned> {
     let mut catalog = Catalog::new(job.selection.clone());
     job.warn_without_token(&catalog);
     let folder = job.folder();
@@ -49,10 +62,10 @@ pub async fn plan(job: Job) -> Result<Vec<String>> {
     let crawl = job
         .probing
         .map(|probing| plan_crawl(&catalog, &net, probing.concurrency, &mut lines));
-    let evidence = job.evidence.map(|settings| {
-        let mut duration = plan_evidence(&catalog, &settings, &mut lines);
+    let evidence = job.evidence.as_ref().map(|settings| {
+        let mut duration = plan_evidence(&catalog, settings, &mut lines);
         if settings.read_packages {
-            packages::warn_without_registry(&catalog, &settings);
+            packages::warn_without_registry(&catalog, settings);
             let [releases, _opted_out] = packages::releases_of(&catalog, &net.settings.opt_out);
             let listed = releases.len();
             let (archives, bytes) = packages::estimate(releases, &census);
@@ -73,7 +86,20 @@ pub async fn plan(job: Job) -> Result<Vec<String>> {
         "Expected duration: about {}, with the stages side by side.",
         HumanDuration(crawl.max(evidence).unwrap_or_default())
     ));
-    Ok(lines)
+    let mut failures = 0;
+    if dry_run == DryRun::CheckServices {
+        lines.push("Services:".into());
+        let is_understood = servers > catalog.unreadable_entries;
+        failures += usize::from(!is_understood);
+        lines.push(format!("  the registry: {}", if is_understood { "understood" } else { "FAILED: too few of its entries could be read" }));
+        if let Some(settings) = &job.evidence {
+            for verdict in evidence::check::run(&net, &catalog, settings).await {
+                failures += usize::from(verdict.has_failed);
+                lines.push(verdict.line);
+            }
+        }
+    }
+    Ok(Planned { lines, failures })
 }
 
 fn count(count: usize) -> String {

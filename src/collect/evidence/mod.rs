@@ -1,6 +1,7 @@
 //! Asking the outside services about repositories and packages.
 
 mod batch_size;
+pub mod check;
 mod client;
 mod pace;
 pub mod plan;

@@ -49,7 +49,7 @@ impl Settings {
             .map(BaseUrl::FromListings)
     }
 
-    fn base_url(&self, service: Service, catalog: &Catalog) -> Option<BaseUrl> {
+    pub(super) fn base_url(&self, service: Service, catalog: &Catalog) -> Option<BaseUrl> {
         let chosen = match service {
             Service::Popular => return None,
             Service::Npm => return self.registry(Ecosystem::Npm, catalog),
@@ -62,7 +62,7 @@ impl Settings {
         Some(BaseUrl::ChosenByUser(chosen.clone()))
     }
 
-    fn popular_list(&self, ecosystem: Ecosystem) -> &PopularList {
+    pub(super) fn popular_list(&self, ecosystem: Ecosystem) -> &PopularList {
         if ecosystem == Ecosystem::Npm {
             &self.popular_npm
         } else {

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 
+use crate::collect::dry_run::{self, DryRun};
 use crate::demo::loopback::{Answer, Asked};
 use crate::demo::services::{self, HOSTS};
 use crate::demo::world::entry;
@@ -463,5 +464,18 @@ async fn severity_comes_from_the_label_then_the_vector_and_malware_needs_neither
             check_of(&rig.run(rig.job_with_evidence()).await, CheckId::Advisories).result,
             expected
         );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_check_of_the_services_fails_on_each_one_whose_reply_has_changed() {
+    for changed in HOSTS.into_iter().chain(["none"]) {
+        let mut listed = entries();
+        listed.push(entry("test.a/hosted", "https://hosted.test/", "-"));
+        let answer = move |asked: &Asked| (asked.host == changed).then(|| Answer::json(&json!({"results": [{"renamed": []}]})));
+        let rig = Rig::new(listed, answer).await;
+        let planned = dry_run::plan(rig.job_with_evidence(), DryRun::CheckServices).await.unwrap();
+        assert_eq!(planned.failures > 0, changed != "none", "{changed}: {:#?}", planned.lines);
+        assert_eq!(rig.heard_by("hosted.test").len(), 0);
     }
 }

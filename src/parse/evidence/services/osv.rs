@@ -19,7 +19,7 @@ pub fn fold_batch(
     let document = body(reply).unwrap_or_default();
     // Results are matched by their order alone, so a reply of another length says nothing.
     let is_readable = each(&document["results"]).len() == queries.len()
-        && each(&document["results"]).all(Value::is_object);
+        && each(&document["results"]).all(is_a_result);
     let mut unfinished = Vec::new();
     for (index, (release, page)) in queries.iter().enumerate() {
         let result = &document["results"][index];
@@ -44,6 +44,12 @@ pub fn fold_batch(
     } else {
         Folded::NextPage(Question::Vulnerabilities(unfinished))
     }
+}
+
+/// An empty object means no advisory, so one with other keys alone must not pass for that.
+fn is_a_result(result: &Value) -> bool {
+    let is_known = |key: &String| key == "next_page_token" || (key == "vulns" && result[key].is_null());
+    result["vulns"].is_array() || result.as_object().is_some_and(|it| it.keys().all(is_known))
 }
 
 /// `None` for a later page whose earlier ones are missing. A result with more pages is added to `unfinished`.

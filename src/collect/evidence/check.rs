@@ -1,0 +1,146 @@
+//! Asks each outside service a question whose answer is known, through the clients and parsers of a census. A reply
+//! that has changed would else first show as thousands of wrong marks.
+
+use std::sync::Arc;
+
+use tokio::time::{Instant, sleep};
+
+use super::client::{BaseUrl, Client};
+use super::{DEPSDEV_URL, GITHUB_URL, OSV_URL, PopularList, SCORECARD_URL, Settings};
+use crate::model::evidence::{Question, Record, Service};
+use crate::model::release::{Ecosystem, Release};
+use crate::model::reply::Reply;
+use crate::net::{Net, RetryPolicy};
+use crate::parse::evidence::facts::{Facts, Known, LEAVE_READMES};
+use crate::parse::registry::catalog::Catalog;
+use crate::text::escape;
+
+const REPOSITORY: &str = "ossf/scorecard";
+/// A critical advisory on [`npm_release`].
+const ADVISORY: &str = "GHSA-jf85-cpcp-j695";
+
+fn npm_release() -> Release {
+    Release::new(Ecosystem::Npm, "lodash", "4.17.11")
+}
+
+pub struct Verdict {
+    pub has_failed: bool,
+    pub line: String,
+}
+
+/// What is to be asked, and what the answer should show.
+fn questions() -> Vec<(Question, String)> {
+    let (npm, pypi) = (npm_release(), Release::new(Ecosystem::Pypi, "requests", "2.32.3"));
+    let with_dependencies = Release::new(Ecosystem::Npm, "express", "4.21.2");
+    vec![
+        (Question::Popular(Ecosystem::Npm), "a list of npm names".into()),
+        (Question::Popular(Ecosystem::Pypi), "a list of PyPI names".into()),
+        (Question::Document(npm.clone()), format!("the package {npm}")),
+        (Question::Document(pypi.clone()), format!("the package {pypi}")),
+        (Question::Versions { releases: vec![npm.clone()], page: None }, format!("the package {npm}")),
+        (Question::Graph(with_dependencies.clone()), format!("the dependencies of {with_dependencies}")),
+        (Question::Vulnerabilities(vec![(npm.clone(), None)]), format!("the advisories on {npm}")),
+        (Question::Advisory(ADVISORY.into()), format!("the severity of {ADVISORY}")),
+        (Question::Repositories(vec![REPOSITORY.into()]), format!("the licence and last commit of {REPOSITORY}")),
+        (Question::Readme(REPOSITORY.into()), format!("the README of {REPOSITORY}")),
+        (Question::Scorecard(REPOSITORY.into()), format!("the score of {REPOSITORY}")),
+    ]
+}
+
+/// `Err` when the reply to `question` was not understood.
+fn has_known_answer(facts: &Facts, question: &Question) -> Result<bool, String> {
+    fn is<T>(known: Known<T>, holds: impl FnOnce(T) -> bool) -> Result<bool, String> {
+        Ok(known?.is_some_and(holds))
+    }
+    let service = question.service();
+    match question {
+        Question::Popular(ecosystem) => is(facts.answer(service, &facts.popular, ecosystem), |_| true),
+        Question::Document(release) => is(facts.answer(service, &facts.documents, release), |_| true),
+        Question::Versions { .. } => is(facts.depsdev_version(&npm_release()), |_| true),
+        Question::Graph(release) => is(facts.answer(service, &facts.graphs, release), |it| !it.dependencies.is_empty()),
+        Question::Vulnerabilities(_) => is(facts.answer(service, &facts.vulnerabilities, &npm_release()), |ids| !ids.is_empty()),
+        Question::Advisory(id) => is(facts.answer(service, &facts.advisories, id), |it| it.label.is_some() || it.score.is_some()),
+        Question::Repositories(_) if facts.left_to_rest.contains(REPOSITORY) => Err("its reply lacks the repository's name".into()),
+        Question::Repositories(_) => is(facts.readable(REPOSITORY), |it| it.license.is_some()),
+        Question::Readme(name) => is(facts.answer(service, &facts.readmes, name), |_| true),
+        Question::Scorecard(name) => is(facts.answer(service, &facts.scorecards, name), |_| true),
+        Question::DefaultVersion(_) | Question::Repository(_) | Question::LastCommit(_) | Question::LastRelease(_) => Ok(false),
+    }
+}
+
+pub async fn run(net: &Arc<Net>, catalog: &Catalog, settings: &Settings) -> Vec<Verdict> {
+    let mut facts = Facts::default();
+    let mut verdicts = Vec::new();
+    for (question, wanted) in questions() {
+        // A census asks only for the advisories that OSV has named.
+        let names_it = |(_, ids): (_, &Vec<String>)| ids.iter().any(|id| id == ADVISORY);
+        let is_named = !matches!(question, Question::Advisory(_)) || facts.vulnerabilities.found().any(names_it);
+        let service = question.service();
+        let Some(base) = base_url(&question, catalog, settings).filter(|_| settings.scope.asks(service) && is_named) else {
+            continue;
+        };
+        let may_lack_it = is_a_partial_mirror(service, &base);
+        let (answer, quota) = match ask(&Client::new(net, settings, service, base), &question).await {
+            Ok(reply) => {
+                let quota = quota_in(&reply).unwrap_or_default();
+                let record = Record::Asked { time: chrono::Utc::now(), question: question.clone(), reply };
+                facts.fold(&record, LEAVE_READMES);
+                (has_known_answer(&facts, &question), quota)
+            }
+            Err(why) => (Err(why), String::new()),
+        };
+        let (has_failed, words) = match answer {
+            Ok(true) => (false, format!("understood ({wanted})")),
+            Ok(false) if may_lack_it => (false, format!("understood, though this mirror lacks {wanted}")),
+            Ok(false) => (true, format!("FAILED: its reply lacks {wanted}")),
+            Err(why) => (true, format!("FAILED: {}", why.trim_end_matches('.'))),
+        };
+        let line = escape::visible(&format!("  {service}: {words}{quota}"));
+        verdicts.push(Verdict { has_failed, line });
+    }
+    verdicts
+}
+
+/// `None` when a census would not ask either.
+fn base_url(question: &Question, catalog: &Catalog, settings: &Settings) -> Option<BaseUrl> {
+    let Question::Popular(ecosystem) = question else {
+        return settings.base_url(question.service(), catalog);
+    };
+    match settings.popular_list(*ecosystem) {
+        PopularList::At(url) => Some(BaseUrl::ChosenByUser(url.clone())),
+        PopularList::Given(_) => None,
+    }
+}
+
+/// A mirror may hold only a part. That is no excuse where an absent answer fails a server, as that of a package does.
+fn is_a_partial_mirror(service: Service, base: &BaseUrl) -> bool {
+    let public = match service {
+        Service::Depsdev => DEPSDEV_URL,
+        Service::Osv => OSV_URL,
+        Service::Scorecard => SCORECARD_URL,
+        Service::GithubRest => GITHUB_URL,
+        Service::Popular | Service::Npm | Service::Pypi | Service::Github => return false,
+    };
+    matches!(base, BaseUrl::ChosenByUser(url) if url.as_str().trim_end_matches('/') != public)
+}
+
+/// A failure that may pass is repeated as in a census. An outage is not waited out.
+async fn ask(client: &Client, question: &Question) -> Result<Reply, String> {
+    let mut retries = RetryPolicy::QUESTION.begin();
+    loop {
+        let Some(response) = client.ask(question, Instant::now()).await else {
+            return Err(client.given_up().map_or("it was not asked".into(), |it| it.why));
+        };
+        let reply = response.reply;
+        match retries.after_failure(None).filter(|_| reply.may_pass() && client.wait_asked_by(&reply).is_none()) {
+            Some(wait) => sleep(wait).await,
+            None => return Ok(reply),
+        }
+    }
+}
+
+fn quota_in(reply: &Reply) -> Option<String> {
+    let left = reply.header("x-ratelimit-remaining")?;
+    let of_all = reply.header("x-ratelimit-limit").map(|all| format!(" of {all}"));
+    Some(format!("; quota: {left}{} left this hour", of_all.unwrap_or_default()))
+}
