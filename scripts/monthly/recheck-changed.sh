@@ -1,12 +1,10 @@
 #!/bin/sh
 # Rechecks what has changed since the latest census in the current folder. Options come from ./census.env.
 set -eu
-if [ -f census.env ]; then
-    set -a
-    # shellcheck source=/dev/null
-    . ./census.env
-    set +a
-fi
+# shellcheck source=scripts/monthly/census-common.sh
+. "$(dirname "$0")/census-common.sh"
+load_settings
+
 latest=
 for manifest in census/*/manifest.json; do
     if grep -qs '"complete": true' "$manifest"; then
@@ -18,13 +16,4 @@ if [ -z "$latest" ]; then
     exit 0
 fi
 
-# Exit status 3 means that the recheck is incomplete, and that running it again resumes it.
-attempts=1
-until mcp-census recheck "$latest" --changed; do
-    status=$?
-    if [ "$status" -ne 3 ] || [ "$attempts" -ge 4 ]; then
-        exit "$status"
-    fi
-    attempts=$((attempts + 1))
-    sleep "${PAUSE_SECONDS:-1800}"
-done
+until_complete mcp-census recheck "$latest" --changed

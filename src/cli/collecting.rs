@@ -91,7 +91,9 @@ impl Run {
         // A bad rule file is found now, and not after the crawl.
         judging.as_given(&folder)?;
         let templates = wording.as_given()?;
-        if let Some(dry_run) = dry_run { return print_plan(job, dry_run); }
+        if let Some(dry_run) = dry_run {
+            return print_plan(job, dry_run);
+        }
         take_census(runtime()?, job, &folder, &templates, || {
             judging.as_given(&folder)
         })
@@ -143,7 +145,9 @@ fn take_census(
 }
 
 fn collect_only(job: Job, dry_run: Option<DryRun>) -> Result<()> {
-    if let Some(dry_run) = dry_run { return print_plan(job, dry_run); }
+    if let Some(dry_run) = dry_run {
+        return print_plan(job, dry_run);
+    }
     let folder = job.folder();
     let mut locked = job.open(&folder)?;
     runtime()?.block_on(job.run(&mut locked))?;
@@ -178,7 +182,7 @@ impl Crawl {
                 probing: Some(probe.probing()),
                 ..scope.job(&network)?
             },
-dry_run,
+            dry_run,
         )
     }
 }
@@ -214,7 +218,7 @@ impl Evidence {
                 evidence: Some(settings),
                 ..scope.job(&network)?
             },
-dry_run,
+            dry_run,
         )
     }
 }

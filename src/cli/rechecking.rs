@@ -9,9 +9,9 @@ use clap::builder::FalseyValueParser;
 use super::collecting::{Options, print_plan};
 use super::{options, print, remind_of_publications, runtime, today};
 use crate::analyze;
-use crate::collect::recheck::{self, Choice};
 use crate::collect::Job;
 use crate::collect::dry_run::DryRun;
+use crate::collect::recheck::{self, Choice};
 use crate::inspect::recheck_summary;
 use crate::store::Locked;
 use crate::store::manifest::{EvidenceStage, Selection};
@@ -85,6 +85,6 @@ impl Recheck {
         };
         recheck::check_options(&locked.census, &job)?;
         print_plan(job, dry_run)?;
-print(remark)
-}
+        print(remark)
+    }
 }

@@ -91,7 +91,14 @@ pub async fn plan(job: Job, dry_run: DryRun) -> Result<Planned> {
         lines.push("Services:".into());
         let is_understood = servers > catalog.unreadable_entries;
         failures += usize::from(!is_understood);
-        lines.push(format!("  the registry: {}", if is_understood { "understood" } else { "FAILED: too few of its entries could be read" }));
+        lines.push(format!(
+            "  the registry: {}",
+            if is_understood {
+                "understood"
+            } else {
+                "FAILED: too few of its entries could be read"
+            }
+        ));
         if let Some(settings) = &job.evidence {
             for verdict in evidence::check::run(&net, &catalog, settings).await {
                 failures += usize::from(verdict.has_failed);

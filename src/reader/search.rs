@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::evaluate::{Arguments, Evaluator};
-use super::forms::{instructions, metadata, self, Declaration, HINTS, class, decorator, literal, module, registration};
+use super::forms::{
+    self, Declaration, HINTS, class, decorator, instructions, literal, metadata, module,
+    registration,
+};
 use super::found::FoundTools;
 use super::lines::Lines;
 use super::sources::{Language, Sources};

@@ -30,20 +30,59 @@ pub struct Verdict {
 
 /// What is to be asked, and what the answer should show.
 fn questions() -> Vec<(Question, String)> {
-    let (npm, pypi) = (npm_release(), Release::new(Ecosystem::Pypi, "requests", "2.32.3"));
+    let (npm, pypi) = (
+        npm_release(),
+        Release::new(Ecosystem::Pypi, "requests", "2.32.3"),
+    );
     let with_dependencies = Release::new(Ecosystem::Npm, "express", "4.21.2");
     vec![
-        (Question::Popular(Ecosystem::Npm), "a list of npm names".into()),
-        (Question::Popular(Ecosystem::Pypi), "a list of PyPI names".into()),
-        (Question::Document(npm.clone()), format!("the package {npm}")),
-        (Question::Document(pypi.clone()), format!("the package {pypi}")),
-        (Question::Versions { releases: vec![npm.clone()], page: None }, format!("the package {npm}")),
-        (Question::Graph(with_dependencies.clone()), format!("the dependencies of {with_dependencies}")),
-        (Question::Vulnerabilities(vec![(npm.clone(), None)]), format!("the advisories on {npm}")),
-        (Question::Advisory(ADVISORY.into()), format!("the severity of {ADVISORY}")),
-        (Question::Repositories(vec![REPOSITORY.into()]), format!("the licence and last commit of {REPOSITORY}")),
-        (Question::Readme(REPOSITORY.into()), format!("the README of {REPOSITORY}")),
-        (Question::Scorecard(REPOSITORY.into()), format!("the score of {REPOSITORY}")),
+        (
+            Question::Popular(Ecosystem::Npm),
+            "a list of npm names".into(),
+        ),
+        (
+            Question::Popular(Ecosystem::Pypi),
+            "a list of PyPI names".into(),
+        ),
+        (
+            Question::Document(npm.clone()),
+            format!("the package {npm}"),
+        ),
+        (
+            Question::Document(pypi.clone()),
+            format!("the package {pypi}"),
+        ),
+        (
+            Question::Versions {
+                releases: vec![npm.clone()],
+                page: None,
+            },
+            format!("the package {npm}"),
+        ),
+        (
+            Question::Graph(with_dependencies.clone()),
+            format!("the dependencies of {with_dependencies}"),
+        ),
+        (
+            Question::Vulnerabilities(vec![(npm.clone(), None)]),
+            format!("the advisories on {npm}"),
+        ),
+        (
+            Question::Advisory(ADVISORY.into()),
+            format!("the severity of {ADVISORY}"),
+        ),
+        (
+            Question::Repositories(vec![REPOSITORY.into()]),
+            format!("the licence and last commit of {REPOSITORY}"),
+        ),
+        (
+            Question::Readme(REPOSITORY.into()),
+            format!("the README of {REPOSITORY}"),
+        ),
+        (
+            Question::Scorecard(REPOSITORY.into()),
+            format!("the score of {REPOSITORY}"),
+        ),
     ]
 }
 
@@ -54,17 +93,33 @@ fn has_known_answer(facts: &Facts, question: &Question) -> Result<bool, String> 
     }
     let service = question.service();
     match question {
-        Question::Popular(ecosystem) => is(facts.answer(service, &facts.popular, ecosystem), |_| true),
-        Question::Document(release) => is(facts.answer(service, &facts.documents, release), |_| true),
+        Question::Popular(ecosystem) => {
+            is(facts.answer(service, &facts.popular, ecosystem), |_| true)
+        }
+        Question::Document(release) => {
+            is(facts.answer(service, &facts.documents, release), |_| true)
+        }
         Question::Versions { .. } => is(facts.depsdev_version(&npm_release()), |_| true),
-        Question::Graph(release) => is(facts.answer(service, &facts.graphs, release), |it| !it.dependencies.is_empty()),
-        Question::Vulnerabilities(_) => is(facts.answer(service, &facts.vulnerabilities, &npm_release()), |ids| !ids.is_empty()),
-        Question::Advisory(id) => is(facts.answer(service, &facts.advisories, id), |it| it.label.is_some() || it.score.is_some()),
-        Question::Repositories(_) if facts.left_to_rest.contains(REPOSITORY) => Err("its reply lacks the repository's name".into()),
+        Question::Graph(release) => is(facts.answer(service, &facts.graphs, release), |it| {
+            !it.dependencies.is_empty()
+        }),
+        Question::Vulnerabilities(_) => is(
+            facts.answer(service, &facts.vulnerabilities, &npm_release()),
+            |ids| !ids.is_empty(),
+        ),
+        Question::Advisory(id) => is(facts.answer(service, &facts.advisories, id), |it| {
+            it.label.is_some() || it.score.is_some()
+        }),
+        Question::Repositories(_) if facts.left_to_rest.contains(REPOSITORY) => {
+            Err("its reply lacks the repository's name".into())
+        }
         Question::Repositories(_) => is(facts.readable(REPOSITORY), |it| it.license.is_some()),
         Question::Readme(name) => is(facts.answer(service, &facts.readmes, name), |_| true),
         Question::Scorecard(name) => is(facts.answer(service, &facts.scorecards, name), |_| true),
-        Question::DefaultVersion(_) | Question::Repository(_) | Question::LastCommit(_) | Question::LastRelease(_) => Ok(false),
+        Question::DefaultVersion(_)
+        | Question::Repository(_)
+        | Question::LastCommit(_)
+        | Question::LastRelease(_) => Ok(false),
     }
 }
 
@@ -74,16 +129,24 @@ pub async fn run(net: &Arc<Net>, catalog: &Catalog, settings: &Settings) -> Vec<
     for (question, wanted) in questions() {
         // A census asks only for the advisories that OSV has named.
         let names_it = |(_, ids): (_, &Vec<String>)| ids.iter().any(|id| id == ADVISORY);
-        let is_named = !matches!(question, Question::Advisory(_)) || facts.vulnerabilities.found().any(names_it);
+        let is_named = !matches!(question, Question::Advisory(_))
+            || facts.vulnerabilities.found().any(names_it);
         let service = question.service();
-        let Some(base) = base_url(&question, catalog, settings).filter(|_| settings.scope.asks(service) && is_named) else {
+        let Some(base) = base_url(&question, catalog, settings)
+            .filter(|_| settings.scope.asks(service) && is_named)
+        else {
             continue;
         };
         let may_lack_it = is_a_partial_mirror(service, &base);
-        let (answer, quota) = match ask(&Client::new(net, settings, service, base), &question).await {
+        let (answer, quota) = match ask(&Client::new(net, settings, service, base), &question).await
+        {
             Ok(reply) => {
                 let quota = quota_in(&reply).unwrap_or_default();
-                let record = Record::Asked { time: chrono::Utc::now(), question: question.clone(), reply };
+                let record = Record::Asked {
+                    time: chrono::Utc::now(),
+                    question: question.clone(),
+                    reply,
+                };
                 facts.fold(&record, LEAVE_READMES);
                 (has_known_answer(&facts, &question), quota)
             }
@@ -91,7 +154,10 @@ pub async fn run(net: &Arc<Net>, catalog: &Catalog, settings: &Settings) -> Vec<
         };
         let (has_failed, words) = match answer {
             Ok(true) => (false, format!("understood ({wanted})")),
-            Ok(false) if may_lack_it => (false, format!("understood, though this mirror lacks {wanted}")),
+            Ok(false) if may_lack_it => (
+                false,
+                format!("understood, though this mirror lacks {wanted}"),
+            ),
             Ok(false) => (true, format!("FAILED: its reply lacks {wanted}")),
             Err(why) => (true, format!("FAILED: {}", why.trim_end_matches('.'))),
         };
@@ -129,10 +195,15 @@ async fn ask(client: &Client, question: &Question) -> Result<Reply, String> {
     let mut retries = RetryPolicy::QUESTION.begin();
     loop {
         let Some(response) = client.ask(question, Instant::now()).await else {
-            return Err(client.given_up().map_or("it was not asked".into(), |it| it.why));
+            return Err(client
+                .given_up()
+                .map_or("it was not asked".into(), |it| it.why));
         };
         let reply = response.reply;
-        match retries.after_failure(None).filter(|_| reply.may_pass() && client.wait_asked_by(&reply).is_none()) {
+        match retries
+            .after_failure(None)
+            .filter(|_| reply.may_pass() && client.wait_asked_by(&reply).is_none())
+        {
             Some(wait) => sleep(wait).await,
             None => return Ok(reply),
         }
@@ -141,6 +212,11 @@ async fn ask(client: &Client, question: &Question) -> Result<Reply, String> {
 
 fn quota_in(reply: &Reply) -> Option<String> {
     let left = reply.header("x-ratelimit-remaining")?;
-    let of_all = reply.header("x-ratelimit-limit").map(|all| format!(" of {all}"));
-    Some(format!("; quota: {left}{} left this hour", of_all.unwrap_or_default()))
+    let of_all = reply
+        .header("x-ratelimit-limit")
+        .map(|all| format!(" of {all}"));
+    Some(format!(
+        "; quota: {left}{} left this hour",
+        of_all.unwrap_or_default()
+    ))
 }

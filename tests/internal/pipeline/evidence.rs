@@ -472,10 +472,19 @@ async fn the_check_of_the_services_fails_on_each_one_whose_reply_has_changed() {
     for changed in HOSTS.into_iter().chain(["none"]) {
         let mut listed = entries();
         listed.push(entry("test.a/hosted", "https://hosted.test/", "-"));
-        let answer = move |asked: &Asked| (asked.host == changed).then(|| Answer::json(&json!({"results": [{"renamed": []}]})));
+        let answer = move |asked: &Asked| {
+            (asked.host == changed).then(|| Answer::json(&json!({"results": [{"renamed": []}]})))
+        };
         let rig = Rig::new(listed, answer).await;
-        let planned = dry_run::plan(rig.job_with_evidence(), DryRun::CheckServices).await.unwrap();
-        assert_eq!(planned.failures > 0, changed != "none", "{changed}: {:#?}", planned.lines);
+        let planned = dry_run::plan(rig.job_with_evidence(), DryRun::CheckServices)
+            .await
+            .unwrap();
+        assert_eq!(
+            planned.failures > 0,
+            changed != "none",
+            "{changed}: {:#?}",
+            planned.lines
+        );
         assert_eq!(rig.heard_by("hosted.test").len(), 0);
     }
 }

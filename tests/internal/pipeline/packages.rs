@@ -425,12 +425,16 @@ async fn a_second_month_downloads_only_a_new_version_and_shows_the_line_that_it_
         .1
         .unwrap();
 
-    let plan = dry_run::plan(Job {
-        out: Some(new.path()),
-        ..reading(&new)
-    }, dry_run::DryRun::Plan)
+    let plan = dry_run::plan(
+        Job {
+            out: Some(new.path()),
+            ..reading(&new)
+        },
+        dry_run::DryRun::Plan,
+    )
     .await
-    .unwrap().lines;
+    .unwrap()
+    .lines;
     assert!(
         plan.iter()
             .any(|line| line.contains("1 of 2 archives to download")),
@@ -555,7 +559,11 @@ async fn a_dry_run_counts_on_the_archives_that_a_partial_run_has_read() {
         out: Some(whole.clone()),
         ..reading(&rig)
     };
-    let plan = dry_run::plan(job, dry_run::DryRun::Plan).await.unwrap().lines.join("\n");
+    let plan = dry_run::plan(job, dry_run::DryRun::Plan)
+        .await
+        .unwrap()
+        .lines
+        .join("\n");
     assert!(plan.contains("1 of 2 archives to download"), "{plan}");
     run_into(&whole, reading(&rig)).await.1.unwrap();
     assert_eq!(downloads(&rig), ["/npm/first/1.0.0", "/npm/second/1.0.0"]);

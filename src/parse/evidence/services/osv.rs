@@ -48,7 +48,8 @@ pub fn fold_batch(
 
 /// An empty object means no advisory, so one with other keys alone must not pass for that.
 fn is_a_result(result: &Value) -> bool {
-    let is_known = |key: &String| key == "next_page_token" || (key == "vulns" && result[key].is_null());
+    let is_known =
+        |key: &String| key == "next_page_token" || (key == "vulns" && result[key].is_null());
     result["vulns"].is_array() || result.as_object().is_some_and(|it| it.keys().all(is_known))
 }
 
