@@ -131,6 +131,7 @@ struct ShownEndpoint<'e> {
 struct ShownArchive<'a> {
     package: String,
     is_read: bool,
+    is_partial: bool,
     #[serde(flatten)]
     tools: ShownTools<'a>,
 }
@@ -341,6 +342,7 @@ fn archive_of<'a>(profile: &'a Profile, archive: &PackageArchive) -> ShownArchiv
     ShownArchive {
         package: format!("{} {}", archive.identifier, archive.version),
         is_read: archive.archive_status == ArchiveStatus::Read,
+        is_partial: archive.partial,
         tools: ShownTools {
             tool_count: archive.tool_count.unwrap_or(0),
             tools: tools
