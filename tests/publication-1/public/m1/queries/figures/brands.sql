@@ -1,0 +1,5 @@
+-- How many server names mention each brand, and how many does the brand publish itself? Unit: listings.
+SELECT brand, count(*) AS servers, count(*) FILTER (WHERE official) AS official, count(*) FILTER (WHERE NOT official) AS by_others
+FROM brand_mentions
+GROUP BY brand
+ORDER BY 2 DESC, 1;

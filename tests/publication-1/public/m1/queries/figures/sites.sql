@@ -1,0 +1,7 @@
+-- Which ten sites host the most endpoints? Unit: distinct URLs.
+SELECT site, count(*) AS endpoints
+FROM endpoints
+WHERE site IS NOT NULL
+GROUP BY site
+ORDER BY 2 DESC, 1
+LIMIT 10;

@@ -1,0 +1,11 @@
+-- How many servers ask for a key that another service issues? Units: listings, fields and sites.
+-- What is confirmed is counted as such while it is still held.
+SELECT
+    coalesce(max(servers), 0) AS servers,
+    coalesce(max(confirmed_servers), 0) AS confirmed_servers,
+    coalesce(max(findings), 0) AS fields,
+    coalesce(max(confirmed_findings), 0) AS confirmed_fields,
+    coalesce(max(sites), 0) AS sites,
+    coalesce(max(confirmed_sites), 0) AS confirmed_sites
+FROM finding_counts
+WHERE topic = 'third_party';

@@ -1,0 +1,7 @@
+-- Who are the ten largest publishers? Unit: listings that are not deleted.
+SELECT publisher, count(*) AS servers
+FROM servers
+WHERE status <> 'deleted'
+GROUP BY publisher, github_namespace
+ORDER BY 2 DESC, 1
+LIMIT 10;

@@ -1,0 +1,14 @@
+-- The headlines of this and each earlier census, as each was last analyzed. Units: listings, distinct URLs and fields.
+SELECT
+    of_census,
+    rules_version,
+    max(value) FILTER (WHERE headline = 'servers') AS servers,
+    max(value) FILTER (WHERE headline = 'answered') AS answered,
+    max(value) FILTER (WHERE headline = 'open') AS "open",
+    max(value) FILTER (WHERE headline = 'oauth') AS oauth,
+    max(value) FILTER (WHERE headline = 'other') AS other,
+    max(value) FILTER (WHERE headline = 'credential_fields') AS fields,
+    max(value) FILTER (WHERE headline = 'verified') AS verified
+FROM trend
+GROUP BY begun, of_census, rules_version
+ORDER BY begun, of_census;
