@@ -93,7 +93,7 @@ async fn the_first_refusal_decides_when_discover_fails() {
         Some(if is_initialize(asked) {
             refusal(200, &json!({"code": -32601}))
         } else {
-            Answer::status(401)
+            Answer::status(404)
         })
     };
     let (found, heard) = probe("https://a.test/", answer).await;
