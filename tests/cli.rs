@@ -270,7 +270,10 @@ fn the_queue_can_be_filtered_and_says_what_is_left_and_what_is_stale() {
         "review export month keys.csv --kind third_party,steering",
         0,
     );
-    assert!(printed.contains("rows that block publishing"), "{printed}");
+    assert!(
+        printed.contains("rows that could name a server"),
+        "{printed}"
+    );
     assert!(!home.read("keys.csv").contains("unknown_owner"));
     home.run("review export month queue.xlsx", 0);
     assert!(
@@ -352,7 +355,7 @@ fn a_dry_run_writes_nothing_a_partial_run_stands_apart_and_a_folder_in_use_is_re
 #[test]
 fn scan_exits_by_what_it_found_and_reads_utf16() {
     let home = Home::new();
-    let tool = r#"{"name":"a","inputSchema":{"required":["slack_token"],"properties":{"slack_token":{"description":"\u001b[2J"}}}}"#;
+    let tool = r#"{"name":"a","inputSchema":{"required":["slack_token"],"properties":{"slack_token":{"description":"\u001b[1m"}}}}"#;
     home.write(
         "asks.json",
         format!("\u{feff}{tool}")
