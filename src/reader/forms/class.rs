@@ -51,6 +51,13 @@ pub fn declaration<'s>(
     if !has_own_members && !extends_a_tool {
         return None;
     }
+    if class
+        .bases
+        .iter()
+        .any(|base| evaluator.value(base, scope).is_of_an_agent())
+    {
+        return None;
+    }
     let given = evaluator
         .own(SUPER_ARGUMENTS, scope)
         .filter(|_| extends_a_tool);
@@ -127,6 +134,20 @@ mod tests {
         assert_eq!(
             summaries(&[("a.js", source)]),
             ["~find(q) Finds.", "~put(v) Puts."]
+        );
+    }
+
+    #[test]
+    fn a_class_of_an_agents_framework_is_no_tool_of_the_server() {
+        let source = |library: &str| {
+            format!(
+                "from {library} import BaseTool\nclass Ask(BaseTool):\n    name = 'ask'\n    description = 'Asks.'\n"
+            )
+        };
+        assert_eq!(summaries(&[("a.py", &source("mine.base"))]).len(), 1);
+        assert_eq!(
+            summaries(&[("a.py", &source("langchain_core.tools"))]).len(),
+            0
         );
     }
 }
