@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::tool_text::{self, Mention};
 use super::{CredentialKind, LookAlike, prose};
 use crate::judge::rules::{Rules, Vocabulary, fold};
 use crate::judge::schema::Field;
@@ -52,6 +53,7 @@ impl<'c> Clues<'c> {
         let description = head_of(
             field
                 .first_text("description")
+                .or_else(|| tool_text::own_line(tool.description(), field.name))
                 .or_else(title)
                 .unwrap_or_default(),
             DESCRIPTION_BYTES,
@@ -75,6 +77,11 @@ impl<'c> Clues<'c> {
     /// As folded words.
     pub fn tool_name(&self) -> String {
         words_of(&self.tool.name).join(" ")
+    }
+
+    /// The sentences of its tool's description that name the field.
+    pub fn mentions(&self) -> Vec<Mention<'c>> {
+        tool_text::mentions(self.tool.description(), self.field.name)
     }
 
     pub fn parent_name(&self) -> String {

@@ -9,8 +9,9 @@ use super::{FieldClass, LookAlike, Rule, prose};
 use crate::judge::rules::fold;
 use crate::text::pattern;
 
-const RULES: [fn(&Doubt) -> Option<FieldClass>; 17] = [
+const RULES: [fn(&Doubt) -> Option<FieldClass>; 18] = [
     secret_that_controls_something,
+    secret_by_its_tools_word,
     qualified_as_something_else,
     described_as_a_reference,
     described_as_a_credential,
@@ -131,6 +132,27 @@ fn secret_that_controls_something(doubt: &Doubt) -> Option<FieldClass> {
             is_said_to_be_secret || (is_to_control && !may_be_something_else)
         }
     };
+    holds.then_some(FieldClass::Credential(Token, Rule::IssuedSecret))
+}
+
+/// `edit_key`, with no description: "Give the edit_key that post_notice returned".
+fn secret_by_its_tools_word(doubt: &Doubt) -> Option<FieldClass> {
+    let Doubt { clues, name, .. } = doubt;
+    let qualifier = name.qualifiers.last()?;
+    if !name.ends_in(&["token", "key"]) || !doubt.text.is_empty() {
+        return None;
+    }
+    let is_to_control = clues.vocabulary.control_words.contains(qualifier);
+    let has_another_meaning = clues.vocabulary.name_look_alikes.contains_key(qualifier);
+    let changes_something =
+        pattern!(r"(?-u)\b(edit|update|delete|cancel|amend|revise|remove|revoke|manage|close)\b")
+            .is_match(&clues.tool_name());
+    let holds = clues.mentions().iter().any(|mention| {
+        mention.calls_it_a_secret()
+            || (mention.is_handed_out()
+                && (is_to_control || (changes_something && !has_another_meaning)))
+            || (mention.demands_it() && is_to_control && !has_another_meaning)
+    });
     holds.then_some(FieldClass::Credential(Token, Rule::IssuedSecret))
 }
 

@@ -10,6 +10,7 @@ pub mod prose;
 mod sure_name;
 #[cfg(test)]
 mod tests;
+pub mod tool_text;
 
 pub use self::classify::classify;
 pub use self::clues::Clues;

@@ -269,3 +269,28 @@ fn a_tool_names_an_issuer_but_not_by_its_first_word() {
         assert_eq!(owner_of("a.test", &[tool.to_string()]), expected);
     }
 }
+
+/// Each line is `tool | field | the tool's description | expected`, for a field with no description.
+fn check_by_tool(cases: &str, judge: impl Fn(&[String]) -> String) {
+    check(cases, |name, field, declaration| {
+        let description = declaration["description"]
+            .as_str()
+            .unwrap()
+            .replace("\\n", "\n");
+        judge(&[json!({"name": name, "description": description, "inputSchema": {"properties": {field: {"type": "string"}}}}).to_string()])
+    });
+}
+
+#[test]
+fn what_a_tool_says_of_a_field_is_read_as_the_fields_own() {
+    let cases = r"
+        confirm    | code        | Confirms a move.\nArgs:\n  code: The verification code from the mail | one_time_code
+        price      | token       | Gives a price.\nArgs:\n  token: Symbol of the coin                   | not: crypto_asset
+        rename     | editor_key  | Renames a map. Needs the editor_key.                                | token
+        cancel_job | client_key  | Stops a job, by the client_key that start_job returned.             | token
+        show       | pushToken   | Shows a text. Takes the screen's secret pushToken.                  | token
+        crop       | image_key   | Crops the image_key that upload_image returned.                     | -
+        scores     | league_key  | Lists scores. Pass league_key for one league.                       | -
+        search     | api_key     | Searches by name or id, with an api_key.                            | api_key";
+    check_by_tool(cases, class_of);
+}
