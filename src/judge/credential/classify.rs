@@ -6,9 +6,10 @@ use super::{CredentialKind, FieldClass, LookAlike, Rule, doubtful_name, sure_nam
 use crate::judge::rules::fold;
 use crate::text::pattern;
 
-const RULES: [fn(&Clues) -> Option<FieldClass>; 6] = [
+const RULES: [fn(&Clues) -> Option<FieldClass>; 7] = [
     uri_with_password,
     session_of_a_login,
+    value_of_a_cookie,
     name_of_a_credential,
     name_of_a_reference,
     description_of_a_credential,
@@ -66,6 +67,16 @@ fn session_of_a_login(clues: &Clues) -> Option<FieldClass> {
     ))
 }
 
+/// `value` in a list of `cookies`.
+fn value_of_a_cookie(clues: &Clues) -> Option<FieldClass> {
+    let is_of_a_cookie =
+        clues.name == ["value"] && pattern!(r"\bcookies?$").is_match(&clues.parent_name());
+    is_of_a_cookie.then_some(FieldClass::Credential(
+        CredentialKind::Cookie,
+        Rule::NameAndTool,
+    ))
+}
+
 fn name_of_a_credential(clues: &Clues) -> Option<FieldClass> {
     let name = Name::of(clues.vocabulary, &clues.name)?;
     Some(match name.strength {
@@ -102,7 +113,10 @@ fn value_for_a_secret_store(clues: &Clues) -> Option<FieldClass> {
         clues.tool_name(),
         clues.parent_name()
     ));
-    is_stored.then_some(FieldClass::Credential(
+    // A tool that only looks things up is given no secret to keep.
+    let only_reads = pattern!(r"(?-u)\b(search|find|list|get|query|count|filter|lookup)\b")
+        .is_match(&clues.tool_name());
+    (is_stored && !only_reads).then_some(FieldClass::Credential(
         CredentialKind::SecretValue,
         Rule::NameAndTool,
     ))

@@ -294,3 +294,21 @@ fn what_a_tool_says_of_a_field_is_read_as_the_fields_own() {
         search     | api_key     | Searches by name or id, with an api_key.                            | api_key";
     check_by_tool(cases, class_of);
 }
+
+#[test]
+fn a_cookies_value_is_a_secret_and_a_cursor_or_a_filter_is_not() {
+    let cookies = json!({"type": "array", "items": {"properties": {"value": {"type": "string"}}}});
+    let tools = [tool_with("open", "cookies", cookies)];
+    let server = server_at("a.test", &tools);
+    let opened = Opened::new(&server.tools[0]);
+    let class = server.classify(opened.tool, &opened.fields().0[1]);
+    assert!(matches!(
+        class,
+        FieldClass::Credential(super::CredentialKind::Cookie, _)
+    ));
+    check_classes(
+        "
+        changes          | token | Delta token. Leave it out at first | not: paging
+        find_credentials | value | What the column must equal         | -",
+    );
+}
