@@ -147,8 +147,13 @@ impl<'s> Server<'s> {
         {
             owner = Owner::default();
         }
-        if owner.issuers.is_empty() && self.hands_out(tool, field) {
-            owner.is_own = true;
+        // A name that no list knows, on a key that the server hands out, is the server's own brand.
+        let is_unlisted = owner.issuers.iter().all(|issuer| issuer.vendor.is_none());
+        if is_unlisted && !owner.is_own && self.hands_out(tool, field) {
+            owner = Owner {
+                is_own: true,
+                ..Owner::default()
+            };
         }
         Credential {
             kind,
@@ -222,8 +227,9 @@ impl<'s> Server<'s> {
             tool.input_schema
                 .is_some_and(|schema| head_of(schema, SIBLING_SCHEMA_BYTES).contains(&key))
         });
-        let names_it =
-            |tool: &&Tool| owner::issuers_in_tool(self.rules, tool, kind).contains(issuer);
+        let names_it = |tool: &&Tool| {
+            owner::in_tool::issuer(self.rules, tool, field.name, kind).as_ref() == Some(issuer)
+        };
         let (agreeing, others): (Vec<_>, Vec<_>) = askers.take(12).partition(names_it);
         others.len() > agreeing.len()
     }

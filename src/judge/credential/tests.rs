@@ -312,3 +312,26 @@ fn a_cookies_value_is_a_secret_and_a_cursor_or_a_filter_is_not() {
         find_credentials | value | What the column must equal         | -",
     );
 }
+
+#[test]
+fn a_tool_must_tie_an_issuer_to_the_field() {
+    let cases = r#"
+        tides           | apiKey       | BYOK: apiKey is your Tidewell Web API login.               | tidewell third -
+        tides           | apiKey       | Needs your own Tidewell token via apiKey.                  | tidewell third -
+        tides           | apiKey       | Works better with a paid TideWell key.                     | tidewell third -
+        link            | botToken     | Links a chat. For Discord pass botToken and a room.        | discord third -
+        deals           | api_key      | Lists deals. Dealmere requires an api_key.                 | dealmere third -
+        link            | clientSecret | Give smtp: user, or gmail: clientId, clientSecret.         | google third -
+        tidewell_tides  | apiKey       | Example: tidewell_tides({ apiKey: "your-key" })            | tidewell third -
+        tides           | apiKey       | Tides via Tidewell. Example: tides({ apiKey: "your-key" }) | tidewell third -
+        tides           | apiKey       | Pass apiKey. Create one at https://tidewell.org/tokens     | tidewell third -
+        tides_today     | apiKey       | Lists tides. Example: tides_today({ apiKey: "your-key" })  | - unknown -
+        follow          | api_key      | Pass mail=True WITH an api_key.                            | - unknown -
+        sign            | apiKey       | Returns an RS512 JWT. Save API key first.                  | - unknown -
+        plan            | apiKey       | Takes a Firebase ID token or apiKey.                       | - unknown -
+        load            | api_key      | For Claude Desktop pass api_key.                           | - unknown -
+        post            | api_key      | Publishing requires an api_key.                            | - unknown -
+        issues          | token        | Lists the GitHub issues that are mirrored here.            | - unknown -
+        tides           | api_key      | Pass your Tidewell api_key from create_account.            | - own -"#;
+    check_by_tool(cases, |tools| owner_of("a.test", tools));
+}

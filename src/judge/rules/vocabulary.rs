@@ -57,6 +57,7 @@ struct Owner {
     generic: Words,
     ordinary: Words,
     other_nouns: Words,
+    clients: Words,
 }
 
 pub struct Vocabulary {
@@ -84,6 +85,7 @@ pub struct Vocabulary {
     pub offer_cues: Phrases,
     pub offering_names: Phrases,
     pub own: Phrases,
+    pub clients: Phrases,
     pub webhook_secret: Phrases,
     pub generic: HashSet<String>,
     pub ordinary: HashSet<String>,
@@ -139,6 +141,7 @@ impl Vocabulary {
             alternatives: Phrases::new(file.alternatives)?,
             offer_cues: Phrases::plain(&file.offers.cues)?,
             offering_names: Phrases::plain(&file.offers.sibling_names)?,
+            clients: Phrases::plain(&file.owner.clients)?,
             own: Phrases::plain(&file.owner.own)?,
             webhook_secret: Phrases::plain(&file.owner.webhook_secret)?,
             generic: set(&file.owner.generic),

@@ -27,6 +27,12 @@ impl Verbs {
         })
     }
 
+    pub fn is_a_verb(&self, word: &str) -> bool {
+        [&self.destructive, &self.other, &self.or_nouns]
+            .iter()
+            .any(|list| list.contains(word))
+    }
+
     pub fn is_unmarked_destructive(&self, tool: &Tool) -> bool {
         if tool.destructive_hint == Some(true) || tool.read_only_hint == Some(true) {
             return false;

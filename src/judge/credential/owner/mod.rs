@@ -1,12 +1,12 @@
 //! Whose secret is it? The operator's own, a third party's and unknown are kept apart.
 
-mod naming;
+pub mod in_tool;
 mod operator;
+mod phrases;
 mod signs;
 
 pub use self::operator::Operator;
 use self::signs::Sign;
-pub use self::signs::issuers_in_tool;
 use super::{Clues, CredentialKind};
 use crate::judge::rules::{Rules, Vendor, fold};
 use crate::model::label::label;
@@ -120,10 +120,17 @@ impl<'r> Owner<'r> {
 
 /// Whether a description's first sentence gives its credential a name, as "Your Harbourline key" does.
 pub fn names_an_issuer(clues: &Clues) -> bool {
-    let lead = naming::Prose::new(clues.rules, clues.written_lead(), clues.tool.description());
-    lead.find(&clues.vocabulary.nouns)
-        .first()
-        .is_some_and(|noun| !lead.unknown_before(noun).is_empty())
+    let names = phrases::Names {
+        rules: clues.rules,
+        context: clues.tool.description(),
+    };
+    let lead = phrases::in_sentence(clues.rules, clues.written_lead());
+    lead.first().is_some_and(|subject| {
+        names
+            .leading(subject.modifiers)
+            .or_else(|| names.unspaced(subject))
+            .is_some()
+    })
 }
 
 /// It grants nothing at its issuer.

@@ -48,6 +48,13 @@ impl Operator {
             || self.namespaces.iter().any(|it| vendor.owns_namespace(it))
     }
 
+    /// A platform's tenant often has a generated host, and an unlisted name may then be its own brand.
+    pub fn can_be_told_from(&self, issuer: &Issuer) -> bool {
+        issuer.vendor.is_some()
+            || self.is(issuer)
+            || !self.hosting.as_ref().is_some_and(Hosting::is_tenant)
+    }
+
     pub fn owns_host(&self, host: &str) -> bool {
         self.sites().any(|site| is_within(host, &site))
     }

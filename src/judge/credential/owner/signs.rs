@@ -1,13 +1,11 @@
 //! The signs of who issues a credential. The first of these rules that speaks decides.
 
-use std::ops::Range;
-
-use super::naming::Prose;
-use super::{Issuer, NamedBy, Operator};
+use super::phrases::{self, Names, Phrase};
+use super::{Issuer, NamedBy, Operator, in_tool};
 use crate::judge::credential::name::{Name, Strength};
+use crate::judge::credential::tool_text::Mention;
 use crate::judge::credential::{Clues, CredentialKind, prose};
 use crate::judge::rules::{Rules, fold};
-use crate::judge::tool::Tool;
 use crate::model::site::Hosting;
 use crate::text::{head_of, pattern, words};
 
@@ -21,7 +19,7 @@ pub enum Sign<'r> {
 
 type SignRule = for<'r> fn(&Reading<'_, 'r>) -> Option<Sign<'r>>;
 
-const RULES: [SignRule; 13] = [
+const RULES: [SignRule; 14] = [
     known_in_name,
     known_in_subject,
     handed_out_by_a_tool,
@@ -35,6 +33,7 @@ const RULES: [SignRule; 13] = [
     known_in_parent,
     said_to_be_own,
     named_by_tool,
+    link_in_tool,
 ];
 
 struct Reading<'a, 'r> {
@@ -43,11 +42,9 @@ struct Reading<'a, 'r> {
     kind: CredentialKind,
     operator: &'a Operator,
     description: &'a str,
-    /// The field's description and its tool's.
-    context: &'a str,
-    lead: Prose<'a, 'r>,
-    /// Where `lead` speaks of a credential.
-    nouns: Vec<Range<usize>>,
+    names: Names<'a, 'r>,
+    /// Where the first sentence of the description speaks of a secret.
+    lead: Vec<Phrase<'a>>,
 }
 
 pub fn first<'r>(
@@ -56,21 +53,22 @@ pub fn first<'r>(
     kind: CredentialKind,
     operator: &Operator,
 ) -> Sign<'r> {
-    let description = head_of(clues.description, READ_BYTES);
+    let description = &words::normalise(head_of(clues.description, READ_BYTES));
     let context = format!(
         "{description}\n{}",
         head_of(clues.tool.description(), READ_BYTES)
     );
-    let lead = Prose::new(rules, prose::lead(description), &context);
     let reading = Reading {
         rules,
         clues,
         kind,
         operator,
         description,
-        context: &context,
-        nouns: lead.find(&rules.vocabulary.nouns),
-        lead,
+        names: Names {
+            rules,
+            context: &context,
+        },
+        lead: phrases::in_sentence(rules, prose::lead(description)),
     };
     RULES
         .iter()
@@ -89,7 +87,20 @@ fn is_issued(kind: CredentialKind) -> bool {
     matches!(kind, ApiKey | Token | ClientSecret | Password | Cookie)
 }
 
-impl Reading<'_, '_> {
+impl<'r> Reading<'_, 'r> {
+    /// The unlisted issuer of the secret that the description begins with.
+    fn unlisted_in_subject(&self) -> Option<Issuer<'r>> {
+        let subject = self.lead.first()?;
+        let is_the_subject = subject.has_determiner
+            || subject.modifiers.trim() == subject.before.trim()
+            || subject.before.contains([':', '.', ',']);
+        let name = self
+            .names
+            .leading(subject.modifiers)
+            .filter(|_| is_the_subject);
+        name.or_else(|| self.names.unspaced(subject))
+    }
+
     /// The words of the field's name before the credential, without the generic ones.
     fn qualifiers(&self) -> Vec<String> {
         let vocabulary = &self.rules.vocabulary;
@@ -101,18 +112,18 @@ impl Reading<'_, '_> {
             .cloned()
             .collect()
     }
+}
 
-    /// Each host that the description names, with the text before it and after it.
-    fn links(&self) -> impl Iterator<Item = (&str, String, &str)> {
-        let hosts = pattern!(r"(?i-u)\b(?:[a-z0-9-]+\.)+[a-z]{2,}\b").find_iter(self.description);
-        hosts.map(|host| {
-            (
-                &self.description[..host.start()],
-                host.as_str().to_lowercase(),
-                &self.description[host.end()..],
-            )
-        })
-    }
+/// Each host that `text` names, with the text before it and after it.
+fn links(text: &str) -> impl Iterator<Item = (&str, String, &str)> {
+    let hosts = pattern!(r"(?i-u)\b(?:[a-z0-9-]+\.)+[a-z]{2,}\b").find_iter(text);
+    hosts.map(|host| {
+        (
+            &text[..host.start()],
+            host.as_str().to_lowercase(),
+            &text[host.end()..],
+        )
+    })
 }
 
 /// `github_token`.
@@ -129,20 +140,26 @@ fn known_in_name<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
 
 /// "Your GitHub token".
 fn known_in_subject<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
-    let nouns = &it.nouns;
-    let issuers = nouns
+    let mut listed = it
+        .lead
         .iter()
-        .map(|noun| it.lead.known_before(noun))
-        .find(|issuers| !issuers.is_empty())?;
-    // In "Your Acme key, not a GitHub token" the first credential is the subject.
-    let has_other_subject =
-        it.lead.known_before(&nouns[0]).is_empty() && !it.lead.unknown_before(&nouns[0]).is_empty();
-    named_by(NamedBy::Description, issuers).filter(|_| !has_other_subject)
+        .map(|phrase| it.names.listed(phrase.modifiers));
+    let in_subject = listed.next()?;
+    // In "Your Acme key, or else a GitHub token" the first credential is the subject.
+    let mut later = || {
+        listed
+            .find(|issuers| !issuers.is_empty())
+            .filter(|_| it.unlisted_in_subject().is_none())
+    };
+    named_by(NamedBy::Description, in_subject).or_else(|| named_by(NamedBy::Description, later()?))
 }
 
 /// "The key from create_account".
 fn handed_out_by_a_tool<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
-    prose::names_its_source(it.description).then_some(Sign::Own)
+    let is_by_its_tool = it.clues.mentions().iter().any(Mention::is_handed_out);
+    let is_by_its_api = pattern!(r"(?-u)\bfrom (POST |GET )?`?/\w").is_match(it.description);
+    (prose::names_its_source(it.description) || is_by_its_tool || is_by_its_api)
+        .then_some(Sign::Own)
 }
 
 /// "Your Lantern key. Get one at acme.test", on a server of acme.test.
@@ -151,10 +168,9 @@ fn got_at_the_operators_site<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
     let is_own = |(before, host, _): (&str, String, &str)| {
         it.operator.owns_host(&host) && says_where_to_get_it(before)
     };
-    let links_elsewhere = it
-        .links()
+    let links_elsewhere = links(it.description)
         .any(|(before, host, _)| !it.operator.owns_host(&host) && says_where_to_get_it(before));
-    (it.links().any(is_own) && !links_elsewhere).then_some(Sign::Own)
+    (links(it.description).any(is_own) && !links_elsewhere).then_some(Sign::Own)
 }
 
 fn says_where_to_get_it(before: &str) -> bool {
@@ -164,55 +180,53 @@ fn says_where_to_get_it(before: &str) -> bool {
 
 /// "Your Harbourline API key".
 fn unknown_in_subject<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
-    let noun = it.nouns.first().filter(|_| is_issued(it.kind))?;
     // "Poll edit token", for `edit_token`, says what it controls.
-    if it
+    let controls_something = it
         .qualifiers()
         .iter()
-        .any(|word| it.rules.vocabulary.control_words.contains(word))
-    {
-        return None;
-    }
-    named_by(NamedBy::Description, it.lead.unknown_before(noun))
+        .any(|word| it.rules.vocabulary.control_words.contains(word));
+    named_by(
+        NamedBy::Description,
+        it.unlisted_in_subject()
+            .filter(|_| is_issued(it.kind) && !controls_something),
+    )
 }
 
 /// `acme_key`, or a link to acme.test, on a server of acme.test.
 fn names_the_operator<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
-    let in_subject = it.nouns.first().and_then(|noun| it.lead.word_before(noun));
+    let in_subject = it
+        .lead
+        .first()
+        .and_then(|subject| prose::words(subject.modifiers).next_back())
+        .map(str::to_lowercase);
+    let in_subject = in_subject.filter(|word| !it.rules.vocabulary.generic.contains(word));
     let is_named = it
         .qualifiers()
         .into_iter()
         .chain(in_subject)
         .any(|word| it.operator.is_called(&word));
-    (is_named || it.links().any(|(_, host, _)| it.operator.owns_host(&host))).then_some(Sign::Own)
+    (is_named || links(it.description).any(|(_, host, _)| it.operator.owns_host(&host)))
+        .then_some(Sign::Own)
 }
 
 /// "API key for OpenAI", or in a later sentence "Use a Harbourline API key".
 fn named_later<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
-    let vocabulary = &it.rules.vocabulary;
-    let whole = Prose::of_instructions(it.rules, it.description, it.context);
-    let nouns = &it.nouns;
-    let mut found: Vec<_> = nouns.iter().map(|noun| it.lead.known_after(noun)).collect();
-    found.extend(
-        whole
-            .find(&vocabulary.nouns)
-            .iter()
-            .map(|noun| whole.known_before(noun)),
-    );
-    if is_issued(it.kind) {
-        found.push(Vec::from_iter(
-            nouns.first().and_then(|noun| it.lead.unknown_after(noun)),
-        ));
-        found.extend(
-            whole
-                .find(&vocabulary.descriptions)
-                .iter()
-                .map(|noun| whole.unknown_before(noun)),
-        );
-    }
-    found
-        .into_iter()
-        .find_map(|issuers| named_by(NamedBy::Description, issuers))
+    let all: Vec<_> = prose::sentences(it.description)
+        .flat_map(|sentence| phrases::in_sentence(it.rules, sentence))
+        .collect();
+    let after_the_noun = it.lead.iter().map(|phrase| it.names.after(phrase));
+    let listed = all.iter().map(|phrase| it.names.listed(phrase.modifiers));
+    let unlisted = all
+        .iter()
+        .filter(|phrase| phrase.has_determiner)
+        .map(|phrase| Vec::from_iter(it.names.leading(phrase.modifiers)));
+    after_the_noun
+        .chain(listed)
+        .chain(unlisted)
+        .find_map(|mut issuers| {
+            issuers.retain(|issuer| issuer.vendor.is_some() || is_issued(it.kind));
+            named_by(NamedBy::Description, issuers)
+        })
 }
 
 /// "Starts with xoxb-".
@@ -228,7 +242,11 @@ fn key_prefix<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
 
 /// "Get one at https://harbourline.test/keys".
 fn link<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
-    let issuer = it.links().find_map(|(before, host, after)| {
+    named_by(NamedBy::Link, linked_issuer(it, it.description))
+}
+
+fn linked_issuer<'r>(it: &Reading<'_, 'r>, text: &str) -> Option<Issuer<'r>> {
+    links(text).find_map(|(before, host, after)| {
         if pattern!(r"(?i-u)\b(e\.?g|example)\b").is_match(before.rsplit(". ").next()?) {
             return None;
         }
@@ -259,15 +277,14 @@ fn link<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
         (is_source && !is_nobody).then(|| {
             Issuer::named(
                 it.rules,
-                if it.lead.may_be_a_name(label) {
+                if it.names.is_a_name(label) {
                     label
                 } else {
                     &site
                 },
             )
         })
-    });
-    named_by(NamedBy::Link, issuer)
+    })
 }
 
 /// `helpnest_api_key`.
@@ -275,17 +292,16 @@ fn unknown_in_name<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
     let name = Name::of(&it.rules.vocabulary, &it.clues.name).filter(|_| is_issued(it.kind))?;
     let qualifiers = it.qualifiers();
     let joined = qualifiers.concat();
-    let context = Prose::new(it.rules, it.context, it.context);
     let spelled = [&joined]
         .into_iter()
         .chain(&qualifiers)
-        .find_map(|word| context.spelled_as_a_name(word));
+        .find_map(|word| it.names.spelled_out(word));
     let speaks_alone = name.strength == Strength::Sure
         && name.ending.starts_with("api")
         && joined.len() > 3
         && qualifiers
             .first()
-            .is_some_and(|word| context.may_be_a_name(word));
+            .is_some_and(|word| it.names.is_a_name(word));
     named_by(
         NamedBy::FieldName,
         spelled.or_else(|| speaks_alone.then(|| Issuer::named(it.rules, &joined))),
@@ -312,87 +328,38 @@ fn said_to_be_own<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
         .then_some(Sign::Own)
 }
 
+/// "Reads tides with your Harbourline API key", in its tool's description.
 fn named_by_tool<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
     // `edit_token` has said what it is for, and that is not the service that its tool is about.
-    if it
+    let has_its_own_purpose = it
         .qualifiers()
         .iter()
-        .any(|word| word.len() > 2 && word != "webhook")
-    {
+        .any(|word| word.len() > 2 && word != "webhook");
+    if has_its_own_purpose || !is_issued(it.kind) {
         return None;
     }
+    let issuer = in_tool::issuer(it.rules, it.clues.tool, it.clues.field.name, it.kind);
     named_by(
         NamedBy::Tool,
-        issuers_in_tool(it.rules, it.clues.tool, it.kind),
+        issuer.filter(|issuer| it.operator.can_be_told_from(issuer)),
     )
 }
 
-/// Whose credential a tool says that it takes, or else the one service that it is about.
-pub fn issuers_in_tool<'r>(rules: &'r Rules, tool: &Tool, kind: CredentialKind) -> Vec<Issuer<'r>> {
-    if matches!(
-        kind,
-        CredentialKind::PrivateKey | CredentialKind::SecretValue | CredentialKind::ConnectionString
-    ) {
-        return Vec::new();
+/// "Pass yours as apiKey. Create one at https://harbourline.test/tokens", in its tool's description.
+fn link_in_tool<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+    let says_where = pattern!(
+        r"(?i-u)\b(get|create|generate|obtain|request) (one|yours|(an?|your) ([a-z]+ )?(api )?(key|token))\b"
+    );
+    let sentence = prose::sentences(it.clues.tool.description())
+        .find(|sentence| says_where.is_match(sentence))?;
+    if it.clues.mentions().is_empty() || !it.qualifiers().is_empty() {
+        return None;
     }
-    let description = head_of(tool.description(), READ_BYTES);
-    let text = Prose::of_instructions(rules, description, description);
-    let name = words::of_name(head_of(&tool.name, READ_BYTES));
-    let mut found: Vec<_> = text
-        .find(&rules.vocabulary.nouns)
-        .iter()
-        .map(|noun| text.known_before(noun))
-        .collect();
-    // A password that a tool sets for a site or a file is not the service's own.
-    if kind != CredentialKind::Password || rules.vocabulary.login_words.occur_in(&name.join(" ")) {
-        found.push(Vec::from_iter(sole_vendor(
-            rules,
-            &name,
-            prose::lead(description),
-            kind,
-        )));
+    if links(sentence).any(|(_, host, _)| it.operator.owns_host(&host)) {
+        return Some(Sign::Own);
     }
-    if matches!(kind, CredentialKind::ApiKey | CredentialKind::Token) {
-        found.extend(
-            text.find(&rules.vocabulary.descriptions)
-                .iter()
-                .map(|noun| text.unknown_before(noun)),
-        );
-        let prefix = name.first().and_then(|word| text.spelled_as_a_name(word));
-        let wraps_its_api = |issuer: &Issuer| {
-            description
-                .to_lowercase()
-                .contains(&format!("{} api", issuer.name))
-        };
-        found.push(Vec::from_iter(prefix.filter(wraps_its_api)));
-    }
-    found
-        .into_iter()
-        .find(|issuers| !issuers.is_empty())
-        .unwrap_or_default()
-}
-
-fn sole_vendor<'r>(
-    rules: &'r Rules,
-    name: &[String],
-    lead: &str,
-    kind: CredentialKind,
-) -> Option<Issuer<'r>> {
-    let mut in_lead = rules.vendors.in_prose(lead);
-    // A sentence's first word has its capital anyway: "Render a chart".
-    in_lead.retain(|(vendor, range)| !vendor.common_word || range.start > 0);
-    let in_lead: Vec<_> = in_lead.into_iter().map(|(vendor, _)| vendor).collect();
-    let mut vendors: Vec<_> = rules
-        .vendors
-        .in_name(name)
-        .filter(|vendor| !vendor.common_word || in_lead.contains(vendor))
-        .collect();
-    if vendors.is_empty() && kind == CredentialKind::Token {
-        vendors = in_lead;
-    }
-    let first = *vendors.first()?;
-    vendors
-        .iter()
-        .all(|other| *other == first)
-        .then(|| Issuer::known(first))
+    named_by(
+        NamedBy::Tool,
+        linked_issuer(it, sentence).filter(|issuer| it.operator.can_be_told_from(issuer)),
+    )
 }
