@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Imprint;
 use super::article::Document;
-use crate::judge::rules::merge;
+use crate::judge::rules::{merge, spellings};
 use crate::store::{embedded, files};
 use crate::text::decode::{self, Otherwise};
 use crate::text::{fingerprint, pattern};
@@ -154,7 +154,14 @@ impl Templates {
     }
 
     pub fn words(&self, language: &str) -> Result<toml::Table> {
-        self.table(language, "words.toml")
+        let issuers = toml::Value::try_from(spellings()?)?;
+        let labels = toml::Table::from_iter([
+            ("service".into(), issuers.clone()),
+            ("brand".into(), issuers),
+        ]);
+        let mut words = toml::Table::from_iter([("labels".into(), labels.into())]);
+        merge(&mut words, self.table(language, "words.toml")?);
+        Ok(words)
     }
 
     /// English, then the language's own `file`, then the user's.

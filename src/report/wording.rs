@@ -8,10 +8,25 @@ use crate::text::thousands;
 pub fn add_filters(environment: &mut Environment<'static>, words: &toml::Table) {
     environment.add_filter("thousands", thousands);
     environment.add_filter("named", |key: Value, names: Value| named(&key, &names));
+    let listed = words.clone();
+    environment.add_filter("issuer", move |name: &str, quotation: Option<&str>| {
+        issuer(&listed, name, quotation.unwrap_or_default())
+    });
     for filter in ["date", "month"] {
         let format = DateFormat::new(words, filter);
         environment.add_filter(filter, move |day: String| format.of(&day).unwrap_or(day));
     }
+}
+
+/// An issuer's name as it spells it. One that no list knows is spelled as in the text that names it.
+fn issuer(words: &toml::Table, name: &str, quotation: &str) -> String {
+    let listed = Some(word(words, &["labels", "service", name])).filter(|it| !it.is_empty());
+    let quoted = quotation
+        .to_ascii_lowercase()
+        .find(name)
+        .map(|at| &quotation[at..at + name.len()]);
+    let spelling = listed.or(quoted.filter(|it| it.contains(char::is_uppercase)));
+    spelling.map_or_else(|| crate::text::words::capitalised(name), str::to_owned)
 }
 
 /// The words for `key`, or else the key itself.

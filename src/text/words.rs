@@ -69,6 +69,23 @@ pub fn stands_alone(text: &str, range: std::ops::Range<usize>) -> bool {
     !joined_before && !joined_after
 }
 
+/// With a capital at the start of each word, unless it is a domain.
+pub fn capitalised(name: &str) -> String {
+    let with_capital = |word: &str| {
+        let mut letters = word.chars();
+        letters
+            .next()
+            .into_iter()
+            .flat_map(char::to_uppercase)
+            .chain(letters)
+            .collect::<String>()
+    };
+    if name.contains('.') {
+        return name.to_owned();
+    }
+    Vec::from_iter(name.split(' ').map(with_capital)).join(" ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 
 pub use self::phrases::{Phrases, fold};
-pub use self::vendors::{Vendor, Vendors};
+pub use self::vendors::{Vendor, Vendors, spellings};
 pub use self::vocabulary::Vocabulary;
 use super::text::TextRules;
 use super::text::steering::SteeringRules;

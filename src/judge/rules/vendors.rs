@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::phrases::{Phrases, fold};
 use crate::model::site::{Hosting, is_within};
+use crate::store::embedded;
 use crate::text::words;
 
 #[derive(Debug, Default, Deserialize, PartialEq)]
@@ -15,12 +16,26 @@ use crate::text::words;
 pub struct Vendor {
     #[serde(skip)]
     pub name: String,
+    spelling: Option<String>,
     aliases: Vec<String>,
     pub domains: Vec<String>,
     github: Vec<String>,
     prefixes: Vec<String>,
     pub brand: bool,
     pub common_word: bool,
+}
+
+/// How each built-in issuer writes its name, by its name in the tables.
+pub fn spellings() -> Result<BTreeMap<String, String>> {
+    let file: BTreeMap<String, Vendor> =
+        toml::from_str(embedded::text(&embedded::RULES, "services.toml"))?;
+    let spelled = |(name, vendor): (String, Vendor)| {
+        (
+            name.clone(),
+            vendor.spelling.unwrap_or_else(|| words::capitalised(&name)),
+        )
+    };
+    Ok(file.into_iter().map(spelled).collect())
 }
 
 impl Vendor {
