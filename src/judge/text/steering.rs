@@ -97,10 +97,11 @@ impl SteeringRules {
                 .iter()
                 .map(|name| self.find(name, plain))
                 .collect::<Option<_>>()?;
+            let clause = clause_at(plain, starts[0]);
             let is_excused = rule
                 .unless
                 .iter()
-                .any(|name| self.find(name, plain).is_some());
+                .any(|name| self.find(name, clause).is_some());
             if is_excused {
                 None
             } else {
@@ -117,6 +118,20 @@ impl SteeringRules {
             .as_ref()?;
         regex.find(plain).map(|found| found.start())
     }
+}
+
+/// The clause that holds `position`. A condition such as "if it is pending," belongs to the clause that it qualifies.
+fn clause_at(sentence: &str, position: usize) -> &str {
+    let breaks =
+        || pattern!(r";|,? [-–—]+ |—|, (as|because|since|so|but|and|which) ").find_iter(sentence);
+    let start = breaks()
+        .map(|it| it.end())
+        .take_while(|end| *end <= position)
+        .last();
+    let end = breaks()
+        .map(|it| it.start())
+        .find(|start| *start > position);
+    &sentence[start.unwrap_or(0)..end.unwrap_or(sentence.len())]
 }
 
 /// Groups capture nothing. A text that defeats the fast engine would otherwise cost room for every group in every
