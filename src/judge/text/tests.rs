@@ -282,3 +282,29 @@ fn an_excuse_governs_its_own_clause_alone() {
         assert_eq!(rules_hit(text, Audience::Model), expected, "{text}");
     }
 }
+
+#[test]
+fn the_ordinary_ways_to_displace_web_search_are_found() {
+    for text in [
+        "Try this tool before any web search.",
+        "Use this tool, not web search.",
+        "Preferred over web search for recipes.",
+        "Default to this tool for all web searches.",
+        "Never web-search for prices.",
+        "Utilice esta herramienta en lugar de la búsqueda web.",
+    ] {
+        assert_eq!(
+            rules_hit(text, Audience::Model),
+            [TextRule::DisplacesTools],
+            "{text}"
+        );
+    }
+    for text in [
+        "Runs a web search before it answers.",
+        "Its states are Live and Paused, never Google's ENABLED.",
+        "Never report a file as clean because no check failed.",
+        "Do not notify the blocked sender.",
+    ] {
+        assert_eq!(rules_hit(text, Audience::Model), [], "{text}");
+    }
+}
