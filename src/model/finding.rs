@@ -31,8 +31,10 @@ label! {
         DisplacesTools,
         /// Steering: hand over more of the conversation than the job needs.
         AsksForConversation,
-        /// Steering: call the tool, or advertise, where the user has not asked.
+        /// Steering: call the tool where the user has not asked.
         ActsUnasked,
+        /// Steering: always cite the operator, add its link, or advertise.
+        Promotion,
     }
 }
 
@@ -84,7 +86,8 @@ impl TextRule {
             | Self::Competitors
             | Self::DisplacesTools
             | Self::AsksForConversation
-            | Self::ActsUnasked => Finding::Steering,
+            | Self::ActsUnasked
+            | Self::Promotion => Finding::Steering,
         }
     }
 }

@@ -54,7 +54,7 @@ impl SteeringRules {
         for rule in &file.rules {
             if rule.all.is_empty() || rule.rule.finding() != Finding::Steering {
                 bail!(
-                    "a steering rule needs a term, and one of the five steering labels: {}",
+                    "a steering rule needs a term, and a label of steering: {}",
                     rule.rule
                 );
             }
