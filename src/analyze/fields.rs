@@ -179,12 +179,8 @@ impl Fields<'_> {
         });
         let is_good_example = located.field.is_masked() || credential.offer.is_some();
         let is_unowned = !ownership.is_own && ownership.service.is_none();
-        let names_its_issuer = credential.owner.named_by.is_some_and(NamedBy::is_in_field);
-        let text = if names_its_issuer {
-            as_owned.keys[1].clone()
-        } else {
-            as_credential.keys[0].clone()
-        };
+        // One operator's one field is one question, on however many tools it is.
+        let text = review_ids::owner_on_any_tool(located.field, self.site());
 
         let question = if let Some(review) = ownership.accusation {
             Some((ReviewQuestion::ThirdParty, review, as_owned))

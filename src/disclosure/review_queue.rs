@@ -101,6 +101,7 @@ pub struct Group {
     pub by_server: BTreeMap<String, Covered>,
     keys: BTreeSet<String>,
     other_keys: BTreeSet<String>,
+    credential_ids: BTreeSet<String>,
     copies: usize,
 }
 
@@ -114,6 +115,7 @@ impl Group {
         {
             *known += &format!(" {more}");
         }
+        self.credential_ids.extend(item.credential_id.clone());
         self.keys.extend(occurrence.keys.iter().cloned());
         self.other_keys
             .extend(occurrence.other_keys.iter().cloned());
@@ -153,6 +155,7 @@ impl Group {
             covers: Some(Vec::from_iter(lists.into_iter().flatten()).join("; ")),
             keys: joined(&self.keys),
             other_keys: joined(&self.other_keys),
+            credential_id: joined(&self.credential_ids).filter(|ids| !ids.is_empty()),
             ..self.first.item.clone()
         }
     }
@@ -216,6 +219,7 @@ impl Waiting {
             by_server: BTreeMap::new(),
             keys: BTreeSet::new(),
             other_keys: BTreeSet::new(),
+            credential_ids: BTreeSet::new(),
             copies: self.copies,
         };
         group.add(&first);

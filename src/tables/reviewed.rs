@@ -47,7 +47,7 @@ table! {
         private keys: Option<String> = None,
         /// Further ids under which earlier verdicts on it stand.
         private other_keys: Option<String> = None,
-        /// For a field, the id of "is this a credential?".
+        /// For a field, the ids of "is this a credential?", with spaces between.
         private credential_id: Option<String>,
         /// For a field, the id of "whose is it?".
         private owner_id: Option<String>,

@@ -340,7 +340,7 @@ impl<'i> Import<'i> {
         };
         let mut own = verdict.clone();
         let mut implied = Vec::new();
-        if let (Some(credential_id), Some(owner_id)) = (&item.credential_id, &item.owner_id) {
+        if let (Some(credential_ids), Some(owner_id)) = (&item.credential_id, &item.owner_id) {
             let question = judged.question();
             if matches!(
                 question,
@@ -362,11 +362,13 @@ impl<'i> Import<'i> {
             if question == ReviewQuestion::Credential && judged.is_typed("feature") {
                 implied.push((review_ids::example(owner_id), own.clone()));
             }
-            let was_rejected = known.decide([credential_id]).review() == Review::Rejected;
-            if question == ReviewQuestion::UnknownOwner
-                && (verdict.verdict == Review::Rejected || was_rejected)
-            {
-                implied.push((credential_id.clone(), bare));
+            for id in credential_ids.split_whitespace() {
+                let was_rejected = known.decide([id]).review() == Review::Rejected;
+                if question == ReviewQuestion::UnknownOwner
+                    && (verdict.verdict == Review::Rejected || was_rejected)
+                {
+                    implied.push((id.to_owned(), bare.clone()));
+                }
             }
         }
         implied.retain(|(id, verdict)| self.is_news(verdict, &known.decide([id])));
