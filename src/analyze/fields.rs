@@ -11,7 +11,7 @@ use crate::disclosure::decision::Decision;
 use crate::disclosure::former_verdicts::FormerVerdicts;
 use crate::disclosure::review_queue::Occurrence;
 use crate::judge::credential::owner::{NamedBy, Owner};
-use crate::judge::credential::{CredentialKind, FieldClass, LookAlike, Rule};
+use crate::judge::credential::{CredentialKind, FieldClass, LookAlike, Rule, tool_text};
 use crate::judge::located::{LONGEST_NAME, LONGEST_QUOTATION, Located, name_of};
 use crate::judge::review_ids;
 use crate::judge::schema::Field;
@@ -309,6 +309,15 @@ fn evidence_of(
     ownership: &Ownership,
 ) -> Option<String> {
     let mut sentences = Vec::new();
+    // The sheet shows only the beginning of a long description.
+    let mentions = tool_text::mentions(located.tool.description(), located.field.name);
+    if let Some(mention) = mentions
+        .first()
+        .filter(|_| !review_ids::is_described(located.field))
+    {
+        let sentence = [mention.before, located.field.name, mention.after].concat();
+        sentences.push(format!("Its tool says: {}", shorten(&sentence, 400)));
+    }
     if let Some((services, named_by)) = ownership.services.as_ref().zip(ownership.named_by) {
         let source = named_by.get_documentation().unwrap_or_default();
         sentences.push(format!("What names {services}: {source}"));

@@ -153,7 +153,11 @@ impl<'p> Packages<'p> {
             let mut found =
                 findings_in_instructions(&self.analysis.criteria.rules, &instructions.value);
             found.retain(|it| it.finding == Finding::HiddenInstruction);
-            findings.extend(found.into_iter().map(|it| (None, it)));
+            findings.extend(
+                found
+                    .into_iter()
+                    .map(|it| (None, it.in_file(&instructions.file, instructions.line))),
+            );
         }
         for (tool, source) in server.tools.iter().zip(&contents.tools) {
             self.tools.push(&PackageTool {
@@ -188,7 +192,10 @@ impl<'p> Packages<'p> {
                         (found.finding == Finding::DestructiveTool)
                             .then(|| found.hit.excerpt.clone()),
                     );
-                    findings.push((Some(tool.name.clone()), found));
+                    findings.push((
+                        Some(tool.name.clone()),
+                        found.in_file(&source.file, source.line),
+                    ));
                 }
             }
         }

@@ -106,6 +106,7 @@ impl<'f> Findings<'f> {
                 evidence: found.hit.rule.get_documentation().map(str::to_owned),
                 quotation: Some(found.hit.excerpt.clone()),
                 context: found.context.clone(),
+                source: found.source.clone(),
                 ..ReviewItem::new(accused.question(), accused.review)
             };
             let occurrence = Occurrence {

@@ -173,7 +173,10 @@ fn review(locked: &mut Locked) -> Result<Criteria> {
         match item.question {
             ReviewQuestion::PackageName | ReviewQuestion::Credential => continue,
             ReviewQuestion::GoodExample | ReviewQuestion::UnknownOwner
-                if item.evidence.is_some() =>
+                if item
+                    .evidence
+                    .as_ref()
+                    .is_some_and(|it| it.contains("masked") || it.contains("safer")) =>
             {
                 follow_up.feature = true
             }

@@ -49,11 +49,17 @@ pub struct Occurrence {
 impl Occurrence {
     /// `subject` is the operator and the text. What was judged differently stays apart.
     pub fn new(
-        item: ReviewItem,
+        mut item: ReviewItem,
         listings: &[&Listing],
         subject: [&str; 2],
         decision: &Decision,
     ) -> Self {
+        if let Some(listing) = listings.first() {
+            let shown = |text: Option<&str>| text.map(|text| shorten(text, 1000));
+            item.listing = shown(listing.description.as_deref());
+            item.website = shown(listing.website_url.as_deref());
+            item.repository = shown(listing.repository_url.as_deref());
+        }
         let follow_up = decision.noted();
         let asked = (
             item.question,

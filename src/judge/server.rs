@@ -30,6 +30,8 @@ pub struct TextFinding {
     /// The whole text, where a verdict covers more than the excerpt.
     pub context: Option<String>,
     pub hit: Hit,
+    /// In a package, the file and line.
+    pub source: Option<String>,
 }
 
 impl TextFinding {
@@ -39,6 +41,14 @@ impl TextFinding {
             location: shorten(location, 1000),
             context: None,
             hit,
+            source: None,
+        }
+    }
+
+    pub fn in_file(self, file: &str, line: usize) -> Self {
+        Self {
+            source: Some(format!("{file}:{line}")),
+            ..self
         }
     }
 

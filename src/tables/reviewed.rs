@@ -51,6 +51,14 @@ table! {
         private credential_id: Option<String>,
         /// For a field, the id of "whose is it?".
         private owner_id: Option<String>,
+        /// That server's description in the registry.
+        private listing: Option<String> = None,
+        /// Its website.
+        private website: Option<String> = None,
+        /// Its repository.
+        private repository: Option<String> = None,
+        /// For a tool that was read from source, its file and line.
+        private source: Option<String> = None,
     }
 }
 
@@ -77,6 +85,10 @@ impl ReviewItem {
             other_keys: None,
             credential_id: None,
             owner_id: None,
+            listing: None,
+            website: None,
+            repository: None,
+            source: None,
         }
     }
 

@@ -12,10 +12,10 @@ use crate::disclosure::verdicts::Verdicts;
 use crate::model::registry;
 use crate::model::review::{Review, ReviewQuestion};
 use crate::tables::reviewed::ReviewItem;
-use crate::text::{escape, head_of, secrets};
+use crate::text::{escape, head_of, pattern, secrets};
 
 /// New columns go to the end, for programs that read these by position.
-pub const COLUMNS: [&str; 25] = [
+pub const COLUMNS: [&str; 29] = [
     "id",
     "verdict",
     "service",
@@ -41,8 +41,15 @@ pub const COLUMNS: [&str; 25] = [
     "reply",
     "feature",
     "stamp",
+    "listing",
+    "website",
+    "repository",
+    "source",
 ];
-const PROSE_COLUMNS: [&str; 6] = [
+const STAMP: usize = 24;
+const LINK_COLUMNS: [&str; 3] = ["link", "website", "repository"];
+const PROSE_COLUMNS: [&str; 7] = [
+    "listing",
     "question",
     "quotation",
     "context",
@@ -50,6 +57,8 @@ const PROSE_COLUMNS: [&str; 6] = [
     "covers",
     "reply",
 ];
+/// Excel opens no sheet with more than 65,530 links.
+const MOST_LINKED_ROWS: u32 = 20_000;
 const LONGEST_CELL: usize = 32_767;
 
 pub type Cells = [String; COLUMNS.len()];
@@ -134,9 +143,13 @@ fn cells_of(item: &ReviewItem, verdicts: &Verdicts, registry: &str) -> Cells {
         reply,
         feature,
         String::new(),
+        text(&item.listing),
+        secrets::redact(&text(&item.website)).into_owned(),
+        secrets::redact(&text(&item.repository)).into_owned(),
+        text(&item.source),
     ];
     let shown = SHOWN.map(|column| cell_of(&cells, column));
-    cells[COLUMNS.len() - 1] = Stamp::text(item, &answers, shown);
+    cells[STAMP] = Stamp::text(item, &answers, shown);
     cells
 }
 
@@ -192,6 +205,13 @@ fn workbook(rows: &[Cells]) -> Result<Vec<u8>> {
             // The apostrophes are for whoever saves the workbook as CSV and opens that.
             let text = escape::spreadsheet(&cells[usize::from(column)]);
             sheet.write_string_with_format(row, column, head_of(&text, LONGEST_CELL), &format)?;
+            if LINK_COLUMNS.contains(&name)
+                && row <= MOST_LINKED_ROWS
+                && pattern!("^https?://").is_match(&text)
+            {
+                // A URL that a workbook cannot hold stays text.
+                let _ = sheet.write_url(row, column, &*text);
+            }
         }
         let choices: &[&str] = match name {
             "verdict" => &["confirm", "reject"],
