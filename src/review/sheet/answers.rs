@@ -102,6 +102,17 @@ pub fn verdict_of(entry: &Entry) -> Result<Option<Review>> {
     })
 }
 
+pub fn is_featured(entry: &Entry) -> Result<bool> {
+    match word_of(entry.cell("feature")).as_str() {
+        word if YES.contains(&word) || TICKS.contains(&word) => Ok(true),
+        word if NO.contains(&word) || ["", "0"].contains(&word) => Ok(false),
+        word => bail!(
+            "`{}` under `feature` is neither yes nor no",
+            shorten(word, 40)
+        ),
+    }
+}
+
 /// By its name in the rules, if they know it.
 pub fn service_of(entry: &Entry, vendors: &Vendors) -> Option<String> {
     let name = entry.cell("service").to_lowercase();
@@ -144,14 +155,7 @@ impl Answers {
                 shorten(doubt, 40)
             );
         }
-        let feature = match word_of(entry.cell("feature")).as_str() {
-            word if YES.contains(&word) || TICKS.contains(&word) => true,
-            word if NO.contains(&word) || ["", "0"].contains(&word) => false,
-            word => bail!(
-                "`{}` under `feature` is neither yes nor no",
-                shorten(word, 40)
-            ),
-        };
+        let feature = is_featured(entry)?;
         Ok(Self {
             verdict: verdict_of(entry)?,
             service,

@@ -188,7 +188,12 @@ impl<'i> Import<'i> {
         known: &Verdicts,
         imported: &mut Imported,
     ) -> Result<Vec<Line>> {
-        let Some(review) = answers::verdict_of(entry)? else {
+        // A good example accuses nobody, so choosing it says yes.
+        let is_a_chosen_example = item.is_some_and(|it| it.question == ReviewQuestion::GoodExample)
+            && answers::is_featured(entry)?;
+        let Some(review) =
+            answers::verdict_of(entry)?.or(is_a_chosen_example.then_some(Review::Confirmed))
+        else {
             if let Some(column) = self.typed_without_verdict(entry, item) {
                 imported.has_unjudged_typing = true;
                 imported.warnings.push(format!(
