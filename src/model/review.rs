@@ -26,7 +26,7 @@ label! {
 }
 
 impl ReviewQuestion {
-    /// What a yes accuses the server of. These questions block publishing: until they are answered nobody is named.
+    /// What a yes accuses the server of. Until such a question is answered, its finding is only counted.
     pub fn charge(self) -> Option<Charge> {
         match self {
             Self::HiddenInstruction => Some(Charge::HiddenInstruction),

@@ -28,7 +28,7 @@ pub fn is_open(item: &ReviewItem, verdicts: &Verdicts) -> bool {
 
 /// How much of the queue is left, in one sentence.
 pub fn what_is_left(items: &[ReviewItem], verdicts: &Verdicts) -> String {
-    let (blocking, others): (Vec<_>, Vec<_>) = items
+    let (accusing, others): (Vec<_>, Vec<_>) = items
         .iter()
         .partition(|item| item.question.charge().is_some());
     let left = |items: Vec<&ReviewItem>| {
@@ -40,8 +40,8 @@ pub fn what_is_left(items: &[ReviewItem], verdicts: &Verdicts) -> String {
         )
     };
     format!(
-        "Left to judge: {} rows that block publishing, and {} others.",
-        left(blocking),
+        "Left to judge: {} rows that could name a server, and {} others. What is not judged is only counted.",
+        left(accusing),
         left(others)
     )
 }
