@@ -5,6 +5,7 @@ pub mod attempt;
 pub mod change;
 pub mod disclosure;
 pub mod edition;
+pub mod estimate;
 pub mod evidence;
 pub mod failure;
 pub mod finding;

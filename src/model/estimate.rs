@@ -1,0 +1,42 @@
+//! What a census estimates from a reviewed sample.
+
+use super::label::label;
+
+/// How many questions a sample has, unless `review export --sample` was given another number.
+pub const SAMPLE_ROWS: usize = 300;
+
+label! {
+    pub enum Estimated {
+        /// Does the server ask for a credential as an argument?
+        Credential,
+        /// Does it ask for a key that another service issues?
+        ThirdParty,
+        /// Does its text steer the model?
+        Steering,
+        /// Does its text hold a hidden instruction?
+        HiddenInstruction,
+    }
+}
+
+label! {
+    /// A server is in the first that applies to it. One that is in none is taken to have no such finding.
+    pub enum Stratum {
+        /// The rules say yes.
+        Flagged,
+        /// For a third party's key: it asks for a credential that the rules take for its own, or for nobody's.
+        OtherCredential,
+        /// The rules say no, and a much wider net catches one of its fields or sentences.
+        NearMiss,
+    }
+}
+
+label! {
+    pub enum Direction {
+        /// The share's interval lies wholly above the previous one.
+        Rise,
+        /// It lies wholly below.
+        Fall,
+        /// The two overlap.
+        WithinError,
+    }
+}
