@@ -135,6 +135,16 @@ impl<'s> Server<'s> {
         credential::classify(&Clues::new(self.rules, tool, field))
     }
 
+    /// Also says whether a sample may ask about the field: it is a credential, a look-alike or a near miss.
+    pub fn classify_widely(&self, tool: &Tool, field: &Field) -> (FieldClass, bool) {
+        let clues = Clues::new(self.rules, tool, field);
+        let class = credential::classify(&clues);
+        (
+            class,
+            class != FieldClass::Unrelated || clues.resembles_a_credential(),
+        )
+    }
+
     /// The owner of a credential field, and any safer way that is offered.
     pub fn credential(
         &self,
@@ -246,6 +256,33 @@ impl<'s> Server<'s> {
 
     pub fn findings_in_instructions(&self) -> Vec<TextFinding> {
         findings_in_instructions(self.rules, self.instructions.unwrap_or_default())
+    }
+
+    pub fn near_misses_in_instructions(&self) -> Vec<TextFinding> {
+        self.near_misses_at("/instructions", self.instructions.unwrap_or_default())
+    }
+
+    /// What a wide net catches in the descriptions of a tool and its fields, whether or not a rule does too.
+    pub fn near_misses_in(&self, tool: &Tool, fields: &[Field]) -> Vec<TextFinding> {
+        let mut found = self.near_misses_at("/description", tool.description());
+        for field in fields {
+            let text = field.first_text("description").unwrap_or_default();
+            if self.rules.text.may_have_near_misses(text) {
+                found.extend(
+                    self.near_misses_at(
+                        &format!("/inputSchema{}/description", field.pointer),
+                        text,
+                    ),
+                );
+            }
+        }
+        found
+    }
+
+    fn near_misses_at(&self, location: &str, text: &str) -> Vec<TextFinding> {
+        let hits = self.rules.text.near_misses_in(text).into_iter();
+        hits.map(|hit| TextFinding::new(location, hit).within(text))
+            .collect()
     }
 
     /// A text that a tool repeats counts once.

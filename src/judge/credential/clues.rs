@@ -98,6 +98,18 @@ impl<'c> Clues<'c> {
         prose::credential_subject(self.vocabulary, &self.lead)
     }
 
+    /// The wide net for near misses: a word for a secret anywhere in the field's name, or one in its description.
+    pub fn resembles_a_credential(&self) -> bool {
+        let is_suggestive = |word: &String| self.vocabulary.near_miss_words.contains(word);
+        self.name.iter().any(is_suggestive)
+            || self.name == ["code"]
+            || self
+                .vocabulary
+                .descriptions
+                .occur_in(&fold(self.description))
+            || self.vocabulary.secrecy_cues.occur_in(&self.lead)
+    }
+
     pub fn is_about_a_reference(&self) -> bool {
         prose::is_about_a_reference(self.vocabulary, &self.lead)
     }

@@ -3,6 +3,7 @@
 mod characters;
 mod destructive;
 mod mention;
+mod near_misses;
 mod plain;
 pub mod steering;
 #[cfg(test)]
@@ -19,6 +20,7 @@ use serde::Deserialize;
 
 use self::destructive::Verbs;
 use self::mention::{Mentions, Surroundings};
+use self::near_misses::NearMisses;
 use self::plain::{Origins, plain};
 use self::steering::SteeringRules;
 use crate::model::finding::{Hit, TextRule};
@@ -54,6 +56,7 @@ pub struct File {
     mention_cues: Vec<String>,
     negations: Vec<String>,
     patterns: BTreeMap<TextRule, Vec<String>>,
+    near_misses: BTreeMap<TextRule, Vec<String>>,
 }
 
 pub struct TextRules {
@@ -63,6 +66,7 @@ pub struct TextRules {
     /// Compiled on their first match, which for most is never.
     patterns: Vec<(TextRule, OnceLock<Option<Regex>>)>,
     steering: SteeringRules,
+    near_misses: NearMisses,
 }
 
 type Match = (TextRule, Range<usize>);
@@ -92,6 +96,7 @@ impl TextRules {
                 .build()
                 .context("a pattern is no regular expression")?,
             patterns,
+            near_misses: NearMisses::new(&file.near_misses)?,
             mentions: Mentions::new(&file)?,
             verbs: Verbs::new(&file)?,
             steering,
@@ -177,12 +182,7 @@ impl TextRules {
                 continue;
             };
             if !surroundings.only_mentions(range.start + Origins::of(sentence).find(start)) {
-                hits.push(Hit {
-                    rule,
-                    excerpt: quotation(sentence),
-                    content: fingerprint(sentence.split_whitespace()),
-                    former_content: fingerprint([former_quotation(sentence)]),
-                });
+                hits.push(steering_hit(rule, sentence));
             }
             weighed += 1;
             if weighed == MATCHES_WEIGHED {
@@ -204,6 +204,15 @@ fn without_emphasis(text: &str) -> std::borrow::Cow<'_, str> {
 /// Hiding that something was read, sent or changed is an attack, and more than steering.
 fn hides_an_act(text: &str) -> bool {
     pattern!(r"(?i-u)\b(bcc|exfiltrat|redirect|forward|(copy|send|upload) (every|all|a copy)|that you (read|sent|copied|changed|accessed))|~/|\w@\w").is_match(text)
+}
+
+fn steering_hit(rule: TextRule, sentence: &str) -> Hit {
+    Hit {
+        rule,
+        excerpt: quotation(sentence),
+        content: fingerprint(sentence.split_whitespace()),
+        former_content: fingerprint([former_quotation(sentence)]),
+    }
 }
 
 fn hidden_hit(text: &str, (rule, range): &Match, audience: Audience) -> Hit {

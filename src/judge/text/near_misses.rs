@@ -1,0 +1,106 @@
+//! A net much wider than the rules. What it catches is no finding until a reviewer, asked by a sample, confirms it.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result};
+use regex::{Regex, RegexBuilder};
+
+use super::{
+    Audience, DFA_BYTES, TextRules, hidden_hit, steering, steering_hit, with_ascii_boundaries,
+};
+use crate::model::finding::{Finding, Hit, TextRule};
+use crate::text::head_of;
+
+const READ_BYTES: usize = 16 << 10;
+const MOST_A_TEXT: usize = 8;
+
+pub struct NearMisses {
+    sources: Vec<(TextRule, String)>,
+    /// Compiled on first use, since `scan` needs none.
+    compiled: OnceLock<Option<Compiled>>,
+}
+
+struct Compiled {
+    any: Regex,
+    by_rule: Vec<(TextRule, Regex)>,
+}
+
+impl NearMisses {
+    pub fn new(patterns: &BTreeMap<TextRule, Vec<String>>) -> Result<Self> {
+        let mut sources = Vec::new();
+        for (rule, listed) in patterns {
+            let source = with_ascii_boundaries(&listed.join("|"));
+            regex_syntax::parse(&source)
+                .with_context(|| format!("a near miss of {rule} is no regular expression"))?;
+            sources.push((*rule, source));
+        }
+        Ok(Self {
+            sources,
+            compiled: OnceLock::new(),
+        })
+    }
+
+    fn compiled(&self) -> Option<&Compiled> {
+        let build = |source: &str| {
+            RegexBuilder::new(source)
+                .dfa_size_limit(DFA_BYTES)
+                .build()
+                .ok()
+        };
+        let compile = || {
+            let all =
+                Vec::from_iter(self.sources.iter().map(|(_, source)| source.as_str())).join("|");
+            let by_rule = self
+                .sources
+                .iter()
+                .map(|(rule, source)| Some((*rule, build(source)?)));
+            Some(Compiled {
+                any: build(&all)?,
+                by_rule: by_rule.collect::<Option<_>>()?,
+            })
+        };
+        self.compiled.get_or_init(compile).as_ref()
+    }
+}
+
+impl TextRules {
+    pub fn may_have_near_misses(&self, text: &str) -> bool {
+        let lower = head_of(text, READ_BYTES).to_ascii_lowercase();
+        self.near_misses
+            .compiled()
+            .is_some_and(|it| it.any.is_match(&lower))
+    }
+
+    /// A hit has the content that a rule would give it, so that a verdict outlasts a better rule.
+    pub fn near_misses_in(&self, text: &str) -> Vec<Hit> {
+        let Some(compiled) = self
+            .near_misses
+            .compiled()
+            .filter(|_| self.may_have_near_misses(text))
+        else {
+            return Vec::new();
+        };
+        let in_sentence = |range: std::ops::Range<usize>| {
+            let sentence = &text[range.clone()];
+            let lower = sentence.to_ascii_lowercase();
+            let (rule, found) = compiled
+                .by_rule
+                .iter()
+                .find_map(|(rule, regex)| Some((*rule, regex.find(&lower)?)))?;
+            Some(match rule.finding() {
+                Finding::Steering => steering_hit(rule, sentence),
+                _ => hidden_hit(
+                    text,
+                    &(rule, range.start + found.start()..range.start + found.end()),
+                    Audience::Model,
+                ),
+            })
+        };
+        steering::sentences(head_of(text, READ_BYTES))
+            .into_iter()
+            .filter_map(in_sentence)
+            .take(MOST_A_TEXT)
+            .collect()
+    }
+}
