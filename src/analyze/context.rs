@@ -31,6 +31,9 @@ pub fn write(
         let facts = [folder.all()?, history.comparison.new_facts].concat();
         folder.write(&manifest.name, facts)?;
     }
+    let mut estimates = folder.all()?;
+    super::estimates::compare(&mut estimates, &history.estimates);
+    folder.write(&manifest.name, estimates)?;
     folder.write(&manifest.name, history.trend)?;
     folder.write(&manifest.name, history.comparison.headlines)?;
     folder.write(&manifest.name, history.comparison.changes)?;

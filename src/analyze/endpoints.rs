@@ -2,8 +2,10 @@
 
 use super::Analysis;
 use super::allowance::Allowance;
+use super::estimates::Question;
 use super::fields::{FieldRows, Fields};
 use super::plain_tools::Measures;
+use super::text_findings::occurrence_of;
 use crate::disclosure::former_verdicts::FormerVerdicts;
 use crate::judge::auth::{Auth, Oauth};
 use crate::judge::checks::Seen;
@@ -15,9 +17,12 @@ use crate::judge::observation::{Observation, Session};
 use crate::judge::outcome::{OurLimit, auth_by_first_reply};
 use crate::judge::server::{Opened, Server, TextFinding};
 use crate::judge::tool::SchemaStatus;
+use crate::model::accusation::Charge;
 use crate::model::attempt::Attempt;
+use crate::model::estimate::{Estimated, Stratum};
 use crate::model::finding::Finding;
 use crate::model::listing::Listing;
+use crate::model::review::Review;
 use crate::model::site::Hosting;
 use crate::parse::challenge;
 use crate::tables::probed::{self, Endpoint, Prompt, Resource, Tool};
@@ -138,12 +143,15 @@ impl Rows {
 
     fn add_tools(&mut self, allowance: &mut Allowance, judge: &Fields) {
         let server = judge.server;
-        self.probed.findings.extend(
-            server
-                .findings_in_instructions()
-                .into_iter()
-                .map(|finding| (None, finding)),
+        let found = self.add_to_sample(
+            judge,
+            None,
+            server.findings_in_instructions(),
+            server.near_misses_in_instructions(),
         );
+        self.probed
+            .findings
+            .extend(found.into_iter().map(|finding| (None, finding)));
         let mut hashes = Vec::new();
         for tool in &server.tools {
             let mut measures = if allowance.is_used_up {
@@ -201,8 +209,14 @@ impl Rows {
                 )
             })
             .count();
-        let is_plain = notable_fields == 0 && findings.is_empty();
-        for finding in findings {
+        let near_misses = judge.server.near_misses_in(tool, &fields);
+        let is_plain = notable_fields == 0 && findings.is_empty() && near_misses.is_empty();
+        for finding in self.add_to_sample(
+            judge,
+            Some(&shorten(&tool.name, 1000)),
+            findings,
+            near_misses,
+        ) {
             if !allowance.take_row(
                 judge.url.len()
                     + finding.location.len()
@@ -233,6 +247,53 @@ impl Rows {
             },
             is_plain,
         )
+    }
+
+    /// Offers the texts to the sample. Returns the findings, with the near misses that a reviewer has confirmed.
+    fn add_to_sample(
+        &mut self,
+        judge: &Fields,
+        tool: Option<&str>,
+        mut findings: Vec<TextFinding>,
+        near_misses: Vec<TextFinding>,
+    ) -> Vec<TextFinding> {
+        let mut offer = |found: &TextFinding, stratum| {
+            let charge = found.finding.charge()?;
+            let occurrence = occurrence_of(
+                judge.analysis,
+                judge.listings,
+                [judge.site(), judge.url],
+                tool,
+                found,
+                charge,
+            );
+            let answer = occurrence.item.review;
+            let estimated = if charge == Charge::Steering {
+                Estimated::Steering
+            } else {
+                Estimated::HiddenInstruction
+            };
+            let question = Question {
+                stratum,
+                is_unlikely: false,
+                subject: occurrence.keys.concat(),
+                answer,
+            };
+            self.fields.candidates.add(estimated, question, occurrence);
+            Some(answer)
+        };
+        for found in &findings {
+            offer(found, Stratum::Flagged);
+        }
+        for near_miss in near_misses {
+            let is_found = findings
+                .iter()
+                .any(|it| it.hit.content == near_miss.hit.content);
+            if !is_found && offer(&near_miss, Stratum::NearMiss) == Some(Review::Confirmed) {
+                findings.push(near_miss);
+            }
+        }
+        findings
     }
 
     fn add_session(&mut self, session: Session) {

@@ -9,6 +9,7 @@ use crate::process::progress;
 use crate::series::{Damaged, Series, layout};
 use crate::store::{self, Census};
 use crate::tables::context::Trend;
+use crate::tables::estimated::Estimate;
 use crate::tables::{Folder, JudgedTables};
 
 #[derive(Default)]
@@ -16,6 +17,8 @@ pub struct History {
     pub previous: Option<String>,
     pub trend: Vec<Trend>,
     pub comparison: Comparison,
+    /// Of the previous census: as it was last analyzed, and then by today's verdicts.
+    pub estimates: Vec<Estimate>,
 }
 
 impl History {
@@ -56,6 +59,9 @@ impl History {
             return Ok(history);
         };
         let old = previous.by_todays_criteria(criteria)?;
+        for judged in [&previous.tables].into_iter().chain(&old) {
+            history.estimates.extend(judged.folder.all::<Estimate>()?);
+        }
         let new = Snapshot::read(census, tables)?;
         history
             .trend

@@ -9,6 +9,7 @@ use strum::VariantArray;
 use crate::disclosure::cases::Judge;
 use crate::disclosure::verdicts::Verdicts;
 use crate::judge::rules::Rules;
+use crate::model::estimate::SAMPLE_ROWS;
 use crate::process::progress;
 use crate::series::{Series, layout};
 use crate::store::{Census, Raw, embedded, files};
@@ -148,6 +149,14 @@ impl Criteria {
                 fingerprint([serde_json::to_string(&settings)?]),
             ),
             ("program".into(), fingerprint(program)),
+            (
+                "the sample's size".into(),
+                manifest
+                    .sources
+                    .sample_rows
+                    .unwrap_or(SAMPLE_ROWS)
+                    .to_string(),
+            ),
         ]);
         if census.has_raw() {
             let logs = Raw::VARIANTS

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::Analysis;
 use super::endpoints::{self, Probed, Rows};
+use super::estimates::Frame;
 use crate::disclosure::former_verdicts::FormerVerdicts;
 use crate::judge::observation::Observation;
 use crate::model::attempt::Attempt;
@@ -145,7 +146,7 @@ pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, Probed>> {
 }
 
 fn write_in_order<'a>(
-    analysis: &Analysis,
+    analysis: &Analysis<'a>,
     former: &FormerVerdicts,
     batches: &[&[Job<'a>]],
     queues: &[Receiver<Result<Vec<Rows>>>],
@@ -160,6 +161,7 @@ fn write_in_order<'a>(
     let mut credentials = folder.writer(name)?;
     let mut excluded = folder.writer(name)?;
     let mut log = analysis.census.read(Raw::Probes)?;
+    let mut frame = Frame::new(folder)?;
     let mut probed = HashMap::with_capacity(batches.iter().map(|batch| batch.len()).sum());
     for (batch, queue) in batches.iter().zip(queues.iter().cycle()) {
         let judged = if is_large(batch) {
@@ -180,6 +182,13 @@ fn write_in_order<'a>(
             for question in rows.fields.questions {
                 analysis.queue.add(question)?;
             }
+            if rows.probed.seen.tools > 0 {
+                frame.add(
+                    rows.endpoint.site.as_deref().unwrap_or(job.url),
+                    &job.listings,
+                    rows.fields.candidates,
+                )?;
+            }
             probed.insert(job.url, rows.probed);
         }
     }
@@ -190,5 +199,6 @@ fn write_in_order<'a>(
         .and(resources.finish())
         .and(prompts.finish())?;
     credentials.finish().and(excluded.finish())?;
+    frame.write(analysis.census, folder)?;
     Ok(probed)
 }

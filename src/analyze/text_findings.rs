@@ -27,6 +27,40 @@ struct Source<'s> {
     link: &'s str,
 }
 
+/// The question that a text raises. A verdict on it is for `place`, and `link` is where it was read.
+pub fn occurrence_of(
+    analysis: &Analysis,
+    listings: &[&Listing],
+    [place, link]: [&str; 2],
+    tool: Option<&str>,
+    found: &server::TextFinding,
+    charge: Charge,
+) -> Occurrence {
+    let id = review_ids::text(&found.hit, place);
+    let former_id = review_ids::format_1::text(&found.hit, place);
+    let decision = analysis.criteria.verdicts.decide([&id, &former_id]);
+    let accused = Accusation {
+        charge,
+        review: decision.review(),
+    };
+    let item = ReviewItem {
+        place: Some(link.to_owned()),
+        tool: tool.map(str::to_owned),
+        field: Some(found.location.clone()),
+        evidence: found.hit.rule.get_documentation().map(str::to_owned),
+        quotation: Some(found.hit.excerpt.clone()),
+        context: found.context.clone(),
+        source: found.source.clone(),
+        ..ReviewItem::new(accused.question(), accused.review)
+    };
+    Occurrence {
+        keys: vec![id.clone()],
+        other_keys: vec![former_id],
+        rule: Some(found.hit.rule),
+        ..Occurrence::new(item, listings, [place, &id], &decision)
+    }
+}
+
 pub struct Findings<'f> {
     analysis: &'f Analysis<'f>,
     table: Writer<TextFinding>,
@@ -92,29 +126,20 @@ impl<'f> Findings<'f> {
         let mut accusation = None;
         let mut disclosure = None;
         if let Some(charge) = found.finding.charge() {
-            let id = review_ids::text(&found.hit, place);
-            let former_id = review_ids::format_1::text(&found.hit, place);
-            let decision = self.analysis.criteria.verdicts.decide([&id, &former_id]);
+            let occurrence = Occurrence {
+                package: package.map(str::to_owned),
+                ..occurrence_of(
+                    self.analysis,
+                    &[listing],
+                    [place, link],
+                    tool,
+                    found,
+                    charge,
+                )
+            };
             let accused = Accusation {
                 charge,
-                review: decision.review(),
-            };
-            let item = ReviewItem {
-                place: Some(source_url.clone()),
-                tool: tool.map(str::to_owned),
-                field: Some(found.location.clone()),
-                evidence: found.hit.rule.get_documentation().map(str::to_owned),
-                quotation: Some(found.hit.excerpt.clone()),
-                context: found.context.clone(),
-                source: found.source.clone(),
-                ..ReviewItem::new(accused.question(), accused.review)
-            };
-            let occurrence = Occurrence {
-                keys: vec![id.clone()],
-                other_keys: vec![former_id],
-                rule: Some(found.hit.rule),
-                package: package.map(str::to_owned),
-                ..Occurrence::new(item, &[listing], [place, &id], &decision)
+                review: occurrence.item.review,
             };
             disclosure = Some(occurrence.group.clone());
             self.analysis.queue.add(occurrence)?;

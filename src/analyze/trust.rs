@@ -92,6 +92,7 @@ fn ask_about_names(analysis: &Analysis, case: &Case) -> Result<()> {
             };
             analysis.queue.add(Occurrence {
                 keys: vec![id.clone()],
+                resembles: Some(popular.to_owned()),
                 ..Occurrence::new(item, &[case.listing], ["", &id], &decision)
             })?;
         }

@@ -147,6 +147,7 @@ impl<'c> Clearance<'c> {
             field: None,
             service: None,
             rule: None,
+            resembles: None,
             quotation: None,
             id: None,
             keys: None,

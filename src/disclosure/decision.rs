@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use super::verdicts::{Letter, Verdict};
+use super::verdicts::{ANOTHER_SERVICE, Letter, OWN_SERVICE, Verdict};
 use crate::model::disclosure::FollowUp;
 use crate::model::review::Review;
 
@@ -70,6 +70,12 @@ impl Decision {
     /// The issuer that the reviewers agree on.
     pub fn service(&self) -> Option<&str> {
         self.latest_service().filter(|_| !self.is_disputed())
+    }
+
+    /// The same, unless it only says whether the operator issues the key.
+    pub fn issuer(&self) -> Option<&str> {
+        self.service()
+            .filter(|service| ![OWN_SERVICE, ANOTHER_SERVICE].contains(service))
     }
 
     fn latest_service(&self) -> Option<&str> {

@@ -36,6 +36,8 @@ pub struct Occurrence {
     pub group: String,
     pub item: ReviewItem,
     pub servers: Vec<String>,
+    /// Further tools of the same endpoint that have it.
+    pub other_tools: Vec<String>,
     /// A verdict is stored under these. The first is the id of its row.
     pub keys: Vec<String>,
     /// Earlier verdicts on it may stand under these too.
@@ -43,6 +45,8 @@ pub struct Occurrence {
     pub rule: Option<TextRule>,
     /// For a tool that was read from source.
     pub package: Option<String>,
+    /// For a package's name, the popular one.
+    pub resembles: Option<String>,
     pub follow_up: FollowUp,
 }
 
@@ -76,12 +80,21 @@ impl Occurrence {
                 .iter()
                 .map(|listing| listing.name.clone())
                 .collect(),
+            other_tools: Vec::new(),
             keys: Vec::new(),
             other_keys: Vec::new(),
             rule: None,
             package: None,
+            resembles: None,
             follow_up,
         }
+    }
+
+    /// `other` is the same question on another tool of the same endpoint.
+    pub fn add_tool_of(&mut self, other: Self) {
+        self.other_tools.extend(other.item.tool);
+        self.keys.extend(other.keys);
+        self.other_keys.extend(other.other_keys);
     }
 }
 
@@ -140,7 +153,7 @@ impl Group {
                 .places
                 .entry(item.place.clone().unwrap_or_default())
                 .or_default();
-            tools.extend(item.tool.clone());
+            tools.extend(item.tool.iter().chain(&occurrence.other_tools).cloned());
             covered.keys.extend(occurrence.keys.iter().cloned());
             covered
                 .other_keys

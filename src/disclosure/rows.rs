@@ -13,6 +13,7 @@ use crate::model::disclosure::State;
 use crate::model::review::Review;
 use crate::store::Census;
 use crate::tables::Folder;
+use crate::tables::estimated::SampleItem;
 use crate::tables::reviewed::{Disclosure, ReviewItem};
 
 /// Endpoints, repositories or packages, each with the tools there that have a finding.
@@ -66,6 +67,7 @@ fn of_group(group: &Group) -> Vec<Disclosure> {
         field: item.field.clone(),
         service: item.service.clone(),
         rule: first.rule,
+        resembles: first.resembles.clone(),
         package: first.package.clone(),
         quotation: item.quotation.clone(),
         id: Some(first.group.clone()),
@@ -136,8 +138,8 @@ impl Judged {
         if review == Review::Rejected || self.is_no_credential || service == Some(OWN_SERVICE) {
             return Review::Rejected;
         }
-        let has_another_issuer =
-            row.finding == Charge::ThirdParty && service != row.service.as_deref();
+        let has_another_issuer = row.finding == Charge::ThirdParty
+            && (service.is_none() || self.decision.issuer() != row.service.as_deref());
         if has_another_issuer || row.state == State::Rejected {
             return Review::Unreviewed;
         }
@@ -181,13 +183,21 @@ pub fn lack_an_accusation(tables: &Folder, verdicts: &Verdicts) -> Result<bool> 
     let mut lacks_one = false;
     tables.for_each(|item: ReviewItem| {
         let decision = verdicts.decide(item.all_keys().chain(item.owner_id.as_deref()));
-        let issuer = decision.service().filter(|service| *service != OWN_SERVICE);
+        let issuer = decision.issuer();
         let names_another_issuer = issuer.is_some() && issuer != item.service.as_deref();
         let is_confirmed_after_all =
             item.question.charge().is_some() && item.review == Review::Rejected;
         lacks_one |= item.sample.is_none()
             && decision.review() == Review::Confirmed
             && (names_another_issuer || is_confirmed_after_all);
+    })?;
+    // A near miss has no row until it is confirmed.
+    tables.for_each(|sampled: SampleItem| {
+        let open = sampled
+            .review_item()
+            .filter(|item| item.review == Review::Unreviewed && item.question.charge().is_some());
+        lacks_one |=
+            open.is_some_and(|item| verdicts.decide(item.all_keys()).review() == Review::Confirmed);
     })?;
     Ok(lacks_one)
 }

@@ -18,6 +18,8 @@ use crate::text::{fingerprint, json, shorten};
 const FORMAT_VERSION: u64 = 2;
 /// What a reviewer writes for a key that the operator issues.
 pub const OWN_SERVICE: &str = "own";
+/// For a key that another service issues, where the reviewer does not say which.
+pub const ANOTHER_SERVICE: &str = "other";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {

@@ -8,6 +8,7 @@ use crate::disclosure::clearance::{Clearance, Cleared};
 use crate::judge::credential::LookAlike;
 use crate::store::Census;
 use crate::tables::context::Change;
+use crate::tables::estimated::SampleItem;
 use crate::tables::findings::{CredentialField, ExcludedField, FindingCount, TextFinding};
 use crate::tables::listed::DeclaredSecret;
 use crate::tables::packaged::PackageFactRow;
@@ -49,6 +50,7 @@ pub fn write(census: &Census, public: &Folder, clearance: &Clearance) -> Result<
             Disclosure::NAME => {
                 copier.write_rows(|take| clearance.disclosures().try_for_each(take))
             }
+            SampleItem::NAME => copier.write_rows::<SampleItem>(|_| Ok(())),
             FixCount::NAME => copier.write_rows(|take| take(clearance.fix_count())),
             ExcludedField::NAME => copier.copy_rows(|row| Named(excluded_field(row)).into()),
             PackageFactRow::NAME => copier.copy_rows(|row| package_fact(row).into()),

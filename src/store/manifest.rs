@@ -127,6 +127,9 @@ pub struct Sources {
     pub reviews_size: Option<usize>,
     pub templates: Option<std::path::PathBuf>,
     pub author: Option<String>,
+    /// The size that `review export --sample` last gave the sample.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample_rows: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,6 +2,7 @@
 
 mod cell;
 pub mod context;
+pub mod estimated;
 pub mod findings;
 mod folder;
 mod identifiers;
@@ -132,7 +133,10 @@ macro_rules! table {
 use table;
 
 /// A month from before these were added reads as if they were empty.
-const ADDED_LATER: [&str; 7] = [
+const ADDED_LATER: [&str; 10] = [
+    estimated::SampleItem::NAME,
+    estimated::EstimateStratum::NAME,
+    estimated::Estimate::NAME,
     reviewed::FixCount::NAME,
     reviewed::Disclosure::NAME,
     findings::FindingCount::NAME,
@@ -142,7 +146,7 @@ const ADDED_LATER: [&str; 7] = [
     packaged::PackageFactRow::NAME,
 ];
 
-pub const ALL: [Table; 29] = [
+pub const ALL: [Table; 32] = [
     listed::Server::TABLE,
     listed::Remote::TABLE,
     listed::Package::TABLE,
@@ -167,6 +171,9 @@ pub const ALL: [Table; 29] = [
     reviewed::Disclosure::TABLE,
     reviewed::FixCount::TABLE,
     findings::FindingCount::TABLE,
+    estimated::Estimate::TABLE,
+    estimated::EstimateStratum::TABLE,
+    estimated::SampleItem::TABLE,
     context::About::TABLE,
     context::Trend::TABLE,
     context::HeadlineChange::TABLE,

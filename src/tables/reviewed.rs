@@ -139,6 +139,8 @@ table! {
         public field: Option<String>,
         /// For a third party's key, the issuer.
         public service: Option<String>,
+        /// For a package's name, the popular package that it is like.
+        public resembles: Option<String> = None,
         /// For a text, the rule that found it.
         public rule: Option<TextRule>,
         /// The field's description, or the text.

@@ -7,7 +7,7 @@ use crate::judge::rules::Rules;
 use crate::model::review::Review;
 
 #[derive(Default)]
-pub struct Ownership {
+pub struct WhoseKey {
     pub service: Option<String>,
     pub service_known: Option<bool>,
     pub services: Option<String>,
@@ -17,7 +17,7 @@ pub struct Ownership {
     pub accusation: Option<Review>,
 }
 
-impl Ownership {
+impl WhoseKey {
     pub fn by_rules(owner: &Owner) -> Self {
         Self {
             service: owner.issuer().map(|issuer| issuer.name.clone()),
@@ -38,8 +38,9 @@ impl Ownership {
         if let Some(service) = decision.service()
             && Some(service) != self.service.as_deref()
         {
-            let issuer = (service != OWN_SERVICE).then(|| Issuer::named(rules, service));
-            self.is_own = issuer.as_ref().is_none_or(|issuer| operator.is(issuer));
+            let issuer = decision.issuer().map(|name| Issuer::named(rules, name));
+            self.is_own =
+                service == OWN_SERVICE || issuer.as_ref().is_some_and(|issuer| operator.is(issuer));
             self.service_known = issuer.as_ref().map(|issuer| issuer.vendor.is_some());
             self.service = issuer.map(|issuer| issuer.name);
             self.services.clone_from(&self.service);

@@ -1,12 +1,16 @@
 //! The rows that one field gives, once the reviewers' verdicts have been laid over the rules'.
 
+mod sampled;
+mod whose_key;
+
 use std::collections::HashSet;
 
 use strum::EnumMessage;
 
+use self::whose_key::WhoseKey;
 use super::Analysis;
 use super::allowance::Allowance;
-use super::ownership::Ownership;
+use super::estimates::{Candidates, Question};
 use crate::disclosure::decision::Decision;
 use crate::disclosure::former_verdicts::FormerVerdicts;
 use crate::disclosure::review_queue::Occurrence;
@@ -27,6 +31,7 @@ pub struct FieldRows {
     pub credentials: Vec<CredentialField>,
     pub excluded: Vec<ExcludedField>,
     pub questions: Vec<Occurrence>,
+    pub candidates: Candidates,
     /// A server may list one tool twice.
     written: HashSet<(String, String)>,
 }
@@ -40,6 +45,7 @@ pub struct Fields<'f> {
 }
 
 /// The verdicts on one question about a field.
+#[derive(Clone)]
 struct Reviewed {
     /// A new verdict is stored under these. The first is the id of its row.
     keys: Vec<String>,
@@ -66,10 +72,11 @@ impl Fields<'_> {
     /// Returns whether the field is of any note.
     pub fn add(&self, rows: &mut FieldRows, allowance: &mut Allowance, located: &Located) -> bool {
         let Located { tool, field, .. } = *located;
-        let mut class = self.server.classify(tool, field);
+        let (by_rules, is_a_candidate) = self.server.classify_widely(tool, field);
+        let mut class = by_rules;
         let sample = Some(sample_for(class))
             .filter(|sample| self.analysis.queue.may_draw(*sample, &located.former_id));
-        let is_plain = class == FieldClass::Unrelated && sample.is_none();
+        let is_plain = !is_a_candidate && sample.is_none();
         if is_plain && self.analysis.criteria.verdicts.is_empty() {
             return false;
         }
@@ -86,13 +93,23 @@ impl Fields<'_> {
         if class != FieldClass::Unrelated && !self.has_room(rows, allowance, located) {
             return true;
         }
+        let mut whose = None;
         match class {
             FieldClass::Credential(kind, rule) => {
                 let credential = self.server.credential(tool, field, kind, rule);
-                self.add_credential(rows, located, credential, &as_credential);
+                whose = Some(self.add_credential(rows, located, credential, &as_credential));
             }
             FieldClass::LookAlike(reason) => rows.excluded.push(self.excluded(located, reason)),
             FieldClass::Unrelated => {}
+        }
+        if is_a_candidate {
+            self.add_to_sample(
+                &mut rows.candidates,
+                located,
+                by_rules,
+                &as_credential,
+                whose,
+            );
         }
         if sample.is_some() {
             let item = ReviewItem {
@@ -107,7 +124,7 @@ impl Fields<'_> {
         true
     }
 
-    fn site(&self) -> &str {
+    pub fn site(&self) -> &str {
         let hosting = self.server.operator.hosting.as_ref();
         hosting.map_or(self.url, |hosting| &hosting.site)
     }
@@ -151,38 +168,46 @@ impl Fields<'_> {
         self.reviewed(keys, other_keys)
     }
 
+    /// Returns what a sample would ask about its owner.
     fn add_credential(
         &self,
         rows: &mut FieldRows,
         located: &Located,
         credential: Credential,
         as_credential: &Reviewed,
-    ) {
+    ) -> (Question, Occurrence) {
         let is_no_credential = as_credential.decision.review() == Review::Rejected;
         let as_owned = self.reviewed_owner(located, &credential.owner);
-        let mut ownership = Ownership::by_rules(&credential.owner);
-        let claimed_by_rules = ownership.accusation;
-        ownership.apply(
+        let mut whose_key = WhoseKey::by_rules(&credential.owner);
+        let claimed_by_rules = whose_key.accusation;
+        whose_key.apply(
             &as_owned.decision,
             &self.analysis.criteria.rules,
             &self.server.operator,
         );
         if is_no_credential {
             // What is no credential is nobody's key.
-            ownership.accusation = claimed_by_rules;
-            ownership.dismiss();
+            whose_key.accusation = claimed_by_rules;
+            whose_key.dismiss();
         }
 
+        let whose = self.whose_question(
+            located,
+            &credential,
+            &whose_key,
+            &as_owned,
+            is_no_credential,
+        );
         let as_example = self.reviewed(vec![review_ids::example(&as_owned.keys[0])], Vec::new());
         let is_featured = [&as_owned, &as_example].iter().any(|reviewed| {
             reviewed.decision.review() == Review::Confirmed && reviewed.decision.follow_up().feature
         });
         let is_good_example = located.field.is_masked() || credential.offer.is_some();
-        let is_unowned = !ownership.is_own && ownership.service.is_none();
+        let is_unowned = !whose_key.is_own && whose_key.service.is_none();
         // One operator's one field is one question, on however many tools it is.
         let text = review_ids::owner_on_any_tool(located.field, self.site());
 
-        let question = if let Some(review) = ownership.accusation {
+        let question = if let Some(review) = whose_key.accusation {
             Some((ReviewQuestion::ThirdParty, review, as_owned))
         } else if is_no_credential {
             is_unowned.then_some((ReviewQuestion::UnknownOwner, Review::Rejected, as_owned))
@@ -203,11 +228,11 @@ impl Fields<'_> {
         };
         let question = question.map(|(question, review, reviewed)| {
             let item = ReviewItem {
-                service: ownership
+                service: whose_key
                     .service
                     .clone()
                     .filter(|_| question == ReviewQuestion::ThirdParty),
-                evidence: evidence_of(located, &credential, &ownership),
+                evidence: evidence_of(located, &credential, &whose_key),
                 ..self.item(located, question, review)
             };
             self.occurrence(item, &text, reviewed)
@@ -217,14 +242,15 @@ impl Fields<'_> {
             rows.excluded
                 .push(self.excluded(located, LookAlike::ReviewerRejected));
         } else {
-            let accusing = question.as_ref().filter(|_| ownership.is_third_party());
+            let accusing = question.as_ref().filter(|_| whose_key.is_third_party());
             rows.credentials.push(CredentialField {
                 disclosure: accusing.map(|question| question.group.clone()),
                 featured: Some(is_featured),
-                ..self.row(located, credential, ownership)
+                ..self.row(located, credential, whose_key)
             });
         }
         rows.questions.extend(question);
+        whose
     }
 
     fn item(&self, located: &Located, question: ReviewQuestion, review: Review) -> ReviewItem {
@@ -267,7 +293,7 @@ impl Fields<'_> {
         &self,
         located: &Located,
         credential: Credential,
-        ownership: Ownership,
+        whose_key: WhoseKey,
     ) -> CredentialField {
         let Located { tool, field, .. } = located;
         let offer = credential.offer;
@@ -282,13 +308,13 @@ impl Fields<'_> {
             mcp_header: field
                 .first_text("x-mcp-header")
                 .map(|header| shorten(header, 200)),
-            third_party: Some(ownership.is_third_party()),
-            own_key: Some(ownership.is_own),
-            review: ownership.accusation,
-            service: ownership.service,
-            service_known: ownership.service_known,
-            services: ownership.services,
-            service_named_by: ownership.named_by,
+            third_party: Some(whose_key.is_third_party()),
+            own_key: Some(whose_key.is_own),
+            review: whose_key.accusation,
+            service: whose_key.service,
+            service_known: whose_key.service_known,
+            services: whose_key.services,
+            service_named_by: whose_key.named_by,
             offers_alternative: Some(offer.is_some()),
             alternative: offer.as_ref().map(|offer| offer.alternative),
             alternative_in: offer.as_ref().map(|offer| offer.place),
@@ -302,27 +328,24 @@ impl Fields<'_> {
     }
 }
 
-/// Why the rules think so, for a reviewer.
-fn evidence_of(
-    located: &Located,
-    credential: &Credential,
-    ownership: &Ownership,
-) -> Option<String> {
-    let mut sentences = Vec::new();
-    // The sheet shows only the beginning of a long description.
+/// For a field with no description. The sheet shows only the beginning of its tool's.
+fn said_by_tool(located: &Located) -> Option<String> {
     let mentions = tool_text::mentions(located.tool.description(), located.field.name);
-    if let Some(mention) = mentions
+    let mention = mentions
         .first()
-        .filter(|_| !review_ids::is_described(located.field))
-    {
-        let sentence = [mention.before, located.field.name, mention.after].concat();
-        sentences.push(format!("Its tool says: {}", shorten(&sentence, 400)));
-    }
-    if let Some((services, named_by)) = ownership.services.as_ref().zip(ownership.named_by) {
+        .filter(|_| !review_ids::is_described(located.field))?;
+    let sentence = [mention.before, located.field.name, mention.after].concat();
+    Some(format!("Its tool says: {}", shorten(&sentence, 400)))
+}
+
+/// Why the rules think so, for a reviewer.
+fn evidence_of(located: &Located, credential: &Credential, whose_key: &WhoseKey) -> Option<String> {
+    let mut sentences = Vec::from_iter(said_by_tool(located));
+    if let Some((services, named_by)) = whose_key.services.as_ref().zip(whose_key.named_by) {
         let source = named_by.get_documentation().unwrap_or_default();
         sentences.push(format!("What names {services}: {source}"));
     }
-    if ownership.service_known == Some(false) {
+    if whose_key.service_known == Some(false) {
         sentences.push("No list knows this issuer.".into());
     }
     if located.field.is_masked() {
