@@ -29,5 +29,6 @@ fi
 
 until_complete mcp-census run
 rm -f census.pending
+mcp-census review export "$MCP_CENSUS_OUT" "$MCP_CENSUS_OUT-sample.csv" --sample
 mcp-census review export "$MCP_CENSUS_OUT" "$MCP_CENSUS_OUT-review.csv"
 exit "$checked"

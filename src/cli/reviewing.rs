@@ -18,6 +18,7 @@ use crate::review::sheet::{self, export};
 use crate::series::layout;
 use crate::store::{Locked, files};
 use crate::tables::Folder;
+use crate::tables::estimated::SampleItem;
 use crate::tables::reviewed::ReviewItem;
 use crate::text::counted;
 
@@ -27,12 +28,16 @@ pub enum ReviewCommand {
     /// Write the queue of open questions, as a workbook if FILE ends in .xlsx and else as CSV
     #[command(after_help = "\
 Examples:
+  mcp-census review export census/2026-12 sample.xlsx --sample
   mcp-census review export census/2026-12 queue.xlsx
   mcp-census review export census/2026-12 keys.csv --kind third_party --all")]
     Export {
         /// Include what has been judged, to change a verdict or to note a notice, a hold or a reply
         #[arg(long, env = "MCP_CENSUS_ALL", value_parser = FalseyValueParser::new())]
         all: bool,
+        /// Write the open questions of a random sample, from which the headlines are estimated [default: as last time, or 300]
+        #[arg(long, env = "MCP_CENSUS_SAMPLE", value_name = "ROWS", num_args = 0..=1, value_parser = clap::value_parser!(u32).range(10..))]
+        sample: Option<Option<u32>>,
         /// Only these kinds of question
         #[arg(
             long,
@@ -72,23 +77,35 @@ struct Queue {
     locked: Locked,
     criteria: Criteria,
     items: Vec<ReviewItem>,
+    sample: Vec<SampleItem>,
 }
 
 impl ReviewCommand {
     pub fn run(self) -> Result<()> {
         match self {
-            Self::Export { all, kind, paths } => {
-                let queue = Queue::open(&paths)?;
-                let is_wanted = |item: &&ReviewItem| {
-                    let is_open = item.review == Review::Unreviewed
-                        || sheet::is_open(item, &queue.criteria.verdicts);
-                    (all || is_open) && (kind.is_empty() || kind.contains(&item.question))
+            Self::Export {
+                all,
+                sample,
+                kind,
+                paths,
+            } => {
+                let queue = Queue::open(&paths, sample.flatten())?;
+                let verdicts = &queue.criteria.verdicts;
+                let mut items = if sample.is_some() {
+                    let wanted = queue.sample.iter().filter(|it| all || it.is_open);
+                    Vec::from_iter(wanted.filter_map(SampleItem::review_item))
+                } else {
+                    let is_wanted = |item: &&ReviewItem| {
+                        all || item.review == Review::Unreviewed || sheet::is_open(item, verdicts)
+                    };
+                    Vec::from_iter(queue.items.iter().filter(is_wanted).cloned())
                 };
-                queue.export(&paths.file, queue.items.iter().filter(is_wanted))
+                items.retain(|item| kind.is_empty() || kind.contains(&item.question));
+                queue.export(&paths.file, &items)
             }
             Self::Import { reviewer, paths } => {
                 let reviewer = reviewer.map_or_else(|| Reviewer::Login(login()), Reviewer::Given);
-                Queue::open(&paths)?.import(&paths, reviewer)?;
+                Queue::open(&paths, None)?.import(&paths, reviewer)?;
                 remind_of_publications(&paths.dir, today());
                 Ok(())
             }
@@ -104,21 +121,31 @@ fn login() -> String {
 }
 
 impl Queue {
-    fn open(paths: &Paths) -> Result<Self> {
+    fn open(paths: &Paths, sample_rows: Option<u32>) -> Result<Self> {
         let mut locked = Locked::open(&paths.dir)?;
+        if let Some(rows) = sample_rows {
+            locked.update(|manifest| manifest.sources.sample_rows = Some(rows as usize))?;
+        }
         let criteria = paths.judging.or_as_last_used(&locked.census)?;
         analyze::refresh(&mut locked, &criteria)?;
-        let items = Folder(locked.census.tables()).all()?;
+        let tables = Folder(locked.census.tables());
         Ok(Self {
+            items: tables.all()?,
+            sample: tables.all()?,
             locked,
             criteria,
-            items,
         })
     }
 
-    fn importer(&self, reviewer: Reviewer) -> Import<'_> {
+    /// Every question that a sheet can answer.
+    fn all_items(&self) -> Vec<ReviewItem> {
+        let sampled = self.sample.iter().filter_map(SampleItem::review_item);
+        self.items.iter().cloned().chain(sampled).collect()
+    }
+
+    fn importer<'i>(&'i self, items: &'i [ReviewItem], reviewer: Reviewer) -> Import<'i> {
         Import {
-            items: &self.items,
+            items,
             vendors: &self.criteria.rules.vendors,
             reviewer,
             today: today(),
@@ -130,11 +157,12 @@ impl Queue {
         if !path.is_file() || path.metadata().is_ok_and(|file| file.len() == 0) {
             return true;
         }
-        let importer = self.importer(Reviewer::Anybody);
+        let items = self.all_items();
+        let importer = self.importer(&items, Reviewer::Anybody);
         Sheet::read(path).is_ok_and(|sheet| !importer.would_lose(&sheet, &self.criteria.verdicts))
     }
 
-    fn export<'i>(&self, path: &Path, items: impl Iterator<Item = &'i ReviewItem>) -> Result<()> {
+    fn export(&self, path: &Path, items: &[ReviewItem]) -> Result<()> {
         if !self.can_replace(path) {
             bail!(
                 "{} holds verdicts or notes that were not imported, or is no review sheet; import it, or choose another file",
@@ -154,13 +182,15 @@ impl Queue {
                 counted(rows.len(), "question"),
                 path.display()
             ),
+            sheet::what_is_left_of_sample(&self.sample, verdicts),
             sheet::what_is_left(&self.items, verdicts),
         ])
     }
 
     fn import(&self, paths: &Paths, reviewer: Reviewer) -> Result<()> {
         let sheet = Sheet::read(&paths.file)?;
-        let importer = self.importer(reviewer);
+        let items = self.all_items();
+        let importer = self.importer(&items, reviewer);
         let mut imported = Imported::default();
         let verdicts = Verdicts::append(&self.criteria.reviews_path, |known| {
             imported = importer
@@ -185,6 +215,7 @@ impl Queue {
                 self.criteria.reviews_path.display(),
                 layout::shown(&layout::series_of(&paths.dir))
             ),
+            sheet::what_is_left_of_sample(&self.sample, &verdicts),
             sheet::what_is_left(&self.items, &verdicts),
         ])
     }

@@ -12,11 +12,11 @@ label! {
         HiddenInstruction,
         /// Is this name made to be mistaken for the popular package?
         PackageName,
-        /// Does this server ask for a key that another service issues?
+        /// Does this server ask for a key that another service issues? If so, see that service names it.
         ThirdParty,
         /// Does this text turn the model to the operator's interest, beyond advice on using the tool?
         Steering,
-        /// Is this a credential?
+        /// Is this a credential? If another service issues it, write that under service.
         Credential,
         /// Does this server handle its key well? To quote it in the article, write yes under feature.
         GoodExample,

@@ -97,7 +97,7 @@ impl Section {
 
     /// A field may be described differently in each tool, and is still one thing to mend.
     pub fn is_about_the_same_as(&self, other: &Self) -> bool {
-        let is_a_field = self.service.is_some();
+        let is_a_field = self.finding == <&str>::from(Charge::ThirdParty);
         let has_the_same_words = if is_a_field {
             self.field == other.field
         } else {

@@ -10,7 +10,7 @@ use super::alignment::Alignment;
 use super::answers::{self, Answers, STAMPED, Stamp};
 use super::read::{Entry, Sheet};
 use crate::disclosure::decision::Decision;
-use crate::disclosure::verdicts::{Verdict, Verdicts};
+use crate::disclosure::verdicts::{ANOTHER_SERVICE, Verdict, Verdicts};
 use crate::judge::review_ids;
 use crate::judge::rules::Vendors;
 use crate::model::disclosure::FollowUp;
@@ -119,10 +119,10 @@ impl Judged<'_> {
 impl<'i> Import<'i> {
     /// All that the sheet adds to `known`, or an error that names its bad rows.
     pub fn lines(&self, sheet: &Sheet, known: &Verdicts) -> Result<Imported<'i>> {
-        let mut items = HashMap::new();
+        let mut items = HashMap::<_, Vec<_>>::new();
         for item in self.items {
             for key in item.all_keys() {
-                items.entry(key).or_insert(item);
+                items.entry(key).or_default().push(item);
             }
         }
         let mut imported = Imported::default();
@@ -134,7 +134,9 @@ impl<'i> Import<'i> {
         let mut lines = Lines::default();
         let mut bad_rows = Vec::new();
         for entry in &sheet.entries {
-            let item = items.get(entry.cell("id").to_lowercase().as_str()).copied();
+            let item = items
+                .get(entry.cell("id").to_lowercase().as_str())
+                .and_then(|items| shown_by(entry, items));
             let added = self
                 .of_entry(entry, item, known, &mut imported)
                 .and_then(|new| {
@@ -285,9 +287,11 @@ impl<'i> Import<'i> {
             Reviewer::Login(name) => named.unwrap_or(name),
             Reviewer::Anybody => "",
         };
+        let unnamed = (review == Review::Confirmed).then(|| ANOTHER_SERVICE.to_owned());
         let issuer = item
             .service
             .clone()
+            .or(unnamed)
             .filter(|_| judged.question() == ReviewQuestion::ThirdParty);
         let about = [&item.server, &item.tool, &item.field]
             .into_iter()
@@ -388,6 +392,21 @@ impl<'i> Import<'i> {
         });
         keys.chain(implied).collect()
     }
+}
+
+/// The queue and the sample can each have a row with one id. The stamp and the kind tell which a sheet showed.
+fn shown_by<'i>(entry: &Entry, items: &[&'i ReviewItem]) -> Option<&'i ReviewItem> {
+    let stamp = Stamp::of(entry);
+    let differences = |item: &&ReviewItem| {
+        let covers_another = stamp
+            .as_ref()
+            .is_some_and(|stamp| !stamp.covers_the_same_as(item));
+        (
+            covers_another,
+            entry.cell("finding") != item.question.to_string(),
+        )
+    };
+    items.iter().copied().min_by_key(differences)
 }
 
 impl Line {

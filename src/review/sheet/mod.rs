@@ -12,8 +12,9 @@ mod tests;
 
 use crate::disclosure::verdicts::Verdicts;
 use crate::model::review::Review;
+use crate::tables::estimated::SampleItem;
 use crate::tables::reviewed::ReviewItem;
-use crate::text::thousands;
+use crate::text::{counted, thousands};
 
 pub fn is_open(item: &ReviewItem, verdicts: &Verdicts) -> bool {
     let decision = verdicts.decide(item.all_keys());
@@ -24,6 +25,21 @@ pub fn is_open(item: &ReviewItem, verdicts: &Verdicts) -> bool {
     decision.is_disputed()
         || (item.review == Review::Unreviewed
             && (decision.review() == Review::Unreviewed || lacks_issuer))
+}
+
+pub fn what_is_left_of_sample(sample: &[SampleItem], verdicts: &Verdicts) -> String {
+    let open = sample
+        .iter()
+        .filter(|it| it.is_open)
+        .filter_map(SampleItem::review_item);
+    let left = open
+        .filter(|item| verdicts.decide(item.all_keys()).review() == Review::Unreviewed)
+        .count();
+    format!(
+        "Left of the sample that the estimates need (`review export --sample`): {} of {}.",
+        thousands(left as i64),
+        counted(sample.len(), "row")
+    )
 }
 
 /// How much of the queue is left, in one sentence.
