@@ -5,6 +5,7 @@ mod context;
 mod counts;
 mod endpoints;
 mod estimates;
+mod evidence;
 mod fields;
 pub mod history;
 mod inputs;
@@ -188,7 +189,10 @@ fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result
         || probes::write(&analysis),
     )?;
     side_by_side(
-        || listings::write(&analysis, &probed, &facts),
+        || {
+            listings::write(&analysis, &probed, &facts)
+                .and_then(|()| evidence::write(&analysis, &facts))
+        },
         || trust::write(&analysis, &probed, &facts),
     )?;
     let counts = [

@@ -133,7 +133,8 @@ macro_rules! table {
 use table;
 
 /// A month from before these were added reads as if they were empty.
-const ADDED_LATER: [&str; 10] = [
+const ADDED_LATER: [&str; 11] = [
+    trust::AdvisoryRow::NAME,
     estimated::SampleItem::NAME,
     estimated::EstimateStratum::NAME,
     estimated::Estimate::NAME,
@@ -146,7 +147,7 @@ const ADDED_LATER: [&str; 10] = [
     packaged::PackageFactRow::NAME,
 ];
 
-pub const ALL: [Table; 32] = [
+pub const ALL: [Table; 33] = [
     listed::Server::TABLE,
     listed::Remote::TABLE,
     listed::Package::TABLE,
@@ -174,6 +175,7 @@ pub const ALL: [Table; 32] = [
     estimated::Estimate::TABLE,
     estimated::EstimateStratum::TABLE,
     estimated::SampleItem::TABLE,
+    trust::AdvisoryRow::TABLE,
     context::About::TABLE,
     context::Trend::TABLE,
     context::HeadlineChange::TABLE,

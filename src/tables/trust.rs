@@ -1,6 +1,7 @@
 //! The eleven checks and the score.
 
 use super::table;
+use crate::judge::checks::advisories::Severity;
 use crate::judge::checks::score::{Mark, RepositoryTie};
 use crate::judge::checks::{CheckId, CheckResult};
 use crate::model::review::Review;
@@ -68,5 +69,27 @@ table! {
         public hosted: bool,
         /// The rules in force.
         verbatim rules_version: String,
+    }
+}
+
+table! {
+    /// One row for each server, affected package and record of OSV. It is partial where the check `advisories` is `skip` or `error`.
+    pub struct AdvisoryRow in "advisories" {
+        /// Joins `servers.name`.
+        public server: String,
+        /// The listed package. Joins `packages.identifier`.
+        public identifier: String,
+        /// The affected package: the listed one, or one that is installed with it.
+        verbatim package: String,
+        /// Its version.
+        verbatim version: String,
+        /// The record, as at `https://osv.dev/vulnerability/ID`. One flaw can have several.
+        verbatim id: String,
+        /// Null when it is unrated, or could not be read.
+        public severity: Option<Severity>,
+        /// Whether it is a malware record.
+        public malware: bool,
+        /// Whether it concerns the listed package itself.
+        public direct: bool,
     }
 }

@@ -1,11 +1,10 @@
 use super::judgement::Checked;
 use super::{Case, CheckResult, Definition, Judgement};
 use crate::model::evidence::Service;
+use crate::model::label::label;
 use crate::model::release::Release;
 use crate::parse::evidence::facts::{Advisory, Facts, Known};
 use crate::text::counted;
-
-const CRITICAL_SCORE: f64 = 9.0;
 
 pub const CHECK: Definition = Definition {
     weight: 15,
@@ -14,9 +13,35 @@ pub const CHECK: Definition = Definition {
     run: check,
 };
 
+label! {
+    pub enum Severity {
+        /// By GitHub's label, or else a CVSS score below 4.
+        Low,
+        /// The same, below 7.
+        Moderate,
+        /// The same, below 9.
+        High,
+        /// The same, from 9.
+        Critical,
+    }
+}
+
+/// A record of OSV that concerns a package, and has not been withdrawn.
+pub struct Record<'f> {
+    pub id: &'f str,
+    /// `None` when it is unrated, or could not be read.
+    pub severity: Option<Severity>,
+}
+
+impl Record<'_> {
+    pub fn is_malware(&self) -> bool {
+        is_malware(self.id)
+    }
+}
+
 /// How an affected package belongs to the listed one.
 #[derive(Clone, Copy, PartialEq)]
-enum Relation {
+pub enum Relation {
     Itself,
     Dependency,
     Bundled,
@@ -29,7 +54,8 @@ fn check(case: &Case) -> Checked {
     })
 }
 
-fn of_release(facts: &Facts, release: &Release) -> Checked {
+/// The release, and what is known to be installed with it.
+pub fn installed<'r>(facts: &'r Facts, release: &'r Release) -> Vec<(&'r Release, Relation)> {
     let graph = facts.answer(Service::Depsdev, &facts.graphs, release);
     let mut installed = vec![(release, Relation::Itself)];
     if let Ok(Some(graph)) = graph {
@@ -41,6 +67,12 @@ fn of_release(facts: &Facts, release: &Release) -> Checked {
         );
         installed.extend(graph.bundled.iter().map(|it| (&**it, Relation::Bundled)));
     }
+    installed
+}
+
+fn of_release(facts: &Facts, release: &Release) -> Checked {
+    let graph = facts.answer(Service::Depsdev, &facts.graphs, release);
+    let installed = installed(facts, release);
     // A hit stands even when something else could not be asked.
     let mut trouble = None;
     let mut namesake = None;
@@ -94,6 +126,21 @@ fn hit(id: &str, release: &Release, affected: &Release, relation: Relation) -> J
 
 /// The id of a critical advisory or malware record on `release`.
 fn critical<'f>(facts: &'f Facts, release: &Release) -> Known<&'f str> {
+    let (records, trouble) = records(facts, release)?;
+    let worst = records.iter().find(|it| it.is_malware()).or(records
+        .iter()
+        .find(|it| it.severity == Some(Severity::Critical)));
+    match worst {
+        Some(record) => Ok(Some(record.id)),
+        None => trouble.map_or(Ok(None), Err),
+    }
+}
+
+/// Also returns why one of them could not be read.
+pub fn records<'f>(
+    facts: &'f Facts,
+    release: &Release,
+) -> Result<(Vec<Record<'f>>, Option<String>), String> {
     let ids = facts
         .answer(Service::Osv, &facts.vulnerabilities, release)?
         .map_or(&[][..], Vec::as_slice);
@@ -122,19 +169,28 @@ fn critical<'f>(facts: &'f Facts, release: &Release) -> Known<&'f str> {
                 .find_map(|(_, other)| other.label.as_deref())
         })
     };
-    let is_critical = |id: &String, record: &Known<&'f Advisory>| match record {
-        Ok(Some(record)) if record.is_withdrawn => false,
-        _ if is_malware(id) => true,
-        Ok(Some(record)) => match label(id, record) {
-            Some(label) => label == "CRITICAL",
-            None => trouble.is_none() && record.score >= Some(CRITICAL_SCORE),
-        },
-        _ => false,
+    let severity = |id: &String, record: &'f Advisory| match label(id, record) {
+        Some("MEDIUM") => Some(Severity::Moderate),
+        Some(label) => label.to_lowercase().parse().ok(),
+        None => record
+            .score
+            .filter(|_| trouble.is_none())
+            .map(|score| match score {
+                9.0.. => Severity::Critical,
+                7.0.. => Severity::High,
+                4.0.. => Severity::Moderate,
+                _ => Severity::Low,
+            }),
     };
-    match records.iter().find(|(id, record)| is_critical(id, record)) {
-        Some((id, _)) => Ok(Some(id.as_str())),
-        None => trouble.cloned().map_or(Ok(None), Err),
-    }
+    let standing = records.iter().filter_map(|(id, record)| match record {
+        Ok(Some(record)) if record.is_withdrawn => None,
+        Ok(Some(record)) => Some(Record {
+            id,
+            severity: severity(id, record),
+        }),
+        _ => Some(Record { id, severity: None }),
+    });
+    Ok((standing.collect(), trouble.cloned()))
 }
 
 #[cfg(test)]

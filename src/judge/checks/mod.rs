@@ -1,6 +1,6 @@
 //! The eleven trust checks: one file and one pure function each, over the stored evidence and the census date.
 
-mod advisories;
+pub mod advisories;
 mod case;
 mod destructive_tools;
 mod handshake;

@@ -1,0 +1,61 @@
+//! What the outside services say of each listing, as columns.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::Analysis;
+use crate::judge::checks::advisories::{self, Relation};
+use crate::model::listing::{Listing, Package};
+use crate::parse::evidence::facts::Facts;
+use crate::parse::evidence::subject::Subjects;
+use crate::tables::trust::AdvisoryRow;
+
+pub fn write(analysis: &Analysis, facts: &Facts) -> Result<()> {
+    let subjects = Subjects::new(analysis.catalog);
+    let packages = analysis.catalog.listed().flat_map(|listing| {
+        listing
+            .packages
+            .iter()
+            .map(move |package| (listing, package))
+    });
+    let rows =
+        packages.flat_map(|(listing, package)| advisory_rows(listing, package, &subjects, facts));
+    analysis.folder.write(analysis.name(), rows)
+}
+
+fn advisory_rows(
+    listing: &Listing,
+    package: &Package,
+    subjects: &Subjects,
+    facts: &Facts,
+) -> Vec<AdvisoryRow> {
+    let Some(release) = subjects
+        .release(package)
+        .and_then(|listed| facts.resolved(&listed).ok()?)
+    else {
+        return Vec::new();
+    };
+    let mut rows = Vec::new();
+    let mut written = HashSet::new();
+    for (affected, relation) in advisories::installed(facts, &release) {
+        let (records, _) = advisories::records(facts, affected).unwrap_or_default();
+        for record in records {
+            // As in the check, a bundled copy is not known to be the malware of the same name.
+            let is_a_namesake = relation == Relation::Bundled && record.is_malware();
+            if !is_a_namesake && written.insert((&affected.name, record.id)) {
+                rows.push(AdvisoryRow {
+                    server: listing.name.clone(),
+                    identifier: package.identifier.clone(),
+                    package: affected.name.clone(),
+                    version: affected.version.clone(),
+                    id: record.id.to_owned(),
+                    severity: record.severity,
+                    malware: record.is_malware(),
+                    direct: relation == Relation::Itself,
+                });
+            }
+        }
+    }
+    rows
+}
