@@ -2,6 +2,7 @@
 SELECT
     census, day, registry, rate, opt_out_entries, unreadable_entries, unreadable_parts, tool_version, rules_version, previous,
     lost_requests,
+    (SELECT count(*) FROM checks WHERE result = 'error') AS check_errors,
     CAST(verified_known AS INTEGER) AS verified_known,
     CAST(official_registry AS INTEGER) AS official_registry,
     CAST(complete AS INTEGER) AS complete,

@@ -8,6 +8,7 @@ SELECT
         SELECT coalesce(max(sent), 0)
         FROM (SELECT count(*) AS sent FROM requests WHERE stage = 'probe' GROUP BY site, epoch_second) AS seconds
     ) AS peak_rate,
-    (SELECT count(*) FROM endpoints WHERE outcome = 'skipped_opt_out') AS opted_out
+    (SELECT count(*) FROM endpoints WHERE outcome = 'skipped_opt_out') AS opted_out,
+    (SELECT max(rate) FROM about) AS rate
 FROM requests
 WHERE stage = 'probe';

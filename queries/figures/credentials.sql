@@ -15,5 +15,6 @@ SELECT
     (SELECT coalesce(max(findings), 0) FROM finding_counts WHERE topic = 'added_by_review') AS added_by_review,
     (SELECT count(*) FROM excluded_fields WHERE reason = 'reviewer_rejected') AS rejected_by_review,
     (SELECT count(*) FROM excluded_fields) AS set_aside,
-    (SELECT count(DISTINCT site) FROM endpoints WHERE url IN (SELECT url FROM credential_fields)) AS sites
+    (SELECT count(DISTINCT site) FROM endpoints WHERE url IN (SELECT url FROM credential_fields)) AS sites,
+    (SELECT count(DISTINCT server) FROM remotes JOIN endpoints USING (url) WHERE tool_count > 0) AS servers_with_tools
 FROM credential_fields;

@@ -1,5 +1,5 @@
 -- Who are the ten largest publishers? Unit: listings that are not deleted.
-SELECT publisher, count(*) AS servers
+SELECT publisher, count(*) AS servers, (SELECT count(*) FROM servers WHERE status <> 'deleted') AS listed
 FROM servers
 WHERE status <> 'deleted'
 GROUP BY publisher, github_namespace

@@ -5,6 +5,7 @@ SELECT
     max(value) FILTER (WHERE measure = 'npm_recall') AS npm_recall,
     max(value) FILTER (WHERE measure = 'npm_precision') AS npm_precision,
     max(value) FILTER (WHERE measure = 'pypi_recall') AS pypi_recall,
-    max(value) FILTER (WHERE measure = 'pypi_precision') AS pypi_precision
+    max(value) FILTER (WHERE measure = 'pypi_precision') AS pypi_precision,
+    1000 AS whole
 FROM reference_figures
 WHERE source = 'reader';

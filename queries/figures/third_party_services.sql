@@ -12,7 +12,8 @@ WITH reviews AS (
     WHERE question = 'third_party'
     GROUP BY service
 )
-SELECT service, candidates, reviewed, confirmed, rejected, unreviewed, servers, sites, CAST(service_known AS INTEGER) AS is_known
+SELECT service, candidates, reviewed, confirmed, rejected, unreviewed, servers, sites, CAST(service_known AS INTEGER) AS is_known,
+    (SELECT coalesce(max(sites), 0) FROM finding_counts WHERE topic = 'third_party') AS all_sites
 FROM finding_counts JOIN reviews ON service = detail
 WHERE topic = 'issuer' AND (sites >= 5 OR service IN (SELECT service FROM disclosures WHERE named))
 ORDER BY 8 DESC, 7 DESC, 1;

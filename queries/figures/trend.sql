@@ -8,7 +8,8 @@ SELECT
     max(value) FILTER (WHERE headline = 'oauth') AS oauth,
     max(value) FILTER (WHERE headline = 'other') AS other,
     max(value) FILTER (WHERE headline = 'credential_fields') AS fields,
-    max(value) FILTER (WHERE headline = 'verified') AS verified
+    max(value) FILTER (WHERE headline = 'verified') AS verified,
+    (SELECT count(auth) FROM endpoints) AS answered_now
 FROM trend
 GROUP BY begun, of_census, rules_version
 ORDER BY begun, of_census;

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::Imprint;
 use super::chart::Chart;
+use super::sources::{self, Sources};
 use super::{Figures, Templates, environment};
 use crate::text::pattern;
 
@@ -57,14 +58,19 @@ pub fn render(
     publication: Option<&Imprint>,
 ) -> Result<Rendered> {
     let charts = Arc::new(Mutex::new(Vec::new()));
-    let mut environment = environment::new(templates, language, &charts)?;
+    let sources = Sources::default();
+    let mut environment = environment::new(templates, language, &charts, &sources)?;
+    let rows: BTreeMap<_, _> = figures
+        .iter()
+        .map(|(name, figure)| (name.clone(), sources.rows_of(name, figure)))
+        .collect();
     let built_in = Templates::built_in_queries();
     // `credentials.fields` is short for `figures.credentials[0].fields`.
-    for (name, figure) in figures
-        .iter()
-        .filter(|(name, _)| built_in.contains_key(*name))
-    {
-        environment.add_global(name.clone(), Value::from(Serde(figure.objects().next())));
+    for (name, rows) in rows.iter().filter(|(name, _)| built_in.contains_key(*name)) {
+        environment.add_global(
+            name.clone(),
+            rows.first().cloned().unwrap_or(Value::from(())),
+        );
     }
     let columns: BTreeMap<_, _> = figures
         .iter()
@@ -74,7 +80,7 @@ pub fn render(
         .keys()
         .filter(|name| !built_in.contains_key(*name))
         .collect();
-    environment.add_global("figures", Value::from(Serde(figures)));
+    environment.add_global("figures", Value::from(rows));
     environment.add_global("columns_of", Value::from(Serde(columns)));
     environment.add_global("own_figures", Value::from(Serde(own_figures)));
     environment.add_global("publication", Value::from(Serde(publication)));
@@ -93,6 +99,7 @@ pub fn render(
         })?;
         markdown += "\n\n";
     }
+    let markdown = Vec::from_iter(markdown.lines().map(sources::without_needless_links)).join("\n");
     Ok(Rendered {
         markdown: pattern!(r"\n{3,}")
             .replace_all(markdown.trim(), "\n\n")

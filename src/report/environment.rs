@@ -9,6 +9,7 @@ use minijinja::{AutoEscape, Environment, Error, ErrorKind, State, UndefinedBehav
 use parking_lot::Mutex;
 
 use super::chart::Chart;
+use super::sources::Sources;
 use super::{Templates, numbers, wording};
 use crate::text::{escape, pattern, shorten, thousands};
 
@@ -31,6 +32,7 @@ pub fn new(
     templates: &Templates,
     language: &str,
     charts: &Arc<Mutex<Vec<Chart>>>,
+    sources: &Sources,
 ) -> Result<Environment<'static>> {
     let mut environment = Environment::new();
     let charts = charts.clone();
@@ -46,6 +48,7 @@ pub fn new(
         &mut environment,
         templates.clone(),
         templates.table(language, "text.toml")?,
+        sources.clone(),
     );
     add_prose_filters(&mut environment);
     environment.set_syntax(block_syntax()?);
@@ -104,13 +107,21 @@ pub fn new(
     Ok(environment)
 }
 
-/// `say(KEY, it)` gives a sentence of `text.toml`, which is itself a template.
-fn add_texts(environment: &mut Environment<'static>, templates: Templates, sentences: toml::Table) {
+/// `say(KEY, it)` gives a sentence of `text.toml`, which is itself a template, with the link to its numbers' SQL.
+fn add_texts(
+    environment: &mut Environment<'static>,
+    templates: Templates,
+    sentences: toml::Table,
+    sources: Sources,
+) {
     let keys: Vec<_> = sentences.keys().cloned().collect();
     environment.add_function("has_text", move |key: String| keys.contains(&key));
-    environment.add_function("say", |state: &State, key: &str, it: Option<Value>| {
+    environment.add_function("say", move |state: &State, key: &str, it: Option<Value>| {
         let sentence = state.get_template(&format!("{SENTENCE}{key}"))?;
-        Ok::<_, Error>(Value::from_safe_string(sentence.render(context! { it })?))
+        let text = sources.linked(it.as_ref(), || {
+            sentence.render(context! { it => it.clone() })
+        })?;
+        Ok::<_, Error>(Value::from_safe_string(text))
     });
     environment.set_loader(move |path| {
         let is_a_section = Templates::is_section(path);

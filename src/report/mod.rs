@@ -9,6 +9,7 @@ pub mod figures;
 pub mod html;
 mod numbers;
 mod reads;
+mod sources;
 pub mod summary;
 mod templates;
 #[cfg(test)]

@@ -5,10 +5,11 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::article::{self, Document};
+use super::numbers::share;
 use super::{Figures, Templates, blog, figures};
 use crate::internal::support::demo_tables;
 use crate::store::files;
-use crate::text::pattern;
+use crate::text::{pattern, thousands};
 
 const FLAGS: [&str; 3] = ["verified_known", "evidence_asked", "complete"];
 
@@ -174,4 +175,59 @@ fn a_post_has_front_matter_and_only_absolute_links() {
          [SQL](https://blog.test/c/report/queries/a.sql) ![A](https://blog.test/c/report/en/charts/a.png) \
          [more](https://blog.test/c/report/en/appendix.html) \\[no\\](link)\n"
     );
+}
+
+#[test]
+fn every_number_is_in_the_figure_whose_link_follows_it() {
+    // Each cell gets a number of its own, which no constant of the text can be.
+    let mut counts = (10_007..).step_by(113);
+    let figures = figures_with(|| counts.next().unwrap());
+    let mut checked = 0;
+    for line in ["en", "ko"]
+        .iter()
+        .flat_map(|language| prose(language, &figures))
+        .filter(|line| !line.starts_with('#'))
+    {
+        let mut rest = line.as_str();
+        while let Some(link) = pattern!(r"\[SQL\]\(\.\./queries/(\w+)\.sql\)").captures(rest) {
+            let cells: Vec<_> = figures[&link[1]]
+                .rows
+                .iter()
+                .flatten()
+                .filter_map(Value::as_i64)
+                .collect();
+            let text = &rest[..link.get_match().start()];
+            for number in pattern!(r"\d+,\d{3}").find_iter(text) {
+                assert!(
+                    cells.iter().any(|cell| thousands(*cell) == number.as_str()),
+                    "{} is not in {}: {line}",
+                    number.as_str(),
+                    &link[1]
+                );
+                checked += 1;
+            }
+            for percent in pattern!(r"\d+\.\d%")
+                .find_iter(text)
+                .filter(|_| !text.contains("95%"))
+            {
+                let is_a_share = |part: &i64| {
+                    cells
+                        .iter()
+                        .any(|whole| share(*part as f64, *whole as f64) == percent.as_str())
+                };
+                assert!(
+                    cells.iter().any(is_a_share),
+                    "{} is not of {}: {line}",
+                    percent.as_str(),
+                    &link[1]
+                );
+            }
+            rest = &rest[link.get_match().end()..];
+        }
+        assert!(
+            !pattern!(r"\d,\d{3}|\d\.\d%").is_match(rest),
+            "no link follows a number: {line}"
+        );
+    }
+    assert!(checked > 150, "{checked}");
 }
