@@ -6,6 +6,7 @@ SELECT
     coalesce(max(findings), 0) AS fields,
     coalesce(max(confirmed_findings), 0) AS confirmed_fields,
     coalesce(max(sites), 0) AS sites,
-    coalesce(max(confirmed_sites), 0) AS confirmed_sites
+    coalesce(max(confirmed_sites), 0) AS confirmed_sites,
+    (SELECT count(DISTINCT server) FROM remotes JOIN endpoints USING (url) WHERE tool_count > 0) AS servers_with_tools
 FROM finding_counts
 WHERE topic = 'third_party';
