@@ -14,7 +14,7 @@
 <author><name>{{ month.author or t.name }}</name></author>
 <published>{{ month.editions[0].date }}T00:00:00Z</published>
 <updated>{{ month.updated }}T00:00:00Z</updated>
-<summary>{% if month.caveat %}({{ words[month.caveat] }}) {% endif %}{{ month.summaries[language] }}{% for edition in month.editions if edition.correction %} {{ t.archive.correction }} {{ edition.correction }}{% endfor %}</summary>
+<summary>{% if month.caveat %}({{ words[month.caveat] }}) {% endif %}{{ month.summaries[language] }}{% for edition in month.editions if edition.correction %} {{ t.archive.correction }} {{ edition["correction_" ~ language]|default(edition.correction) }}{% endfor %}</summary>
 </entry>
 {% endfor %}
 </feed>

@@ -117,6 +117,14 @@ pub struct Publish {
     /// What was wrong in the last edition; it is printed in this one and every later one
     #[arg(long, env = "MCP_CENSUS_CORRECTION", value_name = "TEXT")]
     correction: Option<String>,
+    /// The same in Korean [default: the Korean pages quote --correction as it is]
+    #[arg(
+        long,
+        env = "MCP_CENSUS_CORRECTION_KO",
+        value_name = "TEXT",
+        requires = "correction"
+    )]
+    correction_ko: Option<String>,
     #[command(flatten)]
     as_of: AsOf,
     #[command(flatten)]
@@ -132,6 +140,7 @@ impl Publish {
             as_of: self.as_of.day(),
             required_notice: self.require_notice,
             correction: self.correction,
+            correction_ko: self.correction_ko,
             author: self.wording.author,
             base_url: self.wording.base_url,
             paths: Paths {

@@ -87,6 +87,9 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
         correction: Some(format!(
             "The first edition did not say that {FIXER} had fixed its finding."
         )),
+        correction_ko: Some(format!(
+            "초판에는 {FIXER} 서버가 문제를 고쳤다는 내용이 빠져 있었습니다."
+        )),
         ..edition(
             census.manifest.date.date_naive(),
             NOTICE_DAYS + 1,
@@ -137,6 +140,7 @@ fn edition(census_day: NaiveDate, days_later: u16, templates: &Templates) -> Req
             days: Some(NOTICE_DAYS),
         }),
         correction: None,
+        correction_ko: None,
         author: Some(AUTHOR.into()),
         base_url: templates.base_url.clone(),
         paths: Paths {

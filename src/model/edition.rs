@@ -10,4 +10,7 @@ pub struct Edition {
     /// The figures that differ from the edition before. The rows are left out, since one may name what was withdrawn.
     pub changed: Vec<String>,
     pub correction: Option<String>,
+    /// The same in Korean.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub correction_ko: Option<String>,
 }

@@ -40,6 +40,7 @@ pub struct Plan<'p> {
     pub earlier: Option<Publication>,
     /// What was wrong in that.
     pub correction: Option<&'p str>,
+    pub correction_ko: Option<&'p str>,
     pub renewal: Renewal,
 }
 
@@ -102,6 +103,10 @@ impl Plan<'_> {
             },
             correction: self
                 .correction
+                .filter(|_| !editions.is_empty())
+                .map(str::to_owned),
+            correction_ko: self
+                .correction_ko
                 .filter(|_| !editions.is_empty())
                 .map(str::to_owned),
         });

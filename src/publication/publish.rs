@@ -27,6 +27,7 @@ pub struct Request {
     pub required_notice: Option<RequiredNotice>,
     /// What was wrong in the last edition.
     pub correction: Option<String>,
+    pub correction_ko: Option<String>,
     pub author: Option<String>,
     pub base_url: Option<Url>,
     /// Absolute.
@@ -240,6 +241,7 @@ fn publish(census: &Path, folder: &Path, request: &Request, renewal: Renewal) ->
         },
         earlier,
         correction: request.correction.as_deref(),
+        correction_ko: request.correction_ko.as_deref(),
         renewal,
     };
     let written = plan.write(destination)?;

@@ -30,6 +30,7 @@ pub fn publication(folder: &Path, record: Option<Value>) -> Result<Publication> 
         date,
         changed: Vec::new(),
         correction: None,
+        correction_ko: None,
     };
     let record = record.map(serde_json::from_value).transpose()?;
     let record = record.unwrap_or(Record {

@@ -64,6 +64,7 @@ pub fn as_of_today() -> Request {
         as_of: chrono::Utc::now().date_naive(),
         required_notice: None,
         correction: None,
+        correction_ko: None,
         author: Some("A. Researcher".into()),
         base_url: None,
         paths: Default::default(),
