@@ -49,7 +49,7 @@ pub fn page(
         language,
         other_languages,
         title => title_of(&rendered.markdown),
-        body => of_article(&rendered.markdown, &svg_of, &str::to_owned),
+        body => of_article(&rendered.markdown, &svg_of, &str::to_owned, &|_| None),
         file => document.html_file(),
         style => templates.text("style.css"),
         queries => Serde(queries),
@@ -115,11 +115,12 @@ pub fn links_to_query(markdown: &str, figure: &str) -> bool {
 }
 
 /// Charts are drawn in place by `svg_of`, and links to queries lead to the end of the page. Any other relative link
-/// leads to where `moved` says.
+/// leads to where `moved` says. A name in bold leads to its server's page, if `page_of` knows one.
 pub fn of_article(
     markdown: &str,
     svg_of: &dyn Fn(&str) -> Option<String>,
     moved: &dyn Fn(&str) -> String,
+    page_of: &dyn Fn(&str) -> Option<String>,
 ) -> String {
     let placed = |target: &str| {
         let is_relative = !target.starts_with(['#', '/']) && !target.contains(':');
@@ -129,7 +130,7 @@ pub fn of_article(
             target.to_owned()
         }
     };
-    let mut events = Parser::new_ext(markdown, Options::ENABLE_TABLES);
+    let mut events = TextMergeStream::new(Parser::new_ext(markdown, Options::ENABLE_TABLES));
     let mut shown = Vec::new();
     while let Some(mut event) = events.next() {
         match &mut event {
@@ -150,6 +151,16 @@ pub fn of_article(
                     event = Event::InlineHtml(svg.into());
                 } else {
                     *dest_url = placed(dest_url).into();
+                }
+            }
+            Event::Text(name) if shown.last() == Some(&Event::Start(Tag::Strong)) => {
+                if let Some(page) = page_of(name) {
+                    let link = format!(
+                        "<a href=\"{}\">{}</a>",
+                        escape::markup(&page),
+                        escape::markup(name)
+                    );
+                    event = Event::InlineHtml(link.into());
                 }
             }
             _ => {}

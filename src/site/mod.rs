@@ -41,8 +41,9 @@ pub fn build(
     let servers = Destination::open(destination, "site", own_files)?.replace(|draft| {
         let mut writer = Writer::new(draft, templates, options, &months)?;
         let files = downloads::copy(&months, draft)?;
-        pages::write(&mut writer, templates, &months, &files)?;
-        let index = servers::write(&mut writer, &months)?;
+        let paths = servers::paths_of(&months)?;
+        pages::write(&mut writer, templates, &months, &files, &paths)?;
+        let index = servers::write(&mut writer, &months, paths)?;
         search::write(&mut writer, &index)?;
         sitemap::write(draft, &options.base_url, &writer.pages)?;
         files::write(&draft.join(FILE_LIST), files::under(draft)?.join("\n"))?;

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::downloads::Files;
 use super::months::{self, Month};
+use super::servers::Paths;
 use super::writer::{Language, Writer};
 use crate::model::change::Headline;
 use crate::report::chart::{self, Chart};
@@ -25,6 +26,7 @@ pub fn write(
     templates: &Templates,
     months: &[Month],
     files: &Files,
+    paths: &Paths,
 ) -> Result<()> {
     let text = |path: &str| templates.text(path).unwrap_or_default();
     writer.file("site.css", text("style.css") + &text("site/site.css"))?;
@@ -34,6 +36,7 @@ pub fn write(
         "index.html",
         months::latest(months)?,
         Document::Article,
+        paths,
     )?;
     for month in months {
         for document in Document::BOTH {
@@ -42,6 +45,7 @@ pub fn write(
                 &format!("months/{}/{}", month.folder, document.html_file()),
                 month,
                 document,
+                paths,
             )?;
         }
     }
@@ -69,7 +73,13 @@ pub fn write(
     Ok(())
 }
 
-fn write_article(writer: &mut Writer, path: &str, month: &Month, document: Document) -> Result<()> {
+fn write_article(
+    writer: &mut Writer,
+    path: &str,
+    month: &Month,
+    document: Document,
+    paths: &Paths,
+) -> Result<()> {
     if month.page(writer.languages[0].code, document).is_none() {
         return Ok(());
     }
@@ -82,13 +92,19 @@ fn write_article(writer: &mut Writer, path: &str, month: &Month, document: Docum
             title => if page.title.is_empty() { &month.folder } else { &page.title },
             description => &month.summaries[language.code],
             picture => card_path(language, month),
-            body => body_of(&page.markdown, root, language, month)?,
+            body => body_of(&page.markdown, root, language, month, paths)?,
         })
     })
 }
 
 /// The other page of the month is on the site too. What else an article links to is among the data.
-fn body_of(markdown: &str, root: &str, language: &Language, month: &Month) -> Result<String> {
+fn body_of(
+    markdown: &str,
+    root: &str,
+    language: &Language,
+    month: &Month,
+    paths: &Paths,
+) -> Result<String> {
     let report = month.path.join("report");
     let data = format!("{root}data/{}/report", month.folder);
     let svg_of = |name: &str| {
@@ -122,7 +138,14 @@ fn body_of(markdown: &str, root: &str, language: &Language, month: &Month) -> Re
         "queries.html",
         context! { queries => Serde(queries), data => &data },
     )?;
-    Ok(html::of_article(markdown, &svg_of, &moved) + &queries)
+    let page_of = |name: &str| {
+        Some(format!(
+            "{root}{}servers/{}/index.html",
+            language.prefix,
+            paths.get(name)?
+        ))
+    };
+    Ok(html::of_article(markdown, &svg_of, &moved, &page_of) + &queries)
 }
 
 fn card_path(language: &Language, month: &Month) -> String {

@@ -19,9 +19,11 @@ use crate::tables::listed::Server;
 use crate::tables::{Cell, Folder, Row};
 use crate::text::file_name;
 
+/// The folder of each server's page, by its name.
+pub type Paths = HashMap<String, String>;
+
 /// `months` has the newest first, and a server's page is of the newest that has it. Returns what the search needs.
-pub fn write(writer: &mut Writer, months: &[Month]) -> Result<Vec<Entry>> {
-    let mut unwritten = paths_of(months)?;
+pub fn write(writer: &mut Writer, months: &[Month], mut unwritten: Paths) -> Result<Vec<Entry>> {
     let mut index = Vec::new();
     let mut is_superseded = false;
     for month in months {
@@ -52,7 +54,7 @@ pub fn write(writer: &mut Writer, months: &[Month]) -> Result<Vec<Entry>> {
 }
 
 /// Where two names collide the older one keeps its path, so that no newcomer can take over a page or a badge.
-fn paths_of(months: &[Month]) -> Result<HashMap<String, String>> {
+pub fn paths_of(months: &[Month]) -> Result<Paths> {
     let mut paths = HashMap::new();
     let mut taken = HashSet::new();
     for month in months.iter().rev() {
