@@ -3,6 +3,7 @@
 
 mod desk;
 mod editions;
+mod estimates;
 mod fixes;
 mod letters;
 mod model;
