@@ -66,8 +66,10 @@ impl<'r> Reading<'_, 'r> {
             .filter_map(|it| Phrase::new(rules, it.before, self.field, it.after));
         let by_noun =
             prose::sentences(self.text).flat_map(|sentence| phrases::in_sentence(rules, sentence));
-        let mut about_the_field =
-            by_name.chain(by_noun.filter(|phrase| self.is_about_the_field(phrase)));
+        let mut about_the_field = by_name
+            .chain(by_noun.filter(|phrase| self.is_about_the_field(phrase)))
+            // In "a Harbourline JWT or apiKey", what stands before the field is another way in.
+            .filter(|phrase| !pattern!(r"(?-u:\b)or\W*$").is_match(phrase.modifiers));
         let defined = |mention: &Mention| {
             let link = pattern!(r"^\W*(is|must be|=|:)\s+your\s").find(mention.after)?;
             self.names.leading(&mention.after[link.end()..])
