@@ -88,7 +88,7 @@ fn load(
     let declaration = |&&Column {
                            name, column_type, ..
                        }: &&Column| match column_type {
-        ColumnType::Text | ColumnType::Time => format!("\"{name}\" TEXT"),
+        ColumnType::Text | ColumnType::Time | ColumnType::List => format!("\"{name}\" TEXT"),
         ColumnType::Integer | ColumnType::Boolean => format!("\"{name}\" INTEGER"),
         ColumnType::Real => format!("\"{name}\" REAL"),
     };

@@ -1,6 +1,9 @@
-//! The five types that a column can have, and the Rust types that stand for them.
+//! The six types that a column can have, and the Rust types that stand for them.
+
+use std::fmt::Display;
 
 use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
 
 use crate::model::label::Label;
 
@@ -11,6 +14,8 @@ pub enum ColumnType {
     Real,
     Boolean,
     Time,
+    /// A list of words. Its cell is text, with spaces between them.
+    List,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,6 +69,57 @@ field!(usize, Integer, |count| *count as i64);
 field!(f64, Real, |number| *number);
 field!(bool, Boolean, |truth| *truth);
 field!(DateTime<Utc>, Time, |time| *time);
+
+/// A list of words, such as labels, hosts or scopes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Vec<String>", into = "Vec<String>")]
+pub struct Words(String);
+
+impl Words {
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.split_whitespace()
+    }
+
+    pub fn contains(&self, word: impl Display) -> bool {
+        let word = word.to_string();
+        self.iter().any(|it| it == word)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.iter().next().is_none()
+    }
+}
+
+impl<T: Display> FromIterator<T> for Words {
+    fn from_iter<I: IntoIterator<Item = T>>(words: I) -> Self {
+        let words: Vec<_> = words.into_iter().map(|word| word.to_string()).collect();
+        Self(words.join(" "))
+    }
+}
+
+impl From<Vec<String>> for Words {
+    fn from(words: Vec<String>) -> Self {
+        Self::from_iter(words)
+    }
+}
+
+impl From<Words> for Vec<String> {
+    fn from(words: Words) -> Self {
+        words.iter().map(str::to_owned).collect()
+    }
+}
+
+impl Field for Words {
+    const TYPE: ColumnType = ColumnType::List;
+
+    fn cell(&self) -> Cell<'_> {
+        Cell::Text(&self.0)
+    }
+
+    fn from_cell(cell: Cell) -> Option<Self> {
+        String::from_cell(cell).map(Self)
+    }
+}
 
 impl<T: Field> Field for Option<T> {
     const TYPE: ColumnType = T::TYPE;

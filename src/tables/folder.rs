@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type, TimestampMicrosecondType};
-use arrow_array::{Array, ArrayRef};
+use arrow_array::{Array, ArrayRef, StringArray};
 use arrow_schema::{DataType, Schema};
 use chrono::DateTime;
 use parquet::arrow::ProjectionMask;
@@ -151,13 +151,14 @@ impl Folder {
             let batch = batch.with_context(failed)?;
             let arrays: Vec<_> = columns
                 .iter()
-                .map(|name| batch.column_by_name(name))
+                .map(|name| batch.column_by_name(name).map(with_lists_as_text))
                 .collect();
             let mut cells = Vec::with_capacity(arrays.len());
             for row in 0..batch.num_rows() {
                 cells.clear();
                 cells.extend(arrays.iter().map(|array| {
                     array
+                        .as_ref()
                         .and_then(|array| cell_at(array, row))
                         .unwrap_or(Cell::Null)
                 }));
@@ -166,6 +167,19 @@ impl Folder {
         }
         Ok(())
     }
+}
+
+fn with_lists_as_text(array: &ArrayRef) -> ArrayRef {
+    let Some(lists) = array.as_list_opt::<i32>() else {
+        return array.clone();
+    };
+    let joined = |list: ArrayRef| {
+        let words = list.as_string_opt::<i32>()?.iter().flatten();
+        Some(Vec::from_iter(words).join(" "))
+    };
+    Arc::new(StringArray::from_iter(
+        lists.iter().map(|list| joined(list?)),
+    ))
 }
 
 fn cell_at(array: &ArrayRef, row: usize) -> Option<Cell<'_>> {

@@ -14,7 +14,7 @@ pub mod reviewed;
 pub mod trust;
 mod writer;
 
-pub use self::cell::{Cell, ColumnType, Field};
+pub use self::cell::{Cell, ColumnType, Field, Words};
 pub use self::folder::Folder;
 pub use self::judged::JudgedTables;
 pub use self::writer::Writer;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use arrow_array::builder::{
-    ArrayBuilder, BooleanBuilder, Float64Builder, Int64Builder, StringBuilder,
+    ArrayBuilder, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder, StringBuilder,
     TimestampMicrosecondBuilder,
 };
 use arrow_array::{ArrayRef, RecordBatch};
@@ -28,6 +28,7 @@ enum Pending {
     Real(Float64Builder),
     Boolean(BooleanBuilder),
     Time(TimestampMicrosecondBuilder),
+    List(ListBuilder<StringBuilder>),
 }
 
 impl Pending {
@@ -37,6 +38,10 @@ impl Pending {
             ColumnType::Integer => (Self::Integer(Int64Builder::new()), DataType::Int64),
             ColumnType::Real => (Self::Real(Float64Builder::new()), DataType::Float64),
             ColumnType::Boolean => (Self::Boolean(BooleanBuilder::new()), DataType::Boolean),
+            ColumnType::List => (
+                Self::List(ListBuilder::new(StringBuilder::new())),
+                DataType::new_list(DataType::Utf8, true),
+            ),
             ColumnType::Time => (
                 Self::Time(TimestampMicrosecondBuilder::new().with_timezone("UTC")),
                 DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
@@ -51,6 +56,10 @@ impl Pending {
             (Self::Real(column), Cell::Real(number)) => column.append_value(number),
             (Self::Boolean(column), Cell::Boolean(truth)) => column.append_value(truth),
             (Self::Time(column), Cell::Time(time)) => column.append_value(time.timestamp_micros()),
+            (Self::List(column), Cell::Text(words)) => {
+                column.append_value(words.split_whitespace().map(Some))
+            }
+            (Self::List(column), _) => column.append_null(),
             (Self::Text(column), _) => column.append_null(),
             (Self::Integer(column), _) => column.append_null(),
             (Self::Real(column), _) => column.append_null(),
@@ -66,6 +75,7 @@ impl Pending {
             Self::Real(column) => ArrayBuilder::finish(column),
             Self::Boolean(column) => ArrayBuilder::finish(column),
             Self::Time(column) => ArrayBuilder::finish(column),
+            Self::List(column) => ArrayBuilder::finish(column),
         }
     }
 }

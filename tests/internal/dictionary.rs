@@ -48,6 +48,7 @@ fn dictionary() -> String {
                 ColumnType::Real => "double",
                 ColumnType::Boolean => "boolean",
                 ColumnType::Time => "time",
+                ColumnType::List => "list of text",
             };
             page += &format!("| `{}` | {column_type} | {about} |\n", column.name);
         }
