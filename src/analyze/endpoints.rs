@@ -16,7 +16,7 @@ use crate::judge::located::Located;
 use crate::judge::observation::{Observation, Session};
 use crate::judge::outcome::{OurLimit, auth_by_first_reply};
 use crate::judge::server::{Opened, Server, TextFinding};
-use crate::judge::tool::SchemaStatus;
+use crate::judge::tool::{self, SchemaStatus};
 use crate::model::accusation::Charge;
 use crate::model::attempt::Attempt;
 use crate::model::estimate::{Estimated, Stratum};
@@ -25,6 +25,7 @@ use crate::model::listing::Listing;
 use crate::model::review::Review;
 use crate::model::site::Hosting;
 use crate::parse::challenge;
+use crate::tables::Words;
 use crate::tables::probed::{self, Endpoint, Prompt, Resource, Tool};
 use crate::text::{fingerprint, json, shorten};
 
@@ -108,6 +109,9 @@ pub fn judge(
             session.tools.note =
                 Some("it has too many fields or findings to judge them all".into());
         }
+        let tools_bytes = tool::list_bytes(&server.tools);
+        rows.endpoint.tools_bytes =
+            (session.tools.status == ListStatus::Listed).then_some(tools_bytes);
         rows.add_session(session);
     }
     rows
@@ -348,9 +352,11 @@ fn oauth_row(url: &str, oauth: &Oauth) -> probed::Oauth {
         found_by: oauth.found_by,
         metadata_url: oauth.metadata_url.clone(),
         issuer_match: oauth.issuer_match(),
-        pkce_s256: document.map(|it| {
-            json::each(&it["code_challenge_methods_supported"]).any(|method| method == "S256")
-        }),
+        pkce_s256: oauth.has_pkce_s256(),
+        scopes: oauth.scopes().map(Words::from_iter),
+        iss_parameter: document
+            .map(|it| it["authorization_response_iss_parameter_supported"] == true),
+        meets_spec: oauth.meets_spec(),
         dynamic_registration: document.map(|it| json::text(&it["registration_endpoint"]).is_some()),
         client_id_metadata: document.map(|it| it["client_id_metadata_document_supported"] == true),
     }

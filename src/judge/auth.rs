@@ -76,6 +76,8 @@ pub struct Oauth {
     pub issuer: Option<String>,
     /// The authorization server's metadata, where it could be read.
     pub document: Option<Value>,
+    /// `scopes_supported` in the resource's own metadata.
+    resource_scopes: Value,
 }
 
 pub fn names_metadata(reply: &Reply) -> bool {
@@ -97,6 +99,7 @@ impl Oauth {
                 metadata_url,
                 issuer: None,
                 document: None,
+                resource_scopes: Value::Null,
             })
         })
     }
@@ -127,9 +130,41 @@ impl Oauth {
                 metadata_url: Some(exchange.reply.url.clone()),
                 issuer,
                 document,
+                resource_scopes: json::lenient(&exchange.reply.body.text())["scopes_supported"]
+                    .clone(),
             });
         }
         None
+    }
+
+    pub fn scopes(&self) -> Option<impl Iterator<Item = &str>> {
+        let of_issuer = || self.document.as_ref()?["scopes_supported"].as_array();
+        let scopes = self.resource_scopes.as_array().or_else(of_issuer)?;
+        Some(scopes.iter().filter_map(Value::as_str))
+    }
+
+    pub fn has_pkce_s256(&self) -> Option<bool> {
+        let methods = &self.document.as_ref()?["code_challenge_methods_supported"];
+        Some(json::each(methods).any(|method| method == "S256"))
+    }
+
+    /// The musts of the 2026-07-28 revision, as far as metadata shows them.
+    pub fn meets_spec(&self) -> Option<bool> {
+        let document = self.document.as_ref()?;
+        let keys = [
+            "issuer",
+            "authorization_endpoint",
+            "token_endpoint",
+            "registration_endpoint",
+        ];
+        let mut urls = keys.iter().filter_map(|key| document[key].as_str());
+        let has_resource_metadata = self.found_by != FoundBy::OriginIssuer;
+        Some(
+            has_resource_metadata
+                && self.issuer_match() == Some(IssuerMatch::Exact)
+                && urls.all(|url| url.to_lowercase().starts_with("https://"))
+                && self.has_pkce_s256()?,
+        )
     }
 
     /// Compares raw strings, since URL parsers add a slash.

@@ -122,3 +122,38 @@ impl<'t> Tool<'t> {
         fingerprint([self.name.as_bytes(), self.description().as_bytes(), schema])
     }
 }
+
+/// The size of what a client puts before the model: each tool's name, description and input schema, as compact JSON.
+pub fn list_bytes(tools: &[Tool]) -> usize {
+    let member = |key: &str, value: usize| key.len() + r#""":,"#.len() + value;
+    let quoted = |text: &str| serde_json::to_string(text).map_or(0, |json| json.len());
+    let size = |tool: &Tool| {
+        let members = [
+            Some(member("name", quoted(&tool.name))),
+            tool.description
+                .as_deref()
+                .map(|text| member("description", quoted(text))),
+            tool.input_schema
+                .map(|schema| member("inputSchema", json::compact_size(schema))),
+        ];
+        // Two braces and a comma, less the comma after the last member.
+        members.into_iter().flatten().sum::<usize>() + 2
+    };
+    tools.iter().map(size).sum::<usize>().max(1) + 1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_size_of_a_list_does_not_depend_on_its_layout() {
+        let shown = serde_json::json!({"name": "a", "description": "A \"날\"", "inputSchema": {"title": "x \" y", "required": []}});
+        let mut sent = shown.clone();
+        sent["icons"] = "not for the model".into();
+        let pretty = serde_json::to_string_pretty(&sent).unwrap();
+        let tools = [Tool::parse(&pretty), Tool::parse(&pretty)];
+        assert_eq!(list_bytes(&tools), format!("[{shown},{shown}]").len());
+        assert_eq!(list_bytes(&[]), "[]".len());
+    }
+}

@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 
-use super::table;
+use super::{Words, table};
 use crate::judge::auth::{Auth, AuthDetail, IssuerMatch};
 use crate::judge::lists::ListStatus;
 use crate::judge::outcome::{Outcome, Transport};
@@ -78,6 +78,8 @@ table! {
         public list_trouble: Option<String>,
         /// Covers the tools' names, descriptions and schemas, whatever their order. Null with no tools.
         private toolset_hash: Option<String>,
+        /// The size of the list that a client puts before the model: each tool's name, description and input schema, as compact JSON. Null unless the whole list was read.
+        public tools_bytes: Option<usize> = None,
     }
 }
 
@@ -100,6 +102,12 @@ table! {
         public dynamic_registration: Option<bool>,
         /// Whether it takes client ID metadata documents.
         public client_id_metadata: Option<bool>,
+        /// The scopes that the resource advertises, or else its authorization server. Null when neither does.
+        public scopes: Option<Words> = None,
+        /// Whether it says that its responses carry `iss` (RFC 9207).
+        public iss_parameter: Option<bool> = None,
+        /// Whether its metadata meets the musts of 2026-07-28: resource metadata, the very issuer that was asked for, HTTPS and PKCE with S256. Null when the metadata could not be read.
+        public meets_spec: Option<bool> = None,
     }
 }
 

@@ -102,6 +102,18 @@ pub fn items(text: &str, most: usize) -> Option<Vec<&str>> {
         .ok()
 }
 
+/// The length of `text` without the white space between its tokens.
+pub fn compact_size(text: &str) -> usize {
+    let (mut is_in_string, mut is_escaped) = (false, false);
+    let mut size = 0;
+    for byte in text.bytes() {
+        is_in_string ^= byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        size += usize::from(is_in_string || !byte.is_ascii_whitespace());
+    }
+    size
+}
+
 pub fn is_valid(text: &str) -> bool {
     serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
