@@ -6,10 +6,11 @@ use anyhow::Result;
 
 use super::Analysis;
 use crate::judge::checks::advisories::{self, Relation};
+use crate::model::evidence::Service;
 use crate::model::listing::{Listing, Package};
 use crate::parse::evidence::facts::Facts;
 use crate::parse::evidence::subject::Subjects;
-use crate::tables::trust::AdvisoryRow;
+use crate::tables::trust::{AdvisoryRow, RepositoryRow};
 
 pub fn write(analysis: &Analysis, facts: &Facts) -> Result<()> {
     let subjects = Subjects::new(analysis.catalog);
@@ -21,7 +22,33 @@ pub fn write(analysis: &Analysis, facts: &Facts) -> Result<()> {
     });
     let rows =
         packages.flat_map(|(listing, package)| advisory_rows(listing, package, &subjects, facts));
+    analysis.folder.write(analysis.name(), rows)?;
+    let rows = analysis
+        .catalog
+        .listed()
+        .filter_map(|listing| repository_row(listing, &subjects, facts));
     analysis.folder.write(analysis.name(), rows)
+}
+
+fn repository_row(listing: &Listing, subjects: &Subjects, facts: &Facts) -> Option<RepositoryRow> {
+    let subject = subjects.of(listing);
+    let linked = subject.repository(facts).ok()??.github()?;
+    let repository = facts.readable(linked).ok()??;
+    let last_commit = facts.answer(Service::GithubRest, &facts.last_commits, linked);
+    let scorecard = facts.answer(Service::Scorecard, &facts.scorecards, &repository.name);
+    Some(RepositoryRow {
+        server: listing.name.clone(),
+        repository: repository.name.clone(),
+        stars: repository.stars,
+        license: repository.license.clone(),
+        last_commit: last_commit.ok().flatten().copied(),
+        archived: repository.is_archived,
+        scorecard: scorecard
+            .ok()
+            .flatten()
+            .map(|it| it.score)
+            .filter(|score| *score >= 0.0),
+    })
 }
 
 fn advisory_rows(

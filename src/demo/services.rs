@@ -153,6 +153,7 @@ pub fn graphql(variables: &Value) -> Value {
             "licenseInfo": (name != "unlicensed").then(|| json!({"spdxId": "MIT"})),
             "defaultBranchRef": {"target": {"committedDate": days_ago(if name == "stale" { 700 } else { 45 })}},
             "latestRelease": null,
+            "stargazerCount": if name.starts_with("scored") { 240 } else { name.len() % 4 },
             "readme": {"text": "# An invented server\n\nInstall it, and restart your client.\n"},
         })));
     }

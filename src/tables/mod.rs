@@ -133,7 +133,8 @@ macro_rules! table {
 use table;
 
 /// A month from before these were added reads as if they were empty.
-const ADDED_LATER: [&str; 11] = [
+const ADDED_LATER: [&str; 12] = [
+    trust::RepositoryRow::NAME,
     trust::AdvisoryRow::NAME,
     estimated::SampleItem::NAME,
     estimated::EstimateStratum::NAME,
@@ -147,7 +148,7 @@ const ADDED_LATER: [&str; 11] = [
     packaged::PackageFactRow::NAME,
 ];
 
-pub const ALL: [Table; 33] = [
+pub const ALL: [Table; 34] = [
     listed::Server::TABLE,
     listed::Remote::TABLE,
     listed::Package::TABLE,
@@ -176,6 +177,7 @@ pub const ALL: [Table; 33] = [
     estimated::EstimateStratum::TABLE,
     estimated::SampleItem::TABLE,
     trust::AdvisoryRow::TABLE,
+    trust::RepositoryRow::TABLE,
     context::About::TABLE,
     context::Trend::TABLE,
     context::HeadlineChange::TABLE,

@@ -1,5 +1,7 @@
 //! The eleven checks and the score.
 
+use chrono::{DateTime, Utc};
+
 use super::table;
 use crate::judge::checks::advisories::Severity;
 use crate::judge::checks::score::{Mark, RepositoryTie};
@@ -91,5 +93,25 @@ table! {
         public malware: bool,
         /// Whether it concerns the listed package itself.
         public direct: bool,
+    }
+}
+
+table! {
+    /// One row for each server with a GitHub repository that the public can read. It is partial where the check `source_repository` is `error`.
+    pub struct RepositoryRow in "repositories" {
+        /// Joins `servers.name`.
+        public server: String,
+        /// `owner/name`, as it is now called. Anyone can name any repository; see `scores.repository_tie`.
+        verbatim repository: String,
+        /// Null in a census that did not ask for them.
+        public stars: Option<i64>,
+        /// The SPDX id that GitHub gives, or `NOASSERTION` for a file that it cannot identify. Null when it finds none.
+        public license: Option<String>,
+        /// On the default branch.
+        public last_commit: Option<DateTime<Utc>>,
+        /// Whether its owner has archived it.
+        public archived: bool,
+        /// Its OpenSSF Scorecard, from 0 to 10. Null when it has none, or the service could not be asked.
+        public scorecard: Option<f64>,
     }
 }

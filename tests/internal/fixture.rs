@@ -77,6 +77,7 @@ impl Fixture {
             name: linked_as.into(),
             closed: None,
             is_archived: false,
+            stars: None,
             license: Some("MIT".into()),
         };
         change(&mut repository);

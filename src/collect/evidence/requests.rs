@@ -10,7 +10,7 @@ use crate::net::Request;
 use crate::text::path_segment;
 
 const FRAGMENT: &str = r#"fragment Facts on Repository {
-  databaseId nameWithOwner isArchived isDisabled isEmpty isPrivate
+  databaseId nameWithOwner isArchived isDisabled isEmpty isPrivate stargazerCount
   licenseInfo { spdxId }
   defaultBranchRef { target { ... on Commit { committedDate } } }
   latestRelease { publishedAt }

@@ -29,6 +29,7 @@ pub struct Repository {
     /// Why the public cannot read it.
     pub closed: Option<&'static str>,
     pub is_archived: bool,
+    pub stars: Option<i64>,
     /// An SPDX id, or `NOASSERTION` for a file that GitHub cannot identify.
     pub license: Option<String>,
 }

@@ -136,6 +136,7 @@ fn fold_node(
         name: present_name,
         closed: closed(&node["isPrivate"], &node["isDisabled"]),
         is_archived: node["isArchived"] == true,
+        stars: node["stargazerCount"].as_i64(),
         license: license(&node["licenseInfo"], "spdxId"),
     };
     facts.repositories.put(name.into(), Ok(Some(repository)));
@@ -195,6 +196,7 @@ pub fn repository(name: &str, reply: &Reply) -> Known<Repository> {
             name: name.into(),
             closed: Some("blocked"),
             is_archived: false,
+            stars: None,
             license: None,
         }));
     }
@@ -204,6 +206,7 @@ pub fn repository(name: &str, reply: &Reply) -> Known<Repository> {
             name: text(&found["full_name"])?,
             closed: closed(&found["private"], &found["disabled"]),
             is_archived: found["archived"] == true,
+            stars: found["stargazers_count"].as_i64(),
             license: license(&found["license"], "spdx_id"),
         })
     })
