@@ -18,6 +18,8 @@ use crate::parse::registry::catalog::Catalog;
 use crate::store::Census;
 use crate::text::{escape, secrets, template, thousands};
 
+/// A plan needs only the latest version of each listing.
+const ALL_VERSIONS: bool = false;
 /// A handshake, its notification, a list or two and a clean-up; fewer for an endpoint that refuses.
 const REQUESTS_AN_ENDPOINT: f64 = 3.3;
 /// What one endpoint takes of a place, with connecting and the odd timeout.
@@ -46,7 +48,7 @@ pub async fn plan(job: Job, dry_run: DryRun) -> Result<Planned> {
     });
     let net = Net::new(job.net, None)?;
     job.source
-        .read_into(&mut catalog, &net, |_| Ok(()), |_| ())
+        .read_into(&mut catalog, &net, ALL_VERSIONS, |_| Ok(()), |_| ())
         .await?;
     opt_outs::apply(&net, &catalog);
     let servers = catalog.all().count();

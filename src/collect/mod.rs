@@ -93,6 +93,7 @@ impl Job {
         let mut fresh = Manifest::begin(name, date, self.settings());
         fresh.invented = self.invented.is_some();
         fresh.partial |= self.source.dump().is_some_and(|dump| dump.lacks_last_page);
+        fresh.all_versions = !fresh.partial && self.source.dump().is_none();
         fresh
     }
 
@@ -165,8 +166,12 @@ impl Job {
                 collectors.iter_mut().for_each(|it| it.start_early(listing));
             }
         };
-        catalog.listed().for_each(&mut offer);
-        let listed = self.source.read_into(&mut catalog, &net, keep, offer).await;
+        catalog.settled().for_each(&mut offer);
+        let all_versions = locked.census.manifest.all_versions;
+        let listed = self
+            .source
+            .read_into(&mut catalog, &net, all_versions, keep, offer)
+            .await;
         if catalog.is_complete {
             opt_outs::apply(&net, &catalog);
         }

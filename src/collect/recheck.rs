@@ -52,6 +52,7 @@ pub async fn run(
     let mut locked = first.open(&folder)?;
     locked.update(|manifest| {
         manifest.partial = true;
+        manifest.all_versions = false;
         manifest.awaits_summary = true;
         manifest.recheck.get_or_insert(match choice {
             Choice::Names(_) => Recheck::Named,

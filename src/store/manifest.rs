@@ -30,6 +30,9 @@ pub struct Manifest {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub awaits_summary: bool,
     pub settings: Settings,
+    /// Whether the registry is asked for every version of a listing, and not for the latest alone.
+    #[serde(default)]
+    pub all_versions: bool,
     pub evidence: EvidenceStage,
     /// How far the reading of packages has come.
     #[serde(default)]
@@ -217,6 +220,7 @@ impl Manifest {
             recheck: None,
             awaits_summary: false,
             settings,
+            all_versions: false,
             evidence: EvidenceStage::NotAsked,
             packages: EvidenceStage::NotAsked,
             records: BTreeMap::new(),

@@ -23,7 +23,7 @@ pub struct Api {
 }
 
 impl Api {
-    pub fn new(net: &Arc<Net>, base: &Url) -> Self {
+    pub fn new(net: &Arc<Net>, base: &Url, all_versions: bool) -> Self {
         let mut list_url = base.clone();
         let path = base
             .path()
@@ -34,7 +34,8 @@ impl Api {
             "{path}{}/servers",
             if is_versioned { "" } else { "/v0.1" }
         ));
-        list_url.set_query(Some("limit=100&version=latest&include_deleted=true"));
+        let version = if all_versions { "" } else { "&version=latest" };
+        list_url.set_query(Some(&format!("limit=100{version}&include_deleted=true")));
         Self {
             net: net.clone(),
             agent: Agent::new(Stage::Registry).trusting(base),

@@ -63,17 +63,22 @@ impl Source {
         }
     }
 
-    /// Adds the missing pages to `catalog`. Each is shown to `keep` first, and each selected listing to `found`.
+    /// Adds the missing pages to `catalog`. Each is shown to `keep` first, and each selected listing to `found`
+    /// once its versions have all come.
     pub async fn read_into(
         self,
         catalog: &mut Catalog,
         net: &Arc<Net>,
+        all_versions: bool,
         keep: impl Fn(&Page) -> Result<()>,
         mut found: impl FnMut(&Listing),
     ) -> Result<()> {
-        let meter = Meter::new("listings");
+        let meter = Meter::new("registry entries");
         let (api, mut saved) = match self {
-            Self::Api(url) => (Some(Api::new(net, &url)), Vec::new().into_iter()),
+            Self::Api(url) => (
+                Some(Api::new(net, &url, all_versions)),
+                Vec::new().into_iter(),
+            ),
             Self::Dump { dump, .. } => (None, dump.pages.into_iter()),
         };
         while !catalog.is_complete {

@@ -22,6 +22,10 @@ pub struct Catalog {
     passed_over: HashSet<(String, Vec<String>)>,
     /// Among all listings, selected or not.
     pub package_registries: PackageRegistries,
+    /// The name of the last entry. The registry sorts by name, so only this one can have more versions to come.
+    last_name: String,
+    /// Whether any entry is of an older version.
+    pub has_older_versions: bool,
     cursors: HashSet<String>,
     pub next_cursor: Option<String>,
     pub is_complete: bool,
@@ -75,7 +79,7 @@ impl Catalog {
         Ok(catalog)
     }
 
-    /// Takes the page if it is the next in the chain, and shows each selected listing in it to `found`.
+    /// Takes the page if it is the next in the chain, and shows `found` each selected listing whose versions have all come.
     pub fn add_page(&mut self, page: &Page, mut found: impl FnMut(&Listing)) {
         if self.is_complete || page.cursor != self.next_cursor {
             return;
@@ -93,9 +97,20 @@ impl Catalog {
     }
 
     fn add(&mut self, listing: Listing, found: &mut impl FnMut(&Listing)) {
-        self.package_registries.count(&listing);
+        if listing.name != self.last_name {
+            let finished = std::mem::replace(&mut self.last_name, listing.name.clone());
+            self.get(&finished).into_iter().for_each(found);
+        }
+        if listing.is_latest != Some(false) {
+            self.package_registries.count(&listing);
+        }
         let is_wanted = match self.listings.get(listing.name.as_str()) {
-            Some(ByName(known)) => listing.outranks(known),
+            Some(ByName(known)) => {
+                // The registry has been seen to flag two versions as the latest.
+                let are_both_flagged = [known.is_latest, listing.is_latest] == [Some(true); 2];
+                self.has_older_versions |= known.version != listing.version && !are_both_flagged;
+                listing.outranks(known)
+            }
             None => {
                 self.selection.admits(&listing.name)
                     && self
@@ -105,7 +120,6 @@ impl Catalog {
             }
         };
         let passed_over = if is_wanted {
-            found(&listing);
             self.listings
                 .replace(ByName(Box::new(listing)))
                 .map(|ByName(older)| *older)
@@ -144,6 +158,18 @@ impl Catalog {
 
     pub fn listed(&self) -> impl Iterator<Item = &Listing> {
         self.all().filter(|listing| !listing.is_deleted())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Listing> {
+        self.listings
+            .get(name)
+            .map(|ByName(listing)| listing.as_ref())
+    }
+
+    /// The listed ones whose versions have all come.
+    pub fn settled(&self) -> impl Iterator<Item = &Listing> {
+        self.listed()
+            .filter(|listing| self.is_complete || listing.name != self.last_name)
     }
 
     /// Each distinct URL, with the listings that name it.
