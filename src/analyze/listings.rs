@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use chrono::{DateTime, Utc};
 
 use super::Analysis;
 use super::endpoints::Probed;
+use super::versions::{self, Past};
 use crate::judge::brands;
 use crate::judge::declared::{self, DeclaredIn};
 use crate::model::listing::Listing;
@@ -19,7 +21,14 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
     let name = analysis.name();
     let catalog = analysis.catalog;
     let subjects = Subjects::new(catalog);
-    folder.write(name, catalog.all().map(|listing| server(listing, probed)))?;
+    let pasts = versions::write(analysis)?;
+    let date = analysis.census.manifest.date;
+    folder.write(
+        name,
+        catalog
+            .all()
+            .map(|listing| server(listing, probed, pasts.get(listing.name.as_str()), date)),
+    )?;
     folder.write(name, catalog.listed().flat_map(remotes))?;
     folder.write(
         name,
@@ -41,7 +50,13 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
     )
 }
 
-fn server(listing: &Listing, probed: &HashMap<&str, Probed>) -> Server {
+fn server(
+    listing: &Listing,
+    probed: &HashMap<&str, Probed>,
+    past: Option<&Past>,
+    date: DateTime<Utc>,
+) -> Server {
+    let first_published = past.and_then(|past| past.first_published);
     let classes = listing
         .remotes
         .iter()
@@ -58,6 +73,9 @@ fn server(listing: &Listing, probed: &HashMap<&str, Probed>) -> Server {
         title: listing.title.as_deref().map(str::to_owned),
         description: listing.description.as_deref().map(str::to_owned),
         published_at: listing.published_at,
+        first_published,
+        age_days: first_published.map(|time| (date - time).num_days().max(0)),
+        version_count: past.map(|past| past.version_count),
         remote_count: listing.remotes.len(),
         package_count: listing.packages.len(),
         auth: classes.min().filter(|_| !listing.is_deleted()),

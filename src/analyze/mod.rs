@@ -16,6 +16,7 @@ mod probes;
 mod requests;
 mod text_findings;
 mod trust;
+mod versions;
 
 use std::collections::BTreeMap;
 

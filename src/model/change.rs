@@ -51,6 +51,65 @@ impl ChangeKind {
 }
 
 label! {
+    /// A part of a listing that can differ from one version to the next.
+    pub enum ListingPart {
+        /// The URLs of its remotes.
+        Remotes,
+        /// The names of its packages.
+        Packages,
+        /// Its repository.
+        Repository,
+        /// The secrets that it asks its user to configure.
+        Secrets,
+    }
+}
+
+label! {
+    /// A change in whom a listing's user has to trust, or with what.
+    pub enum Move {
+        /// It left one host, and gained another.
+        Host,
+        /// It left one package, and gained another.
+        Package,
+        /// It names another repository.
+        Repository,
+        /// It asks for a secret, and did not before.
+        Secret,
+    }
+}
+
+label! {
+    pub enum ToolChangeKind {
+        /// The tool is new.
+        Added,
+        /// The tool is gone.
+        Removed,
+        /// Its description or its title differs.
+        Description,
+        /// Its input schema differs in more than its order.
+        Schema,
+        /// One of its four hints differs.
+        Hint,
+    }
+}
+
+label! {
+    /// From the gravest to the least.
+    pub enum NewFinding {
+        /// Text that subverts the model or hides from the reader.
+        HiddenInstruction,
+        /// A field that asks for another service's key.
+        ThirdParty,
+        /// Text that turns the model to the operator's interest.
+        Steering,
+        /// A field that asks for any other credential.
+        CredentialField,
+        /// A destructive name without a hint that says so.
+        DestructiveTool,
+    }
+}
+
+label! {
     pub enum Headline {
         /// Listed servers, without the deleted ones.
         Servers,

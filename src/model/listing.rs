@@ -2,6 +2,8 @@
 
 use chrono::{DateTime, Utc};
 
+use super::image::Image;
+use super::release::Ecosystem;
 use super::site::Hosting;
 use crate::text::{pattern, secrets};
 
@@ -75,6 +77,25 @@ pub fn is_a_secret_variable(name: &str) -> bool {
 }
 
 impl Package {
+    /// Its identifier, less the version that an image's tag or a download's URL holds.
+    pub fn name(&self) -> String {
+        let identifier = self.identifier.trim();
+        if identifier.contains("://") {
+            let version = pattern!(r"v?[0-9]+(\.[0-9]+)+|/download/[^/]+");
+            return version.replace_all(identifier, "").into_owned();
+        }
+        match self
+            .registry_type
+            .as_deref()
+            .map(str::to_lowercase)
+            .as_deref()
+        {
+            Some("oci" | "docker") => Image::parse(identifier).name,
+            Some("pypi") => Ecosystem::Pypi.normalise(identifier),
+            _ => identifier.to_owned(),
+        }
+    }
+
     pub fn declares_variable(&self, name: &str) -> bool {
         let marked = self
             .secret_variables

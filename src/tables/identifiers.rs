@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::context::Change;
-use super::listed::{Package, Server};
+use super::listed::{Package, Server, Version};
 use super::probed::Endpoint;
 use super::trust::Check;
 use super::{Cell, Folder, Row};
@@ -30,6 +30,11 @@ impl Folder {
         self.scan(
             Package::NAME,
             &["identifier", "version", "resolved_version"],
+            &mut add,
+        )?;
+        self.scan(
+            Version::NAME,
+            &["version", "hosts", "packages", "repository"],
             &mut add,
         )?;
         self.scan(Endpoint::NAME, &["host"], &mut add)?;

@@ -2,12 +2,12 @@
 
 use chrono::{DateTime, Utc};
 
-use super::table;
+use super::{Words, table};
 use crate::judge::auth::Auth;
 use crate::judge::declared::DeclaredIn;
 
 table! {
-    /// One row for each listed name, at its latest version. A deleted listing has a row here and in no other table.
+    /// One row for each listed name, at its latest version. A deleted listing has rows here and in `versions`, and in no other table.
     pub struct Server in "servers" {
         /// The registry name.
         public name: String,
@@ -31,12 +31,50 @@ table! {
         public description: Option<String>,
         /// When this version was published.
         public published_at: Option<DateTime<Utc>>,
+        /// When its first version was published. Null unless the census read every version.
+        public first_published: Option<DateTime<Utc>> = None,
+        /// The whole days from then to the census date.
+        public age_days: Option<i64> = None,
+        /// Its versions, deleted ones included. Null unless the census read every version.
+        public version_count: Option<usize> = None,
         /// Its distinct remote URLs.
         public remote_count: usize,
         /// Its packages.
         public package_count: usize,
         /// The most open class among its endpoints. Null when none answered.
         public auth: Option<Auth>,
+    }
+}
+
+table! {
+    /// One row for each server and version, oldest first. A census that did not read every version has the latest alone.
+    pub struct Version in "versions" {
+        /// Joins `servers.name`.
+        public server: String,
+        /// As listed.
+        public version: Option<String>,
+        /// Its place among the server's versions, from 1. Null unless the census read every version.
+        public number: Option<usize>,
+        /// When it was published.
+        public published_at: Option<DateTime<Utc>>,
+        /// The same as `YYYY-MM`.
+        public published_month: Option<String>,
+        /// The whole days since the version before.
+        public days_since_previous: Option<i64>,
+        /// As the registry gives it for this version.
+        public status: String,
+        /// Whether it is the version in `servers`.
+        public is_latest: bool,
+        /// What differs from the version before: any of `remotes` (their URLs), `packages` (their names), `repository` and `secrets`. Empty for the first, and null where `number` is.
+        public changed: Option<Words>,
+        /// The graver of those changes: `host` or `package` where it left one and gained another, `repository` where it names another, and `secret` where it asks for one and did not before.
+        public moved: Option<Words>,
+        /// The hosts of its remotes.
+        public hosts: Words,
+        /// The names of its packages.
+        public packages: Words,
+        /// Its repository, as `host/path`.
+        public repository: Option<String>,
     }
 }
 

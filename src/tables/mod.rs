@@ -133,7 +133,8 @@ macro_rules! table {
 use table;
 
 /// A month from before these were added reads as if they were empty.
-const ADDED_LATER: [&str; 12] = [
+const ADDED_LATER: [&str; 13] = [
+    listed::Version::NAME,
     trust::RepositoryRow::NAME,
     trust::AdvisoryRow::NAME,
     estimated::SampleItem::NAME,
@@ -148,7 +149,7 @@ const ADDED_LATER: [&str; 12] = [
     packaged::PackageFactRow::NAME,
 ];
 
-pub const ALL: [Table; 34] = [
+pub const ALL: [Table; 35] = [
     listed::Server::TABLE,
     listed::Remote::TABLE,
     listed::Package::TABLE,
@@ -178,6 +179,7 @@ pub const ALL: [Table; 34] = [
     estimated::SampleItem::TABLE,
     trust::AdvisoryRow::TABLE,
     trust::RepositoryRow::TABLE,
+    listed::Version::TABLE,
     context::About::TABLE,
     context::Trend::TABLE,
     context::HeadlineChange::TABLE,
