@@ -21,12 +21,17 @@ pub fn write(
     folder: &Folder,
 ) -> Result<()> {
     let manifest = &census.manifest;
+    let mut tool_changes = folder.writer(&manifest.name)?;
     // Whatever a partial or unfinished census lacks would read as gone.
     let history = if manifest.complete && !manifest.partial {
-        History::of(census, folder, series, criteria)?
+        History::of(census, folder, series, criteria, &mut |row| {
+            tool_changes.push(&row)
+        })?
     } else {
         History::default()
     };
+    tool_changes.finish()?;
+    folder.write(&manifest.name, history.comparison.tool_counts)?;
     if !history.comparison.new_facts.is_empty() {
         let facts = [folder.all()?, history.comparison.new_facts].concat();
         folder.write(&manifest.name, facts)?;

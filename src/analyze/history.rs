@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::inputs::Criteria;
-use crate::compare::{Comparison, Snapshot, Totals};
+use crate::compare::{Comparison, Snapshot, TakeToolChange, Totals};
 use crate::disclosure::cases::Judge;
 use crate::process::progress;
 use crate::series::{Damaged, Series, layout};
 use crate::store::{self, Census};
-use crate::tables::context::Trend;
+use crate::tables::context::{ToolChange, Trend};
 use crate::tables::estimated::Estimate;
 use crate::tables::{Folder, JudgedTables};
 
@@ -28,6 +28,7 @@ impl History {
         tables: &Folder,
         series: &Series,
         criteria: &Criteria,
+        take: TakeToolChange,
     ) -> Result<Self> {
         let mut history = Self::default();
         let mut latest = None;
@@ -67,20 +68,32 @@ impl History {
             .trend
             .extend(trend_rows(census, new.totals(), &criteria.rules.version));
         history.previous = Some(previous.census.manifest.name.clone());
-        history.comparison = previous.compare(old.as_ref(), &new)?;
+        history.comparison = previous.compare(old.as_ref(), &new, take)?;
         Ok(history)
     }
 }
 
+/// All that `diff` tells.
+pub struct Difference {
+    pub comparison: Comparison,
+    pub tool_changes: Vec<ToolChange>,
+}
+
 /// What changed from `old` to `new`, with both judged by `criteria`.
-pub fn compare(old: &Census, new: &Census, criteria: &Criteria) -> Result<Comparison> {
+pub fn compare(old: &Census, new: &Census, criteria: &Criteria) -> Result<Difference> {
     let reported = Reported::read(old, criteria)?;
     let old_tables = reported.by_todays_criteria(criteria)?;
     let new_tables = criteria.tables_of(new)?;
-    reported.compare(
-        old_tables.as_ref(),
-        &Snapshot::read(new, &new_tables.folder)?,
-    )
+    let snapshot = Snapshot::read(new, &new_tables.folder)?;
+    let mut tool_changes = Vec::new();
+    let comparison = reported.compare(old_tables.as_ref(), &snapshot, &mut |row| {
+        tool_changes.push(row);
+        Ok(())
+    })?;
+    Ok(Difference {
+        comparison,
+        tool_changes,
+    })
 }
 
 /// A month as it was last analyzed.
@@ -121,12 +134,14 @@ impl<'r> Reported<'r> {
         }
     }
 
-    fn compare(&self, judged_alike: Option<&JudgedTables>, new: &Snapshot) -> Result<Comparison> {
+    fn compare(
+        &self,
+        judged_alike: Option<&JudgedTables>,
+        new: &Snapshot,
+        take: TakeToolChange,
+    ) -> Result<Comparison> {
         let old = Snapshot::read(self.census, &judged_alike.unwrap_or(&self.tables).folder)?;
-        match judged_alike {
-            Some(_) => Comparison::between(&self.totals, &old, new),
-            None => Comparison::of_sourced_facts(&self.totals, &old, new),
-        }
+        Comparison::between(&self.totals, &old, new, judged_alike.is_some(), take)
     }
 }
 

@@ -9,7 +9,6 @@ use serde_json::json;
 use super::options::{Format, Judging, Wording};
 use super::{json_line, print, remind_of_publications, today};
 use crate::analyze::{self, Criteria, history};
-use crate::compare::Comparison;
 use crate::disclosure::cases::Judge;
 use crate::inspect::diff;
 use crate::inspect::show::latest::{self, Looks};
@@ -157,17 +156,19 @@ impl Diff {
             progress::warn("the first census is the later one, so every change reads backwards");
         }
         let criteria = self.judging.or_as_last_used(&new)?;
-        let comparison = history::compare(&old, &new, &criteria)?;
+        let difference = history::compare(&old, &new, &criteria)?;
         let old = &old.manifest;
         let new = &new.manifest;
         if self.format == Format::Json {
-            let Comparison {
-                staying_servers,
-                headlines,
-                changes,
-                ..
-            } = comparison;
-            let object = json!({"old": old.name, "new": new.name, "staying_servers": staying_servers, "headlines": headlines, "changes": changes});
+            let comparison = &difference.comparison;
+            let object = json!({
+                "old": old.name,
+                "new": new.name,
+                "staying_servers": comparison.staying_servers,
+                "headlines": comparison.headlines,
+                "changes": comparison.changes,
+                "tool_changes": difference.tool_changes,
+            });
             return print([json_line(&object)?]);
         }
         let invented = if old.invented || new.invented {
@@ -182,6 +183,6 @@ impl Diff {
             new.name,
             new.day()
         );
-        print([title].into_iter().chain(diff::lines(&comparison)))
+        print([title].into_iter().chain(diff::lines(&difference)))
     }
 }

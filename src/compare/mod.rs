@@ -1,80 +1,113 @@
 //! What changed between two sets of tables, and why: the rules, who is listed, behaviour, or only what could be seen.
 
 mod changes;
-mod descriptions;
 mod headlines;
 mod packages;
 pub mod snapshot;
+mod tools;
+
+use std::collections::BTreeSet;
 
 use anyhow::Result;
-use serde::Serialize;
 
 pub use self::headlines::Totals;
 pub use self::snapshot::Snapshot;
-use crate::model::change::ChangeKind;
+use crate::model::change::{ChangeKind, ToolChangeKind};
 use crate::store::manifest::EvidenceStage;
-use crate::tables::context::{Change, HeadlineChange};
+use crate::tables::context::{Change, HeadlineChange, ToolChange, ToolChangeCount};
 use crate::tables::packaged::PackageFactRow;
 
-#[derive(Default, Serialize)]
+/// Takes each changed tool in turn, since all their texts would not fit in memory.
+pub type TakeToolChange<'t> = &'t mut dyn FnMut(ToolChange) -> Result<()>;
+
+#[derive(Default)]
 pub struct Comparison {
     pub staying_servers: usize,
     pub headlines: Vec<HeadlineChange>,
     pub changes: Vec<Change>,
+    /// `None` with nothing to compare.
+    pub tool_counts: Option<ToolChangeCount>,
     /// Whether both censuses read packages. If not, their changes are unknown.
-    #[serde(skip)]
     pub has_packages: bool,
     /// Those of the changes that are also rows of `package_facts`.
-    #[serde(skip)]
     pub new_facts: Vec<PackageFactRow>,
 }
 
 impl Comparison {
-    /// `old` and `new` were judged by the same rules. `reported` is what the old census said by its own, which sets a
-    /// change of rules apart.
-    pub fn between(reported: &Totals, old: &Snapshot, new: &Snapshot) -> Result<Self> {
-        let mut comparison = Self::without_packages(reported, old, new)?;
-        let has_packages = |it: &&Snapshot| {
-            it.census.manifest.packages != EvidenceStage::NotAsked && it.census.has_raw()
+    /// `reported` is what the old census said by its own rules, which sets a change of rules apart. Unless `old` and `new`
+    /// `are_judged_alike`, only what depends on no rule and no verdict is compared.
+    pub fn between(
+        reported: &Totals,
+        old: &Snapshot,
+        new: &Snapshot,
+        are_judged_alike: bool,
+        take: TakeToolChange,
+    ) -> Result<Self> {
+        let mut changes = changes::between(old, new);
+        let mut descriptions = BTreeSet::new();
+        let tool_counts = tools::changes(old, new, are_judged_alike, &mut |row| {
+            descriptions.extend(description_change(&row));
+            take(row)
+        })?;
+        changes.extend(descriptions);
+        let staying = new
+            .servers
+            .keys()
+            .filter(|name| old.servers.contains_key(*name));
+        let mut comparison = Self {
+            staying_servers: staying.count(),
+            headlines: headlines::split(reported, old, new),
+            changes,
+            tool_counts: Some(tool_counts),
+            ..Self::default()
         };
-        if [old, new].iter().all(has_packages) {
-            let additions = packages::additions(old, new)?;
-            comparison.changes.extend(additions.changes);
-            comparison.changes.sort();
-            comparison.new_facts = additions.facts;
-            comparison.has_packages = true;
+        if are_judged_alike {
+            comparison.add_packages(old, new)?;
+        } else {
+            comparison.remove_what_depends_on_rules();
         }
+        comparison.changes.sort();
         Ok(comparison)
     }
 
-    /// For two censuses that were judged differently: only what depends on no rule and no verdict.
-    pub fn of_sourced_facts(reported: &Totals, old: &Snapshot, new: &Snapshot) -> Result<Self> {
-        let mut comparison = Self::without_packages(reported, old, new)?;
-        comparison
-            .headlines
-            .retain(|it| !it.headline.depends_on_rules());
-        comparison.changes.retain(|it| {
+    fn add_packages(&mut self, old: &Snapshot, new: &Snapshot) -> Result<()> {
+        let has_packages = |it: &Snapshot| {
+            it.census.manifest.packages != EvidenceStage::NotAsked && it.census.has_raw()
+        };
+        self.has_packages = has_packages(old) && has_packages(new);
+        if self.has_packages {
+            let additions = packages::additions(old, new)?;
+            self.changes.extend(additions.changes);
+            self.new_facts = additions.facts;
+        }
+        Ok(())
+    }
+
+    fn remove_what_depends_on_rules(&mut self) {
+        self.headlines.retain(|it| !it.headline.depends_on_rules());
+        self.changes.retain(|it| {
             !matches!(
                 it.change,
                 ChangeKind::CredentialAdded | ChangeKind::CredentialRemoved
             )
         });
-        Ok(comparison)
     }
+}
 
-    fn without_packages(reported: &Totals, old: &Snapshot, new: &Snapshot) -> Result<Self> {
-        let mut changes = changes::between(old, new);
-        changes.extend(descriptions::changed(&old.tables, &new.tables)?);
-        changes.sort();
-        let staying = new
-            .servers
-            .keys()
-            .filter(|name| old.servers.contains_key(*name));
-        Ok(Self {
-            staying_servers: staying.count(),
-            headlines: headlines::split(reported, old, new),
-            changes,
-            ..Self::default()
-        })
-    }
+/// The row of `changes` for an endpoint's tool whose description differs.
+fn description_change(row: &ToolChange) -> Option<Change> {
+    let url = row
+        .url
+        .clone()
+        .filter(|_| row.change == ToolChangeKind::Description)?;
+    let kind = if row.digits_only {
+        ChangeKind::DigitsChanged
+    } else {
+        ChangeKind::DescriptionChanged
+    };
+    Some(Change {
+        url: Some(url),
+        tool: Some(row.tool.clone()),
+        ..Change::of(kind)
+    })
 }

@@ -27,6 +27,7 @@ pub struct Snapshot {
 
 #[derive(Default)]
 pub struct Server {
+    pub version: Option<String>,
     /// Sorted and distinct.
     pub hosts: Vec<String>,
     pub mark: Option<Mark>,
@@ -52,7 +53,13 @@ impl Snapshot {
         let mut servers = BTreeMap::new();
         tables.for_each(|row: listed::Server| {
             if row.status != "deleted" {
-                servers.insert(row.name, Server::default());
+                servers.insert(
+                    row.name,
+                    Server {
+                        version: row.version,
+                        ..Server::default()
+                    },
+                );
             }
         })?;
         let mut endpoints = BTreeMap::new();

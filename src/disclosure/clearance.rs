@@ -11,12 +11,14 @@ use super::cases::{Cases, Findings};
 use super::marks::{self, Shown};
 use crate::judge::rules::Rules;
 use crate::judge::text::Audience;
+use crate::model::accusation::Charge;
+use crate::model::change::ToolChangeKind;
 use crate::model::disclosure::{NamingPolicy, State};
 use crate::model::review::Review;
 use crate::model::topic::Topic;
 use crate::store::Census;
 use crate::tables::Folder;
-use crate::tables::context::Change;
+use crate::tables::context::{Change, ToolChange, ToolChangeCount};
 use crate::tables::findings::{CredentialField, ExcludedField, FindingCount, TextFinding};
 use crate::tables::listed::DeclaredSecret;
 use crate::tables::packaged::PackageFactRow;
@@ -28,6 +30,9 @@ use crate::text::shorten;
 /// An issuer that fewer sites ask for could point to them.
 const SITES_THAT_HIDE_AN_ISSUER: usize = 5;
 const EXCERPT: usize = 300;
+/// Where fewer operators changed a tool, a count of new findings could point to them.
+const OPERATORS_THAT_HIDE_A_CHANGE: usize = 20;
+const LONGEST_CHANGED_TEXT: usize = 2000;
 
 pub enum Form<R> {
     Named(R),
@@ -239,6 +244,43 @@ impl<'c> Clearance<'c> {
             disclosure: None,
             ..row
         }))
+    }
+
+    pub fn tool_change(&self, row: ToolChange) -> Cleared<ToolChange> {
+        let is_its_finding = |it: &&Disclosure| {
+            it.named && it.id == row.disclosure && it.server.as_ref() == Some(&row.server)
+        };
+        let named = row
+            .disclosure
+            .as_ref()
+            .and_then(|_| self.rows.iter().find(is_its_finding));
+        let Some(named) = named else {
+            return Cleared(Named(ToolChange {
+                old: None,
+                new: None,
+                new_finding: None,
+                disclosure: None,
+                ..row
+            }));
+        };
+        // A schema names other fields too, and a text may hold another accusation than the one that is named.
+        let shown = |text: Option<String>, allowed: Option<Charge>| {
+            let text = text.filter(|_| row.change != ToolChangeKind::Schema)?;
+            let hits = self.rules.text.hits_in(&text, Audience::Model);
+            let mut charges = hits.iter().filter_map(|hit| hit.rule.finding().charge());
+            charges
+                .all(|charge| Some(charge) == allowed)
+                .then(|| shorten(&text, LONGEST_CHANGED_TEXT))
+        };
+        let (old, new) = (shown(row.old, None), shown(row.new, Some(named.finding)));
+        Cleared(Named(ToolChange { old, new, ..row }))
+    }
+
+    pub fn tool_change_count(&self, mut row: ToolChangeCount) -> Cleared<ToolChangeCount> {
+        if row.operators_changed < OPERATORS_THAT_HIDE_A_CHANGE {
+            row.servers_with_new_finding = None;
+        }
+        Cleared(Named(row))
     }
 
     pub fn check(&self, row: Check) -> Cleared<Check> {

@@ -7,7 +7,7 @@ use crate::disclosure::clearance::Form::{self, Absent, Named, Nameless};
 use crate::disclosure::clearance::{Clearance, Cleared};
 use crate::judge::credential::LookAlike;
 use crate::store::Census;
-use crate::tables::context::Change;
+use crate::tables::context::{Change, ToolChange, ToolChangeCount};
 use crate::tables::estimated::SampleItem;
 use crate::tables::findings::{CredentialField, ExcludedField, FindingCount, TextFinding};
 use crate::tables::listed::DeclaredSecret;
@@ -43,6 +43,8 @@ pub fn write(census: &Census, public: &Folder, clearance: &Clearance) -> Result<
         match table.name {
             CredentialField::NAME => copier.copy_rows(|row| clearance.credential_field(row)),
             TextFinding::NAME => copier.copy_rows(|row| clearance.text_finding(row)),
+            ToolChange::NAME => copier.copy_rows(|row| clearance.tool_change(row)),
+            ToolChangeCount::NAME => copier.copy_rows(|row| clearance.tool_change_count(row)),
             Check::NAME => copier.copy_rows(|row| clearance.check(check(row))),
             Score::NAME => copier.copy_rows(|row| clearance.score(row)),
             ReviewItem::NAME => copier.copy_rows(|row| clearance.review_item(row)),

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use rusqlite::Connection;
 
-const CACHE_KIB: usize = 32 << 10;
+const CACHE_KIB: usize = 8 << 10;
 
 /// SQLite keeps it in a temporary file that has no name, and so is gone however the process ends.
 pub fn database() -> Result<Connection> {

@@ -1,7 +1,7 @@
 //! The other inputs of the report, written as tables because a figure reads nothing else.
 
 use super::table;
-use crate::model::change::{ChangeKind, Headline};
+use crate::model::change::{ChangeKind, Headline, NewFinding, ToolChangeKind};
 
 table! {
     /// One row: how this census was taken.
@@ -99,6 +99,46 @@ table! {
         public old: Option<String>,
         /// The same now. For a package, what was added.
         public new: Option<String>,
+    }
+}
+
+table! {
+    /// One row for each server, changed tool and kind of change, where the endpoint or package was read whole in this census and the previous one. Reordering is no change.
+    pub struct ToolChange in "tool_changes" {
+        /// Joins `servers.name`. An endpoint that two servers list gives rows for each.
+        public server: String,
+        /// Null for a package.
+        public url: Option<String>,
+        /// Null for an endpoint.
+        public identifier: Option<String>,
+        /// The tool's name.
+        public tool: String,
+        /// What changed.
+        public change: ToolChangeKind,
+        /// The description, title, schema or hints before. A publication has the texts only of a named finding.
+        public old: Option<String>,
+        /// The same now.
+        public new: Option<String>,
+        /// The gravest finding that the change brought. In a publication, only a named one.
+        public new_finding: Option<NewFinding>,
+        /// For a finding that accuses, joins `disclosures.id`.
+        verbatim disclosure: Option<String>,
+        /// Whether a description differs in its numbers alone, as a live count does.
+        public digits_only: bool,
+        /// Whether the listing has the same version as in the previous census. Null for a listing that is new.
+        public same_version: Option<bool>,
+    }
+}
+
+table! {
+    /// One row, when there is a previous census: what `tool_changes` is a part of.
+    pub struct ToolChangeCount in "tool_change_counts" {
+        /// The servers with an endpoint or a package that was read whole both times.
+        public servers_compared: usize,
+        /// The sites of the endpoints, and the publishers of the packages, that changed.
+        public operators_changed: usize,
+        /// The servers with a `new_finding`. Null when the two censuses could not be judged alike, and in a publication when too few operators changed to hide them.
+        public servers_with_new_finding: Option<usize>,
     }
 }
 

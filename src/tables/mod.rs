@@ -133,7 +133,9 @@ macro_rules! table {
 use table;
 
 /// A month from before these were added reads as if they were empty.
-const ADDED_LATER: [&str; 13] = [
+const ADDED_LATER: [&str; 15] = [
+    context::ToolChangeCount::NAME,
+    context::ToolChange::NAME,
     listed::Version::NAME,
     trust::RepositoryRow::NAME,
     trust::AdvisoryRow::NAME,
@@ -149,7 +151,7 @@ const ADDED_LATER: [&str; 13] = [
     packaged::PackageFactRow::NAME,
 ];
 
-pub const ALL: [Table; 35] = [
+pub const ALL: [Table; 37] = [
     listed::Server::TABLE,
     listed::Remote::TABLE,
     listed::Package::TABLE,
@@ -180,6 +182,8 @@ pub const ALL: [Table; 35] = [
     trust::AdvisoryRow::TABLE,
     trust::RepositoryRow::TABLE,
     listed::Version::TABLE,
+    context::ToolChange::TABLE,
+    context::ToolChangeCount::TABLE,
     context::About::TABLE,
     context::Trend::TABLE,
     context::HeadlineChange::TABLE,

@@ -1,14 +1,21 @@
 //! A comparison for the terminal.
 
+mod tools;
+
 use strum::{EnumMessage, VariantArray};
 
+use crate::analyze::history::Difference;
 use crate::compare::Comparison;
 use crate::model::change::ChangeKind;
 use crate::text::{escape, thousands};
 
 const EXAMPLES: usize = 10;
 
-pub fn lines(comparison: &Comparison) -> Vec<String> {
+pub fn lines(difference: &Difference) -> Vec<String> {
+    [tools::lines(difference), counts(&difference.comparison)].concat()
+}
+
+fn counts(comparison: &Comparison) -> Vec<String> {
     let row = |name: &str, cells: [String; 6]| {
         format!(
             "{name:<22}{}",
