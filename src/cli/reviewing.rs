@@ -101,6 +101,9 @@ impl ReviewCommand {
                     Vec::from_iter(queue.items.iter().filter(is_wanted).cloned())
                 };
                 items.retain(|item| kind.is_empty() || kind.contains(&item.question));
+                if sample.is_none() {
+                    sheet::put_changed_first(&mut items, &Folder(queue.locked.census.tables()))?;
+                }
                 queue.export(&paths.file, &items)
             }
             Self::Import { reviewer, paths } => {

@@ -2,6 +2,7 @@
 
 mod alignment;
 mod answers;
+mod changed;
 mod dates;
 pub mod export;
 mod grid;
@@ -10,6 +11,7 @@ pub mod read;
 #[cfg(test)]
 mod tests;
 
+pub use self::changed::put_changed_first;
 use crate::disclosure::verdicts::Verdicts;
 use crate::model::review::Review;
 use crate::tables::estimated::SampleItem;
