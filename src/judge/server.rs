@@ -251,7 +251,8 @@ impl<'s> Server<'s> {
             owner::in_tool::issuer(self.rules, tool, field.name, kind).as_ref() == Some(issuer)
         };
         let (agreeing, others): (Vec<_>, Vec<_>) = askers.take(12).partition(names_it);
-        others.len() > agreeing.len()
+        // A tool that names its issuer by a link is among the others itself.
+        others.len() > agreeing.len().max(1)
     }
 
     pub fn findings_in_instructions(&self) -> Vec<TextFinding> {

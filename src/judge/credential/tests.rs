@@ -181,7 +181,7 @@ fn an_issuer_need_not_be_listed() {
         a.test | api_key        | Your Global Kelp Watch API token              | global kelp watch third -
         a.test | api_key        | NOAX registration key (optional)              | noax third -
         a.test | api_key        | API key from Tidewell.                        | tidewell third -
-        a.test | api_key        | Get one at https://dash.tidewell.io/keys      | tidewell.io third -
+        a.test | api_key        | Get one at https://dash.tidewell.io/keys      | tidewell third -
         a.test | api_key        | Clave API de Mareas                           | mareas third -
         a.test | api_key        | 바다날씨에서 발급받은 인증키                  | 바다날씨 third -
         a.test | tidewell_api_key |                                             | tidewell third -
@@ -287,7 +287,7 @@ fn what_a_tool_says_of_a_field_is_read_as_the_fields_own() {
         confirm    | code        | Confirms a move.\nArgs:\n  code: The verification code from the mail | one_time_code
         price      | token       | Gives a price.\nArgs:\n  token: Symbol of the coin                   | not: crypto_asset
         rename     | editor_key  | Renames a map. Needs the editor_key.                                | token
-        cancel_job | client_key  | Stops a job, by the client_key that start_job returned.             | token
+        cancel_notice | notice_key | Ends a notice, by the notice_key that post_notice returned.             | token
         show       | pushToken   | Shows a text. Takes the screen's secret pushToken.                  | token
         crop       | image_key   | Crops the image_key that upload_image returned.                     | -
         scores     | league_key  | Lists scores. Pass league_key for one league.                       | -
