@@ -364,7 +364,9 @@ async fn a_verdict_covers_the_field_that_its_row_showed_in_either_format() {
             ""
         }
     });
-    assert_eq!(confirmed_fields(&rig), shown);
+    // One operator's one field is one row, on whichever tools it stands.
+    let same_field = "https://a.test/2/properties/left/properties/api_key";
+    assert_eq!(confirmed_fields(&rig), [shown[0], same_field]);
 
     let field = format!(
         "c-{}",

@@ -71,7 +71,7 @@ async fn both_are_counted_by_operator_and_named_only_after_review() {
     let figures: serde_json::Value = serde_json::from_str(&files["report/figures.json"]).unwrap();
     assert_eq!(
         figures["steering"],
-        json!([{"rule": "competitors", "servers": 4, "sites": 2, "confirmed_servers": 0}])
+        json!([{"rule": "competitors", "servers": 4, "sites": 2, "all_sites": 2, "confirmed_servers": 0}])
     );
     assert_eq!(
         (
