@@ -7,6 +7,7 @@ set -eu
 load_settings
 : "${MCP_CENSUS_CONTACT:?set it in census.env, so that operators can reach you}"
 export MCP_CENSUS_READ_PACKAGES="${MCP_CENSUS_READ_PACKAGES:-true}"
+export MCP_CENSUS_CHECK_OWNERSHIP="${MCP_CENSUS_CHECK_OWNERSHIP:-true}"
 export MCP_CENSUS_OUT="${MCP_CENSUS_OUT:-census/$(date -u +%Y-%m)}"
 
 # This file names the census that is under way. After a week, resuming would mix two dates in one census.
@@ -22,7 +23,7 @@ checked=0
 until_complete mcp-census run --dry-run --check-services || checked=$?
 if [ "$checked" -eq 3 ]; then
     echo "A service failed its check, so the census is taken without them. Run this again once it passes." >&2
-    export MCP_CENSUS_SKIP_EVIDENCE=true MCP_CENSUS_READ_PACKAGES=false
+    export MCP_CENSUS_SKIP_EVIDENCE=true MCP_CENSUS_READ_PACKAGES=false MCP_CENSUS_CHECK_OWNERSHIP=false
 elif [ "$checked" -ne 0 ]; then
     exit "$checked"
 fi

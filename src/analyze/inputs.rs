@@ -131,6 +131,7 @@ impl Criteria {
             manifest.partial,
             manifest.evidence,
             manifest.packages,
+            manifest.ownership,
             &manifest.settings,
         );
         let columns = tables::ALL

@@ -46,7 +46,7 @@ pub struct Options {
     #[command(flatten)]
     probe: Probe,
     #[command(flatten)]
-    services: ServiceOptions,
+    pub services: ServiceOptions,
     #[command(flatten)]
     pub judging: Judging,
     #[command(flatten)]
@@ -68,7 +68,9 @@ impl Options {
     }
     /// With every stage.
     pub fn job(&self) -> Result<Job> {
-        let evidence = (!self.skip_evidence || self.read_packages).then(|| self.evidence());
+        let asks_a_service =
+            !self.skip_evidence || self.read_packages || self.services.check_ownership;
+        let evidence = asks_a_service.then(|| self.evidence());
         Ok(Job {
             probing: Some(self.probe.clone().probing()),
             evidence: evidence.transpose()?,

@@ -14,18 +14,20 @@ use url::Url;
 use super::values;
 use crate::analyze::Criteria;
 use crate::collect::dry_run::DryRun;
-use crate::collect::evidence::{self, PopularList};
+use crate::collect::evidence::{self, ListSource};
 use crate::collect::{Job, Probing, Source};
 use crate::judge::outcome::Outcome;
 use crate::model::registry::OFFICIAL_URL;
 use crate::model::release::Ecosystem;
 use crate::net::{self, OptOut};
 use crate::parse::evidence::popular::Popular;
+use crate::parse::evidence::services::rdap::Bootstrap;
 use crate::process::progress;
 use crate::report::Templates;
 use crate::store::Census;
 use crate::store::manifest::Selection;
 use crate::text::decode::{self, Otherwise};
+use crate::text::json;
 
 const DEFAULT_RATE: f64 = 5.0;
 const PROXY_VARIABLES: [&str; 3] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
@@ -305,6 +307,12 @@ pub struct ServiceOptions {
     /// The list of popular PyPI packages
     #[arg(long, env = "MCP_CENSUS_POPULAR_PYPI", value_name = "URL|FILE", default_value = evidence::POPULAR_PYPI)]
     popular_pypi: String,
+    /// Also ask whether the domains, accounts and packages that listings rest on are still owned
+    #[arg(long, env = "MCP_CENSUS_CHECK_OWNERSHIP", value_parser = FalseyValueParser::new())]
+    pub check_ownership: bool,
+    /// The list of RDAP servers, for --check-ownership
+    #[arg(long, env = "MCP_CENSUS_RDAP_BOOTSTRAP", value_name = "URL|FILE", default_value = evidence::RDAP_BOOTSTRAP)]
+    rdap_bootstrap: String,
     /// One pace for all the services, for mirrors [default: each service's own]
     #[arg(long, env = "MCP_CENSUS_SERVICE_RATE", value_name = "N", value_parser = values::rate)]
     service_rate: Option<f64>,
@@ -325,6 +333,10 @@ impl ServiceOptions {
         Ok(evidence::Settings {
             scope: evidence::Scope::Checks,
             read_packages: false,
+            rdap_bootstrap: self
+                .check_ownership
+                .then(|| rdap_bootstrap(&self.rdap_bootstrap))
+                .transpose()?,
             github: self.github_url,
             github_token,
             depsdev: self.depsdev_url,
@@ -339,14 +351,27 @@ impl ServiceOptions {
     }
 }
 
-fn popular_list(ecosystem: Ecosystem, source: &str) -> Result<PopularList> {
+fn popular_list(ecosystem: Ecosystem, source: &str) -> Result<ListSource> {
+    list_source(source, "package names", |text| {
+        Popular::parse(ecosystem, text).is_some()
+    })
+}
+
+fn rdap_bootstrap(source: &str) -> Result<ListSource> {
+    list_source(source, "RDAP servers", |text| {
+        Bootstrap::parse(&json::lenient(text)).is_some()
+    })
+}
+
+fn list_source(source: &str, items: &str, is_valid: impl Fn(&str) -> bool) -> Result<ListSource> {
     if let Ok(url) = values::web_url(source) {
-        return Ok(PopularList::At(url));
+        return Ok(ListSource::At(url));
     }
     let text = decode::read(Path::new(source), Otherwise::Mend)?;
-    Popular::parse(ecosystem, &text)
-        .with_context(|| format!("{source} is no whole list of package names"))?;
-    Ok(PopularList::Given(text))
+    if !is_valid(&text) {
+        bail!("{source} is no whole list of {items}");
+    }
+    Ok(ListSource::Given(text))
 }
 
 #[derive(Args, Clone)]

@@ -23,7 +23,7 @@ Examples:
   mcp-census recheck census/2026-12 io.github.someone/weather --opt-out opt-out.txt
   GITHUB_TOKEN=... mcp-census recheck census/2026-12 --changed --opt-out opt-out.txt")]
 #[command(mut_args = |option| {
-    let has_no_effect = ["out", "limit", "only", "retry", "templates", "author", "base_url"].contains(&option.get_id().as_str());
+    let has_no_effect = ["out", "limit", "only", "retry", "templates", "author", "base_url", "check_ownership", "rdap_bootstrap"].contains(&option.get_id().as_str());
     option.hide(has_no_effect)
 })]
 pub struct Recheck {
@@ -46,6 +46,7 @@ impl Recheck {
         self.options.scope.keep_to(&locked.census);
         self.options.network.keep_to(&locked.census);
         self.options.read_packages |= locked.census.manifest.packages != EvidenceStage::NotAsked;
+        self.options.services.check_ownership = false;
         let criteria = self.options.judging.or_as_last_used(&locked.census)?;
         if let Some(dry_run) = self.options.scope.dry_run()? {
             return self.plan(&locked, choice, dry_run);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::logs::Logs;
+use super::ownership::Ownership;
 use super::probe::crawl::Crawl;
 use super::{evidence, packages};
 use crate::model::listing::Listing;
@@ -15,7 +16,7 @@ use crate::store::{Census, Manifest, Raw};
 
 pub enum Collector {
     Probes(Crawl),
-    /// The packages are read after it, since it finds out where they are.
+    /// With the packages and the check of ownership, which build on its answers.
     Evidence(Box<evidence::Settings>),
 }
 
@@ -68,31 +69,59 @@ impl Collector {
 
     /// Runs once the registry has been read, as far as it could be.
     pub async fn run(self, shared: &Shared<'_>) -> Result<Progress> {
-        let Shared {
-            net,
-            census,
-            logs,
-            catalog,
-        } = *shared;
+        let catalog = shared.catalog;
         Ok(match self {
             Self::Probes(crawl) => Progress::Probes {
                 unprobed: crawl.finish(catalog).await?,
             },
             Self::Evidence(_) if !catalog.is_complete => Progress::NotBegun,
             Self::Evidence(settings) => {
-                let mut outages =
-                    evidence::collect(net, census, logs.get(Raw::Evidence), catalog, &settings)
-                        .await?;
-                if settings.read_packages && !net.stop.is_requested() {
-                    outages.extend(
-                        packages::collect(net, census, logs.get(Raw::Packages), catalog, &settings)
-                            .await?,
-                    );
-                }
+                let outages = ask_services(shared, &settings).await?;
                 Progress::Evidence { outages, settings }
             }
         })
     }
+}
+
+/// Returns a sentence for each service that was given up for a passing reason.
+async fn ask_services(shared: &Shared<'_>, settings: &evidence::Settings) -> Result<Vec<String>> {
+    let Shared {
+        net,
+        census,
+        logs,
+        catalog,
+    } = *shared;
+    let ownership = Ownership {
+        net,
+        census,
+        log: logs.get(Raw::Ownership),
+        catalog,
+        settings,
+    };
+    let domains = async {
+        match &settings.rdap_bootstrap {
+            Some(source) => ownership.ask_about_domains(source).await,
+            None => Ok(Vec::new()),
+        }
+    };
+    let others = async {
+        let mut outages = Vec::new();
+        if settings.asks_for_evidence() {
+            outages =
+                evidence::collect(net, census, logs.get(Raw::Evidence), catalog, settings).await?;
+        }
+        if settings.rdap_bootstrap.is_some() && !net.stop.is_requested() {
+            outages.extend(ownership.ask_about_accounts_and_packages().await?);
+        }
+        if settings.read_packages && !net.stop.is_requested() {
+            outages.extend(
+                packages::collect(net, census, logs.get(Raw::Packages), catalog, settings).await?,
+            );
+        }
+        anyhow::Ok(outages)
+    };
+    let (domains, others) = futures::future::join(domains, others).await;
+    Ok([others?, domains?].concat())
 }
 
 impl Progress {
@@ -129,5 +158,9 @@ fn stages_of<'m>(
 ) -> impl Iterator<Item = &'m mut EvidenceStage> + use<'m> {
     let evidence = (settings.scope != evidence::Scope::Archives).then_some(&mut manifest.evidence);
     let packages = settings.read_packages.then_some(&mut manifest.packages);
-    evidence.into_iter().chain(packages)
+    let ownership = settings
+        .rdap_bootstrap
+        .is_some()
+        .then_some(&mut manifest.ownership);
+    evidence.into_iter().chain(packages).chain(ownership)
 }

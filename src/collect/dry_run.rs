@@ -8,12 +8,15 @@ use indicatif::HumanDuration;
 use url::Url;
 
 use super::evidence::plan::Plan;
+use super::ownership::{Domains, Names};
 use super::{Job, evidence, opt_outs, packages};
+use crate::model::evidence::Question;
 use crate::model::evidence::Service;
 use crate::model::limits;
 use crate::model::release::Ecosystem;
 use crate::model::site::Hosting;
 use crate::net::Net;
+use crate::parse::evidence::facts::Facts;
 use crate::parse::registry::catalog::Catalog;
 use crate::store::Census;
 use crate::text::{escape, secrets, template, thousands};
@@ -65,7 +68,10 @@ pub async fn plan(job: Job, dry_run: DryRun) -> Result<Planned> {
         .probing
         .map(|probing| plan_crawl(&catalog, &net, probing.concurrency, &mut lines));
     let evidence = job.evidence.as_ref().map(|settings| {
-        let mut duration = plan_evidence(&catalog, settings, &mut lines);
+        let mut duration = Duration::ZERO;
+        if settings.asks_for_evidence() {
+            duration = plan_evidence(&catalog, settings, &mut lines);
+        }
         if settings.read_packages {
             packages::warn_without_registry(&catalog, settings);
             let [releases, _opted_out] = packages::releases_of(&catalog, &net.settings.opt_out);
@@ -84,9 +90,15 @@ pub async fn plan(job: Job, dry_run: DryRun) -> Result<Planned> {
         }
         duration
     });
+    let ownership = match &job.evidence {
+        Some(settings) if settings.rdap_bootstrap.is_some() => Some(plan_ownership(
+            &catalog, &census, &net, settings, &mut lines,
+        )?),
+        _ => None,
+    };
     lines.push(format!(
         "Expected duration: about {}, with the stages side by side.",
-        HumanDuration(crawl.max(evidence).unwrap_or_default())
+        HumanDuration(crawl.max(evidence).max(ownership).unwrap_or_default())
     ));
     let mut failures = 0;
     if dry_run == DryRun::CheckServices {
@@ -209,4 +221,32 @@ fn plan_evidence(
         )
     }));
     longest
+}
+
+fn plan_ownership(
+    catalog: &Catalog,
+    census: &Census,
+    net: &Net,
+    settings: &evidence::Settings,
+    lines: &mut Vec<String>,
+) -> Result<Duration> {
+    let domains = Domains::of(catalog, net);
+    let mut open = domains.0.clone();
+    domains.for_each_unexpired(census, |name, _| drop(open.remove(name)))?;
+    let mut by_ending = HashMap::<_, usize>::new();
+    for name in open.keys() {
+        *by_ending.entry(name.rsplit('.').next()).or_default() += 1;
+    }
+    let busiest = by_ending.into_values().max().unwrap_or_default();
+    let duration = Service::Rdap
+        .time_a_request(settings.rate)
+        .mul_f64(busiest as f64);
+    let names = Names::of(catalog, &Facts::default());
+    let batches = names.accounts.len().div_ceil(Question::ACCOUNTS_A_BATCH);
+    lines.extend([
+        format!("Ownership: {} of {} domains to ask RDAP about, in about {}.", count(open.len()), count(domains.0.len()), HumanDuration(duration)),
+        format!("  GitHub: {} requests, about {} accounts", count(batches), count(names.accounts.len())),
+        format!("  npm and PyPI: at most {} requests, and none where the evidence finds the listed version", count(names.packages.len())),
+    ]);
+    Ok(duration)
 }

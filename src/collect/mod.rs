@@ -5,6 +5,7 @@ pub mod dry_run;
 pub mod evidence;
 mod logs;
 mod opt_outs;
+mod ownership;
 pub mod packages;
 pub mod probe;
 pub mod recheck;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::archives;
 use super::loopback::{Answer, Asked};
-use crate::collect::evidence::{PopularList, Scope, Settings};
+use crate::collect::evidence::{ListSource, Scope, Settings};
 use crate::text::json::each;
 
 pub const HOSTS: [&str; 7] = [
@@ -23,6 +23,7 @@ pub fn settings() -> Result<Settings> {
     Ok(Settings {
         scope: Scope::Checks,
         read_packages: false,
+        rdap_bootstrap: None,
         github: "https://github.test".parse()?,
         github_token: Some("an-invented-token".into()),
         depsdev: "https://depsdev.test".parse()?,
@@ -30,8 +31,8 @@ pub fn settings() -> Result<Settings> {
         scorecard: "https://scorecard.test".parse()?,
         npm: None,
         pypi: None,
-        popular_npm: PopularList::At("https://popular.test/npm".parse()?),
-        popular_pypi: PopularList::At("https://popular.test/pypi".parse()?),
+        popular_npm: ListSource::At("https://popular.test/npm".parse()?),
+        popular_pypi: ListSource::At("https://popular.test/pypi".parse()?),
         rate: Some(200.0),
     })
 }

@@ -1,4 +1,4 @@
-//! What can be asked of the outside services, and the records of `raw/evidence`.
+//! What can be asked of the outside services, and the records of `raw/evidence` and `raw/ownership`.
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -39,6 +39,11 @@ pub enum Service {
     GithubRest,
     #[strum(to_string = "OpenSSF Scorecard")]
     Scorecard,
+    #[strum(to_string = "the list of RDAP servers")]
+    RdapBootstrap,
+    /// Each registry of domains has a server of its own.
+    #[strum(to_string = "RDAP")]
+    Rdap,
 }
 
 impl Service {
@@ -78,10 +83,21 @@ pub enum Question {
     Readme(String),
     /// By the repository's present name, in its own letter case.
     Scorecard(String),
+    RdapBootstrap,
+    /// A registrable domain, with the base URL of its registry's RDAP server.
+    Domain {
+        name: String,
+        server: String,
+    },
+    /// Logins in lower case.
+    Accounts(Vec<String>),
+    /// A package, whatever its versions.
+    Package(Ecosystem, String),
 }
 
 impl Question {
     pub const REPOSITORIES_A_BATCH: usize = 50;
+    pub const ACCOUNTS_A_BATCH: usize = 50;
     pub const VERSIONS_A_BATCH: usize = 100;
     pub const VULNERABILITIES_A_BATCH: usize = 1000;
 
@@ -91,7 +107,10 @@ impl Question {
             Self::Document(release) => Service::of_registry(release.ecosystem),
             Self::DefaultVersion(_) | Self::Versions { .. } | Self::Graph(_) => Service::Depsdev,
             Self::Vulnerabilities(_) | Self::Advisory(_) => Service::Osv,
-            Self::Repositories(_) => Service::Github,
+            Self::Repositories(_) | Self::Accounts(_) => Service::Github,
+            Self::RdapBootstrap => Service::RdapBootstrap,
+            Self::Domain { .. } => Service::Rdap,
+            Self::Package(ecosystem, _) => Service::of_registry(*ecosystem),
             Self::Repository(_) | Self::LastCommit(_) | Self::LastRelease(_) | Self::Readme(_) => {
                 Service::GithubRest
             }
@@ -102,7 +121,7 @@ impl Question {
     /// How many things it asks about.
     pub fn items(&self) -> usize {
         match self {
-            Self::Repositories(names) => names.len(),
+            Self::Repositories(names) | Self::Accounts(names) => names.len(),
             Self::Versions { releases, .. } => releases.len(),
             Self::Vulnerabilities(queries) => queries.len(),
             _ => 1,
@@ -115,6 +134,7 @@ impl Question {
             Self::Repositories(names) => {
                 Self::Repositories(names.iter().take(1).cloned().collect())
             }
+            Self::Accounts(logins) => Self::Accounts(logins.iter().take(1).cloned().collect()),
             Self::Versions { releases, .. } => Self::Versions {
                 releases: releases.iter().take(1).cloned().collect(),
                 page: None,
@@ -141,6 +161,7 @@ impl Question {
         }
         match self {
             Self::Repositories(names) => split(names, Self::Repositories),
+            Self::Accounts(logins) => split(logins, Self::Accounts),
             Self::Vulnerabilities(queries) => split(queries, Self::Vulnerabilities),
             Self::Versions {
                 releases,
@@ -161,6 +182,8 @@ pub enum Record {
     Begun { registries: Vec<Ecosystem> },
     /// Nothing more was asked of a service in that run.
     GaveUp { service: Service, why: String },
+    /// DNS was asked about a domain of which RDAP has no record.
+    Resolved { domain: String, exists: bool },
     Asked {
         time: DateTime<Utc>,
         question: Question,

@@ -16,6 +16,8 @@ label! {
         Evidence,
         /// Downloading a package's archive.
         Packages,
+        /// Asking who owns a name. A publication leaves these out.
+        Ownership,
     }
 }
 

@@ -57,7 +57,9 @@ impl Agent {
         let chosen = net.settings.timeout;
         match self.stage {
             Stage::Probe => chosen,
-            Stage::Registry | Stage::Evidence => chosen.max(limits::SERVICE_TIMEOUT),
+            Stage::Registry | Stage::Evidence | Stage::Ownership => {
+                chosen.max(limits::SERVICE_TIMEOUT)
+            }
             Stage::Packages => chosen.max(limits::ARCHIVE_TIMEOUT),
         }
     }

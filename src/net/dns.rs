@@ -15,6 +15,7 @@ use super::connections::Target;
 use super::failure::is_exhaustion;
 use super::{Settings, guard};
 use crate::model::failure::{Cause, Failure};
+use crate::model::site::is_within;
 
 /// Every name that exists, for the demo and the tests. The world that it describes has no IPv6.
 pub type FixedHosts = Arc<RwLock<HashMap<String, Vec<SocketAddr>>>>;
@@ -75,10 +76,7 @@ impl Resolver {
                 .ok_or_else(|| Cause::NoSuchHost.because("no such host"))?,
             (Host::Domain(_), Source::System(Err(error))) => return Err(Cause::Ours.because(error)),
             (Host::Domain(name), Source::System(Ok(resolver))) => {
-                // Label by label, since the parser of whole names refuses an underscore.
-                let labels = name.trim_end_matches('.').split('.').map(str::as_bytes);
-                let mut query =
-                    Name::from_labels(labels).map_err(|error| Cause::NoSuchHost.because(error))?;
+                let mut query = name_of(name)?;
                 // A stranger's name is kept away from this machine's search domains.
                 query.set_fqdn(!target.chosen_by_user || name.ends_with('.'));
                 self.look_up(resolver, &query)
@@ -102,6 +100,23 @@ impl Resolver {
             Err(Cause::NoRoute.because("no IPv6 route"))
         } else {
             Ok(vetted)
+        }
+    }
+
+    /// False only for NXDOMAIN: a name with no address still exists. `None` when DNS gives no answer.
+    pub async fn knows(&self, name: &str) -> Option<bool> {
+        match &self.source {
+            Source::Fixed(hosts) => Some(hosts.read().keys().any(|host| is_within(host, name))),
+            Source::System(resolver) => match resolver
+                .as_ref()
+                .ok()?
+                .lookup(name_of(name).ok()?, RecordType::A)
+                .await
+            {
+                Ok(_) => Some(true),
+                Err(error) if error.is_nx_domain() => Some(false),
+                Err(error) => error.is_no_records_found().then_some(true),
+            },
         }
     }
 
@@ -145,6 +160,12 @@ impl Resolver {
         let routed = || UdpSocket::bind((any, 0))?.connect((address, 443));
         !self.dials_directly || routed().is_ok() || is_out_of_sockets()
     }
+}
+
+/// Label by label, since the parser of whole names refuses an underscore.
+fn name_of(host: &str) -> Result<Name, Failure> {
+    let labels = host.trim_end_matches('.').split('.').map(str::as_bytes);
+    Name::from_labels(labels).map_err(|error| Cause::NoSuchHost.because(error))
 }
 
 fn failure_of(error: &NetError) -> Failure {

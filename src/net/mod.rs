@@ -110,6 +110,11 @@ impl Net {
         }
     }
 
+    /// Whether DNS has such a name. `None` when it gives no answer.
+    pub async fn dns_knows(&self, name: &str) -> Option<bool> {
+        self.connections.resolver.knows(name).await
+    }
+
     /// Appends to a log of `raw/`. When that fails, all work stops: nothing may be asked that cannot be kept.
     pub fn keep(&self, log: &Log, record: &impl Serialize) {
         if let Err(error) = log.append(record) {

@@ -37,6 +37,9 @@ pub struct Manifest {
     /// How far the reading of packages has come.
     #[serde(default)]
     pub packages: EvidenceStage,
+    /// How far the check of ownership has come.
+    #[serde(default)]
+    pub ownership: EvidenceStage,
     /// How many records each log of `raw/` held when collecting last ended.
     #[serde(default)]
     pub records: BTreeMap<Raw, u64>,
@@ -223,6 +226,7 @@ impl Manifest {
             all_versions: false,
             evidence: EvidenceStage::NotAsked,
             packages: EvidenceStage::NotAsked,
+            ownership: EvidenceStage::NotAsked,
             records: BTreeMap::new(),
             lost_requests: 0,
             counts: BTreeMap::new(),
@@ -264,7 +268,7 @@ impl Manifest {
                 Raw::Registry if self.complete => 1,
                 Raw::Probes => counted("endpoints_probed"),
                 Raw::Evidence if self.evidence == EvidenceStage::Finished => 1,
-                Raw::Registry | Raw::Evidence | Raw::Packages => 0,
+                Raw::Registry | Raw::Evidence | Raw::Packages | Raw::Ownership => 0,
                 Raw::Requests => counted("requests"),
             })
     }

@@ -46,6 +46,8 @@ pub enum Raw {
     Requests,
     /// Only with `--read-packages`.
     Packages,
+    /// Only with `--check-ownership`.
+    Ownership,
 }
 
 /// A census folder, opened for reading.
@@ -180,6 +182,10 @@ impl Locked {
                     Raw::Packages => {
                         manifest.complete = false;
                         manifest.packages = EvidenceStage::Unfinished;
+                    }
+                    Raw::Ownership => {
+                        manifest.complete = false;
+                        manifest.ownership = EvidenceStage::Unfinished;
                     }
                     Raw::Evidence => {
                         manifest.complete = false;

@@ -6,16 +6,22 @@ use std::sync::Arc;
 use tokio::time::{Instant, sleep};
 
 use super::client::{BaseUrl, Client};
-use super::{DEPSDEV_URL, GITHUB_URL, OSV_URL, PopularList, SCORECARD_URL, Settings};
+use super::{DEPSDEV_URL, GITHUB_URL, ListSource, OSV_URL, SCORECARD_URL, Settings};
+use crate::collect::ownership::rdap_base;
 use crate::model::evidence::{Question, Record, Service};
 use crate::model::release::{Ecosystem, Release};
 use crate::model::reply::Reply;
+use crate::model::sent::Stage;
 use crate::net::{Net, RetryPolicy};
+use crate::parse::evidence::facts::Registration;
 use crate::parse::evidence::facts::{Facts, Known, LEAVE_READMES};
+use crate::parse::evidence::services::rdap::Bootstrap;
 use crate::parse::registry::catalog::Catalog;
-use crate::text::escape;
+use crate::text::{escape, json};
 
 const REPOSITORY: &str = "ossf/scorecard";
+const DOMAIN: &str = "example.com";
+const ACCOUNT: &str = "ossf";
 /// A critical advisory on [`npm_release`].
 const ADVISORY: &str = "GHSA-jf85-cpcp-j695";
 
@@ -86,13 +92,49 @@ fn questions() -> Vec<(Question, String)> {
     ]
 }
 
+/// Those of the ownership stage. The server of the domain is known only once the list of servers is.
+fn ownership_questions() -> Vec<(Question, String)> {
+    let package = |ecosystem, name: &str| {
+        (
+            Question::Package(ecosystem, name.into()),
+            format!("the age of the package {name}"),
+        )
+    };
+    vec![
+        (Question::RdapBootstrap, "a list of servers".into()),
+        (
+            Question::Domain {
+                name: DOMAIN.into(),
+                server: String::new(),
+            },
+            format!("the registration of {DOMAIN}"),
+        ),
+        (
+            Question::Accounts(vec![ACCOUNT.into()]),
+            format!("the age of the account {ACCOUNT}"),
+        ),
+        package(Ecosystem::Npm, "lodash"),
+        package(Ecosystem::Pypi, "requests"),
+    ]
+}
+
 /// `Err` when the reply to `question` was not understood.
 fn has_known_answer(facts: &Facts, question: &Question) -> Result<bool, String> {
     fn is<T>(known: Known<T>, holds: impl FnOnce(T) -> bool) -> Result<bool, String> {
         Ok(known?.is_some_and(holds))
     }
     let service = question.service();
+    let has_an_age = |it: &Registration| it.since.is_some();
     match question {
+        Question::RdapBootstrap => is(facts.rdap_bootstrap(), |_| true),
+        Question::Domain { name, .. } => {
+            is(facts.answer(service, &facts.domains, name), has_an_age)
+        }
+        Question::Accounts(_) => is(facts.answer(service, &facts.accounts, ACCOUNT), has_an_age),
+        Question::Package(ecosystem, name) => is(
+            facts.answer(service, &facts.packages, &(*ecosystem, name.clone())),
+            has_an_age,
+        ),
         Question::Popular(ecosystem) => {
             is(facts.answer(service, &facts.popular, ecosystem), |_| true)
         }
@@ -126,19 +168,41 @@ fn has_known_answer(facts: &Facts, question: &Question) -> Result<bool, String> 
 pub async fn run(net: &Arc<Net>, catalog: &Catalog, settings: &Settings) -> Vec<Verdict> {
     let mut facts = Facts::default();
     let mut verdicts = Vec::new();
-    for (question, wanted) in questions() {
+    let mut all = questions();
+    all.retain(|(question, _)| {
+        settings.asks_for_evidence() && settings.scope.asks(question.service())
+    });
+    if let Some(source) = &settings.rdap_bootstrap {
+        all.extend(ownership_questions());
+        if let ListSource::Given(text) = source {
+            facts
+                .rdap_servers
+                .put((), Ok(Bootstrap::parse(&json::lenient(text))));
+        }
+    }
+    for (mut question, wanted) in all {
+        if let Question::Domain { name, server } = &mut question {
+            let found = facts
+                .rdap_bootstrap()
+                .ok()
+                .flatten()
+                .and_then(|it| it.server_of(name));
+            *server = found.map(ToString::to_string).unwrap_or_default();
+        }
         // A census asks only for the advisories that OSV has named.
         let names_it = |(_, ids): (_, &Vec<String>)| ids.iter().any(|id| id == ADVISORY);
         let is_named = !matches!(question, Question::Advisory(_))
             || facts.vulnerabilities.found().any(names_it);
         let service = question.service();
-        let Some(base) = base_url(&question, catalog, settings)
-            .filter(|_| settings.scope.asks(service) && is_named)
-        else {
+        let Some(base) = base_url(&question, catalog, settings).filter(|_| is_named) else {
             continue;
         };
         let may_lack_it = is_a_partial_mirror(service, &base);
-        let (answer, quota) = match ask(&Client::new(net, settings, service, base), &question).await
+        let (answer, quota) = match ask(
+            &Client::new(net, Stage::Evidence, settings, service, base),
+            &question,
+        )
+        .await
         {
             Ok(reply) => {
                 let quota = quota_in(&reply).unwrap_or_default();
@@ -169,12 +233,20 @@ pub async fn run(net: &Arc<Net>, catalog: &Catalog, settings: &Settings) -> Vec<
 
 /// `None` when a census would not ask either.
 fn base_url(question: &Question, catalog: &Catalog, settings: &Settings) -> Option<BaseUrl> {
-    let Question::Popular(ecosystem) = question else {
-        return settings.base_url(question.service(), catalog);
+    let source = match question {
+        Question::Popular(ecosystem) => settings.popular_list(*ecosystem),
+        Question::RdapBootstrap => settings.rdap_bootstrap.as_ref()?,
+        Question::Domain { server, .. } => {
+            return Some(rdap_base(
+                &server.parse().ok()?,
+                settings.rdap_bootstrap.as_ref()?,
+            ));
+        }
+        _ => return settings.base_url(question.service(), catalog),
     };
-    match settings.popular_list(*ecosystem) {
-        PopularList::At(url) => Some(BaseUrl::ChosenByUser(url.clone())),
-        PopularList::Given(_) => None,
+    match source {
+        ListSource::At(url) => Some(BaseUrl::ChosenByUser(url.clone())),
+        ListSource::Given(_) => None,
     }
 }
 
@@ -185,7 +257,12 @@ fn is_a_partial_mirror(service: Service, base: &BaseUrl) -> bool {
         Service::Osv => OSV_URL,
         Service::Scorecard => SCORECARD_URL,
         Service::GithubRest => GITHUB_URL,
-        Service::Popular | Service::Npm | Service::Pypi | Service::Github => return false,
+        Service::Popular
+        | Service::Npm
+        | Service::Pypi
+        | Service::Github
+        | Service::RdapBootstrap
+        | Service::Rdap => return false,
     };
     matches!(base, BaseUrl::ChosenByUser(url) if url.as_str().trim_end_matches('/') != public)
 }

@@ -37,6 +37,8 @@ pub struct Response {
 
 pub struct Client {
     pub service: Service,
+    /// What a message calls it.
+    pub name: String,
     pub in_flight: usize,
     net: Arc<Net>,
     base: Url,
@@ -62,9 +64,15 @@ pub enum BaseUrl {
 }
 
 impl Client {
-    pub fn new(net: &Arc<Net>, settings: &Settings, service: Service, base: BaseUrl) -> Self {
+    pub fn new(
+        net: &Arc<Net>,
+        stage: Stage,
+        settings: &Settings,
+        service: Service,
+        base: BaseUrl,
+    ) -> Self {
         let (rate, in_flight) = service.pace(settings.rate);
-        let agent = Agent::new(Stage::Evidence).paced(rate, in_flight);
+        let agent = Agent::new(stage).paced(rate, in_flight);
         let (agent, base) = match base {
             BaseUrl::ChosenByUser(url) => (agent.trusting(&url), url),
             BaseUrl::FromListings(url) => (agent, url),
@@ -80,8 +88,13 @@ impl Client {
                 may_pass: false,
             });
         }
+        let name = match service {
+            Service::Rdap => format!("the RDAP server {}", base.host_str().unwrap_or_default()),
+            _ => service.to_string(),
+        };
         Self {
             service,
+            name,
             in_flight,
             net: net.clone(),
             base,
@@ -224,7 +237,7 @@ impl Client {
             progress::note(format!(
                 "Waiting {}, as {} asks.",
                 HumanDuration(wait),
-                self.service
+                self.name
             ));
         }
         state.paused_until = state.paused_until.max(Some(Instant::now() + wait));
@@ -234,7 +247,7 @@ impl Client {
         self.state.lock().given_up.get_or_insert_with(|| {
             progress::warn(format!(
                 "no longer asking {}: {}. The next run asks again.",
-                self.service, given_up.why
+                self.name, given_up.why
             ));
             given_up
         });

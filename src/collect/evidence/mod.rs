@@ -1,13 +1,14 @@
 //! Asking the outside services about repositories and packages.
 
+pub(super) mod answers;
 mod batch_size;
 pub mod check;
-mod client;
+pub(super) mod client;
 mod pace;
 pub mod plan;
 pub mod requests;
 mod stage;
-mod worker;
+pub(super) mod worker;
 
 use url::Url;
 
@@ -21,9 +22,10 @@ pub const SCORECARD_URL: &str = "https://api.scorecard.dev";
 pub const POPULAR_NPM: &str =
     "https://raw.githubusercontent.com/wooorm/npm-high-impact/main/lib/top.js";
 pub const POPULAR_PYPI: &str = "https://hugovk.dev/top-pypi-packages/top-pypi-packages.min.json";
+pub const RDAP_BOOTSTRAP: &str = "https://data.iana.org/rdap/dns.json";
 
 #[derive(Clone)]
-pub enum PopularList {
+pub enum ListSource {
     At(Url),
     /// The text of a file.
     Given(String),
@@ -37,6 +39,13 @@ pub enum Scope {
     Changes,
     /// Only the registries' documents, which say where the archives are.
     Archives,
+}
+
+impl Settings {
+    /// False when they are only for the check of ownership.
+    pub fn asks_for_evidence(&self) -> bool {
+        self.scope != Scope::Archives || self.read_packages
+    }
 }
 
 impl Scope {
@@ -57,6 +66,8 @@ pub struct Settings {
     pub scope: Scope,
     /// Download and read the packages afterwards.
     pub read_packages: bool,
+    /// With it, ownership is checked too.
+    pub rdap_bootstrap: Option<ListSource>,
     pub github: Url,
     pub github_token: Option<String>,
     pub depsdev: Url,
@@ -65,8 +76,8 @@ pub struct Settings {
     /// `None` leaves the choice to the listings.
     pub npm: Option<Url>,
     pub pypi: Option<Url>,
-    pub popular_npm: PopularList,
-    pub popular_pypi: PopularList,
+    pub popular_npm: ListSource,
+    pub popular_pypi: ListSource,
     /// One pace for all, in place of each service's own.
     pub rate: Option<f64>,
 }

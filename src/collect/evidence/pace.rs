@@ -9,6 +9,7 @@ impl Service {
     pub fn pace(self, chosen: Option<f64>) -> (f64, usize) {
         match (self, chosen) {
             (Self::Github, rate) => (rate.unwrap_or(1.0), 1),
+            (Self::Rdap | Self::RdapBootstrap, None) => (1.0, 1),
             (_, Some(rate)) => (rate, crate::net::most_in_flight(rate)),
             (Self::Popular | Self::Pypi | Self::GithubRest, None) => (2.0, 1),
             (Self::Npm | Self::Depsdev | Self::Osv | Self::Scorecard, None) => (10.0, 8),
@@ -28,7 +29,7 @@ impl Service {
     /// Whether the answers of `other` can raise questions for this one, directly or through a third that may be given up.
     pub fn follows(self, other: Self) -> bool {
         let sources: &[Self] = match self {
-            Self::Popular => &[],
+            Self::Popular | Self::RdapBootstrap | Self::Rdap => &[],
             Self::Npm | Self::Pypi => &[Self::Popular],
             Self::Depsdev => &[Self::Npm, Self::Pypi],
             Self::Osv | Self::Github => &[Self::Depsdev],

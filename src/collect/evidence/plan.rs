@@ -152,6 +152,7 @@ impl Plan {
                 });
                 open.cloned().map(Question::Document).collect()
             }
+            Service::RdapBootstrap | Service::Rdap => BTreeSet::new(),
             Service::Depsdev => self.open_at_depsdev(facts),
             Service::Osv => {
                 let own: Vec<_> = self

@@ -20,6 +20,10 @@ const FRAGMENT: &str = r#"fragment Facts on Repository {
 
 /// The request for `question` to the service at `base`.
 pub fn request(base: &Url, question: &Question) -> Request {
+    let base = &match question {
+        Question::Domain { server, .. } => Url::parse(server).unwrap_or_else(|_| base.clone()),
+        _ => base.clone(),
+    };
     let get = |path: String| {
         let (path, query) = path
             .split_once('?')
@@ -30,7 +34,7 @@ pub fn request(base: &Url, question: &Question) -> Request {
         Request::get_json(url, limits::REPLY_BYTES)
     };
     match question {
-        Question::Popular(_) => Request::new(
+        Question::Popular(_) | Question::RdapBootstrap => Request::new(
             reqwest::Method::GET,
             base.clone(),
             "*/*",
@@ -51,6 +55,15 @@ pub fn request(base: &Url, question: &Question) -> Request {
                 (Ecosystem::Pypi, name, version) => format!("pypi/{name}/{version}/json"),
             },
         ),
+        Question::Package(Ecosystem::Npm, name) => get(path_segment(name).replace("%40", "@")),
+        Question::Package(Ecosystem::Pypi, name) => {
+            get(format!("pypi/{}/json", path_segment(name)))
+        }
+        Question::Domain { name, .. } => Request {
+            headers: vec![("accept", "application/rdap+json, application/json".into())],
+            ..get(format!("domain/{name}"))
+        },
+        Question::Accounts(logins) => get("graphql".into()).with_json(&accounts_batch(logins)),
         Question::DefaultVersion(release) => get(package_path(release)),
         Question::Versions { releases, page } => {
             get("v3alpha/versionbatch".into()).with_json(&versions_batch(releases, page.as_deref()))
@@ -100,6 +113,20 @@ pub fn repositories_batch(names: &[String]) -> Value {
         ]);
     }
     json!({"query": format!("query({}) {{\n{fields}}}\n{FRAGMENT}", declarations.join(", ")), "variables": variables})
+}
+
+pub fn accounts_batch(logins: &[String]) -> Value {
+    let mut declarations = Vec::new();
+    let mut fields = String::new();
+    let mut variables = Map::new();
+    for (index, login) in logins.iter().enumerate() {
+        declarations.push(format!("$l{index}: String!"));
+        fields += &format!(
+            "  a{index}: repositoryOwner(login: $l{index}) {{ login ... on User {{ createdAt }} ... on Organization {{ createdAt }} }}\n"
+        );
+        variables.insert(format!("l{index}"), login.as_str().into());
+    }
+    json!({"query": format!("query({}) {{\n{fields}}}", declarations.join(", ")), "variables": variables})
 }
 
 pub fn vulnerabilities_batch(queries: &[(Release, Option<String>)]) -> Value {

@@ -6,22 +6,21 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use chrono::Utc;
 use futures::future;
 use parking_lot::Mutex;
 use strum::VariantArray;
-use tokio::sync::watch;
 use url::Url;
 
+use super::answers::Answers;
 use super::client::{BaseUrl, Client};
 use super::plan::{Plan, in_batches};
 use super::worker::Worker;
-use super::{PopularList, Settings};
+use super::{ListSource, Settings};
 use crate::model::evidence::{Question, Record, Service};
 use crate::model::release::Ecosystem;
-use crate::model::reply::{Body, Reply};
+use crate::model::sent::Stage;
 use crate::net::{Net, RetryPolicy};
-use crate::parse::evidence::facts::{Facts, Folded, LEAVE_READMES};
+use crate::parse::evidence::facts::{Facts, LEAVE_READMES};
 use crate::parse::registry::catalog::Catalog;
 use crate::process::progress::Meter;
 use crate::store::{Census, Log};
@@ -49,9 +48,9 @@ impl Settings {
             .map(BaseUrl::FromListings)
     }
 
-    pub(super) fn base_url(&self, service: Service, catalog: &Catalog) -> Option<BaseUrl> {
+    pub fn base_url(&self, service: Service, catalog: &Catalog) -> Option<BaseUrl> {
         let chosen = match service {
-            Service::Popular => return None,
+            Service::Popular | Service::RdapBootstrap | Service::Rdap => return None,
             Service::Npm => return self.registry(Ecosystem::Npm, catalog),
             Service::Pypi => return self.registry(Ecosystem::Pypi, catalog),
             Service::Depsdev => &self.depsdev,
@@ -62,64 +61,12 @@ impl Settings {
         Some(BaseUrl::ChosenByUser(chosen.clone()))
     }
 
-    pub(super) fn popular_list(&self, ecosystem: Ecosystem) -> &PopularList {
+    pub(super) fn popular_list(&self, ecosystem: Ecosystem) -> &ListSource {
         if ecosystem == Ecosystem::Npm {
             &self.popular_npm
         } else {
             &self.popular_pypi
         }
-    }
-}
-
-/// What the services have said so far, in `raw/` and as facts.
-pub struct Answers<'a> {
-    net: &'a Net,
-    log: &'a Log,
-    facts: Mutex<Facts>,
-    /// Wakes the services that wait for others: something was answered, or a service has finished.
-    news: watch::Sender<()>,
-    pub meter: Meter,
-}
-
-impl Answers<'_> {
-    /// Also hands the reply back.
-    pub fn keep(&self, question: &Question, reply: Reply) -> (Folded, Reply) {
-        let record = Record::Asked {
-            time: Utc::now(),
-            question: question.clone(),
-            reply,
-        };
-        let folded = self.keep_record(&record);
-        let Record::Asked { reply, .. } = record else {
-            return (folded, Reply::default());
-        };
-        (folded, reply)
-    }
-
-    fn keep_record(&self, record: &Record) -> Folded {
-        self.net.keep(self.log, record);
-        let folded = self.facts.lock().fold(record, LEAVE_READMES);
-        if folded != Folded::Failed {
-            self.news.send_replace(());
-        }
-        folded
-    }
-
-    pub fn answered_items(&self, service: Service) -> usize {
-        self.facts
-            .lock()
-            .answered
-            .get(&service)
-            .map_or(0, |answered| answered.items)
-    }
-
-    /// One small question that the service has answered, in this run or an earlier one.
-    pub fn answered_question(&self, service: Service) -> Option<Question> {
-        self.facts
-            .lock()
-            .answered
-            .get(&service)
-            .map(|answered| answered.latest.clone())
     }
 }
 
@@ -155,13 +102,8 @@ pub async fn collect(
         .collect();
     let begun = Record::Begun { registries };
     facts.fold(&begun, LEAVE_READMES);
-    let answers = Answers {
-        net,
-        log,
-        facts: Mutex::new(facts),
-        news: watch::Sender::default(),
-        meter: Meter::new("evidence"),
-    };
+    let meter = Meter::new("evidence");
+    let answers = Answers::new(net, log, facts, &meter);
     let has_open = |service: Service| !plan.open(service, &answers.facts.lock()).is_empty();
     if !is_first_run && !Service::VARIANTS.iter().copied().any(has_open) {
         return Ok(Vec::new());
@@ -226,9 +168,10 @@ fn askers(
     {
         let question = Question::Popular(ecosystem);
         match settings.popular_list(ecosystem) {
-            PopularList::At(url) => {
+            ListSource::At(url) => {
                 let client = Client::new(
                     net,
+                    Stage::Evidence,
                     settings,
                     Service::Popular,
                     BaseUrl::ChosenByUser(url.clone()),
@@ -238,22 +181,13 @@ fn askers(
                     only: Some(question),
                 });
             }
-            PopularList::Given(text) => {
-                answers.keep(
-                    &question,
-                    Reply {
-                        status: Some(200),
-                        body: Body::Text(text.clone()),
-                        ..Reply::default()
-                    },
-                );
-            }
+            ListSource::Given(text) => answers.keep_given(&question, text),
         }
     }
     for &service in Service::VARIANTS {
         if let Some(base) = settings.base_url(service, catalog) {
             askers.push(Asker {
-                client: Client::new(net, settings, service, base),
+                client: Client::new(net, Stage::Evidence, settings, service, base),
                 only: None,
             });
         }

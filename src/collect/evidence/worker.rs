@@ -7,9 +7,9 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use tokio::time::Instant;
 
+use super::answers::Answers;
 use super::batch_size::BatchSize;
 use super::client::{Client, GivenUp, Response};
-use super::stage::Answers;
 use crate::model::evidence::{Question, Service};
 use crate::model::failure::Cause;
 use crate::model::limits;
@@ -196,8 +196,12 @@ impl<'w> Worker<'w> {
         if is_too_heavy && task.retries.failures() == 0 {
             self.batch_size.reset();
         }
-        // A list of popular names is all that its service has, so without it the whole service is missing.
-        let is_whole_service = self.client.service == Service::Popular && reply.may_pass();
+        // A list is all that its service has, so without it the whole service is missing.
+        let is_a_list = matches!(
+            self.client.service,
+            Service::Popular | Service::RdapBootstrap
+        );
+        let is_whole_service = is_a_list && reply.may_pass();
         self.count_in_streak(
             &task.question,
             if is_whole_service {
@@ -282,7 +286,7 @@ impl<'w> Worker<'w> {
                 was_down = true;
                 progress::warn(format!(
                     "{} gives {}; waiting for it",
-                    self.client.service, self.streak.trouble
+                    self.client.name, self.streak.trouble
                 ));
             }
         }

@@ -6,17 +6,16 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use anyhow::Result;
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 
 use super::popular::Popular;
-use super::services::{depsdev, github, osv, registries, scorecard};
+use super::services::{depsdev, github, osv, rdap, registries, scorecard};
 use crate::model::evidence::{Question, Record, Service};
 use crate::model::finding::Hit;
 use crate::model::link::Link;
 use crate::model::release::{Ecosystem, LATEST, Release};
 use crate::model::reply::Reply;
 use crate::store::{Census, Raw};
-use crate::text::pattern;
 
 /// `Ok(None)` is surely absent. `Err` is a sentence that says why it could not be asked.
 pub type Known<T> = Result<Option<T>, String>;
@@ -60,9 +59,8 @@ pub enum Withdrawal {
 }
 
 impl Document {
-    /// When npm takes a package down, it leaves one empty version such as `0.0.1-security`.
     pub fn is_a_placeholder(&self) -> bool {
-        pattern!(r"^0\.0\.[0-9]+-security(\.[0-9]+)?$").is_match(&self.version)
+        registries::is_a_placeholder(&self.version)
     }
 }
 
@@ -90,6 +88,13 @@ pub struct Scorecard {
     pub score: f64,
     pub day: String,
     pub commit: String,
+}
+
+/// The record of a domain, an account or a package.
+#[derive(Debug, PartialEq)]
+pub struct Registration {
+    pub since: Option<NaiveDate>,
+    pub expires: Option<NaiveDate>,
 }
 
 /// The text itself is not held.
@@ -122,6 +127,12 @@ impl<K: Hash + Eq, T> AnswerMap<K, T> {
     pub fn put(&mut self, key: K, known: Known<T>) {
         if known.is_ok() || !self.is_settled(&key) {
             self.0.insert(key, known);
+        }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        for (key, known) in other.0 {
+            self.put(key, known);
         }
     }
 
@@ -170,6 +181,12 @@ pub struct Facts {
     pub last_releases: AnswerMap<String, DateTime<Utc>>,
     pub readmes: AnswerMap<String, Readme>,
     pub scorecards: AnswerMap<String, Scorecard>,
+    pub rdap_servers: AnswerMap<(), rdap::Bootstrap>,
+    pub domains: AnswerMap<String, Registration>,
+    /// Whether DNS knows a domain of which RDAP has no record.
+    pub in_dns: HashMap<String, bool>,
+    pub accounts: AnswerMap<String, Registration>,
+    pub packages: AnswerMap<(Ecosystem, String), Registration>,
 }
 
 /// Finds the hidden instructions in a README, so that its text need not be held.
@@ -191,8 +208,17 @@ pub enum Folded {
 
 impl Facts {
     pub fn load(census: &Census, judge_readme: JudgeReadme) -> Result<Self> {
+        Self::of_log(census, Raw::Evidence, judge_readme)
+    }
+
+    /// Those of the ownership stage, which has a log of its own.
+    pub fn of_ownership(census: &Census) -> Result<Self> {
+        Self::of_log(census, Raw::Ownership, LEAVE_READMES)
+    }
+
+    fn of_log(census: &Census, raw: Raw, judge_readme: JudgeReadme) -> Result<Self> {
         let mut facts = Self::default();
-        census.read(Raw::Evidence)?.for_each(|_, record: Record| {
+        census.read(raw)?.for_each(|_, record: Record| {
             facts.fold(&record, judge_readme);
             Ok(())
         })?;
@@ -210,6 +236,9 @@ impl Facts {
             Record::GaveUp { service, why } => {
                 self.gave_up.insert(*service, why.clone());
             }
+            Record::Resolved { domain, exists } => {
+ self.in_dns.insert(domain.clone(), *exists);
+}
             Record::Asked {
                 question, reply, ..
             } => {
@@ -292,6 +321,10 @@ impl Facts {
                 name,
                 github::readme(reply).map(|text| text.map(|text| Readme::new(&text, judge_readme))),
             ),
+            Question::RdapBootstrap => put(&mut self.rdap_servers, &(), rdap::Bootstrap::of_reply(reply)),
+            Question::Domain { name, server } => put(&mut self.domains, name, rdap::registration(name, server, reply)),
+            Question::Accounts(logins) => github::fold_accounts(self, logins, reply),
+            Question::Package(ecosystem, name) => put(&mut self.packages, &(*ecosystem, name.clone()), registries::registration(*ecosystem, reply)),
             Question::Scorecard(name) => put(&mut self.scorecards, name, scorecard::result(reply)),
         }
     }
@@ -314,6 +347,17 @@ impl Facts {
             (None, None) => "the evidence stage was not run",
         };
         Err(format!("Could not ask {service}: {why}."))
+    }
+
+    pub fn rdap_bootstrap(&self) -> Known<&rdap::Bootstrap> {
+        self.answer(Service::RdapBootstrap, &self.rdap_servers, &())
+    }
+
+    /// Whether its registry has the very version that is listed. A version is never published twice, so its package
+    /// has not changed hands by lapsing.
+    pub fn has_listed_version(&self, listed: &Release) -> bool {
+        let document = self.document(listed).ok().flatten();
+        self.has_registry(listed.ecosystem) && !listed.is_tag() && document.is_some_and(|it| !it.is_a_placeholder())
     }
 
     pub fn has_begun(&self) -> bool {

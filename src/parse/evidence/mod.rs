@@ -1,5 +1,6 @@
 //! What the outside services said about repositories and packages.
 
+pub mod assets;
 pub mod facts;
 pub mod popular;
 pub mod services;

@@ -5,10 +5,12 @@ use base64::prelude::BASE64_STANDARD;
 use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
-use super::{body, read};
+use super::{body, rdap, read};
 use crate::model::evidence::Question;
 use crate::model::reply::Reply;
-use crate::parse::evidence::facts::{Facts, Folded, JudgeReadme, Known, Readme, Repository};
+use crate::parse::evidence::facts::{
+    Facts, Folded, JudgeReadme, Known, Readme, Registration, Repository,
+};
 use crate::text::json::{each, lenient, text};
 use crate::text::pattern;
 
@@ -238,4 +240,30 @@ pub fn readme(reply: &Reply) -> Known<String> {
         Some(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
     });
     text.map(Option::flatten)
+}
+
+/// An account that does not exist is null, with no error or with `NOT_FOUND`.
+pub fn fold_accounts(facts: &mut Facts, logins: &[String], reply: &Reply) -> Folded {
+    let document = body(reply).unwrap_or_default();
+    let mut folded = Folded::Failed;
+    for (index, login) in logins.iter().enumerate() {
+        let alias = format!("a{index}");
+        let is_about_it = |error: &&Value| error["path"][0] == alias || error["path"].is_null();
+        let error = each(&document["errors"])
+            .filter(is_about_it)
+            .find(|error| error["type"] != "NOT_FOUND");
+        let known = match (document["data"].get(&alias), error) {
+            (Some(Value::Null), None) => Ok(None),
+            (Some(account), _) if account.is_object() => Ok(Some(Registration {
+                since: rdap::day(&account["createdAt"]),
+                expires: None,
+            })),
+            _ => Err(reply.trouble()),
+        };
+        if known.is_ok() {
+            folded = Folded::Done;
+        }
+        facts.accounts.put(login.clone(), known);
+    }
+    folded
 }

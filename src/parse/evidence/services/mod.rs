@@ -3,6 +3,7 @@
 pub mod depsdev;
 pub mod github;
 pub mod osv;
+pub mod rdap;
 pub mod registries;
 pub mod scorecard;
 

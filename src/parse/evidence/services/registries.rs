@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::read;
+use super::{rdap, read};
 use crate::model::link::Link;
 use crate::model::release::Ecosystem;
 use crate::model::reply::Reply;
-use crate::parse::evidence::facts::{Document, Known, Withdrawal};
+use crate::parse::evidence::facts::{Document, Known, Registration, Withdrawal};
 use crate::text::json::{each, text};
 use crate::text::pattern;
 
@@ -24,6 +24,46 @@ pub fn document(ecosystem: Ecosystem, reply: &Reply) -> Known<Box<Document>> {
         }
     });
     Ok(document?.flatten().map(Box::new))
+}
+
+/// A package, whatever its versions. npm answers 200 for one that was unpublished.
+pub fn registration(ecosystem: Ecosystem, reply: &Reply) -> Known<Registration> {
+    let registration = read(reply, |found| {
+        let has_versions = found["versions"]
+            .as_object()
+            .is_some_and(|it| !it.is_empty());
+        let since = match ecosystem {
+            Ecosystem::Npm if has_versions => rdap::day(&found["time"]["created"]),
+            Ecosystem::Npm => return found["time"]["unpublished"].is_object().then_some(None),
+            Ecosystem::Pypi => {
+                found["info"].as_object()?;
+                let releases = found["releases"]
+                    .as_object()
+                    .into_iter()
+                    .flat_map(|it| it.values());
+                let files = releases.flat_map(each).chain(each(&found["urls"]));
+                files
+                    .filter_map(|file| {
+                        rdap::day(&file["upload_time_iso_8601"]).or(rdap::day(&file["upload_time"]))
+                    })
+                    .min()
+            }
+        };
+        // npm itself holds a name that it has taken down.
+        let is_taken_down = found["dist-tags"]["latest"]
+            .as_str()
+            .is_some_and(is_a_placeholder);
+        Some(Some(Registration {
+            since: since.filter(|_| !is_taken_down),
+            expires: None,
+        }))
+    });
+    Ok(registration?.flatten())
+}
+
+/// When npm takes a package down, it leaves one empty version such as `0.0.1-security`.
+pub fn is_a_placeholder(version: &str) -> bool {
+    pattern!(r"^0\.0\.[0-9]+-security(\.[0-9]+)?$").is_match(version)
 }
 
 /// Both registries give people as objects or as "Name <address>", alone or in lists.

@@ -1,0 +1,52 @@
+//! The names that one listing rests on.
+
+use std::collections::BTreeSet;
+
+use super::subject::Subject;
+use crate::model::link::Link;
+use crate::model::listing::Listing;
+use crate::model::ownership::Asset;
+use crate::model::site::Hosting;
+use crate::text::pattern;
+
+/// Of its namespace and its endpoints. An IP address or a bare host has no domain.
+pub fn domains(listing: &Listing) -> Vec<(Asset, Hosting)> {
+    let endpoints = listing
+        .remotes
+        .iter()
+        .filter_map(|remote| hosting_of(&remote.url));
+    let namespace = listing
+        .github_account()
+        .is_none()
+        .then(|| Hosting::of_namespace(listing.namespace()));
+    let mut domains: Vec<_> = endpoints.map(|it| (Asset::EndpointDomain, it)).collect();
+    domains.extend(namespace.map(|it| (Asset::NamespaceDomain, it)));
+    domains.retain(|(_, it)| pattern!(r"^([a-z0-9-]{1,63}\.)+[a-z][a-z0-9-]+$").is_match(&it.site));
+    domains
+}
+
+/// `https://{tenant}.acme.test/` rests on `acme.test`, though it names no host.
+fn hosting_of(url: &str) -> Option<Hosting> {
+    let hosting = Hosting::of(&url.parse().ok()?)?;
+    let is_a_template = hosting.host.contains(['{', '}']);
+    Some(if is_a_template {
+        Hosting::of_domain(hosting.site)
+    } else {
+        hosting
+    })
+}
+
+/// The GitHub accounts of its name and its repository, as they are listed, in lower case.
+pub fn accounts(listing: &Listing, subject: &Subject) -> BTreeSet<String> {
+    let repositories = subject
+        .listed_repository
+        .iter()
+        .chain(&subject.releasing_repository);
+    let owners = repositories
+        .filter(|link| matches!(link, Link::Github(_)))
+        .map(|link| link.owner().1.to_owned());
+    let logins = listing.github_account().into_iter().chain(owners);
+    logins
+        .filter(|login| pattern!("^[a-z0-9_-]{1,39}$").is_match(login))
+        .collect()
+}
