@@ -1,5 +1,7 @@
 //! Sets a census beside the earlier ones. The previous one is judged again if the rules or the reviews have changed.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 
 use super::inputs::Criteria;
@@ -10,6 +12,7 @@ use crate::series::{Damaged, Series, layout};
 use crate::store::{self, Census};
 use crate::tables::context::{ToolChange, Trend};
 use crate::tables::estimated::Estimate;
+use crate::tables::ownership::Ownership;
 use crate::tables::{Folder, JudgedTables};
 
 #[derive(Default)]
@@ -77,6 +80,8 @@ impl History {
 pub struct Difference {
     pub comparison: Comparison,
     pub tool_changes: Vec<ToolChange>,
+    /// The names that are at risk now, and were not known to be so before.
+    pub ownership: Vec<Ownership>,
 }
 
 /// What changed from `old` to `new`, with both judged by `criteria`.
@@ -90,9 +95,22 @@ pub fn compare(old: &Census, new: &Census, criteria: &Criteria) -> Result<Differ
         tool_changes.push(row);
         Ok(())
     })?;
+    let is_at_risk = |row: &Ownership| row.status.is_at_risk();
+    let key = |row: &Ownership| (row.server.clone(), row.asset, row.name.clone(), row.status);
+    let known: HashSet<_> = reported
+        .tables
+        .folder
+        .select(is_at_risk)?
+        .iter()
+        .map(key)
+        .collect();
+    let ownership = new_tables
+        .folder
+        .select(|row| is_at_risk(row) && !known.contains(&key(row)))?;
     Ok(Difference {
         comparison,
         tool_changes,
+        ownership,
     })
 }
 

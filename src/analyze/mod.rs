@@ -10,6 +10,7 @@ mod fields;
 pub mod history;
 mod inputs;
 mod listings;
+mod ownership;
 mod packages;
 mod plain_tools;
 mod probes;
@@ -191,8 +192,9 @@ fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result
     )?;
     side_by_side(
         || {
-            listings::write(&analysis, &probed, &facts)
-                .and_then(|()| evidence::write(&analysis, &facts))
+            listings::write(&analysis, &probed, &facts)?;
+            evidence::write(&analysis, &facts)?;
+            ownership::write(&analysis, &facts)
         },
         || trust::write(&analysis, &probed, &facts),
     )?;

@@ -168,6 +168,7 @@ impl Diff {
                 "headlines": comparison.headlines,
                 "changes": comparison.changes,
                 "tool_changes": difference.tool_changes,
+                "ownership": difference.ownership,
             });
             return print([json_line(&object)?]);
         }

@@ -22,7 +22,7 @@ use crate::tables::context::{Change, ToolChange, ToolChangeCount};
 use crate::tables::findings::{CredentialField, ExcludedField, FindingCount, TextFinding};
 use crate::tables::listed::DeclaredSecret;
 use crate::tables::packaged::PackageFactRow;
-use crate::tables::probed::Endpoint;
+use crate::tables::probed::{Endpoint, Request};
 use crate::tables::reviewed::{Disclosure, FixCount, ReviewItem};
 use crate::tables::trust::{Check, Score};
 use crate::text::shorten;
@@ -58,6 +58,7 @@ impl AccusesNobody for DeclaredSecret {}
 impl AccusesNobody for Endpoint {}
 impl AccusesNobody for ExcludedField {}
 impl AccusesNobody for PackageFactRow {}
+impl AccusesNobody for Request {}
 
 impl<R: AccusesNobody> From<Form<R>> for Cleared<R> {
     fn from(form: Form<R>) -> Self {

@@ -9,6 +9,7 @@ pub mod lists;
 pub mod located;
 pub mod observation;
 pub mod outcome;
+pub mod ownership;
 pub mod review_ids;
 pub mod rules;
 pub mod schema;

@@ -6,13 +6,15 @@ use super::live_keys::{self, Disguises};
 use crate::disclosure::clearance::Form::{self, Absent, Named, Nameless};
 use crate::disclosure::clearance::{Clearance, Cleared};
 use crate::judge::credential::LookAlike;
+use crate::model::sent::Stage;
 use crate::store::Census;
 use crate::tables::context::{Change, ToolChange, ToolChangeCount};
 use crate::tables::estimated::SampleItem;
 use crate::tables::findings::{CredentialField, ExcludedField, FindingCount, TextFinding};
 use crate::tables::listed::DeclaredSecret;
+use crate::tables::ownership::Ownership;
 use crate::tables::packaged::PackageFactRow;
-use crate::tables::probed::Endpoint;
+use crate::tables::probed::{Endpoint, Request};
 use crate::tables::reviewed::{Disclosure, FixCount, ReviewItem};
 use crate::tables::trust::{Check, Score};
 use crate::tables::{self, Cell, Exposure, Folder, Row, Table};
@@ -53,6 +55,8 @@ pub fn write(census: &Census, public: &Folder, clearance: &Clearance) -> Result<
                 copier.write_rows(|take| clearance.disclosures().try_for_each(take))
             }
             SampleItem::NAME => copier.write_rows::<SampleItem>(|_| Ok(())),
+            Ownership::NAME => copier.write_rows::<Ownership>(|_| Ok(())),
+            Request::NAME => copier.copy_rows(|row| request(row).into()),
             FixCount::NAME => copier.write_rows(|take| take(clearance.fix_count())),
             ExcludedField::NAME => copier.copy_rows(|row| Named(excluded_field(row)).into()),
             PackageFactRow::NAME => copier.copy_rows(|row| package_fact(row).into()),
@@ -71,6 +75,15 @@ fn check(row: Check) -> Check {
     Check {
         evidence: row.evidence.map(live_keys::without_outcome),
         ..row
+    }
+}
+
+/// What was asked about ownership, and with what status, would give its rows away.
+fn request(row: Request) -> Form<Request> {
+    if row.stage == Stage::Ownership {
+        Absent
+    } else {
+        Named(row)
     }
 }
 

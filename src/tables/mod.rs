@@ -8,6 +8,7 @@ mod folder;
 mod identifiers;
 mod judged;
 pub mod listed;
+pub mod ownership;
 pub mod packaged;
 pub mod probed;
 pub mod reviewed;
@@ -133,7 +134,9 @@ macro_rules! table {
 use table;
 
 /// A month from before these were added reads as if they were empty.
-const ADDED_LATER: [&str; 15] = [
+const ADDED_LATER: [&str; 17] = [
+    ownership::OwnershipCount::NAME,
+    ownership::Ownership::NAME,
     context::ToolChangeCount::NAME,
     context::ToolChange::NAME,
     listed::Version::NAME,
@@ -151,7 +154,7 @@ const ADDED_LATER: [&str; 15] = [
     packaged::PackageFactRow::NAME,
 ];
 
-pub const ALL: [Table; 37] = [
+pub const ALL: [Table; 39] = [
     listed::Server::TABLE,
     listed::Remote::TABLE,
     listed::Package::TABLE,
@@ -184,6 +187,8 @@ pub const ALL: [Table; 37] = [
     listed::Version::TABLE,
     context::ToolChange::TABLE,
     context::ToolChangeCount::TABLE,
+    ownership::Ownership::TABLE,
+    ownership::OwnershipCount::TABLE,
     context::About::TABLE,
     context::Trend::TABLE,
     context::HeadlineChange::TABLE,

@@ -7,12 +7,43 @@ use strum::{EnumMessage, VariantArray};
 use crate::analyze::history::Difference;
 use crate::compare::Comparison;
 use crate::model::change::ChangeKind;
+use crate::tables::ownership::Ownership;
 use crate::text::{escape, thousands};
 
 const EXAMPLES: usize = 10;
 
 pub fn lines(difference: &Difference) -> Vec<String> {
-    [tools::lines(difference), counts(&difference.comparison)].concat()
+    [
+        tools::lines(difference),
+        ownership(&difference.ownership),
+        counts(&difference.comparison),
+    ]
+    .concat()
+}
+
+fn ownership(rows: &[Ownership]) -> Vec<String> {
+    if rows.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = vec![format!(
+        "Names that someone else may now answer for, since the earlier census: {}. Keep these to yourself.",
+        thousands(rows.len() as i64)
+    )];
+    let line = |it: &Ownership| {
+        escape::visible(&format!(
+            "  {}  {} {}: {}. {}",
+            it.server, it.asset, it.name, it.status, it.evidence
+        ))
+    };
+    lines.extend(rows.iter().take(EXAMPLES).map(line));
+    if rows.len() > EXAMPLES {
+        lines.push(format!(
+            "  and {} more; --format json has all",
+            rows.len() - EXAMPLES
+        ));
+    }
+    lines.push(String::new());
+    lines
 }
 
 fn counts(comparison: &Comparison) -> Vec<String> {

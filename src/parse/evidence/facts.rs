@@ -162,6 +162,7 @@ pub struct Facts {
     pub registries: Vec<Ecosystem>,
     gave_up: HashMap<Service, String>,
     has_begun: bool,
+    is_of_ownership: bool,
     pub popular: AnswerMap<Ecosystem, Popular>,
     pub documents: AnswerMap<Release, Box<Document>>,
     pub default_versions: AnswerMap<Release, String>,
@@ -217,7 +218,10 @@ impl Facts {
     }
 
     fn of_log(census: &Census, raw: Raw, judge_readme: JudgeReadme) -> Result<Self> {
-        let mut facts = Self::default();
+        let mut facts = Self {
+            is_of_ownership: raw == Raw::Ownership,
+            ..Self::default()
+        };
         census.read(raw)?.for_each(|_, record: Record| {
             facts.fold(&record, judge_readme);
             Ok(())
@@ -237,8 +241,8 @@ impl Facts {
                 self.gave_up.insert(*service, why.clone());
             }
             Record::Resolved { domain, exists } => {
- self.in_dns.insert(domain.clone(), *exists);
-}
+                self.in_dns.insert(domain.clone(), *exists);
+            }
             Record::Asked {
                 question, reply, ..
             } => {
@@ -321,10 +325,22 @@ impl Facts {
                 name,
                 github::readme(reply).map(|text| text.map(|text| Readme::new(&text, judge_readme))),
             ),
-            Question::RdapBootstrap => put(&mut self.rdap_servers, &(), rdap::Bootstrap::of_reply(reply)),
-            Question::Domain { name, server } => put(&mut self.domains, name, rdap::registration(name, server, reply)),
+            Question::RdapBootstrap => put(
+                &mut self.rdap_servers,
+                &(),
+                rdap::Bootstrap::of_reply(reply),
+            ),
+            Question::Domain { name, server } => put(
+                &mut self.domains,
+                name,
+                rdap::registration(name, server, reply),
+            ),
             Question::Accounts(logins) => github::fold_accounts(self, logins, reply),
-            Question::Package(ecosystem, name) => put(&mut self.packages, &(*ecosystem, name.clone()), registries::registration(*ecosystem, reply)),
+            Question::Package(ecosystem, name) => put(
+                &mut self.packages,
+                &(*ecosystem, name.clone()),
+                registries::registration(*ecosystem, reply),
+            ),
             Question::Scorecard(name) => put(&mut self.scorecards, name, scorecard::result(reply)),
         }
     }
@@ -343,6 +359,9 @@ impl Facts {
         let why = match (answers.0.get(key), self.gave_up.get(&service)) {
             (Some(Ok(known)), _) => return Ok(known.as_ref()),
             (Some(Err(why)), _) | (None, Some(why)) => why,
+            (None, None) if self.is_of_ownership => {
+                "it was left out, or the ownership stage has not got this far"
+            }
             (None, None) if self.has_begun => "the evidence stage has not got this far",
             (None, None) => "the evidence stage was not run",
         };
@@ -357,7 +376,9 @@ impl Facts {
     /// has not changed hands by lapsing.
     pub fn has_listed_version(&self, listed: &Release) -> bool {
         let document = self.document(listed).ok().flatten();
-        self.has_registry(listed.ecosystem) && !listed.is_tag() && document.is_some_and(|it| !it.is_a_placeholder())
+        self.has_registry(listed.ecosystem)
+            && !listed.is_tag()
+            && document.is_some_and(|it| !it.is_a_placeholder())
     }
 
     pub fn has_begun(&self) -> bool {

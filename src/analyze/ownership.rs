@@ -1,0 +1,104 @@
+//! The names that each listing rests on, and their counts.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::Analysis;
+use crate::judge::ownership::Judge;
+use crate::model::listing::Listing;
+use crate::model::ownership::{Asset, OwnershipStatus};
+use crate::parse::evidence::assets;
+use crate::parse::evidence::facts::Facts;
+use crate::parse::evidence::subject::Subjects;
+use crate::store::manifest::EvidenceStage;
+use crate::tables::ownership::{Ownership, OwnershipCount};
+
+pub fn write(analysis: &Analysis, evidence: &Facts) -> Result<()> {
+    let mut table = analysis.folder.writer(analysis.name())?;
+    let mut counts = BTreeMap::new();
+    if analysis.census.manifest.ownership != EvidenceStage::NotAsked {
+        let facts = Facts::of_ownership(analysis.census)?;
+        let subjects = Subjects::new(analysis.catalog);
+        for listing in analysis.catalog.listed() {
+            let rows = rows_of(listing, &subjects, &facts, evidence);
+            count_server(&rows, &mut counts);
+            table.extend(rows)?;
+        }
+    }
+    table.finish()?;
+    analysis.folder.write(analysis.name(), counts.into_values())
+}
+
+fn rows_of(
+    listing: &Listing,
+    subjects: &Subjects,
+    facts: &Facts,
+    evidence: &Facts,
+) -> Vec<Ownership> {
+    let judge = Judge {
+        facts,
+        published: listing.published_at.map(|time| time.date_naive()),
+    };
+    let subject = subjects.of(listing);
+    let mut judged = BTreeMap::new();
+    for (asset, hosting) in assets::domains(listing) {
+        judged.insert((asset, hosting.site.clone(), None), judge.domain(&hosting));
+    }
+    for login in assets::accounts(listing, &subject) {
+        judged.insert(
+            (Asset::GithubAccount, login.clone(), None),
+            judge.account(&login),
+        );
+    }
+    for release in &subject.releases {
+        judged.insert(
+            (
+                Asset::Package,
+                release.name.clone(),
+                Some(release.ecosystem),
+            ),
+            judge.package(release, evidence),
+        );
+    }
+    let rows = judged
+        .into_iter()
+        .map(|((asset, name, _), judged)| Ownership {
+            server: listing.name.clone(),
+            asset,
+            name,
+            status: judged.status,
+            since: judged.since.map(|day| day.to_string()),
+            evidence: judged.evidence,
+        });
+    rows.collect()
+}
+
+fn count_server(rows: &[Ownership], counts: &mut BTreeMap<Option<Asset>, OwnershipCount>) {
+    let kinds =
+        std::collections::BTreeSet::from_iter(rows.iter().flat_map(|row| [None, Some(row.asset)]));
+    for asset in kinds {
+        let has = |status| {
+            rows.iter()
+                .any(|row| row.status == status && asset.is_none_or(|it| it == row.asset))
+        };
+        let count = counts.entry(asset).or_insert(OwnershipCount {
+            asset,
+            servers: 0,
+            changed_hands: 0,
+            no_record: 0,
+            unknown: 0,
+            owned: 0,
+        });
+        count.servers += 1;
+        if has(OwnershipStatus::ChangedHands) {
+            count.changed_hands += 1;
+        } else if has(OwnershipStatus::NoRecord) {
+            count.no_record += 1;
+        } else if has(OwnershipStatus::Unknown) {
+            count.unknown += 1;
+        } else {
+            count.owned += 1;
+        }
+    }
+}
