@@ -1,6 +1,6 @@
 //! `series.json`: what a series remembers between commands. That is its notice period, and where each month was published.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -68,6 +68,9 @@ pub struct Memory {
     pub base_url: Option<String>,
     pub paths: Paths,
     pub publications: Vec<Published>,
+    /// A hash of each row of `ownership` that a sent letter has told.
+    #[serde(default)]
+    pub told_to_registry: BTreeSet<String>,
 }
 
 impl Memory {

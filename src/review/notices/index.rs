@@ -16,6 +16,7 @@ pub fn page(
     census: &str,
     options: &Options,
     drafts: &[(Recipient, Drafted)],
+    to_registry: Option<&Drafted>,
     sent: &[Drafted],
 ) -> String {
     let mut page = format!(
@@ -43,6 +44,13 @@ pub fn page(
         for (way, address) in &recipient.contacts {
             page += &format!("    {way:<12}{}\n", escape::visible(address));
         }
+    }
+    if let Some(Drafted { folder, names, .. }) = to_registry {
+        page += &format!(
+            "\n## The registry's maintainers\n\n{} at risk. Drafts: [en.md]({folder}/en.md), [en.eml]({folder}/en.eml)\n\n\
+             Send it privately, in the way that the registry's security policy asks. It must not become a public issue.\n",
+            counted(names.len(), "name")
+        );
     }
     if !sent.is_empty() {
         page += "\n## Sent earlier\n\n";

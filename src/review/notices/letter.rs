@@ -1,13 +1,12 @@
-//! One letter from `LANG/notice.md`, as Markdown or as a message that a mail program opens as a draft.
+//! One letter from its template, as Markdown or as a message that a mail program opens as a draft.
 
 use anyhow::{Context, Result};
 use mail_builder::MessageBuilder;
 use mail_builder::headers::raw::Raw;
-use minijinja::value::{Serde, Value};
+use minijinja::value::{Value, merge_maps};
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
 
 use super::Options;
-use super::recipients::Recipient;
 use crate::report::Templates;
 use crate::store::Census;
 use crate::text::{self, escape, pattern};
@@ -23,8 +22,8 @@ pub fn render(
     census: &Census,
     templates: &Templates,
     options: &Options,
-    recipient: &Recipient,
-    language: &str,
+    path: &str,
+    content: &Value,
     form: Form,
 ) -> Result<String> {
     let mut environment = Environment::new();
@@ -48,18 +47,16 @@ pub fn render(
         Form::Markdown => Value::from_safe_string(escape::markdown_code(&value.to_string())),
         Form::Plain => value,
     });
-    let path = format!("{language}/notice.md");
-    let values = context! {
-        operator => &recipient.operator,
-        findings => Serde(&recipient.sections),
+    let shared = context! {
         day => census.manifest.day(),
         invented => census.manifest.invented,
         as_of => options.as_of.to_string(),
         author => options.author.clone(),
         contact => options.contact.clone(),
     };
+    let values = merge_maps([content.clone(), shared]);
     let letter =
-        environment.render_named_str(&path, &templates.text(&path).unwrap_or_default(), values);
+        environment.render_named_str(path, &templates.text(path).unwrap_or_default(), values);
     let letter = letter.with_context(|| format!("the template {path} cannot be used"))?;
     Ok(pattern!(r"\n{3,}")
         .replace_all(letter.trim(), "\n\n")
@@ -67,7 +64,7 @@ pub fn render(
         + "\n")
 }
 
-pub fn as_email(letter: &str, recipient: &Recipient, options: &Options) -> Result<Vec<u8>> {
+pub fn as_email(letter: &str, addresses: Vec<&str>, options: &Options) -> Result<Vec<u8>> {
     let (heading, body) = letter.split_once('\n').unwrap_or((letter, ""));
     let midnight = options.as_of.and_time(chrono::NaiveTime::MIN).and_utc();
     let mut message = MessageBuilder::new()
@@ -84,7 +81,6 @@ pub fn as_email(letter: &str, recipient: &Recipient, options: &Options) -> Resul
         (Some(address), None) => message.from(address),
         (None, _) => message,
     };
-    let addresses = recipient.email_addresses();
     if !addresses.is_empty() {
         message = message.to(addresses);
     }

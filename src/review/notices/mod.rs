@@ -2,6 +2,7 @@
 
 mod index;
 mod letter;
+mod maintainers;
 mod recipients;
 mod record;
 mod section;
@@ -11,6 +12,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use chrono::NaiveDate;
+use minijinja::context;
+use minijinja::value::{Serde, Value};
 
 use self::letter::Form;
 use self::recipients::Recipient;
@@ -20,8 +23,8 @@ use crate::disclosure::cases::{Cases, Extent};
 use crate::disclosure::letters::{self, Terms};
 use crate::process::progress;
 use crate::report::Templates;
-use crate::series::Series;
 use crate::series::memory::Memory;
+use crate::series::{Series, layout};
 use crate::store::destination::{self, Destination, Paths};
 use crate::store::{Census, files};
 use crate::text::{self, counted, file_name};
@@ -85,27 +88,60 @@ pub fn draft(
     let drafts = with_folders(recipients, &sent);
 
     let draft = destination.draft()?;
-    for (recipient, Drafted { folder, .. }) in &drafts {
-        for language in LANGUAGES {
+    let write_letter =
+        |folder: &str, language: &str, template: &str, content: &Value, addresses| {
+            let template = format!("{language}/{template}");
             let render =
-                |form| letter::render(census, templates, options, recipient, language, form);
+                |form| letter::render(census, templates, options, &template, content, form);
             let path = draft.path.join(folder).join(language);
             files::write(&path.with_extension("md"), render(Form::Markdown)?)?;
             files::write(
                 &path.with_extension("eml"),
-                letter::as_email(&render(Form::Plain)?, recipient, options)?,
+                letter::as_email(&render(Form::Plain)?, addresses, options)?,
+            )
+        };
+    for (recipient, Drafted { folder, .. }) in &drafts {
+        let content =
+            context! { operator => &recipient.operator, findings => Serde(&recipient.sections) };
+        for language in LANGUAGES {
+            write_letter(
+                folder,
+                language,
+                "notice.md",
+                &content,
+                recipient.email_addresses(),
             )?;
         }
     }
+    let to_registry = maintainers::letter(census, &memory, &sent)?;
+    if let Some((names, Drafted { folder, .. })) = &to_registry {
+        write_letter(
+            folder,
+            "en",
+            "ownership-notice.md",
+            &context! { names => Serde(names) },
+            Vec::new(),
+        )?;
+    }
+    let to_registry = to_registry.map(|(_, letter)| letter);
     files::write(
         &draft.path.join(index::FILE),
-        index::page(&census.manifest.name, options, &drafts, &sent),
+        index::page(
+            &census.manifest.name,
+            options,
+            &drafts,
+            to_registry.as_ref(),
+            &sent,
+        ),
     )?;
     files::write(
         &draft.path.join(CHECKSUMS),
         destination::checksums_of(&draft.path)?,
     )?;
-    let letters = sent.iter().chain(drafts.iter().map(|(_, letter)| letter));
+    let letters = sent
+        .iter()
+        .chain(drafts.iter().map(|(_, letter)| letter))
+        .chain(&to_registry);
     Record::new(census.manifest.id(), letters.cloned().collect()).write(&draft.path)?;
     draft.check()?;
 
@@ -121,11 +157,13 @@ pub fn draft(
         Memory::update(&series.folder, |memory| memory.letter_days = options.days)?;
     }
     draft.commit()?;
+    let first_day = promises.iter().map(|(_, day)| *day).min();
     Ok(summary(
         census,
         folder,
         drafts.len(),
-        promises.iter().map(|(_, day)| *day).min(),
+        to_registry.is_some(),
+        first_day,
     ))
 }
 
@@ -133,18 +171,27 @@ fn summary(
     census: &Census,
     folder: &Path,
     letters: usize,
+    writes_to_registry: bool,
     first_day: Option<NaiveDate>,
 ) -> Vec<String> {
     let (census, folder) = (census.path.display(), folder.display());
-    if letters == 0 {
+    if letters == 0 && !writes_to_registry {
         return vec![
             "No letter is due: every confirmed finding is fixed, or its operator has been told."
                 .into(),
         ];
     }
+    let addressees = [
+        (letters > 0).then(|| counted(letters, "operator")),
+        writes_to_registry.then(|| maintainers::NAME.to_owned()),
+    ];
     let mut lines = vec![format!(
         "Drafted letters to {} in {folder}; index.md says how to reach each. Nothing was sent.",
-        counted(letters, "operator")
+        addressees
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" and ")
     )];
     lines.extend(first_day.map(|day| {
         format!(
@@ -185,6 +232,15 @@ pub fn mark_sent(
         .collect();
     let entries: Vec<_> = unsent.iter().flat_map(|letter| &letter.entries).collect();
     criteria.verdicts = letters::record_sending(&criteria.reviews_path, &entries, today)?;
+    let names: Vec<_> = unsent
+        .iter()
+        .flat_map(|letter| letter.names.clone())
+        .collect();
+    if !names.is_empty() {
+        Memory::update(&layout::series_of(&census.path), |memory| {
+            memory.told_to_registry.extend(names)
+        })?;
+    }
     for letter in &mut unsent {
         letter.sent_on = Some(today);
         if let Some(day) = letter.named_from.filter(|day| *day <= today) {
@@ -243,6 +299,7 @@ fn with_folders(recipients: Vec<Recipient>, sent: &[Drafted]) -> Vec<(Recipient,
                 .filter_map(|it| it.named_from)
                 .min(),
             sent_on: None,
+            names: Vec::new(),
         };
         (recipient, drafted)
     };

@@ -28,6 +28,9 @@ pub struct Drafted {
     /// The earliest day that it promises.
     pub named_from: Option<NaiveDate>,
     pub sent_on: Option<NaiveDate>,
+    /// For the letter to the registry's maintainers, a hash of each row of `ownership` that it tells.
+    #[serde(default)]
+    pub names: Vec<String>,
 }
 
 impl Record {
