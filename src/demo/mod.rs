@@ -3,6 +3,7 @@
 pub mod archives;
 pub mod loopback;
 pub mod mcp;
+pub mod owners;
 pub mod services;
 pub mod specimens;
 pub mod walkthrough;
@@ -16,6 +17,7 @@ use chrono::{Months, Utc};
 
 use self::loopback::Loopback;
 use self::world::World;
+use crate::collect::evidence::ListSource;
 use crate::collect::{Job, Probing, Source};
 use crate::store::Locked;
 
@@ -52,6 +54,8 @@ pub async fn start(month: Month) -> Result<(Job, Loopback)> {
         }),
         evidence: Some(crate::collect::evidence::Settings {
             read_packages: true,
+            rdap_bootstrap: (month != Month::Later)
+                .then_some(ListSource::At(owners::BOOTSTRAP.parse()?)),
             ..services::settings()?
         }),
         invented: Some((date.format("demo-%Y-%m").to_string(), date)),

@@ -129,7 +129,7 @@ pub fn answer(asked: &Asked, entries: &[Value]) -> Option<Answer> {
     Some(Answer::json(&found))
 }
 
-fn days_ago(days: i64) -> String {
+pub fn days_ago(days: i64) -> String {
     (Utc::now() - TimeDelta::days(days)).to_rfc3339()
 }
 

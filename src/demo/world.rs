@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use super::loopback::{Answer, Asked};
 use super::mcp::OldStreams;
-use super::{Month, archives, services, specimens};
+use super::{Month, archives, owners, services, specimens};
 
 /// A name, its endpoint, and its package. `-` is none, and a leading `+` or `~` is listed in only this or the earlier month.
+/// A name with both has two versions.
 const LISTED: &str = "
     io.github.demo-ash/github-reviewer  https://stream.reviewbot.test/mcp            npm:review-helper
     io.github.demo-ash/stripe-invoices  https://mcp.invoices.test/mcp                -
@@ -52,10 +53,13 @@ const LISTED: &str = "
     test.private-shop/orders            https://mcp.private-shop.test/mcp            -
     +test.nomad/maps                    https://mcp.nomad.test/mcp                   -
     ~test.nomad/maps                    https://mcp.old-nomad.test/mcp               -
+    io.github.demo-fir/parcel-tracker   https://mcp.parcels.test/mcp                 -
+    test.windmill/flour                 https://nowhere.windmill.test/mcp            -
     ~test.mayfly/once                   https://mcp.mayfly.test/mcp                  -";
 /// One publisher with many listings, as in the real registry.
 const ON_THE_GATEWAY: usize = 14;
 const LISTINGS_A_PAGE: usize = 20;
+const OFFICIAL_NOTES: &str = "io.modelcontextprotocol.registry/official";
 
 pub struct World {
     month: Month,
@@ -83,7 +87,20 @@ pub fn entry(name: &str, url: &str, package: &str) -> Value {
     json!({"server": {"name": name, "version": "1.0.0", "description": "An invented server.", "repository": repository, "remotes": remotes, "packages": packages}})
 }
 
+/// The same as one version of its server, with the registry's own notes.
+pub fn published(mut entry: Value, version: &str, days_ago: i64, is_latest: bool) -> Value {
+    entry["server"]["version"] = version.into();
+    let notes = json!({"status": "active", "publishedAt": services::days_ago(days_ago), "isLatest": is_latest});
+    entry["_meta"] = json!({OFFICIAL_NOTES: notes});
+    entry
+}
+
 pub fn registry_page(entries: &[Value], asked: &Asked) -> Answer {
+    let is_wanted = |entry: &&Value| {
+        !asked.query.contains("version=latest")
+            || entry["_meta"][OFFICIAL_NOTES]["isLatest"] != false
+    };
+    let entries: Vec<_> = entries.iter().filter(is_wanted).collect();
     let start: usize = asked
         .query
         .split_once("cursor=")
@@ -108,28 +125,46 @@ pub fn hosts_of(entries: &[Value]) -> Vec<String> {
         .filter(|host| !specimens::is_unreachable(host));
     listed
         .chain(services::HOSTS.map(String::from))
-        .chain(["registry.test", archives::HOST].map(String::from))
+        .chain(["registry.test", archives::HOST, owners::HOST].map(String::from))
         .collect()
 }
 
 impl World {
     pub fn new(month: Month) -> Self {
-        let other_month = if month == Month::Earlier { '+' } else { '~' };
         let rows = LISTED
             .lines()
             .map(|line| line.split_whitespace().collect::<Vec<_>>());
-        let listed = rows.filter_map(|row| match row[..] {
-            [name, url, package] if !name.starts_with(other_month) => {
-                Some(entry(name.trim_start_matches(['+', '~']), url, package))
-            }
-            _ => None,
-        });
+        let rows: Vec<_> = rows
+            .filter_map(|row| <[&str; 3]>::try_from(row).ok())
+            .collect();
+        let has_row =
+            |sign: char, name: &str| rows.iter().any(|row| row[0] == format!("{sign}{name}"));
+        let listed = rows
+            .iter()
+            .enumerate()
+            .filter_map(|(index, [marked, url, package])| {
+                let name = marked.trim_start_matches(['+', '~']);
+                let entry = entry(name, url, package);
+                let days_ago = 60 + 7 * index as i64;
+                match (marked.chars().next(), month) {
+                    (Some('+'), Month::Earlier) => None,
+                    (Some('+'), _) if has_row('~', name) => {
+                        Some(published(entry, "1.0.1", 10, true))
+                    }
+                    (Some('+'), _) => Some(published(entry, "1.0.0", 12, true)),
+                    (Some('~'), Month::This | Month::Later) => {
+                        has_row('+', name).then(|| published(entry, "1.0.0", days_ago, false))
+                    }
+                    _ => Some(published(entry, "1.0.0", days_ago, true)),
+                }
+            });
         let gateway = (1..=ON_THE_GATEWAY).map(|number| {
-            entry(
+            let entry = entry(
                 &format!("test.gateway/feed-{number}"),
                 &format!("https://mcp.gateway.test/{number}"),
                 "-",
-            )
+            );
+            published(entry, "1.0.0", 45, true)
         });
         Self {
             month,
@@ -151,7 +186,8 @@ impl World {
         if asked.host == "registry.test" {
             return registry_page(&self.entries, asked);
         }
-        services::answer(asked, &self.entries)
+        owners::answer(asked, self.month)
+            .or_else(|| services::answer(asked, &self.entries))
             .unwrap_or_else(|| specimens::answer(asked, self.month, &self.old_streams))
     }
 }
