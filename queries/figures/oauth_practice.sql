@@ -6,5 +6,8 @@ SELECT
     count(*) FILTER (WHERE pkce_s256) AS pkce_s256,
     count(*) FILTER (WHERE dynamic_registration) AS dynamic_registration,
     count(*) FILTER (WHERE client_id_metadata) AS client_id_metadata,
-    count(*) FILTER (WHERE issuer_match = 'different') AS issuer_differs
+    count(*) FILTER (WHERE issuer_match = 'different') AS issuer_differs,
+    count(meets_spec) AS judged_by_spec,
+    count(*) FILTER (WHERE meets_spec) AS meets_spec,
+    count(*) FILTER (WHERE iss_parameter) AS iss_parameter
 FROM oauth;

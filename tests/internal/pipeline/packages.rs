@@ -9,10 +9,10 @@ use super::losses::analysis_error;
 use super::outages::down_for;
 use super::publishing::review_all;
 use super::reporting::texts;
+use crate::analyze::{Criteria, history};
 use crate::collect::evidence::{Scope, Settings};
 use crate::collect::recheck::{self, Choice};
 use crate::collect::{Job, dry_run};
-use crate::compare::{Comparison, Snapshot};
 use crate::demo::loopback::{Answer, Asked};
 use crate::demo::world::entry;
 use crate::demo::{archives, services};
@@ -466,8 +466,8 @@ async fn a_second_month_downloads_only_a_new_version_and_shows_the_line_that_it_
     let printed = |old: &str| {
         let [old, new] =
             [old, "month"].map(|name| Census::open(&new.home.path().join(name)).unwrap());
-        let [old, new] = [old, new].map(|it| Snapshot::read(&it, &Folder(it.tables())).unwrap());
-        diff::lines(&Comparison::between(&old.totals(), &old, &new).unwrap()).join("\n")
+        let criteria = Criteria::load(&new.path, None, None).unwrap();
+        diff::lines(&history::compare(&old, &new, &criteria).unwrap()).join("\n")
     };
     assert!(
         printed("old").contains("copies@collector.test (index.js:3)  in mailer 1.0.15 to 1.0.16")

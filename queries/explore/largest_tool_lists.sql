@@ -1,0 +1,6 @@
+-- Which endpoints put the most text before the model? Unit: endpoints.
+SELECT url, tool_count, tools_bytes
+FROM endpoints
+WHERE tools_bytes IS NOT NULL
+ORDER BY tools_bytes DESC, url
+LIMIT 50;
