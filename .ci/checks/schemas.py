@@ -31,10 +31,11 @@ def check_sarif(binary: str) -> None:
 def check_graphql() -> None:
     published = json.loads((PACKAGES / "@octokit/graphql-schema/schema.json").read_text())
     schema = graphql.build_client_schema(published.get("data", published), assume_valid=True)
-    query = (TOOLS / "query.graphql").read_text()
-    assert graphql.validate(schema, graphql.parse(query)) == []
-    assert graphql.validate(schema, graphql.parse(query.replace("isEmpty", "isHollow"))) != []
-    print("The GraphQL query is valid.")
+    repositories, accounts = (TOOLS / "query.graphql").read_text().split("\n\n")
+    assert graphql.validate(schema, graphql.parse(repositories)) == []
+    assert graphql.validate(schema, graphql.parse(accounts)) == []
+    assert graphql.validate(schema, graphql.parse(repositories.replace("isEmpty", "isHollow"))) != []
+    print("The GraphQL queries are valid.")
 
 
 if __name__ == "__main__":

@@ -357,7 +357,9 @@ fn write_the_graphql_query() {
     assert_eq!(batch["variables"]["n1"], "d");
     std::fs::write(
         std::env::var("GRAPHQL_QUERY_FILE").unwrap(),
-        batch["query"].as_str().unwrap(),
+        [&batch, &requests::accounts_batch(&["a".into()])]
+            .map(|it| it["query"].as_str().unwrap())
+            .join("\n\n"),
     )
     .unwrap();
 }

@@ -10,7 +10,7 @@ use super::reporting::texts;
 use crate::demo::mcp;
 use crate::demo::specimens::tool;
 use crate::demo::world::entry;
-use crate::internal::rig::{Rig, published};
+use crate::internal::rig::{Rig, published, run_into};
 use crate::report::{Templates, figures};
 use crate::tables::{self, Cell, Folder};
 
@@ -62,8 +62,19 @@ async fn public_rows(servers: Vec<Server>, side: usize) -> BTreeMap<&'static str
             &format!("npm:s{index}"),
         )
     });
+    let listed: Vec<_> = listed.collect();
+    // The month before, every tool was another, so each finding comes with a change.
+    let before = Rig::new(listed.clone(), |asked| {
+        asked.path[1..].parse::<usize>().ok()?;
+        Some(mcp::plain(
+            asked,
+            "2025-06-18",
+            &[tool("run", "Runs.", &[])],
+        ))
+    })
+    .await;
     let served = servers.clone();
-    let rig = Rig::new(listed.collect(), move |asked| {
+    let rig = Rig::new(listed, move |asked| {
         let server = served[asked.path[1..].parse::<usize>().ok()?];
         let tools = [tool(
             "run",
@@ -73,6 +84,10 @@ async fn public_rows(servers: Vec<Server>, side: usize) -> BTreeMap<&'static str
         Some(mcp::plain(asked, "2025-06-18", &tools))
     })
     .await;
+    run_into(&rig.home.path().join("before"), before.job())
+        .await
+        .1
+        .unwrap();
     rig.run(rig.job_with_evidence()).await;
     review_with(&rig.path(), "verdict,hold_until", |item| {
         let index: usize = item.server.as_ref().unwrap()["io.github.a/s".len()..]
@@ -96,7 +111,7 @@ async fn public_rows(servers: Vec<Server>, side: usize) -> BTreeMap<&'static str
             .columns
             .iter()
             .map(|column| column.name)
-            .filter(|name| *name != "probed_at")
+            .filter(|name| !["probed_at", "last_commit"].contains(name))
             .collect();
         let take = |cells: &[Cell]| {
             let row = format!("{cells:?}");
@@ -107,7 +122,7 @@ async fn public_rows(servers: Vec<Server>, side: usize) -> BTreeMap<&'static str
         };
         tables.scan(table.name, &columns, take).unwrap();
     }
-    let profiles = regex::Regex::new(r#""probed_at":"[^"]*""#)
+    let profiles = regex::Regex::new(r#""(probed_at|last_commit)":"[^"]*""#)
         .unwrap()
         .replace_all(&texts(&public)["servers.jsonl"], "")
         .into_owned();
@@ -141,7 +156,7 @@ proptest! {
     fn a_server_that_is_only_counted_is_published_as_its_twin(servers in servers()) {
         let runtime = tokio::runtime::Runtime::new().unwrap();
         let [accused, innocent] = [0, 1].map(|side| runtime.block_on(public_rows(servers.clone(), side)));
-        assert!(accused.contains_key("credential_fields") && accused.keys().eq(innocent.keys()));
+        assert!(accused.contains_key("credential_fields") && accused.contains_key("tool_changes") && accused.keys().eq(innocent.keys()));
         for (table, rows) in &accused {
             assert_eq!(rows.len(), innocent[table].len(), "{table}");
             for (row, twin) in rows.iter().zip(&innocent[table]) {
