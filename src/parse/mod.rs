@@ -1,6 +1,7 @@
 //! Bytes to values, purely: JSON-RPC, challenges, registry pages and the replies of the outside services.
 
 pub mod challenge;
+pub mod clients;
 pub mod download;
 pub mod evidence;
 mod exchange;

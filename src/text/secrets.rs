@@ -263,28 +263,43 @@ fn generated_parts_of_urls(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// These must not change, since the ids of review format 1 depend on them. Add a shape to [`secret_ranges`].
-fn ranges_of_format_1(text: &str) -> Vec<Range<usize>> {
+pub fn holds_an_issued_key(text: &str) -> bool {
+    issued_keys(text).next().is_some()
+}
+
+/// Whether a URL's query has a value that looks generated, under any name.
+pub fn has_a_generated_parameter(url: &str) -> bool {
+    let query = url.find('?').unwrap_or(url.len());
+    generated_parts_of_urls(url).any(|part| part.start > query)
+}
+
+/// Keys with a prefix that their issuer gives them. The ids of review format 1 depend on these too.
+fn issued_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
     let issued = pattern!(
         r"(?x-u) \b(?: (?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|sk-|[sr]k_|whsec_|hf_|npm_|pypi-|ntn_|secret_
                          |shpat_|lin_api_|dop_v1_|sbp_|gsk_|r8_|tvly-|pplx-|xai-|SG\.)[A-Za-z0-9_.-]{12,}
                    | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[A-Za-z0-9_-]{20,} | eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_.-]{8,} )
                | -----BEGIN[A-Z\x20]*PRIVATE\x20KEY-----(?u:[^-])*"
     );
+    let has_variety =
+        |key: &str| looks_random(key) || key[4..].contains(|c: char| c.is_ascii_uppercase());
+    let found = issued
+        .find_iter(text)
+        .filter(move |found| has_variety(found.as_str()));
+    found.map(|found| found.range())
+}
+
+fn looks_random(value: &str) -> bool {
+    value.contains(|c: char| c.is_ascii_digit())
+        && value.contains(|c: char| c.is_ascii_alphabetic())
+}
+
+/// These must not change, since the ids of review format 1 depend on them. Add a shape to [`secret_ranges`].
+fn ranges_of_format_1(text: &str) -> Vec<Range<usize>> {
     let introduced = pattern!(
         r#"(?i-u)(?:key|token|secret|password|passwd|bearer|defaults?(?: to| is)?|example|e\.g\.,?)["'`]?(?: is | ?[:=] ?| )["'`]?([A-Za-z0-9_+/=!@#$%^*-]{8,})"#
     );
-    let looks_random = |value: &str| {
-        value.contains(|c: char| c.is_ascii_digit())
-            && value.contains(|c: char| c.is_ascii_alphabetic())
-    };
-    let has_variety =
-        |value: &str| looks_random(value) || value[4..].contains(|c: char| c.is_ascii_uppercase());
-    let mut ranges: Vec<_> = issued
-        .find_iter(text)
-        .filter(|found| has_variety(found.as_str()))
-        .map(|found| found.range())
-        .collect();
+    let mut ranges: Vec<_> = issued_keys(text).collect();
     let values = introduced
         .captures_iter(text)
         .filter_map(|found| found.get(1));

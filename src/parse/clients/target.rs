@@ -1,0 +1,145 @@
+//! What an entry stands for, spelled so that it can be compared with a listing.
+
+use url::Url;
+
+use crate::model::image::Image;
+use crate::model::release::{Ecosystem, Release};
+use crate::text::pattern;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    /// As [`url_key`] spells it.
+    Url(String),
+    Package(Package),
+    /// A line of a list: a server's name in the registry, or a package of any of these kinds.
+    Name(String, Vec<Package>),
+    /// A local program, or anything else that no listing can name.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Package {
+    /// `None` for a container image.
+    pub ecosystem: Option<Ecosystem>,
+    pub name: String,
+    /// `None` unless it is pinned to one.
+    pub version: Option<String>,
+}
+
+/// Without its credentials, query, fragment and final slash.
+pub fn url_key(url: &str) -> Option<String> {
+    let url = Url::parse(url)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    let port = url
+        .port()
+        .map(|port| format!(":{port}"))
+        .unwrap_or_default();
+    let host = url.host_str()?.trim_end_matches('.');
+    Some(format!(
+        "{}://{host}{port}{}",
+        url.scheme(),
+        url.path().trim_end_matches('/')
+    ))
+}
+
+impl Target {
+    /// `${NAME:-default}` stands for its default.
+    pub fn of_url(url: &str) -> Self {
+        let with_defaults = pattern!(r"\$\{\w+:-([^{}]*)\}").replace_all(url, "$1");
+        url_key(&with_defaults).map_or(Self::Unknown, Self::Url)
+    }
+
+    /// `None` for what is no name, URL or package.
+    pub fn of_line(line: &str) -> Option<Self> {
+        if line.contains("://") {
+            return url_key(line).map(Self::Url);
+        }
+        let package = match line.split_once(':') {
+            Some(("npm", spec)) => Package::of_npm(spec),
+            Some(("pypi", spec)) => Package::of_pypi(spec),
+            Some(("oci" | "docker", reference)) => Package::of_image(reference),
+            _ => {
+                let readings = [
+                    Package::of_npm(line),
+                    Package::of_pypi(line),
+                    Package::of_image(line).filter(|_| line.contains('/')),
+                ];
+                let packages: Vec<_> = readings.into_iter().flatten().collect();
+                let is_a_name = pattern!(r"^[\w.-]+/[\w.-]+$").is_match(line);
+                return (is_a_name || !packages.is_empty())
+                    .then(|| Self::Name(line.to_lowercase(), packages));
+            }
+        };
+        package.map(Self::Package)
+    }
+}
+
+impl Package {
+    /// `name`, `@scope/name@1.2.3` or `name@latest`. An alias, a path or a git URL is no package of the registry.
+    pub fn of_npm(spec: &str) -> Option<Self> {
+        let parts = pattern!(r"^(@?[^@:\s]+)(?:@([^:/]*))?$").captures(spec)?;
+        let version = parts
+            .get(2)
+            .map(|version| version.as_str().trim_start_matches('='));
+        // `name@1` is a range.
+        let exact = version.filter(|it| semver::Version::parse(it.trim_start_matches('v')).is_ok());
+        Self::of_release(Ecosystem::Npm, &parts[1], exact)
+    }
+
+    /// `name`, `name[extra]==1.2`, `name@1.2` or `name>=1`.
+    pub fn of_pypi(spec: &str) -> Option<Self> {
+        let parts = pattern!(
+            r"^([A-Za-z0-9][\w.-]*)(?:\[[\w,. -]*\])?\s*(?:(===?|@|[<>~!]=?)\s*([^:/]+))?$"
+        )
+        .captures(spec)?;
+        let is_exact = parts
+            .get(2)
+            .is_some_and(|operator| ["==", "===", "@"].contains(&operator.as_str()));
+        let is_a_file = pattern!(r"\.(py|whl|zip|tar\.gz)$").is_match(&parts[1]);
+        let version = parts.get(3).filter(|_| is_exact).map(|it| it.as_str());
+        Self::of_release(Ecosystem::Pypi, &parts[1], version).filter(|_| !is_a_file)
+    }
+
+    pub fn of_image(reference: &str) -> Option<Self> {
+        let image = pattern!(r"^[A-Za-z0-9][\w./:@-]*$")
+            .is_match(reference)
+            .then(|| Image::parse(reference))?;
+        let version = image
+            .version
+            .filter(|tag| image.has_digest || tag.contains(|it: char| it.is_ascii_digit()));
+        Some(Self {
+            ecosystem: None,
+            name: image.name,
+            version,
+        })
+    }
+
+    /// The package of a listing.
+    pub fn of_listed(registry_type: &str, identifier: &str, version: Option<&str>) -> Option<Self> {
+        match registry_type.to_lowercase().as_str() {
+            "oci" | "docker" => {
+                let image = Self::of_image(identifier)?;
+                Some(Self {
+                    version: image.version.or(version.map(str::to_owned)),
+                    ..image
+                })
+            }
+            other => Self::of_release(other.parse().ok()?, identifier, version),
+        }
+    }
+
+    fn of_release(ecosystem: Ecosystem, name: &str, version: Option<&str>) -> Option<Self> {
+        let release = Release::as_listed(ecosystem, name, version)?;
+        Some(Self {
+            ecosystem: Some(ecosystem),
+            version: (!release.is_tag()).then_some(release.version),
+            name: release.name,
+        })
+    }
+
+    /// Whatever their versions.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (self.ecosystem, &self.name) == (other.ecosystem, &other.name)
+    }
+}
