@@ -10,9 +10,10 @@ use super::options::{Format, Judging, Wording};
 use super::{json_line, print, remind_of_publications, today};
 use crate::analyze::{self, Criteria, history};
 use crate::disclosure::cases::Judge;
-use crate::inspect::diff;
 use crate::inspect::show::latest::{self, Looks};
+use crate::inspect::{diff, show};
 use crate::process::progress;
+use crate::publication::overview;
 use crate::report::{self, summary};
 use crate::series::Series;
 use crate::store::{Census, Locked};
@@ -73,10 +74,10 @@ impl Report {
 pub struct Show {
     /// The census folder
     dir: PathBuf,
-    /// A server's name, or one of its URLs
+    /// A server's name, or one of its URLs, hosts or packages
     #[arg(value_name = "NAME|URL")]
     server: String,
-    /// `json` prints one object a line, for each server that lists the URL
+    /// `json` prints one object a line, for each server that is found
     #[arg(long, env = "MCP_CENSUS_FORMAT", default_value = "text")]
     format: Format,
 }
@@ -105,11 +106,13 @@ impl Show {
                     .map(json_line)
                     .collect::<Result<Vec<_>>>()?,
             ),
-            Format::Text => print([profiles
-                .values()
-                .map(|profile| crate::inspect::show::text::lines(profile).join("\n"))
-                .collect::<Vec<_>>()
-                .join("\n\n")]),
+            Format::Text => {
+                let wording = overview::Wording::english()?;
+                let texts = profiles
+                    .values()
+                    .map(|profile| show::text::lines(profile, &wording).join("\n"));
+                print([Vec::from_iter(texts).join("\n\n")])
+            }
         }
     }
 }

@@ -4,6 +4,7 @@ mod edition;
 pub mod format;
 mod live_keys;
 mod news;
+pub mod overview;
 mod paperwork;
 pub mod profile;
 pub mod publish;

@@ -6,16 +6,20 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::disclosure::history::Past;
+use crate::judge::checks::CheckId;
+use crate::judge::checks::advisories::Severity;
+use crate::judge::checks::score::Mark;
 use crate::store::Census;
 use crate::tables::Folder;
 use crate::tables::findings::{CredentialField, TextFinding};
-use crate::tables::listed::{DeclaredSecret, Package, Remote, Server};
+use crate::tables::listed::{DeclaredSecret, Package, Remote, Server, Version};
+use crate::tables::ownership::Ownership;
 use crate::tables::packaged::{
     PackageArchive, PackageCredentialField, PackageFactRow, PackageTool,
 };
 use crate::tables::probed::Endpoint;
 use crate::tables::reviewed::Disclosure;
-use crate::tables::trust::{Check, Score};
+use crate::tables::trust::{AdvisoryRow, Check, RepositoryRow, Score};
 
 pub const MARK_MEANS: &str =
     "Verified means that nothing is plainly wrong in public data. It never means safe.";
@@ -33,6 +37,16 @@ pub struct Profile {
     pub recheck: bool,
     pub name: String,
     pub server: Server,
+    /// Oldest first.
+    #[serde(default)]
+    pub versions: Vec<Version>,
+    #[serde(default)]
+    pub repository: Option<RepositoryRow>,
+    #[serde(default)]
+    pub advisories: Vec<AdvisoryRow>,
+    /// A publication has none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ownership: Vec<Ownership>,
     pub packages: Vec<Package>,
     #[serde(default)]
     pub package_archives: Vec<PackageArchive>,
@@ -61,6 +75,10 @@ pub struct Profile {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Part {
     Server(Box<Server>),
+    Version(Version),
+    Repository(RepositoryRow),
+    Advisory(AdvisoryRow),
+    Ownership(Ownership),
     Package(Package),
     PackageArchive(PackageArchive),
     PackageTool(PackageTool),
@@ -87,6 +105,10 @@ impl Profile {
             recheck: manifest.recheck.is_some(),
             name: server.name.clone(),
             server,
+            versions: Vec::new(),
+            repository: None,
+            advisories: Vec::new(),
+            ownership: Vec::new(),
             packages: Vec::new(),
             package_archives: Vec::new(),
             package_tools: Vec::new(),
@@ -104,9 +126,54 @@ impl Profile {
         }
     }
 
+    /// The latest look at it, if that was a recheck.
+    pub fn latest_recheck(&self) -> Option<&Past> {
+        self.history.first().filter(|past| past.recheck)
+    }
+
+    /// By the latest look at it. `None` for a deleted listing.
+    pub fn mark(&self) -> Option<Mark> {
+        let rechecked = self.latest_recheck().map(|past| past.mark);
+        rechecked.or(self.score.as_ref().map(|score| score.mark))
+    }
+
+    /// Those that may be named, and have not been fixed.
+    pub fn open_findings(&self) -> impl Iterator<Item = &Disclosure> {
+        self.disclosures
+            .iter()
+            .filter(|it| it.named && it.fixed_on.is_none())
+    }
+
+    /// Without those that a later look found fixed.
+    pub fn unfixed_fields(&self) -> impl Iterator<Item = &CredentialField> {
+        let is_fixed = |id: &String| {
+            self.disclosures
+                .iter()
+                .any(|it| it.id.as_ref() == Some(id) && it.fixed_on.is_some())
+        };
+        self.credential_fields
+            .iter()
+            .filter(move |field| !field.disclosure.as_ref().is_some_and(is_fixed))
+    }
+
+    /// The records that fail the check `advisories`.
+    pub fn grave_advisories(&self) -> impl Iterator<Item = &AdvisoryRow> {
+        self.advisories
+            .iter()
+            .filter(|it| it.malware || it.severity == Some(Severity::Critical))
+    }
+
+    pub fn check(&self, id: CheckId) -> Option<&Check> {
+        self.checks.iter().find(|check| check.check_id == id)
+    }
+
     pub fn add(&mut self, part: Part) {
         match part {
             Part::Server(row) => self.server = *row,
+            Part::Version(row) => self.versions.push(row),
+            Part::Repository(row) => self.repository = Some(row),
+            Part::Advisory(row) => self.advisories.push(row),
+            Part::Ownership(row) => self.ownership.push(row),
             Part::Package(row) => self.packages.push(row),
             Part::PackageArchive(row) => self.package_archives.push(row),
             Part::PackageTool(row) => self.package_tools.push(row),
@@ -141,6 +208,11 @@ pub fn for_each_part(
     };
 
     tables.try_for_each(|row: Server| give(vec![row.name.clone()], Part::Server(row.into())))?;
+    tables.try_for_each(|row: Version| give(vec![row.server.clone()], Part::Version(row)))?;
+    tables
+        .try_for_each(|row: RepositoryRow| give(vec![row.server.clone()], Part::Repository(row)))?;
+    tables.try_for_each(|row: AdvisoryRow| give(vec![row.server.clone()], Part::Advisory(row)))?;
+    tables.try_for_each(|row: Ownership| give(vec![row.server.clone()], Part::Ownership(row)))?;
     tables.try_for_each(|row: Package| give(vec![row.server.clone()], Part::Package(row)))?;
     tables
         .try_for_each(|row: Endpoint| give(listing(Some(&row.url)), Part::Endpoint(row.into())))?;

@@ -5,6 +5,7 @@ use chrono::{DateTime, Utc};
 use super::{Words, table};
 use crate::judge::auth::Auth;
 use crate::judge::declared::DeclaredIn;
+use crate::parse::clients;
 
 table! {
     /// One row for each listed name, at its latest version. A deleted listing has rows here and in `versions`, and in no other table.
@@ -105,6 +106,18 @@ table! {
         public resolved_version: Option<String>,
         /// The accounts and e-mail addresses that its registry gives, with commas between.
         private maintainers: Option<String> = None,
+    }
+}
+
+impl Package {
+    /// As a client's config would name it, at the version that was checked.
+    pub fn as_target(&self) -> Option<clients::Package> {
+        let version = self.resolved_version.as_ref().or(self.version.as_ref());
+        clients::Package::of_listed(
+            self.registry_type.as_ref()?,
+            &self.identifier,
+            version.map(String::as_str),
+        )
     }
 }
 

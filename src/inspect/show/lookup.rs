@@ -4,20 +4,49 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 
+use crate::model::site::Hosting;
+use crate::parse::clients::{Target, url_key};
 use crate::tables::Folder;
-use crate::tables::listed::{Remote, Server};
+use crate::tables::listed::{Package, Remote, Server};
 
 const SUGGESTIONS: usize = 5;
 
-/// The servers that a name or a URL stands for.
+/// The servers that a name, a URL, a host or a package stands for.
 pub fn names_for<'t>(
     folders: impl Iterator<Item = &'t Folder>,
     wanted: &str,
 ) -> Result<BTreeSet<String>> {
     let mut known = Vec::new();
+    let mut by_part = BTreeSet::new();
+    let target = Target::of_line(wanted.trim());
+    let host = wanted.trim().trim_end_matches('/').to_lowercase();
     for tables in folders {
         tables.for_each(|server: Server| known.push((server.name.clone(), server.name)))?;
-        tables.for_each(|remote: Remote| known.push((remote.url, remote.server)))?;
+        tables.for_each(|remote: Remote| {
+            let key = url_key(&remote.url);
+            let is_its_host = Hosting::of_listed(&remote.url).is_some_and(|it| it.host == host);
+            let lacks_only_its_scheme = key
+                .as_ref()
+                .and_then(|key| key.split_once("://"))
+                .is_some_and(|(_, rest)| rest.to_lowercase() == host);
+            if is_its_host
+                || lacks_only_its_scheme
+                || key.map(Target::Url).is_some_and(|url| Some(url) == target)
+            {
+                by_part.insert(remote.server.clone());
+            }
+            known.push((remote.url, remote.server));
+        })?;
+        tables.for_each(|package: Package| {
+            let listed = package.as_target();
+            if package.identifier == wanted
+                || listed
+                    .zip(target.as_ref())
+                    .is_some_and(|(listed, target)| target.package_like(&listed).is_some())
+            {
+                by_part.insert(package.server);
+            }
+        })?;
     }
     let loosely = |text: &str| text.trim().trim_end_matches('/').to_lowercase();
     let loose = loosely(wanted);
@@ -28,9 +57,10 @@ pub fn names_for<'t>(
             .map(|(_, name)| name.clone())
             .collect()
     };
-    let found: [BTreeSet<_>; 2] = [
+    let found: [BTreeSet<_>; 3] = [
         matching(&|key| key == wanted),
         matching(&|key| loosely(key) == loose),
+        by_part,
     ];
     if let Some(names) = found.into_iter().find(|names| !names.is_empty()) {
         return Ok(names);
@@ -58,7 +88,7 @@ pub fn names_for<'t>(
         .map(|(_, key)| format!("\n  {}", crate::text::escape::visible(key)))
         .collect();
     bail!(
-        "this census has no server or URL `{wanted}`{}{near}",
+        "this census has no server, URL, host or package `{wanted}`{}{near}",
         if near.is_empty() {
             ""
         } else {

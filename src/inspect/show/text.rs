@@ -3,8 +3,10 @@
 use std::fmt::Display;
 
 use crate::disclosure::history::Past;
+use crate::publication::overview::{Overview, Wording};
 use crate::publication::profile::Profile;
 use crate::tables::findings::CredentialField;
+use crate::tables::listed::Version;
 use crate::tables::packaged::PackageArchive;
 use crate::tables::probed::Endpoint;
 use crate::tables::reviewed::Disclosure;
@@ -19,7 +21,7 @@ fn score(score: Option<f64>) -> String {
     or_dash(&score.map(|score| (score * 10.0).floor() / 10.0))
 }
 
-pub fn lines(profile: &Profile) -> Vec<String> {
+pub fn lines(profile: &Profile, wording: &Wording) -> Vec<String> {
     let server = &profile.server;
     let flags = [
         (profile.invented, ", invented"),
@@ -54,6 +56,7 @@ pub fn lines(profile: &Profile) -> Vec<String> {
             lines.extend(entries.into_iter().map(|entry| format!("  {entry}")));
         }
     };
+    section("Overview", Overview::of(profile, wording).lines());
     let packages = profile.packages.iter();
     section(
         "Packages",
@@ -155,12 +158,21 @@ pub fn lines(profile: &Profile) -> Vec<String> {
     });
     section("Mark", standing.collect());
     section(
+        "Versions",
+        profile.versions.iter().rev().map(version).collect(),
+    );
+    let names = profile
+        .ownership
+        .iter()
+        .map(|it| format!("{} {}: {}. {}", it.asset, it.name, it.status, it.evidence));
+    section("Ownership", names.collect());
+    section(
         "Last results",
         profile.history.iter().flat_map(past).collect(),
     );
     lines
         .iter()
-        .map(|line| escape::visible(&shorten(line, 1000)))
+        .map(|line| escape::visible(&shorten(line, 3000)))
         .collect()
 }
 
@@ -202,6 +214,20 @@ fn declared_tools(profile: &Profile, archive: &PackageArchive) -> Vec<String> {
         }));
     }
     lines
+}
+
+fn version(it: &Version) -> String {
+    let changed = it.changed.as_ref().filter(|parts| !parts.is_empty());
+    let changed =
+        changed.map(|parts| format!("; changed: {}", Vec::from_iter(parts.iter()).join(", ")));
+    let day = it.published_at.map(|time| time.date_naive());
+    format!(
+        "{}  {} ({}){}",
+        or_dash(&day),
+        or_dash(&it.version),
+        it.status,
+        changed.unwrap_or_default()
+    )
 }
 
 fn past(it: &Past) -> Vec<String> {

@@ -5,7 +5,7 @@ use strum::VariantArray;
 use super::{Case, CheckId, CheckResult, Judgement};
 use crate::model::label::label;
 
-const PASSING_SCORE: f64 = 80.0;
+pub const PASSING_SCORE: f64 = 80.0;
 pub const ENOUGH_EVIDENCE: usize = 60;
 
 label! {

@@ -50,6 +50,16 @@ impl Target {
         url_key(&with_defaults).map_or(Self::Unknown, Self::Url)
     }
 
+    /// Its package, if that is `listed` at some version.
+    pub fn package_like(&self, listed: &Package) -> Option<&Package> {
+        let packages = match self {
+            Self::Package(package) => std::slice::from_ref(package),
+            Self::Name(_, packages) => packages,
+            Self::Url(_) | Self::Unknown => &[],
+        };
+        packages.iter().find(|package| package.is_same_as(listed))
+    }
+
     /// `None` for what is no name, URL or package.
     pub fn of_line(line: &str) -> Option<Self> {
         if line.contains("://") {

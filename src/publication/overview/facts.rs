@@ -1,0 +1,182 @@
+//! The plain facts about one server, the gravest first.
+
+use super::Wording;
+use crate::judge::auth::Auth;
+use crate::judge::lists::ListStatus;
+use crate::model::change::Move;
+use crate::model::package::PackageFact;
+use crate::publication::profile::Profile;
+use crate::tables::listed::Version;
+use crate::tables::probed::Endpoint;
+
+const MOST_MOVES: usize = 5;
+
+pub fn of(profile: &Profile, wording: &Wording) -> Vec<String> {
+    let groups = [warnings, access, secrets, packages, past];
+    groups
+        .iter()
+        .flat_map(|group| group(profile, wording))
+        .flatten()
+        .collect()
+}
+
+/// `None` where a sentence does not apply.
+type Sentences = Vec<Option<String>>;
+
+fn warnings(profile: &Profile, wording: &Wording) -> Sentences {
+    let advisories = |is_malware: bool| {
+        let rows = profile
+            .grave_advisories()
+            .filter(move |it| it.malware == is_malware);
+        rows.map(|it| format!("{} ({} {})", it.id, it.package, it.version))
+    };
+    let fixed = profile
+        .disclosures
+        .iter()
+        .filter(|it| it.named)
+        .filter_map(|it| {
+            Some(format!(
+                "{} ({})",
+                wording.label("finding", it.finding),
+                wording.date(it.fixed_on.as_ref()?)
+            ))
+        });
+    let at_risk = profile.ownership.iter().filter(|it| it.status.is_at_risk());
+    vec![
+        wording.say_of("malware", advisories(true)),
+        wording.say_of("critical", advisories(false)),
+        wording.say_of(
+            "open_finding",
+            profile
+                .open_findings()
+                .map(|it| wording.label("finding", it.finding)),
+        ),
+        wording.say_of("fixed_finding", fixed),
+        wording.say_of("at_risk", at_risk.map(|it| &it.name)),
+        (profile.server.status == "deprecated").then(|| wording.say("deprecated", &[])),
+    ]
+}
+
+fn access(profile: &Profile, wording: &Wording) -> Sentences {
+    let mut sentences = Vec::new();
+    for key in [
+        "open",
+        "list_refused",
+        "oauth",
+        "other",
+        "unanswered",
+        "uncontacted",
+    ] {
+        let endpoints = profile.endpoints.iter().filter(|it| access_of(it) == key);
+        sentences
+            .push(wording.say_of(key, endpoints.map(|it| it.host.as_ref().unwrap_or(&it.url))));
+    }
+    let key = if profile.endpoints.is_empty() {
+        "runs_locally"
+    } else {
+        "also_runs_locally"
+    };
+    sentences.push(wording.say_of(key, profile.packages.iter().map(|it| &it.identifier)));
+    sentences.push(
+        (profile.endpoints.is_empty() && profile.packages.is_empty())
+            .then(|| wording.say("nothing_to_run", &[])),
+    );
+    sentences
+}
+
+fn access_of(endpoint: &Endpoint) -> &'static str {
+    match endpoint.auth {
+        Some(Auth::Open) if endpoint.tools_status == Some(ListStatus::Refused) => "list_refused",
+        Some(auth) => auth.into(),
+        None if endpoint
+            .outcome
+            .is_none_or(|it| it.to_string().starts_with("skipped")) =>
+        {
+            "uncontacted"
+        }
+        None => "unanswered",
+    }
+}
+
+fn secrets(profile: &Profile, wording: &Wording) -> Sentences {
+    let declared = |is_required: bool| {
+        let rows = profile
+            .declared_secrets
+            .iter()
+            .filter(move |it| it.required == is_required);
+        rows.map(|it| wording.say(it.place.into(), &[&it.name]))
+    };
+    let served = profile.unfixed_fields().filter_map(|it| it.tool.as_ref());
+    let asking = served.chain(profile.package_credential_fields.iter().map(|it| &it.tool));
+    let are_tools_seen = profile.score.as_ref().is_some_and(|score| score.tools_seen);
+    vec![
+        wording.say_of("requires_keys", declared(true)),
+        wording.say_of("optional_keys", declared(false)),
+        wording.say_of("tools_ask", asking),
+        (!are_tools_seen).then(|| wording.say("tools_unseen", &[])),
+    ]
+}
+
+fn packages(profile: &Profile, wording: &Wording) -> Sentences {
+    let values = |fact| {
+        profile
+            .package_facts
+            .iter()
+            .filter(move |it| it.fact == fact)
+            .map(|it| &it.value)
+    };
+    let partial = profile.package_archives.iter().filter(|it| it.partial);
+    vec![
+        wording.say_of("install_script", values(PackageFact::InstallScript)),
+        wording.say_of("undeclared_secret", values(PackageFact::UndeclaredSecret)),
+        wording.say_of("partly_read", partial.map(|it| &it.identifier)),
+    ]
+}
+
+fn past(profile: &Profile, wording: &Wording) -> Sentences {
+    let first_day = profile
+        .server
+        .first_published
+        .map(|time| wording.date(&time.date_naive().to_string()));
+    let since = first_day
+        .zip(profile.server.version_count)
+        .map(|(day, count)| wording.say("versions", &[&day, &count.to_string()]));
+    let stars = profile.repository.as_ref().and_then(|it| {
+        Some(wording.say(
+            "stars",
+            &[&it.repository, &crate::text::thousands(it.stars?)],
+        ))
+    });
+    let moves = profile
+        .versions
+        .iter()
+        .rev()
+        .flat_map(|version| moves_of(version, wording));
+    moves
+        .take(MOST_MOVES)
+        .map(Some)
+        .chain([since, stars])
+        .collect()
+}
+
+fn moves_of(version: &Version, wording: &Wording) -> Vec<String> {
+    let listed = |words: &crate::tables::Words| Vec::from_iter(words.iter()).join(", ");
+    let moves = version
+        .moved
+        .iter()
+        .flat_map(|moves| moves.iter())
+        .filter_map(|word| word.parse().ok());
+    let sentence = |kind: Move| {
+        let target = match kind {
+            Move::Host => listed(&version.hosts),
+            Move::Package => listed(&version.packages),
+            Move::Repository => version.repository.clone().unwrap_or_default(),
+            Move::Secret => String::new(),
+        };
+        wording.say(
+            &format!("moved_{kind}"),
+            &[version.version.as_deref().unwrap_or_default(), &target],
+        )
+    };
+    moves.map(sentence).collect()
+}

@@ -1,0 +1,141 @@
+//! What someone who must decide on a server needs first: why it has its mark, and a few plain facts. `show`, the
+//! server's page and `check` each print all of it, so they cannot drift apart.
+
+mod facts;
+mod reasons;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::profile::Profile;
+use crate::judge::checks::score::{ENOUGH_EVIDENCE, Mark, PASSING_SCORE};
+use crate::report::Templates;
+use crate::report::wording::{DateFormat, word};
+use crate::text::shorten;
+
+const MOST_LISTED: usize = 8;
+const LONGEST_VALUE: usize = 300;
+
+#[derive(Default, Serialize)]
+pub struct Overview {
+    /// The mark in words.
+    pub mark: String,
+    /// Rounded down, so that a score below the bar never reads as the bar.
+    pub score: Option<u32>,
+    pub reasons: Vec<String>,
+    pub facts: Vec<String>,
+}
+
+/// The sentences of one language.
+pub struct Wording {
+    pub words: toml::Table,
+    pub site_words: toml::Table,
+    dates: DateFormat,
+}
+
+impl Wording {
+    pub fn new(templates: &Templates, language: &str) -> Result<Self> {
+        let words = templates.words(language)?;
+        Ok(Self {
+            dates: DateFormat::new(&words, "date"),
+            site_words: templates.table(language, "site.toml")?,
+            words,
+        })
+    }
+
+    pub fn english() -> Result<Self> {
+        Self::new(&Templates::default(), "en")
+    }
+
+    /// A sentence of `[overview]` in `site.toml`. `{1}` stands for the first of `values`, and so on.
+    fn say(&self, key: &str, values: &[&str]) -> String {
+        let sentence = word(&self.site_words, &["overview", key]);
+        let value = |number: &regex::Captures| {
+            let value = number[1]
+                .parse()
+                .ok()
+                .and_then(|number: usize| values.get(number - 1));
+            shorten(value.unwrap_or(&""), MOST_LISTED * LONGEST_VALUE)
+        };
+        crate::text::pattern!(r"\{([1-9])\}")
+            .replace_all(sentence, value)
+            .into_owned()
+    }
+
+    /// The sentence with its distinct `items` as a list, unless there are none.
+    fn say_of(
+        &self,
+        key: &str,
+        items: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Option<String> {
+        let distinct: indexmap::IndexSet<_> = items
+            .into_iter()
+            .map(|it| shorten(it.as_ref(), LONGEST_VALUE))
+            .collect();
+        let mut list = Vec::from_iter(distinct.iter().take(MOST_LISTED).cloned()).join(", ");
+        if distinct.len() > MOST_LISTED {
+            list += &self.say("and_more", &[&(distinct.len() - MOST_LISTED).to_string()]);
+        }
+        (!distinct.is_empty()).then(|| self.say(key, &[&list]))
+    }
+
+    fn label(&self, column: &str, value: impl Into<&'static str>) -> &str {
+        word(&self.words, &["labels", column, value.into()])
+    }
+
+    fn date(&self, day: &str) -> String {
+        self.dates.of(day).unwrap_or_else(|| day.to_owned())
+    }
+}
+
+impl Overview {
+    pub fn of(profile: &Profile, wording: &Wording) -> Self {
+        let Some(mark) = profile.mark() else {
+            return Self::of_unlisted(wording);
+        };
+        Self {
+            mark: word(&wording.site_words, &["mark", mark.into()]).to_owned(),
+            score: telling_score(profile, mark).map(|score| score as u32),
+            reasons: reasons::of(profile, mark, wording),
+            facts: facts::of(profile, wording),
+        }
+    }
+
+    pub fn of_unlisted(wording: &Wording) -> Self {
+        Self {
+            mark: word(&wording.site_words, &["mark", "unlisted"]).to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// For a terminal: the mark, and then a line for each sentence.
+    pub fn lines(&self) -> Vec<String> {
+        let score = self
+            .score
+            .map(|score| format!(", score {score}"))
+            .unwrap_or_default();
+        let sentences = self
+            .reasons
+            .iter()
+            .chain(&self.facts)
+            .map(|sentence| format!("- {sentence}"));
+        [format!("{}{score}", self.mark)]
+            .into_iter()
+            .chain(sentences)
+            .collect()
+    }
+}
+
+/// A score is shown only where enough was checked, and where it agrees with the mark.
+fn telling_score(profile: &Profile, mark: Mark) -> Option<f64> {
+    let of_census = profile.score.as_ref()?;
+    let score = profile
+        .latest_recheck()
+        .map_or(of_census.score, |past| past.score)?;
+    let is_telling = match mark {
+        Mark::Verified => true,
+        Mark::Failed => score < PASSING_SCORE && of_census.weight_run >= Some(ENOUGH_EVIDENCE),
+        Mark::Undecided | Mark::TooLittleEvidence => false,
+    };
+    is_telling.then_some(score)
+}
