@@ -1,5 +1,6 @@
 //! The command line: its commands, and the exit status of each way of ending.
 
+mod checking;
 mod collecting;
 mod offline;
 mod options;
@@ -26,6 +27,7 @@ use crate::series::{Series, layout};
 use crate::store;
 use crate::text::escape;
 
+const FOUND_STATUS: u8 = 1;
 const BAD_INPUT_STATUS: u8 = 2;
 
 /// A monthly census of the MCP ecosystem: who answers, how they authenticate, and which tools ask for secrets.
@@ -39,7 +41,7 @@ Examples:
   mcp-census run --contact https://example.org/census   Take this month's census
   mcp-census scan tools.json                            Judge one server's tools
 
-Exit status: 0 done; 1 `scan` found something; 2 bad usage or input; 3 incomplete, run again to resume."
+Exit status: 0 done; 1 `scan` or `check` found something; 2 bad usage or input; 3 incomplete, run again to resume."
 )]
 struct Arguments {
     #[command(subcommand)]
@@ -54,6 +56,7 @@ enum Command {
     Analyze(offline::Analyze),
     Report(offline::Report),
     Demo(collecting::Demo),
+    Check(checking::Check),
     Scan(scanning::Scan),
     Tools(packages::Tools),
     ReadPackage(packages::ReadPackage),
@@ -72,6 +75,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let done = match Arguments::parse().command {
         Command::Scan(command) => return command.run().unwrap_or_else(|error| fail(&error)),
+        Command::Check(command) => return command.run().unwrap_or_else(|error| fail(&error)),
         Command::Run(command) => command.run(),
         Command::Crawl(command) => command.run(),
         Command::Evidence(command) => command.run(),

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 
 use super::options::Network;
-use super::{BAD_INPUT_STATUS, json_line, print, runtime, values};
+use super::{BAD_INPUT_STATUS, FOUND_STATUS, json_line, print, runtime, values};
 use crate::collect::packages::reader;
 use crate::collect::probe::{Endpoint, Prober};
 use crate::inspect::scan::baseline::Baseline;
@@ -22,8 +22,6 @@ use crate::model::site::Hosting;
 use crate::net::{Agent, Net, Visit};
 use crate::process::progress;
 use crate::text::{counted, escape};
-
-const FOUND_STATUS: u8 = 1;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {

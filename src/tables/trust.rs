@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 
 use super::table;
 use crate::judge::checks::advisories::Severity;
-use crate::judge::checks::score::{Mark, RepositoryTie};
+use crate::judge::checks::score::{Mark, PACKAGE_GONE, RepositoryTie};
 use crate::judge::checks::{CheckId, CheckResult};
 use crate::model::review::Review;
 
@@ -71,6 +71,14 @@ table! {
         public hosted: bool,
         /// The rules in force.
         verbatim rules_version: String,
+    }
+}
+
+impl Score {
+    pub fn lacks_a_package(&self) -> bool {
+        self.reason
+            .as_ref()
+            .is_some_and(|reason| reason.contains(PACKAGE_GONE))
     }
 }
 

@@ -8,11 +8,14 @@ use chrono::NaiveDate;
 use crate::analyze::Criteria;
 use crate::disclosure::cases::{Cases, Extent};
 use crate::disclosure::history::History;
+use crate::inspect::check::Keys;
 use crate::model::disclosure::{NamingPolicy, State};
+use crate::parse::clients::Target;
 use crate::publication::profile::{self, Profile};
 use crate::series::{Damaged, Series};
 use crate::store::{self, Census};
 use crate::tables::JudgedTables;
+use crate::tables::listed::{Package, Remote, Server};
 
 /// A census and its rechecks, oldest first.
 pub struct Looks(Vec<(Census, JudgedTables)>);
@@ -39,6 +42,26 @@ impl Looks {
     /// The servers that a name or a URL stands for.
     pub fn names_for(&self, wanted: &str) -> Result<BTreeSet<String>> {
         super::lookup::names_for(self.0.iter().map(|(_, tables)| &tables.folder), wanted)
+    }
+
+    /// The servers that any of `targets` could be.
+    pub fn names_that_fit(&self, targets: &[&Target]) -> Result<BTreeSet<String>> {
+        let mut names = BTreeSet::new();
+        let mut add = |name: &str, url: Option<&str>, package| {
+            let keys = Keys::new(name, url.into_iter(), Option::into_iter(package));
+            names.extend(
+                targets
+                    .iter()
+                    .any(|target| keys.fit(target))
+                    .then(|| name.to_owned()),
+            );
+        };
+        for (_, JudgedTables { folder, .. }) in &self.0 {
+            folder.for_each(|row: Server| add(&row.name, None, None))?;
+            folder.for_each(|row: Remote| add(&row.server, Some(&row.url), None))?;
+            folder.for_each(|row: Package| add(&row.server, None, row.as_target()))?;
+        }
+        Ok(names)
     }
 
     /// Without their history.

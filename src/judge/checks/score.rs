@@ -6,6 +6,7 @@ use super::{Case, CheckId, CheckResult, Judgement};
 use crate::model::label::label;
 
 pub const PASSING_SCORE: f64 = 80.0;
+pub const PACKAGE_GONE: &str = "a package that is gone";
 pub const ENOUGH_EVIDENCE: usize = 60;
 
 label! {
@@ -120,7 +121,7 @@ impl Results {
         {
             match (check, judgement.is_fatal) {
                 (CheckId::SourceRepository, true) => gone.push("a dead repository".to_owned()),
-                (CheckId::PackageMatch, true) => gone.push("a package that is gone".to_owned()),
+                (CheckId::PackageMatch, true) => gone.push(PACKAGE_GONE.to_owned()),
                 (_, is_fatal) if is_fatal || check.definition().is_serious => serious.push(*check),
                 _ => {}
             }

@@ -1,0 +1,131 @@
+//! `check`.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+
+use super::{BAD_INPUT_STATUS, FOUND_STATUS, json_line, print, today};
+use crate::inspect::check::data::Data;
+use crate::inspect::check::{Checked, Problem, allowlist, output};
+use crate::parse::clients::{self, Entry};
+use crate::process::progress;
+use crate::publication::overview::Wording;
+use crate::text::decode::{self, Otherwise};
+use crate::text::escape;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+    Allowlist,
+}
+
+/// Look up the servers of a client's config, or of a list, in a census. Offline; starts nothing
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  mcp-census check .mcp.json --data servers.jsonl.gz
+  mcp-census check ~/.codex/config.toml approved.txt --data public/2026-12 --fail-on failed,unlisted
+  mcp-census check .vscode/mcp.json --data servers.jsonl.gz --format allowlist
+
+Exit status: 0 no entry has a problem that --fail-on names; 1 one has; 2 a file could not be read, or has no entry.")]
+pub struct Check {
+    /// The config of an MCP client, or a list with a server's name, a URL or a package on each line; `-` is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<String>,
+    /// A site's servers.jsonl.gz, a publication or a census
+    #[arg(long, env = "MCP_CENSUS_DATA", value_name = "PATH")]
+    data: PathBuf,
+    /// `json` prints one entry a line; `allowlist` is for the managed settings of Claude Code and GitHub Copilot
+    #[arg(long, env = "MCP_CENSUS_FORMAT", default_value = "text")]
+    format: Format,
+    /// The problems that give exit status 1
+    #[arg(
+        long,
+        env = "MCP_CENSUS_FAIL_ON",
+        value_name = "PROBLEM,...",
+        value_delimiter = ',',
+        default_value = "failed,advisory,named_finding,secret_in_config"
+    )]
+    fail_on: Vec<Problem>,
+}
+
+impl Check {
+    pub fn run(self) -> Result<ExitCode> {
+        let mut entries = Vec::new();
+        let mut is_partial = false;
+        for file in &self.files {
+            match entries_of(file) {
+                Ok(found) => entries.extend(found.into_iter().map(|entry| (file, entry))),
+                Err(error) => {
+                    progress::note(format!("error: {error:#}"));
+                    is_partial = true;
+                }
+            }
+        }
+        // A list from a part of the files would lack what the others deny.
+        if entries.is_empty() || (is_partial && self.format == Format::Allowlist) {
+            return Ok(BAD_INPUT_STATUS.into());
+        }
+        let targets: Vec<_> = entries.iter().map(|(_, entry)| &entry.target).collect();
+        let data = Data::read(&self.data, &targets)?;
+        let all: Vec<_> = entries
+            .iter()
+            .map(|(file, entry)| Checked::new(file, entry, &data.profiles))
+            .collect();
+        self.print(&all, &data)?;
+        Ok(
+            match (
+                is_partial,
+                all.iter().any(|checked| checked.fails(&self.fail_on)),
+            ) {
+                (true, _) => BAD_INPUT_STATUS.into(),
+                (false, true) => FOUND_STATUS.into(),
+                (false, false) => ExitCode::SUCCESS,
+            },
+        )
+    }
+
+    fn print(&self, all: &[Checked], data: &Data) -> Result<()> {
+        let wording = Wording::english()?;
+        let age = data.about.sentence(today());
+        if self.format != Format::Text {
+            progress::note(&age);
+        }
+        match self.format {
+            Format::Text => print(
+                output::text(all, &self.fail_on, &wording)
+                    .into_iter()
+                    .chain([age]),
+            ),
+            Format::Json => {
+                let lines = all.iter().map(|checked| {
+                    json_line(&output::json(checked, &data.about, &self.fail_on, &wording))
+                });
+                print(lines.collect::<Result<Vec<_>>>()?)
+            }
+            Format::Csv => print(output::csv(all, &data.about, &self.fail_on)?.lines()),
+            Format::Allowlist => {
+                let list = allowlist::of(all, &self.fail_on);
+                list.warnings.iter().for_each(progress::warn);
+                print([escape::json(&serde_json::to_string_pretty(&list.settings)?)])
+            }
+        }
+    }
+}
+
+fn entries_of(file: &str) -> Result<Vec<Entry>> {
+    let text = if file == "-" {
+        let mut bytes = Vec::new();
+        std::io::stdin().read_to_end(&mut bytes)?;
+        decode::decode(bytes, Otherwise::LegacyCodePage)?
+    } else {
+        decode::read(Path::new(file), Otherwise::LegacyCodePage)?
+    };
+    clients::entries(&text, file.to_lowercase().ends_with(".toml"))
+        .with_context(|| format!("cannot check {file}"))
+}

@@ -1,0 +1,172 @@
+//! The profiles that some entries could be, from a census, a publication or a site's `servers.jsonl.gz`.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use chrono::NaiveDate;
+use flate2::bufread::MultiGzDecoder;
+use serde::Deserialize;
+
+use super::Keys;
+use crate::analyze::Criteria;
+use crate::inspect::show::latest::{self, Looks};
+use crate::parse::clients::{Package, Target};
+use crate::publication::format::SERVERS_FILE;
+use crate::publication::profile::Profile;
+use crate::series::Series;
+use crate::store::Census;
+use crate::text::{counted, decode, escape};
+
+const BUFFER_BYTES: usize = 1 << 18;
+/// A census is taken each month.
+const OLD_AFTER_DAYS: i64 = 45;
+
+pub struct Data {
+    pub about: About,
+    pub profiles: Vec<Profile>,
+}
+
+/// Every profile says the same of its census.
+#[derive(Deserialize)]
+pub struct About {
+    pub census: String,
+    pub date: NaiveDate,
+    complete: bool,
+    partial: bool,
+    invented: bool,
+}
+
+/// As much of a profile as finds it. Building every profile whole would take several times as long.
+#[derive(Deserialize)]
+struct Head<'h> {
+    #[serde(borrow)]
+    name: Cow<'h, str>,
+    endpoints: Vec<HeadEndpoint>,
+    packages: Vec<HeadPackage>,
+}
+
+#[derive(Deserialize)]
+struct HeadEndpoint {
+    url: String,
+}
+
+#[derive(Deserialize)]
+struct HeadPackage {
+    registry_type: Option<String>,
+    identifier: String,
+}
+
+impl Data {
+    pub fn read(path: &Path, targets: &[&Target]) -> Result<Self> {
+        let files = [
+            path.to_owned(),
+            path.join(SERVERS_FILE),
+            path.join(format!("{SERVERS_FILE}.gz")),
+        ];
+        let read = match files.iter().find(|file| file.is_file()) {
+            Some(file) => Self::of_file(file, targets),
+            None if path.is_dir() => Self::of_census(&Census::open(path)?, targets),
+            None => bail!("there is no {}", path.display()),
+        };
+        read.with_context(|| format!("cannot use {} as --data", path.display()))
+    }
+
+    /// A browser may have unpacked the file without changing its name.
+    fn of_file(path: &Path, targets: &[&Target]) -> Result<Self> {
+        let mut file = BufReader::with_capacity(BUFFER_BYTES, File::open(path)?);
+        let lines: Box<dyn BufRead> = if file.fill_buf()?.starts_with(&decode::GZIP_MAGIC) {
+            Box::new(BufReader::with_capacity(
+                BUFFER_BYTES,
+                MultiGzDecoder::new(file),
+            ))
+        } else {
+            Box::new(file)
+        };
+        let (mut about, mut profiles) = (None, Vec::new());
+        for (number, line) in (1..).zip(lines.lines()) {
+            let line = line.context("it is cut off or damaged; download it again")?;
+            let line = line.trim_start_matches('\u{feff}').trim();
+            if line.is_empty() {
+                continue;
+            }
+            // The parser's own message could quote a config that was given in place of the data.
+            let no_profile = || {
+                format!(
+                    "line {number} is no server's profile; give a census, a publication or a site's {SERVERS_FILE}.gz"
+                )
+            };
+            let head: Head = serde_json::from_str(line).ok().with_context(no_profile)?;
+            let packages = head.packages.iter().filter_map(|it| {
+                Package::of_listed(it.registry_type.as_ref()?, &it.identifier, None)
+            });
+            let keys = Keys::new(
+                &head.name,
+                head.endpoints.iter().map(|it| it.url.as_str()),
+                packages,
+            );
+            if about.is_none() {
+                about = Some(serde_json::from_str(line).ok().with_context(no_profile)?);
+            }
+            if targets.iter().any(|target| keys.fit(target)) {
+                profiles.push(serde_json::from_str(line).ok().with_context(no_profile)?);
+            }
+        }
+        Ok(Self {
+            about: about.context("it holds no server")?,
+            profiles,
+        })
+    }
+
+    fn of_census(census: &Census, targets: &[&Target]) -> Result<Self> {
+        let criteria = Criteria::for_reading(census, None)?;
+        let series = Series::around(census);
+        let looks = Looks::read(&series, census, &criteria)?;
+        let names: BTreeSet<_> = looks.names_that_fit(targets)?;
+        let mut profiles = looks.profiles(&|name| names.contains(name))?;
+        latest::add_history(&mut profiles, &series, census, &criteria)?;
+        let manifest = &census.manifest;
+        let about = About {
+            census: manifest.name.clone(),
+            date: manifest.date.date_naive(),
+            complete: manifest.complete,
+            partial: manifest.partial,
+            invented: manifest.invented,
+        };
+        Ok(Self {
+            about,
+            profiles: profiles.into_values().collect(),
+        })
+    }
+}
+
+impl About {
+    /// How old the data is, and whatever else limits it.
+    pub fn sentence(&self, today: NaiveDate) -> String {
+        let days = (today - self.date).num_days().max(0);
+        let caveats = [
+            (days > OLD_AFTER_DAYS, " There may be a newer one."),
+            (self.invented, " It is invented."),
+            (
+                self.partial,
+                " It is partial, so an unlisted server may be listed after all.",
+            ),
+            (!self.complete, " It is incomplete."),
+        ];
+        let caveats = String::from_iter(
+            caveats
+                .iter()
+                .filter(|(holds, _)| *holds)
+                .map(|(_, caveat)| *caveat),
+        );
+        format!(
+            "The data is the census {} of {}, {} old.{caveats}",
+            escape::visible(&self.census),
+            self.date,
+            counted(days as usize, "day")
+        )
+    }
+}

@@ -1,0 +1,129 @@
+//! The results of `check` as text, JSON or CSV. Of a config they give only labels, and the names under which keys stand.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use strum::EnumMessage;
+
+use super::data::About;
+use super::{Checked, Problem};
+use crate::publication::overview::{Overview, Wording};
+use crate::publication::profile::Profile;
+use crate::text::{counted, escape};
+
+/// A gateway's URL can have thousands.
+const MOST_LISTINGS_SHOWN: usize = 5;
+
+fn names<'c>(checked: &Checked<'c>) -> Vec<&'c str> {
+    checked.listings.iter().map(|it| it.name.as_str()).collect()
+}
+
+pub fn text(all: &[Checked], fail_on: &[Problem], wording: &Wording) -> Vec<String> {
+    let mut lines = Vec::new();
+    for checked in all {
+        let verdict = if checked.fails(fail_on) {
+            "FAILS"
+        } else {
+            "passes"
+        };
+        lines.push(format!(
+            "{} in {}: {verdict}",
+            checked.entry.label, checked.source
+        ));
+        for problem in &checked.problems {
+            let mut line = format!(
+                "  {problem}: {}",
+                problem.get_documentation().unwrap_or_default()
+            );
+            if *problem == Problem::SecretInConfig {
+                line += &format!(" See {}.", checked.entry.secrets.join(", "));
+            }
+            lines.push(line);
+        }
+        if checked.listings.len() > 1 {
+            lines.push(format!(
+                "  {} name it. Anyone can list another's URL or package.",
+                counted(checked.listings.len(), "listing")
+            ));
+        }
+        for profile in checked.listings.iter().take(MOST_LISTINGS_SHOWN) {
+            let overview = Overview::of(profile, wording).lines();
+            let (mark, sentences) = overview.split_first().unzip();
+            lines.push(format!(
+                "  Listed as {} {}: {}",
+                profile.name,
+                profile.server.version.as_deref().unwrap_or_default(),
+                mark.map_or("", String::as_str)
+            ));
+            lines.extend(
+                sentences
+                    .into_iter()
+                    .flatten()
+                    .map(|sentence| format!("    {sentence}")),
+            );
+        }
+        if checked.listings.len() > MOST_LISTINGS_SHOWN {
+            lines.push(format!(
+                "  Also listed as {}",
+                names(checked)[MOST_LISTINGS_SHOWN..].join(", ")
+            ));
+        }
+        lines.push(String::new());
+    }
+    let failing = all.iter().filter(|checked| checked.fails(fail_on)).count();
+    let unlisted = all
+        .iter()
+        .filter(|checked| checked.listings.is_empty())
+        .count();
+    lines.push(format!(
+        "Entries: {}. Failing: {failing}. Unlisted: {unlisted}. No problem never means safe.",
+        all.len()
+    ));
+    lines.iter().map(|line| escape::visible(line)).collect()
+}
+
+pub fn json(checked: &Checked, about: &About, fail_on: &[Problem], wording: &Wording) -> Value {
+    let listing = |profile: &&Profile| {
+        let Overview {
+            score,
+            reasons,
+            facts,
+            ..
+        } = Overview::of(profile, wording);
+        json!({"name": profile.name, "mark": profile.mark(), "score": score, "reasons": reasons, "facts": facts})
+    };
+    json!({
+        "source": checked.source,
+        "entry": checked.entry.label,
+        "servers": names(checked),
+        "problems": checked.problems,
+        "fails": checked.fails(fail_on),
+        "listings": Vec::from_iter(checked.listings.iter().map(listing)),
+        "census": about.census,
+        "census_date": about.date,
+    })
+}
+
+pub fn csv(all: &[Checked], about: &About, fail_on: &[Problem]) -> Result<String> {
+    let mut sheet = csv::Writer::from_writer(Vec::new());
+    sheet.write_record([
+        "source",
+        "entry",
+        "servers",
+        "problems",
+        "fails",
+        "census_date",
+    ])?;
+    for checked in all {
+        let problems = Vec::from_iter(checked.problems.iter().map(Problem::to_string));
+        let cells = [
+            checked.source.to_owned(),
+            checked.entry.label.clone(),
+            names(checked).join(" "),
+            problems.join(" "),
+            checked.fails(fail_on).to_string(),
+            about.date.to_string(),
+        ];
+        sheet.write_record(cells.iter().map(|cell| escape::spreadsheet(cell)))?;
+    }
+    Ok(String::from_utf8(sheet.into_inner()?)?)
+}
