@@ -166,10 +166,8 @@ impl<'f> Findings<'f> {
             (None, Some(_)) => "the server's instructions".to_owned(),
             (None, None) => "the README".to_owned(),
         };
-        let sentence = format!(
-            "The rule {} matches {part}: {}",
-            found.hit.rule, found.hit.excerpt
-        );
+        let rule = found.hit.rule.get_documentation().unwrap_or_default();
+        let sentence = format!("{rule} That is in {part}: {}", found.hit.excerpt);
         // Steering enters no score.
         let accusation = accusation.filter(|it| it.charge == Charge::HiddenInstruction);
         Ok(accusation.map(|accusation| HiddenText {

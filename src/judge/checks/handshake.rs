@@ -25,16 +25,42 @@ fn of_endpoint(url: &str, seen: &Seen) -> Checked {
     if let Some(limit) = seen.our_limit.filter(|_| !is_plain) {
         return Ok(Judgement::skip(limit.sentence()));
     }
+    let what = in_words(outcome);
     Ok(match outcome {
         _ if outcome.says_nothing_of_the_server() && seen.our_limit.is_none() => {
-            Judgement::skip(format!("The server itself was not reached: {outcome}."))
+            Judgement::skip(format!("The server itself was not reached: {what}."))
         }
         _ if is_plain => Judgement::fail("The endpoint is listed with plain HTTP.").fatal(),
         Outcome::Ok | Outcome::AuthRequired | Outcome::PaymentRequired => {
-            Judgement::pass(format!("The endpoint answered: {outcome}."))
+            Judgement::pass(format!("The endpoint answered: {what}."))
         }
-        _ => Judgement::fail(format!("The endpoint gave no MCP answer: {outcome}.")),
+        _ => Judgement::fail(format!("The endpoint gave no MCP answer: {what}.")),
     })
+}
+
+fn in_words(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Ok => "it accepted the handshake",
+        Outcome::AuthRequired => "it asked for credentials",
+        Outcome::PaymentRequired => "it asked for payment",
+        Outcome::RateLimited => "a rate limit turned us away",
+        Outcome::Blocked => "a firewall or a bot challenge turned us away",
+        Outcome::NotMcp => "its reply was not MCP",
+        Outcome::RpcError => "it replied with a JSON-RPC error",
+        Outcome::HttpError => "it replied with an HTTP error",
+        Outcome::DnsError => "its name did not resolve",
+        Outcome::ConnectError => "there was no connection",
+        Outcome::TlsError => "TLS failed",
+        Outcome::Timeout => "it timed out",
+        Outcome::TooLarge => "its reply was too large",
+        // This sentence is published, and must not tell which URLs hold a key.
+        Outcome::SkippedTemplate | Outcome::SkippedCredential => {
+            "its URL needs a value of the user's own"
+        }
+        Outcome::SkippedAddress => "its address is not public",
+        Outcome::SkippedOptOut => "its operator opted out",
+        Outcome::SkippedNoRoute => "it has only an IPv6 address",
+    }
 }
 
 #[cfg(test)]
