@@ -173,6 +173,9 @@ pub struct Site {
     /// Where the site will be served
     #[arg(long, env = "MCP_CENSUS_BASE_URL", value_name = "URL", value_parser = values::folder_url)]
     base_url: url::Url,
+    /// The name of your census, for the pages, the feed and the badges [default: MCP census]
+    #[arg(long, env = "MCP_CENSUS_TITLE", value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    title: Option<String>,
     /// An address or a URL at which operators can appeal
     #[arg(long, env = "MCP_CENSUS_CONTACT", value_name = "TEXT")]
     contact: Option<String>,
@@ -189,6 +192,7 @@ impl Site {
         }
         let options = site::Options {
             base_url: self.base_url,
+            title: self.title,
             contact: self.contact,
         };
         print([site::build(

@@ -121,6 +121,7 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
     );
     let options = site::Options {
         base_url: "https://census.demo.test/".parse()?,
+        title: None,
         contact: Some(CONTACT.into()),
     };
     lines.push(String::new());

@@ -26,6 +26,8 @@ const FILE_LIST: &str = ".mcp-census-site";
 pub struct Options {
     /// It ends in a slash.
     pub base_url: Url,
+    /// In place of "MCP census".
+    pub title: Option<String>,
     /// Where to write to appeal.
     pub contact: Option<String>,
 }

@@ -12,6 +12,7 @@ use crate::model::change::Headline;
 use crate::model::edition::Edition;
 use crate::publication::format::{Articles, Page, Publication, PublishedCensus};
 use crate::report::Document;
+use crate::report::wording::DateFormat;
 use crate::text::file_name;
 
 #[derive(Serialize)]
@@ -25,6 +26,9 @@ pub struct Month {
     /// Its name under `months/` and `data/`.
     pub folder: String,
     pub day: String,
+    /// Another census was taken in the same month, so each goes by its day.
+    shares_its_month: bool,
+    pub license: Option<String>,
     /// The key of the words that say why its figures do not describe the registry.
     pub caveat: Option<&'static str>,
     pub author: Option<String>,
@@ -70,6 +74,15 @@ pub fn read(publications: &[PathBuf]) -> Result<Vec<Month>> {
         );
     }
     months.sort_by_key(|month| std::cmp::Reverse(month.census.begun));
+    let calendar_month = |month: &Month| month.census.begun.format("%Y-%m").to_string();
+    let all: Vec<_> = months.iter().map(calendar_month).collect();
+    for month in &mut months {
+        month.shares_its_month = all
+            .iter()
+            .filter(|it| **it == calendar_month(month))
+            .count()
+            > 1;
+    }
     Ok(months)
 }
 
@@ -113,6 +126,8 @@ impl Month {
                 .into_iter()
                 .find(|(_, applies)| *applies)
                 .map(|(caveat, _)| caveat),
+            shares_its_month: false,
+            license: publication.license,
             author: publication.author,
             updated: publication
                 .editions
@@ -126,6 +141,19 @@ impl Month {
             census,
             articles,
         })
+    }
+
+    /// What every page calls it, in the language of `words`.
+    pub fn name(&self, words: &toml::Table) -> String {
+        let format = DateFormat::new(
+            words,
+            if self.shares_its_month {
+                "date"
+            } else {
+                "month"
+            },
+        );
+        format.of(&self.day).unwrap_or_default()
     }
 
     pub fn is_whole(&self) -> bool {

@@ -49,7 +49,8 @@ pub fn write(
             )?;
         }
     }
-    let title = |language: &Language, page| word(&language.site_words, &["nav", page]).to_owned();
+    let title =
+        |language: &Language, page| word(&language.wording.site_words, &["nav", page]).to_owned();
     writer.page("archive/index.html", "archive.html", |language, _| {
         Ok(context! { title => title(language, "archive"), months => Serde(months), chart => trend(language, months)?.svg() })
     })?;
@@ -153,17 +154,17 @@ fn card_path(language: &Language, month: &Month) -> String {
 }
 
 fn month_name(language: &Language, month: &Month) -> String {
-    let name = DateFormat::new(&language.words, "month")
+    let name = DateFormat::new(&language.wording.words, "month")
         .of(&month.day)
         .unwrap_or_default();
     match month.caveat {
-        Some(caveat) => format!("{name} · {}", word(&language.words, &[caveat])),
+        Some(caveat) => format!("{name} · {}", word(&language.wording.words, &[caveat])),
         None => name,
     }
 }
 
 fn card(language: &Language, month: &Month) -> Drawing {
-    let site = word(&language.site_words, &["name"]);
+    let site = word(&language.wording.site_words, &["name"]);
     chart::card(
         site,
         &month.titles[language.code],
@@ -173,7 +174,7 @@ fn card(language: &Language, month: &Month) -> Drawing {
 
 /// A partial month would read as a fall, so it is left out.
 fn trend(language: &Language, months: &[Month]) -> Result<Chart> {
-    let word = |path: &[&str]| word(&language.words, path);
+    let word = |path: &[&str]| word(&language.wording.words, path);
     let classes = [Headline::Open, Headline::Oauth, Headline::Other];
     let bars = months.iter().rev().filter(|month| month.is_whole()).map(|month| {
         json!({"label": month_name(language, month), "values": classes.map(|class| month.count(class).unwrap_or(0))})

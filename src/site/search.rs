@@ -73,7 +73,7 @@ pub fn write(writer: &mut Writer, index: &[Entry]) -> Result<()> {
         .collect();
     writer.page("search/index.html", "search.html", |language, _| {
         Ok(context! {
-            title => word(&language.site_words, &["search", "title"]),
+            title => word(&language.wording.site_words, &["search", "title"]),
             parts => part_count,
             choices => context! { mark => Serde(ShownMark::VARIANTS), auth => Serde(&classes) },
         })

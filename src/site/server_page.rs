@@ -10,13 +10,15 @@ use super::months::Month;
 use super::writer::is_web_link;
 use crate::disclosure::history::Past;
 use crate::judge::auth::Auth;
+use crate::judge::checks::CheckId;
 use crate::judge::checks::score::{Mark, RepositoryTie};
-use crate::judge::checks::{CheckId, CheckResult};
 use crate::judge::credential::CredentialKind;
+use crate::judge::lists::ListStatus;
 use crate::model::accusation::Charge;
 use crate::model::label::label;
 use crate::model::package::ArchiveStatus;
 use crate::publication::profile::Profile;
+use crate::tables::listed::Version;
 use crate::tables::packaged::PackageArchive;
 use crate::tables::probed::{Endpoint, Tool};
 use crate::tables::reviewed::Disclosure;
@@ -25,6 +27,7 @@ use crate::text::shorten;
 
 /// The rest are in the table `tools`.
 const MOST_TOOLS: usize = 200;
+const MOST_VERSIONS: usize = 10;
 const LONGEST_NAME: usize = 120;
 const LONGEST_TEXT: usize = 500;
 
@@ -74,6 +77,8 @@ pub struct Page<'p> {
     pub path: String,
     pub mark: ShownMark,
     day: &'p str,
+    /// That of the month that it is from.
+    pub folder: &'p str,
     caveat: Option<&'static str>,
     history: Vec<PastResult<'p>>,
     #[serde(flatten)]
@@ -85,10 +90,10 @@ pub struct Page<'p> {
 struct Details<'d> {
     description: Option<String>,
     census_day: &'d str,
-    is_rechecked: bool,
-    score: Option<String>,
-    /// The keys of the sentences that stand beside the mark.
-    caveats: Vec<&'static str>,
+    title: Option<String>,
+    /// The newest first.
+    versions: Vec<ShownVersion<'d>>,
+    older_versions: usize,
     version: String,
     website: Option<&'d str>,
     repository: Option<&'d str>,
@@ -111,6 +116,14 @@ struct PastResult<'r> {
 }
 
 #[derive(Serialize)]
+struct ShownVersion<'v> {
+    version: String,
+    day: Option<String>,
+    status: &'v str,
+    changed: Vec<&'v str>,
+}
+
+#[derive(Serialize)]
 struct ShownCheck<'c> {
     id: CheckId,
     result: &'static str,
@@ -123,6 +136,7 @@ struct ShownEndpoint<'e> {
     url: String,
     outcome: &'static str,
     auth: Option<Auth>,
+    is_list_refused: bool,
     #[serde(flatten)]
     tools: ShownTools<'e>,
 }
@@ -164,6 +178,7 @@ impl<'p> Page<'p> {
             path,
             mark: ShownMark::Unlisted,
             day: &latest.day,
+            folder: &latest.folder,
             caveat: latest.caveat,
             history: history.collect(),
             details: Details::default(),
@@ -173,27 +188,6 @@ impl<'p> Page<'p> {
     pub fn of(profile: &'p Profile, path: String, month: &'p Month, tools: &'p ToolNames) -> Self {
         let server = &profile.server;
         let score = profile.score.as_ref();
-        let recheck = profile.history.first().filter(|past| past.recheck);
-        let mark = recheck
-            .map(|past| past.mark)
-            .or(score.map(|score| score.mark));
-        let points = recheck.map_or(score.and_then(|score| score.score), |past| past.score);
-        let has_failure = profile
-            .checks
-            .iter()
-            .any(|check| check.result == CheckResult::Fail);
-        let caveats = [
-            ("tools_unseen", score.is_some_and(|score| !score.tools_seen)),
-            (
-                "failed_a_check",
-                has_failure && mark == Some(Mark::Verified),
-            ),
-            (
-                "asks_for_a_key",
-                !profile.credential_fields.is_empty()
-                    || !profile.package_credential_fields.is_empty(),
-            ),
-        ];
         let packages = profile.packages.iter().map(|package| {
             let parts = [
                 package.registry_type.as_deref(),
@@ -211,14 +205,18 @@ impl<'p> Page<'p> {
                 .as_deref()
                 .map(|text| shorten(text, LONGEST_TEXT)),
             census_day: &profile.date,
-            is_rechecked: recheck.is_some(),
-            // Rounded down, so that a score below the bar never reads as the bar.
-            score: points.map(|points| points.floor().to_string()),
-            caveats: caveats
-                .into_iter()
-                .filter(|(_, applies)| *applies)
-                .map(|(key, _)| key)
+            title: server
+                .title
+                .as_deref()
+                .map(|text| shorten(text, LONGEST_NAME)),
+            versions: profile
+                .versions
+                .iter()
+                .rev()
+                .take(MOST_VERSIONS)
+                .map(version_of)
                 .collect(),
+            older_versions: profile.versions.len().saturating_sub(MOST_VERSIONS),
             version: shorten(server.version.as_deref().unwrap_or("–"), LONGEST_NAME),
             website: server.website_url.as_deref(),
             repository: server.repository_url.as_deref(),
@@ -243,12 +241,24 @@ impl<'p> Page<'p> {
         Self {
             name: shorten(&profile.name, LONGEST_TEXT),
             path,
-            mark: mark.map_or(ShownMark::Unlisted, ShownMark::from),
-            day: recheck.map_or(&profile.date, |past| &past.date),
+            mark: profile.mark().map_or(ShownMark::Unlisted, ShownMark::from),
+            day: profile
+                .latest_recheck()
+                .map_or(&profile.date, |past| &past.date),
+            folder: &month.folder,
             caveat: month.caveat,
             history: profile.history.iter().map(result_of).collect(),
             details,
         }
+    }
+}
+
+fn version_of(row: &Version) -> ShownVersion<'_> {
+    ShownVersion {
+        version: shorten(row.version.as_deref().unwrap_or("–"), LONGEST_NAME),
+        day: row.published_at.map(|time| time.date_naive().to_string()),
+        status: &row.status,
+        changed: row.changed.iter().flat_map(|parts| parts.iter()).collect(),
     }
 }
 
@@ -272,7 +282,7 @@ fn result_of(past: &Past) -> PastResult<'_> {
 
 /// A publication has no row for a check that it withholds.
 fn check_of(profile: &Profile, id: CheckId) -> ShownCheck<'_> {
-    let row = profile.checks.iter().find(|check| check.check_id == id);
+    let row = profile.check(id);
     ShownCheck {
         id,
         result: row.map_or(Mark::Undecided.into(), |row| row.result.into()),
@@ -290,8 +300,7 @@ fn endpoint_of<'e>(
 ) -> ShownEndpoint<'e> {
     let mut asking = BTreeMap::<_, Vec<_>>::new();
     let fields = profile
-        .credential_fields
-        .iter()
+        .unfixed_fields()
         .filter(|field| field.url.as_ref() == Some(&endpoint.url));
     for field in fields.take(MOST_TOOLS) {
         let tool = shorten(field.tool.as_deref().unwrap_or_default(), LONGEST_NAME);
@@ -305,6 +314,7 @@ fn endpoint_of<'e>(
         url: shorten(&endpoint.url, LONGEST_TEXT),
         outcome: endpoint.outcome.map_or("not_probed", Into::into),
         auth: endpoint.auth,
+        is_list_refused: endpoint.tools_status == Some(ListStatus::Refused),
         tools: ShownTools {
             tool_count: endpoint.tool_count.unwrap_or(0),
             tools: tools

@@ -13,6 +13,7 @@ use super::search::Entry;
 use super::server_page::{Page, ShownMark, ToolNames};
 use super::writer::Writer;
 use crate::publication::format::SERVERS_FILE;
+use crate::publication::overview::Overview;
 use crate::publication::profile::Profile;
 use crate::report::wording::word;
 use crate::tables::listed::Server;
@@ -45,7 +46,7 @@ pub fn write(writer: &mut Writer, months: &[Month], mut unwritten: Paths) -> Res
             } else {
                 Page::of(&profile, path, month, &tools)
             };
-            write_page(writer, &page)?;
+            write_page(writer, &page, &profile)?;
             index.push(Entry::new(&profile, &page));
         }
         is_superseded |= month.is_whole();
@@ -79,15 +80,21 @@ fn path_of(name: &str, taken: &mut HashSet<String>) -> String {
     file_name::unique(name, taken)
 }
 
-fn write_page(writer: &mut Writer, page: &Page) -> Result<()> {
+fn write_page(writer: &mut Writer, page: &Page, profile: &Profile) -> Result<()> {
     let it = Value::from(Serde(page));
     writer.page(
         &format!("servers/{}/index.html", page.path),
         "server.html",
-        |_, _| Ok(context! { title => &page.name, it => it.clone() }),
+        |language, _| {
+            let overview = match page.mark {
+                ShownMark::Unlisted => Overview::of_unlisted(&language.wording),
+                _ => Overview::of(profile, &language.wording),
+            };
+            Ok(context! { title => &page.name, it => it.clone(), overview => Serde(overview) })
+        },
     )?;
     let english = &writer.languages[0];
-    let mark = word(&english.site_words, &["mark", page.mark.into()]);
+    let mark = word(&english.wording.site_words, &["mark", page.mark.into()]);
     let colour = match page.mark {
         ShownMark::Verified => "#176b45",
         ShownMark::Failed => "#a8321c",
@@ -96,7 +103,15 @@ fn write_page(writer: &mut Writer, page: &Page) -> Result<()> {
     };
     let badge = english.render(
         "badge.svg",
-        context! { mark, colour, width => 16 + mark.chars().count() * 6 },
+        context! { mark, colour, width => width_of(mark), name_width => width_of(word(&english.wording.site_words, &["name"])) },
     )?;
     writer.file(&format!("badges/{}.svg", page.path), badge)
+}
+
+/// Of one half of a badge, in pixels.
+fn width_of(text: &str) -> usize {
+    let letters = text
+        .chars()
+        .map(|letter| if letter.is_ascii() { 7 } else { 12 });
+    12 + letters.sum::<usize>()
 }

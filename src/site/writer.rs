@@ -1,5 +1,6 @@
 //! Writes a page in each language. Every value is escaped for HTML unless a template marks it as safe.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -8,19 +9,20 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
 
 use super::Options;
 use super::months::{self, Month};
+use crate::publication::overview::Wording;
 use crate::report::wording::word;
-use crate::report::{self, Templates, wording};
+use crate::report::{self, Templates};
 use crate::store::files;
 use crate::text::{self, escape};
 
+pub const NOT_FOUND_PAGE: &str = "404.html";
 pub const LANGUAGES: [&str; 2] = ["en", "ko"];
 
 pub struct Language {
     pub code: &'static str,
     /// The folder of its pages. English is at the top.
     pub prefix: String,
-    pub words: toml::Table,
-    pub site_words: toml::Table,
+    pub wording: Wording,
     environment: Environment<'static>,
 }
 
@@ -46,15 +48,23 @@ impl Language {
         code: &'static str,
         templates: &Templates,
         options: &Options,
-        latest: &Month,
+        months: &[Month],
     ) -> Result<Self> {
         let prefix = if code == LANGUAGES[0] {
             String::new()
         } else {
             format!("{code}/")
         };
-        let words = templates.words(code)?;
-        let site_words = templates.table(code, "site.toml")?;
+        let latest = months::latest(months)?;
+        let mut wording = Wording::new(templates, code)?;
+        if let Some(title) = &options.title {
+            wording
+                .site_words
+                .insert("name".into(), title.as_str().into());
+        }
+        let Wording {
+            words, site_words, ..
+        } = &wording;
         let mut environment = Environment::new();
         let templates = templates.clone();
         environment.set_loader(move |path| Ok(templates.text(path)));
@@ -68,7 +78,7 @@ impl Language {
                 None => out.write_str(&escape::markup(&value.to_string())),
             }?)
         });
-        wording::add_filters(&mut environment, &words);
+        report::wording::add_filters(&mut environment, words);
         environment.add_filter("is_web", |link: &str| is_web_link(link));
         environment.add_filter("is_address", |contact: &str| {
             text::email_addresses(contact).any(|found| found.as_str() == contact)
@@ -77,8 +87,17 @@ impl Language {
             indicatif::DecimalBytes(bytes).to_string()
         });
         environment.add_global("language", code);
-        environment.add_global("words", Value::from(Serde(&words)));
-        environment.add_global("t", Value::from(Serde(&site_words)));
+        environment.add_global("months", Value::from(Serde(months)));
+        let by_folder = BTreeMap::from_iter(months.iter().map(|month| (&month.folder, month)));
+        environment.add_global("month_in", Value::from(Serde(by_folder)));
+        let names = BTreeMap::from_iter(
+            months
+                .iter()
+                .map(|month| (&month.folder, month.name(words))),
+        );
+        environment.add_global("month_names", Value::from(Serde(names)));
+        environment.add_global("words", Value::from(Serde(words)));
+        environment.add_global("t", Value::from(Serde(site_words)));
         environment.add_global("base_url", options.base_url.to_string());
         environment.add_global("contact", options.contact.clone());
         environment.add_global(
@@ -88,8 +107,7 @@ impl Language {
         Ok(Self {
             code,
             prefix,
-            words,
-            site_words,
+            wording,
             environment,
         })
     }
@@ -111,8 +129,7 @@ impl<'w> Writer<'w> {
         options: &'w Options,
         months: &[Month],
     ) -> Result<Self> {
-        let [first, second] =
-            LANGUAGES.map(|code| Language::new(code, templates, options, months::latest(months)?));
+        let [first, second] = LANGUAGES.map(|code| Language::new(code, templates, options, months));
         Ok(Self {
             folder,
             options,
@@ -123,6 +140,24 @@ impl<'w> Writer<'w> {
 
     pub fn file(&self, path: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
         files::write(&self.folder.join(path), bytes)
+    }
+
+    /// A host shows this page at any address, so its links are absolute.
+    pub fn not_found_page(&self) -> Result<()> {
+        let [language, other] = &self.languages;
+        let root = self.options.base_url.as_str();
+        let values = context! {
+            title => word(&language.wording.site_words, &["not_found", "title"]),
+            path => NOT_FOUND_PAGE,
+            home => root,
+            root,
+            other => context! {
+                language => other.code,
+                name => word(&other.wording.words, &["language_name"]),
+                path => format!("{}search/index.html", other.prefix),
+            },
+        };
+        self.file(NOT_FOUND_PAGE, language.render("not-found.html", values)?)
     }
 
     /// `values` is given the language and the way from its page to the top of the site, and must name a `title`.
@@ -143,7 +178,7 @@ impl<'w> Writer<'w> {
                 root => &root,
                 other => context! {
                     language => other.code,
-                    name => word(&other.words, &["language_name"]),
+                    name => word(&other.wording.words, &["language_name"]),
                     path => format!("{}{path}", other.prefix),
                 },
             };

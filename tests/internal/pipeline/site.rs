@@ -31,6 +31,7 @@ async fn publication(home: &Path, name: &str, entries: Vec<Value>) -> PathBuf {
 fn build(home: &Path, publications: &[PathBuf]) -> anyhow::Result<BTreeMap<String, String>> {
     let options = Options {
         base_url: "https://site.test/c/".parse()?,
+        title: None,
         contact: Some("me@site.test".into()),
     };
     site::build(
