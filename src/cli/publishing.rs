@@ -101,7 +101,7 @@ impl Notices {
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  mcp-census publish census public --author \"Your Name\" --require-notice 30
+  mcp-census publish census public --author \"Your Name\" --require-notice 30 --license CC-BY-4.0
   mcp-census publish census public --correction \"One server was named in error.\"
   mcp-census publish census/2026-12 public/2026-12
 
@@ -114,6 +114,9 @@ pub struct Publish {
     /// Name a server only if its operator was notified at least so many days ago; `none` ends that [default: as last time]
     #[arg(long, env = "MCP_CENSUS_REQUIRE_NOTICE", value_name = "DAYS", value_parser = values::notice)]
     require_notice: Option<RequiredNotice>,
+    /// The licence of your measurements and report, as an SPDX id such as CC-BY-4.0 [default: as last time]
+    #[arg(long, alias = "licence", env = "MCP_CENSUS_LICENSE", value_name = "ID", value_parser = values::license)]
+    license: Option<String>,
     /// What was wrong in the last edition; it is printed in this one and every later one
     #[arg(long, env = "MCP_CENSUS_CORRECTION", value_name = "TEXT")]
     correction: Option<String>,
@@ -142,6 +145,7 @@ impl Publish {
             correction: self.correction,
             correction_ko: self.correction_ko,
             author: self.wording.author,
+            license: self.license,
             base_url: self.wording.base_url,
             paths: Paths {
                 rules: absolute(self.judging.rules)?,

@@ -77,3 +77,12 @@ pub fn email_address(given: &str) -> Result<String, String> {
         .map(|found| found.as_str().to_owned())
         .ok_or("give an address such as you@example.org".into())
 }
+
+pub fn license(text: &str) -> Result<String, String> {
+    let known = spdx::identifiers::LICENSES
+        .iter()
+        .find(|it| it.name.eq_ignore_ascii_case(text.trim()));
+    known
+        .map(|it| it.name.to_owned())
+        .ok_or_else(|| "it must be an SPDX id, such as CC-BY-4.0 or CC0-1.0".into())
+}

@@ -143,6 +143,7 @@ fn edition(census_day: NaiveDate, days_later: u16, templates: &Templates) -> Req
         correction: None,
         correction_ko: None,
         author: Some(AUTHOR.into()),
+        license: Some("CC0-1.0".into()),
         base_url: templates.base_url.clone(),
         paths: Paths {
             templates: templates.folder.clone(),

@@ -36,6 +36,7 @@ pub struct Plan<'p> {
     pub criteria: &'p Criteria,
     pub templates: &'p Templates,
     pub policy: NamingPolicy,
+    pub license: Option<String>,
     /// The publication that it replaces.
     pub earlier: Option<Publication>,
     /// What was wrong in that.
@@ -114,6 +115,7 @@ impl Plan<'_> {
             format_version: format::FORMAT_VERSION,
             census: PublishedCensus::of(&self.census.manifest),
             author: self.templates.author.clone(),
+            license: self.license.clone(),
             policy: self.policy,
             base_url: self.templates.base_url.as_ref().map(ToString::to_string),
             editions,
@@ -222,6 +224,7 @@ impl Plan<'_> {
             &templates.author,
             templates.base_url.as_ref().map(url::Url::as_str),
             self.policy.require_notice,
+            &self.license,
         );
         Ok(fingerprint([
             destination::checksums_of(draft)?,

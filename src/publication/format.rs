@@ -29,6 +29,9 @@ pub struct Publication {
     pub format_version: u64,
     pub census: PublishedCensus,
     pub author: Option<String>,
+    /// An SPDX id, for the measurements and the report.
+    #[serde(default)]
+    pub license: Option<String>,
     #[serde(flatten)]
     pub policy: NamingPolicy,
     /// Where the folder is served, if its Markdown was written for a blog.

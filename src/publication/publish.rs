@@ -29,6 +29,7 @@ pub struct Request {
     pub correction: Option<String>,
     pub correction_ko: Option<String>,
     pub author: Option<String>,
+    pub license: Option<String>,
     pub base_url: Option<Url>,
     /// Absolute.
     pub paths: Paths,
@@ -203,6 +204,12 @@ fn publish(census: &Path, folder: &Path, request: &Request, renewal: Renewal) ->
         .required_notice
         .or(memory.required_notice)
         .or(last_days.map(|days| RequiredNotice { days: Some(days) }));
+    let last_license = earlier.as_ref().and_then(|it| it.license.clone());
+    let license = request
+        .license
+        .clone()
+        .or(last_license)
+        .or(memory.license.clone());
     let mut published = Published {
         run: id,
         path: place,
@@ -218,6 +225,7 @@ fn publish(census: &Path, folder: &Path, request: &Request, renewal: Renewal) ->
             .and_then(|it| it.days)
             .or(memory.letter_days);
         memory.author = templates.author.clone().or(memory.author.take());
+        memory.license = request.license.clone().or(memory.license.take());
         memory.put(published.clone());
         for (path, other) in unremembered {
             memory.put(Published {
@@ -239,6 +247,7 @@ fn publish(census: &Path, folder: &Path, request: &Request, renewal: Renewal) ->
             as_of: request.as_of,
             require_notice: required_notice.and_then(|it| it.days),
         },
+        license,
         earlier,
         correction: request.correction.as_deref(),
         correction_ko: request.correction_ko.as_deref(),

@@ -45,6 +45,7 @@ pub fn publication(folder: &Path, record: Option<Value>) -> Result<Publication> 
         format_version: 0,
         census: PublishedCensus::of(&manifest),
         author: record.author,
+        license: None,
         policy: record.policy,
         base_url: blog::base_url_of(&text_of("en/report.md")),
         editions: record.editions,

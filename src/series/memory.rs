@@ -64,6 +64,8 @@ pub struct Memory {
     /// The days of notice that a letter promises, as last given to `notices` or `publish`.
     pub letter_days: Option<u16>,
     pub author: Option<String>,
+    #[serde(default)]
+    pub license: Option<String>,
     /// These two are as last given for the whole series.
     pub base_url: Option<String>,
     pub paths: Paths,
