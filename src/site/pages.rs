@@ -18,7 +18,8 @@ use crate::report::wording::{DateFormat, word};
 use crate::report::{Document, Templates, html};
 use crate::store::{destination, files};
 
-/// It is also a page of the docs.
+/// These two are also pages of the docs.
+const DICTIONARY: &str = include_str!("../../docs/tables.md");
 const FOR_OPERATORS: &str = include_str!("../../docs/operators.md");
 
 pub fn write(
@@ -52,10 +53,15 @@ pub fn write(
     let title =
         |language: &Language, page| word(&language.wording.site_words, &["nav", page]).to_owned();
     writer.page("archive/index.html", "archive.html", |language, _| {
-        Ok(context! { title => title(language, "archive"), months => Serde(months), chart => trend(language, months)?.svg() })
+        Ok(context! { title => title(language, "archive"), chart => trend(language, months)?.svg() })
     })?;
     writer.page("data/index.html", "data.html", |language, _| {
-        Ok(context! { title => title(language, "data"), months => Serde(months), files => Serde(files) })
+        Ok(context! { title => title(language, "data"), files => Serde(files) })
+    })?;
+    writer.page("data/tables.html", "dictionary.html", |language, _| {
+        let markdown = DICTIONARY.replace("(checks.md)", "(../method/index.html)");
+        let title = word(&language.wording.site_words, &["data", "dictionary"]);
+        Ok(context! { title, body => html::with_contents(&html::of_markdown(&markdown), title) })
     })?;
     for page in ["method", "operators"] {
         writer.page(&format!("{page}/index.html"), "prose.html", |language, _| {
@@ -65,7 +71,7 @@ pub fn write(
     }
     for language in &writer.languages {
         let home = format!("{}{}", writer.options.base_url, language.prefix);
-        let feed = language.render("feed.xml", context! { home, months => Serde(months) })?;
+        let feed = language.render("feed.xml", context! { home })?;
         writer.file(&format!("{}feed.xml", language.prefix), feed)?;
         for month in months {
             writer.file(&card_path(language, month), card(language, month).png()?)?;
