@@ -2,6 +2,8 @@
 SELECT
     of_census,
     rules_version,
+    -- What names it: its month, unless another census was taken in the same one.
+    substr(begun, 1, CASE WHEN count(*) OVER (PARTITION BY substr(begun, 1, 7)) > 1 THEN 10 ELSE 7 END) AS taken,
     max(value) FILTER (WHERE headline = 'servers') AS servers,
     max(value) FILTER (WHERE headline = 'answered') AS answered,
     max(value) FILTER (WHERE headline = 'open') AS "open",

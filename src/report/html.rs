@@ -1,14 +1,19 @@
 //! The article as one page that needs nothing else: its charts and its queries are inside it.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result};
 use minijinja::value::Serde;
 use minijinja::{Environment, context};
-use pulldown_cmark::{Alignment, Event, Options, Parser, Tag, TagEnd, TextMergeStream};
+use pulldown_cmark::{
+    Alignment, Event, HeadingLevel, Options, Parser, Tag, TagEnd, TextMergeStream,
+};
 
 use super::Templates;
 use super::article::{Document, Rendered};
 use super::chart::Chart;
-use crate::text::escape;
+use super::wording::word;
+use crate::text::{escape, pattern};
 
 /// On a phone, a table with more columns shows each row as a card.
 const MOST_NARROW_COLUMNS: usize = 4;
@@ -45,15 +50,20 @@ pub fn page(
             .unwrap_or(code);
         other_languages.push(context! { code, name });
     }
+    let words = templates.words(language)?;
+    let mut body = of_article(&rendered.markdown, &svg_of, &str::to_owned, &|_| None);
+    if document == Document::Appendix {
+        body = with_contents(&body, word(&words, &["contents"]));
+    }
     let values = context! {
         language,
         other_languages,
         title => title_of(&rendered.markdown),
-        body => of_article(&rendered.markdown, &svg_of, &str::to_owned, &|_| None),
+        body,
         file => document.html_file(),
         style => templates.text("style.css"),
         queries => Serde(queries),
-        words => Serde(templates.words(language)?),
+        words => Serde(words),
     };
     let page = Environment::new().render_named_str(
         "page.html",
@@ -69,8 +79,55 @@ pub fn of_markdown(markdown: &str) -> String {
 
 fn body_of(events: Vec<Event>) -> String {
     let mut body = String::new();
-    pulldown_cmark::html::push_html(&mut body, with_labelled_cells(events).into_iter());
+    pulldown_cmark::html::push_html(
+        &mut body,
+        with_labelled_cells(with_anchors(events)).into_iter(),
+    );
     body
+}
+
+/// Gives each section's heading an id, made of its words.
+fn with_anchors(mut events: Vec<Event>) -> Vec<Event> {
+    // The page itself has these.
+    let mut taken = HashSet::from(["main", "queries"].map(str::to_owned));
+    for index in 0..events.len() {
+        let (before, rest) = events.split_at_mut(index + 1);
+        let Event::Start(Tag::Heading {
+            level: HeadingLevel::H2 | HeadingLevel::H3,
+            id,
+            ..
+        }) = &mut before[index]
+        else {
+            continue;
+        };
+        let text = text_of(rest.iter().cloned()).to_lowercase();
+        let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let mut anchor = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
+        while !taken.insert(anchor.clone()) {
+            anchor.push('-');
+        }
+        *id = Some(anchor.into());
+    }
+    events
+}
+
+/// Puts a list of the sections before the first of them. `body` is what [`of_article`] or [`of_markdown`] gave.
+pub fn with_contents(body: &str, label: &str) -> String {
+    let headings = pattern!(r#"<h2 id="([^"]*)">(.*?)</h2>"#);
+    let items = headings
+        .captures_iter(body)
+        .map(|it| format!("<li><a href=\"#{}\">{}</a></li>\n", &it[1], &it[2]));
+    let list = format!(
+        "<nav class=\"contents\" aria-label=\"{}\"><ul>\n{}</ul></nav>\n",
+        escape::markup(label),
+        String::from_iter(items)
+    );
+    let (opening, sections) = body.split_at(
+        headings
+            .find(body)
+            .map_or(body.len(), |first| first.start()),
+    );
+    format!("{opening}{list}{sections}")
 }
 
 /// The article and its appendix link to each other's Markdown, which as pages they should not.
@@ -84,6 +141,11 @@ pub fn page_for(target: &str) -> &str {
 pub fn title_of(markdown: &str) -> String {
     let events = Parser::new(markdown)
         .skip_while(|event| !matches!(event, Event::Start(Tag::Heading { .. })));
+    text_of(events)
+}
+
+/// Up to the end of the heading.
+fn text_of<'e>(events: impl Iterator<Item = Event<'e>>) -> String {
     let heading = events.take_while(|event| !matches!(event, Event::End(TagEnd::Heading(_))));
     heading
         .filter_map(|event| {

@@ -12,6 +12,15 @@ pub fn add_filters(environment: &mut Environment<'static>, words: &toml::Table) 
     environment.add_filter("issuer", move |name: &str, quotation: Option<&str>| {
         issuer(&listed, name, quotation.unwrap_or_default())
     });
+    let (date, month) = (
+        DateFormat::new(words, "date"),
+        DateFormat::new(words, "month"),
+    );
+    environment.add_filter("day_or_month", move |text: String| {
+        date.of(&text)
+            .or_else(|| month.of(&format!("{text}-01")))
+            .unwrap_or(text)
+    });
     for filter in ["date", "month"] {
         let format = DateFormat::new(words, filter);
         environment.add_filter(filter, move |day: String| format.of(&day).unwrap_or(day));

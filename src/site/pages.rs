@@ -14,7 +14,7 @@ use super::writer::{Language, Writer};
 use crate::model::change::Headline;
 use crate::report::chart::{self, Chart};
 use crate::report::drawing::Drawing;
-use crate::report::wording::{DateFormat, word};
+use crate::report::wording::word;
 use crate::report::{Document, Templates, html};
 use crate::store::{destination, files};
 
@@ -95,11 +95,18 @@ fn write_article(
         let page = page.with_context(|| {
             format!("{} lacks a page in {}", month.path.display(), language.code)
         })?;
+        let mut body = body_of(&page.markdown, root, language, month, paths)?;
+        if document == Document::Appendix {
+            body = html::with_contents(&body, word(&language.wording.words, &["contents"]));
+        }
         Ok(context! {
+            folder => &month.folder,
+            is_appendix => document == Document::Appendix,
+            has_appendix => month.page(language.code, Document::Appendix).is_some(),
             title => if page.title.is_empty() { &month.folder } else { &page.title },
             description => &month.summaries[language.code],
             picture => card_path(language, month),
-            body => body_of(&page.markdown, root, language, month, paths)?,
+            body,
         })
     })
 }
@@ -160,9 +167,7 @@ fn card_path(language: &Language, month: &Month) -> String {
 }
 
 fn month_name(language: &Language, month: &Month) -> String {
-    let name = DateFormat::new(&language.wording.words, "month")
-        .of(&month.day)
-        .unwrap_or_default();
+    let name = month.name(&language.wording.words);
     match month.caveat {
         Some(caveat) => format!("{name} · {}", word(&language.wording.words, &[caveat])),
         None => name,
