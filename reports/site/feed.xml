@@ -5,7 +5,7 @@
 <subtitle>{{ t.tagline }}</subtitle>
 <link href="{{ home }}index.html"/>
 <link rel="self" href="{{ home }}feed.xml"/>
-<updated>{{ months|map(attribute="updated")|max }}T00:00:00Z</updated>
+<updated>{{ months|map(attribute="updated")|max }}</updated>
 {% for month in months %}
 <entry>
 <id>{{ home }}months/{{ month.folder }}/</id>
@@ -13,7 +13,7 @@
 <link href="{{ home }}months/{{ month.folder }}/index.html"/>
 <author><name>{{ month.author or t.name }}</name></author>
 <published>{{ month.editions[0].date }}T00:00:00Z</published>
-<updated>{{ month.updated }}T00:00:00Z</updated>
+<updated>{{ month.updated }}</updated>
 <summary>{% if month.caveat %}({{ words[month.caveat] }}) {% endif %}{{ month.summaries[language] }}{% for edition in month.editions if edition.correction %} {{ t.archive.correction }} {{ edition["correction_" ~ language]|default(edition.correction) }}{% endfor %}</summary>
 </entry>
 {% endfor %}

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use chrono::NaiveDate;
+use chrono::{DateTime, NaiveTime, TimeDelta, Utc};
 use serde::Serialize;
 
 use super::writer::LANGUAGES;
@@ -33,7 +33,8 @@ pub struct Month {
     pub caveat: Option<&'static str>,
     pub author: Option<String>,
     pub editions: Vec<Edition>,
-    pub updated: Option<NaiveDate>,
+    /// For the feed. An edition has only a day, so each one adds a second, and a correction on the same day is noticed.
+    pub updated: Option<DateTime<Utc>>,
     pub headlines: Vec<(Headline, Option<i64>)>,
     /// By language.
     pub titles: BTreeMap<&'static str, String>,
@@ -113,6 +114,12 @@ impl Month {
             titles.insert(language, title.clone());
             summaries.insert(language, page.summary.clone());
         }
+        let last_day = publication
+            .editions
+            .iter()
+            .map(|edition| edition.date)
+            .max();
+        let later_editions = TimeDelta::seconds(publication.editions.len() as i64 - 1);
         let caveats = [
             ("invented", census.invented),
             ("incomplete", !census.complete),
@@ -129,11 +136,7 @@ impl Month {
             shares_its_month: false,
             license: publication.license,
             author: publication.author,
-            updated: publication
-                .editions
-                .iter()
-                .map(|edition| edition.date)
-                .max(),
+            updated: last_day.map(|day| day.and_time(NaiveTime::MIN).and_utc() + later_editions),
             editions: publication.editions,
             headlines: Vec::from_iter(publication.headlines),
             titles,
