@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use url::Url;
 
-use self::writer::Writer;
+use self::writer::{NOT_FOUND_PAGE, Writer};
 use crate::report::Templates;
 use crate::store::destination::{Destination, Paths};
 use crate::store::files;
@@ -22,6 +22,8 @@ use crate::text::counted;
 
 /// Lists what an earlier build wrote, which is all that the next may delete.
 const FILE_LIST: &str = ".mcp-census-site";
+/// Without it, GitHub Pages rewrites Markdown files and leaves out names that begin with `_`.
+const NO_JEKYLL: &str = ".nojekyll";
 
 pub struct Options {
     /// It ends in a slash.
@@ -40,6 +42,8 @@ pub fn build(
     destination: &Path,
 ) -> Result<String> {
     let months = months::read(publications)?;
+    let has_own_404 = destination.join(NOT_FOUND_PAGE).exists()
+        && !own_files(destination).contains(NOT_FOUND_PAGE);
     let servers = Destination::open(destination, "site", own_files)?.replace(|draft| {
         let mut writer = Writer::new(draft, templates, options, &months)?;
         let files = downloads::copy(&months, draft)?;
@@ -47,6 +51,12 @@ pub fn build(
         pages::write(&mut writer, templates, &months, &files, &paths)?;
         let index = servers::write(&mut writer, &months, paths)?;
         search::write(&mut writer, &index)?;
+        if !has_own_404 {
+            writer.not_found_page()?;
+        }
+        if !destination.join(NO_JEKYLL).exists() {
+            writer.file(NO_JEKYLL, "")?;
+        }
         sitemap::write(draft, &options.base_url, &writer.pages)?;
         files::write(&draft.join(FILE_LIST), files::under(draft)?.join("\n"))?;
         Ok(index.len())
