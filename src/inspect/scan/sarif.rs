@@ -89,6 +89,8 @@ fn result(found: &Found, uri: &str, line: usize) -> Value {
     } else {
         &found.pointer
     };
+    // GitHub tracks an alert by `primaryLocationLineHash` alone, and computes that only for a file that exists.
+    let identity = fingerprint([tool, place, found.rule]);
     json!({
         "ruleId": found.finding,
         "ruleIndex": found.finding as usize,
@@ -98,7 +100,7 @@ fn result(found: &Found, uri: &str, line: usize) -> Value {
             "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}},
             "logicalLocations": [{"fullyQualifiedName": format!("{tool}{}", found.pointer)}],
         }],
-        "partialFingerprints": {"finding/v1": fingerprint([tool, place, found.rule])},
+        "partialFingerprints": {"finding/v1": identity, "primaryLocationLineHash": format!("{identity}:1")},
         "properties": found,
     })
 }
@@ -146,7 +148,15 @@ impl<'t> Lines<'t> {
 
 /// `errors` are the inputs that could not be scanned.
 pub fn log(results: Vec<Value>, errors: &[String], rules_version: &str) -> Value {
-    let rule = |problem: &Problem| json!({"id": problem, "shortDescription": {"text": problem.get_documentation()}, "help": {"text": problem.remedy()}});
+    let rule = |problem: &Problem| {
+        let meaning = problem.get_documentation().unwrap_or_default();
+        json!({
+            "id": problem,
+            "shortDescription": {"text": meaning},
+            "fullDescription": {"text": format!("{meaning} {}", problem.remedy())},
+            "help": {"text": problem.remedy()},
+        })
+    };
     let notifications: Vec<_> = errors
         .iter()
         .map(|error| json!({"level": "error", "message": {"text": inert(error)}}))
