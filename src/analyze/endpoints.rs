@@ -29,6 +29,8 @@ use crate::tables::Words;
 use crate::tables::probed::{self, Endpoint, Prompt, Resource, Tool};
 use crate::text::{fingerprint, json, shorten};
 
+const KB_BANDS: [usize; 5] = [0, 2, 10, 50, 200];
+
 #[derive(Default)]
 pub struct Rows {
     pub endpoint: Endpoint,
@@ -112,6 +114,10 @@ pub fn judge(
         let tools_bytes = tool::list_bytes(&server.tools);
         rows.endpoint.tools_bytes =
             (session.tools.status == ListStatus::Listed).then_some(tools_bytes);
+        rows.endpoint.tools_kb_band = rows
+            .endpoint
+            .tools_bytes
+            .and_then(|bytes| KB_BANDS.into_iter().rfind(|band| bytes >= band * 1000));
         rows.add_session(session);
     }
     rows

@@ -79,7 +79,9 @@ table! {
         /// Covers the tools' names, descriptions and schemas, whatever their order. Null with no tools.
         private toolset_hash: Option<String>,
         /// The size of the list that a client puts before the model: each tool's name, description and input schema, as compact JSON. Null unless the whole list was read.
-        public tools_bytes: Option<usize> = None,
+        private tools_bytes: Option<usize> = None,
+        /// The same rounded down to 0, 2, 10, 50 or 200 kB, since the exact size could tell which field a tool has.
+        public tools_kb_band: Option<usize> = None,
     }
 }
 

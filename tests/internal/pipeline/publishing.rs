@@ -65,6 +65,7 @@ pub fn as_of_today() -> Request {
         required_notice: None,
         correction: None,
         correction_ko: None,
+        license: None,
         author: Some("A. Researcher".into()),
         base_url: None,
         paths: Default::default(),

@@ -91,7 +91,11 @@ async fn a_servers_text_stays_text_everywhere() {
         ("queue.csv".into(), queue),
         (
             "terminal".into(),
-            crate::inspect::show::text::lines(&profile).join("\n"),
+            crate::inspect::show::text::lines(
+                &profile,
+                &crate::publication::overview::Wording::english().unwrap(),
+            )
+            .join("\n"),
         ),
     ]);
 
