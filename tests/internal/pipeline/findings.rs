@@ -81,7 +81,7 @@ async fn both_are_counted_by_operator_and_named_only_after_review() {
         (&json!(3), &json!(1))
     );
     assert_eq!(figures["third_party_services"], json!([]));
-    assert!(files["report/en/report.md"].contains("One operator accounts for more than half."));
+    assert!(files["report/en/report.md"].contains("but one operator runs most of those"));
     assert!(
         files
             .iter()
