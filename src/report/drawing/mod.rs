@@ -1,6 +1,5 @@
 //! A picture of rectangles and lines of text, which can be written as SVG and as PNG.
 
-mod font;
 mod png;
 mod svg;
 

@@ -1,96 +1,55 @@
-//! A drawing as PNG, in the bundled font alone, so that Hangul shows and the bytes repeat on any machine.
+//! A drawing as PNG: its SVG, rendered in the bundled font alone, so that Hangul shows and the bytes repeat on any machine.
+
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
-use tiny_skia::{FillRule, Paint, Pixmap, Rect, Transform};
+use resvg::tiny_skia::{Pixmap, Transform};
+use resvg::usvg::{FontdbResolver, Options, Resolvers, Tree, fontdb};
 
-use super::font::Font;
-use super::{ACCENT, Colour, Drawing, QUIET, Rectangle, Shape, Text, TextStyle};
+use super::Drawing;
+use crate::store::embedded;
 
 /// Pixels to a unit of the drawing.
 const SCALE: f32 = 2.5;
+const FONT_FILE: &str = "font/NotoSansKR-subset.otf";
+
+static FONTS: LazyLock<FontdbResolver> = LazyLock::new(|| {
+    FontdbResolver::new(|| {
+        let mut fonts = fontdb::Database::new();
+        if let Some(file) = embedded::REPORTS.get_file(FONT_FILE) {
+            fonts.load_font_data(file.contents().to_vec());
+        }
+        fonts
+    })
+});
 
 impl Drawing {
     pub fn png(&self) -> Result<Vec<u8>> {
-        let picture = self.pixels()?;
-        let mut file = Vec::new();
-        let mut encoder = png::Encoder::new(&mut file, picture.width(), picture.height());
-        encoder.set_color(png::ColorType::Rgba);
-        // Most rows repeat the one above, so trying every filter on each gains nothing.
-        encoder.set_filter(png::Filter::Up);
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(picture.data())?;
-        writer.finish()?;
-        Ok(file)
+        Ok(self.pixels()?.encode_png()?)
     }
 
     fn pixels(&self) -> Result<Pixmap> {
+        let resolvers = Resolvers {
+            font: &*FONTS,
+            ..Resolvers::default()
+        };
+        let tree = Tree::from_data(self.svg("").as_bytes(), &Options::default(), &resolvers)?;
         let pixels_of = |length: f64| (length as f32 * SCALE).round() as u32;
         let mut picture = Pixmap::new(pixels_of(self.width), pixels_of(self.height))
             .context("a chart is too large")?;
-        picture.fill(opaque(self.background));
-        let mut font = Font::bundled()?;
-        for shape in &self.shapes {
-            match shape {
-                Shape::Rectangle(rectangle) => draw_rectangle(&mut picture, rectangle),
-                Shape::Text(text) => self.draw_text(&mut picture, &mut font, text)?,
-            }
-        }
+        resvg::render(
+            &tree,
+            Transform::from_scale(SCALE, SCALE),
+            &mut picture.as_mut(),
+        );
         Ok(picture)
     }
-
-    fn draw_text(&self, picture: &mut Pixmap, font: &mut Font, text: &Text) -> Result<()> {
-        let paint = paint(match text.style {
-            TextStyle::Plain | TextStyle::Title | TextStyle::RightAligned => self.text_colour,
-            TextStyle::Quiet => QUIET,
-            TextStyle::Accent => ACCENT,
-        });
-        let size = text.size as f32;
-        let glyphs = font.glyphs_of(&text.content)?;
-        let mut x = text.x as f32;
-        if text.style == TextStyle::RightAligned {
-            x -= size * glyphs.iter().map(|glyph| glyph.advance).sum::<f32>();
-        }
-        for glyph in glyphs {
-            if let Some(outline) = &glyph.outline {
-                // A font's y axis points up.
-                let placement = Transform::from_scale(size, -size)
-                    .post_translate(x, text.baseline as f32)
-                    .post_scale(SCALE, SCALE);
-                picture.fill_path(outline, &paint, FillRule::Winding, placement, None);
-            }
-            x += size * glyph.advance;
-        }
-        Ok(())
-    }
-}
-
-fn draw_rectangle(picture: &mut Pixmap, rectangle: &Rectangle) {
-    let area = Rect::from_xywh(
-        rectangle.x as f32,
-        rectangle.y as f32,
-        rectangle.width as f32,
-        rectangle.height as f32,
-    );
-    if let Some(area) = area {
-        let scale = Transform::from_scale(SCALE, SCALE);
-        picture.fill_rect(area, &paint(rectangle.colour), scale, None);
-    }
-}
-
-fn opaque(colour: Colour) -> tiny_skia::Color {
-    let [_, red, green, blue] = colour.0.to_be_bytes();
-    tiny_skia::Color::from_rgba8(red, green, blue, u8::MAX)
-}
-
-fn paint(colour: Colour) -> Paint<'static> {
-    let mut paint = Paint::default();
-    paint.set_color(opaque(colour));
-    paint
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::report::drawing::{Colour, Rectangle, Shape, Text, TextStyle};
 
     fn drawn(shape: Shape) -> Pixmap {
         let drawing = Drawing {

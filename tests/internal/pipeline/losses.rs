@@ -64,7 +64,10 @@ async fn a_damaged_log_is_refused_and_a_run_mends_it() {
     };
     let whole = evidence(rig.run(rig.job_with_evidence()).await.all().unwrap());
     // These two are empty here, since their stages are left out.
-    for raw in Raw::VARIANTS.iter().filter(|raw| ![Raw::Packages, Raw::Ownership].contains(raw)) {
+    for raw in Raw::VARIANTS
+        .iter()
+        .filter(|raw| ![Raw::Packages, Raw::Ownership].contains(raw))
+    {
         for damage in DAMAGES {
             damage(&Census::open(&rig.path()).unwrap().raw_path(*raw));
             let error = analysis_error(&rig.path());
