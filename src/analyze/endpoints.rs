@@ -4,7 +4,6 @@ use super::Analysis;
 use super::allowance::Allowance;
 use super::estimates::Question;
 use super::fields::{FieldRows, Fields};
-use super::plain_tools::Measures;
 use super::text_findings::occurrence_of;
 use crate::disclosure::former_verdicts::FormerVerdicts;
 use crate::judge::auth::{Auth, Oauth};
@@ -49,6 +48,25 @@ pub struct Probed {
     pub auth: Option<Auth>,
     /// Each with its tool, unless it is in the server's instructions.
     pub findings: Vec<(Option<String>, TextFinding)>,
+}
+
+/// What a tool's row holds beyond its own text.
+struct Measures {
+    schema_status: SchemaStatus,
+    field_count: usize,
+    names_alone_count: usize,
+    hash: String,
+}
+
+impl Measures {
+    fn of_unjudged(tool: &tool::Tool) -> Self {
+        Self {
+            schema_status: SchemaStatus::Cut,
+            field_count: 0,
+            names_alone_count: 0,
+            hash: tool.hash(&serde_json::Value::Null, SchemaStatus::Cut),
+        }
+    }
 }
 
 pub fn judge(
@@ -167,10 +185,7 @@ impl Rows {
             let mut measures = if allowance.is_used_up {
                 Measures::of_unjudged(tool)
             } else {
-                judge
-                    .analysis
-                    .plain_tools
-                    .recall_or(tool.text, || self.add_findings(allowance, judge, tool))
+                self.add_findings(allowance, judge, tool)
             };
             if !allowance.take_fields(measures.field_count) {
                 measures.schema_status = SchemaStatus::Cut;
@@ -199,28 +214,23 @@ impl Rows {
         self.probed.seen.unmarked.shrink_to_fit();
     }
 
-    /// Also returns whether there was nothing to add.
     fn add_findings(
         &mut self,
         allowance: &mut Allowance,
         judge: &Fields,
         tool: &crate::judge::tool::Tool,
-    ) -> (Measures, bool) {
+    ) -> Measures {
         let opened = Opened::new(tool);
         let ((fields, schema_status), findings) =
             (opened.fields(), judge.server.findings_in(&opened));
-        let notable_fields = fields
-            .iter()
-            .filter(|field| {
-                judge.add(
-                    &mut self.fields,
-                    allowance,
-                    &Located::new(tool, field, &fields),
-                )
-            })
-            .count();
+        for field in &fields {
+            judge.add(
+                &mut self.fields,
+                allowance,
+                &Located::new(tool, field, &fields),
+            );
+        }
         let near_misses = judge.server.near_misses_in(tool, &fields);
-        let is_plain = notable_fields == 0 && findings.is_empty() && near_misses.is_empty();
         for finding in self.add_to_sample(
             judge,
             Some(&shorten(&tool.name, 1000)),
@@ -248,15 +258,12 @@ impl Rows {
             .iter()
             .filter(|field| matches_by_name_alone(field))
             .count();
-        (
-            Measures {
-                schema_status,
-                field_count: fields.len(),
-                names_alone_count,
-                hash: opened.hash(),
-            },
-            is_plain,
-        )
+        Measures {
+            schema_status,
+            field_count: fields.len(),
+            names_alone_count,
+            hash: opened.hash(),
+        }
     }
 
     /// Offers the texts to the sample. Returns the findings, with the near misses that a reviewer has confirmed.

@@ -12,7 +12,6 @@ mod inputs;
 mod listings;
 mod ownership;
 mod packages;
-mod plain_tools;
 mod probes;
 mod requests;
 mod text_findings;
@@ -25,7 +24,6 @@ use anyhow::{Result, bail};
 
 pub use self::inputs::Criteria;
 use self::inputs::{Inputs, OF_CASES_ALONE};
-use self::plain_tools::PlainTools;
 use crate::disclosure::cases::{Cases, Extent};
 use crate::disclosure::review_queue::Queue;
 use crate::disclosure::rows;
@@ -45,7 +43,6 @@ struct Analysis<'a> {
     catalog: &'a Catalog,
     queue: &'a Queue,
     folder: &'a Folder,
-    plain_tools: PlainTools,
 }
 
 impl Analysis<'_> {
@@ -179,7 +176,6 @@ fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result
         catalog: &catalog,
         queue: &queue,
         folder,
-        plain_tools: PlainTools::default(),
     };
     let load_facts = || {
         Facts::load(census, &|readme| {

@@ -21,8 +21,7 @@ label! {
 
 #[derive(Default)]
 pub struct Tool<'t> {
-    /// All of it, as received.
-    pub text: &'t str,
+    
     pub name: String,
     pub title: Option<String>,
     /// `annotations.title`, when `title` stands in its place.
@@ -75,7 +74,6 @@ impl<'t> Tool<'t> {
             open_world_hint,
         ] = hints.map(json::boolean);
         Self {
-            text,
             name: json::string(name)
                 .or(name.map(str::to_owned))
                 .unwrap_or_default(),

@@ -69,8 +69,7 @@ fn sample_for(class: FieldClass) -> Sample {
 }
 
 impl Fields<'_> {
-    /// Returns whether the field is of any note.
-    pub fn add(&self, rows: &mut FieldRows, allowance: &mut Allowance, located: &Located) -> bool {
+    pub fn add(&self, rows: &mut FieldRows, allowance: &mut Allowance, located: &Located) {
         let Located { tool, field, .. } = *located;
         let (by_rules, is_a_candidate) = self.server.classify_widely(tool, field);
         let mut class = by_rules;
@@ -78,7 +77,7 @@ impl Fields<'_> {
             .filter(|sample| self.analysis.queue.may_draw(*sample, &located.former_id));
         let is_plain = !is_a_candidate && sample.is_none();
         if is_plain && self.analysis.criteria.verdicts.is_empty() {
-            return false;
+            return;
         }
         let as_credential = self.reviewed(
             vec![review_ids::credential(tool, field)],
@@ -88,10 +87,10 @@ impl Fields<'_> {
         if review == Review::Confirmed && !matches!(class, FieldClass::Credential(..)) {
             class = FieldClass::Credential(CredentialKind::SecretValue, Rule::Reviewer);
         } else if is_plain {
-            return false;
+            return;
         }
         if class != FieldClass::Unrelated && !self.has_room(rows, allowance, located) {
-            return true;
+            return;
         }
         let mut whose = None;
         match class {
@@ -121,7 +120,6 @@ impl Fields<'_> {
                 ..self.occurrence(item, "", as_credential)
             });
         }
-        true
     }
 
     pub fn site(&self) -> &str {
