@@ -30,7 +30,6 @@ use crate::disclosure::rows;
 use crate::judge::text::Audience;
 use crate::parse::evidence::facts::Facts;
 use crate::parse::registry::catalog::Catalog;
-use crate::process::threads::side_by_side;
 use crate::process::{memory, progress};
 use crate::series::Series;
 use crate::store::{Census, Locked, Raw, files};
@@ -147,6 +146,9 @@ fn cases_of<'c>(
     Cases::read(series, census, criteria, &extent)
 }
 
+/// Each thread keeps its own caches for the rules' patterns, so more threads take more memory.
+const MOST_THREADS: usize = 4;
+
 struct Summary {
     counts: BTreeMap<String, u64>,
     unreadable_entries: usize,
@@ -156,7 +158,12 @@ struct Summary {
 /// Writes the tables that depend on this census alone.
 fn judge(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<Summary> {
     memory::give_back();
-    let summary = write_tables(census, criteria, folder);
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = rayon::ThreadPoolBuilder::new()
+        .num_threads(cores.min(MOST_THREADS))
+        .build()?;
+    let summary = threads.install(|| write_tables(census, criteria, folder));
+    drop(threads);
     memory::give_back();
     summary
 }
@@ -182,18 +189,22 @@ fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result
             criteria.rules.text.hits_in(readme, Audience::Reader)
         })
     };
-    let ((requests, facts), probed) = side_by_side(
-        || Ok((requests::write(&analysis)?, load_facts()?)),
+    let (loaded, probed) = rayon::join(
+        || anyhow::Ok((requests::write(&analysis)?, load_facts()?)),
         || probes::write(&analysis),
-    )?;
-    side_by_side(
+    );
+    let (requests, facts) = loaded?;
+    let probed = probed?;
+    let (described, scored) = rayon::join(
         || {
             listings::write(&analysis, &probed, &facts)?;
             evidence::write(&analysis, &facts)?;
             ownership::write(&analysis, &facts)
         },
         || trust::write(&analysis, &probed, &facts),
-    )?;
+    );
+    described?;
+    scored?;
     let counts = [
         ("servers", catalog.all().count()),
         ("unreadable_entries", catalog.unreadable_entries),

@@ -1,9 +1,9 @@
 //! Judges every endpoint on all cores, and writes the rows in the order of their URLs, so that the bytes repeat.
 
 use std::collections::HashMap;
-use std::sync::mpsc::{Receiver, sync_channel};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::Analysis;
@@ -15,12 +15,11 @@ use crate::model::attempt::Attempt;
 use crate::model::listing::Listing;
 use crate::store::{Position, Raw, Reader};
 
-const MOST_WORKERS: usize = 4;
-/// Handing rows over one endpoint at a time leaves the cores idle for a fifth of the time.
-const JOBS_A_BATCH: usize = 16;
-const BATCHES_QUEUED_A_WORKER: usize = 8;
-/// Larger records are judged one at a time, so that hostile lists cannot pile up in the queues.
-const LARGE_RECORD: usize = 512 << 10;
+/// A batch is judged in parallel and then written, so its size bounds the rows that are in memory at once.
+const JOBS_A_BATCH: usize = 512;
+const BYTES_A_BATCH: usize = 2 << 20;
+/// A thread takes so many jobs at a time, and opens the log once for them.
+const JOBS_A_PART: usize = 16;
 
 struct Job<'j> {
     url: &'j str,
@@ -36,17 +35,6 @@ impl Job<'_> {
 
     fn attempt(&self, log: &mut Reader) -> Result<Option<Attempt>> {
         self.record.map(|record| log.at(record)).transpose()
-    }
-
-    fn run(&self, analysis: &Analysis, former: &FormerVerdicts, log: &mut Reader) -> Result<Rows> {
-        let attempt = self.attempt(log)?;
-        Ok(endpoints::judge(
-            analysis,
-            former,
-            self.url,
-            &self.listings,
-            attempt,
-        ))
     }
 }
 
@@ -85,13 +73,13 @@ fn former_verdicts<'a>(analysis: &Analysis<'a>, jobs: &[Job]) -> Result<FormerVe
     Ok(former)
 }
 
-/// Neighbours that together are no larger than a large record, which so stands alone.
+/// Splits `jobs` into runs of neighbours. A record that is larger than a batch is judged alone.
 fn batches<'b, 'j>(jobs: &'b [Job<'j>]) -> Vec<&'b [Job<'j>]> {
     let mut batches = Vec::new();
     let mut start = 0;
     let mut bytes = 0;
     for (index, job) in jobs.iter().enumerate() {
-        let is_full = index - start == JOBS_A_BATCH || bytes + job.size() > LARGE_RECORD;
+        let is_full = index - start == JOBS_A_BATCH || bytes + job.size() > BYTES_A_BATCH;
         if is_full && index > start {
             batches.push(&jobs[start..index]);
             start = index;
@@ -103,54 +91,28 @@ fn batches<'b, 'j>(jobs: &'b [Job<'j>]) -> Vec<&'b [Job<'j>]> {
     batches
 }
 
-fn is_large(batch: &[Job]) -> bool {
-    batch.iter().any(|job| job.size() > LARGE_RECORD)
-}
-
-fn run_all(
-    batch: &[Job],
-    analysis: &Analysis,
-    former: &FormerVerdicts,
-    log: &mut Reader,
-) -> Result<Vec<Rows>> {
-    batch
-        .iter()
-        .map(|job| job.run(analysis, former, log))
-        .collect()
+fn judge_batch(batch: &[Job], analysis: &Analysis, former: &FormerVerdicts) -> Result<Vec<Rows>> {
+    let judge_part = |jobs: &[Job]| -> Result<Vec<Rows>> {
+        let mut log = analysis.census.read(Raw::Probes)?;
+        let judge = |job: &Job| {
+            let attempt = job.attempt(&mut log)?;
+            Ok(endpoints::judge(
+                analysis,
+                former,
+                job.url,
+                &job.listings,
+                attempt,
+            ))
+        };
+        jobs.iter().map(judge).collect()
+    };
+    let parts: Result<Vec<_>> = batch.par_chunks(JOBS_A_PART).map(judge_part).collect();
+    Ok(parts?.into_iter().flatten().collect())
 }
 
 pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, Probed>> {
     let jobs = jobs(analysis)?;
-    let former = &former_verdicts(analysis, &jobs)?;
-    let batches = batches(&jobs);
-    let workers = std::thread::available_parallelism()
-        .map_or(1, usize::from)
-        .min(MOST_WORKERS);
-    std::thread::scope(|scope| {
-        let mut queues = Vec::new();
-        for worker in 0..workers {
-            let (sender, queue) = sync_channel(BATCHES_QUEUED_A_WORKER);
-            let mut log = analysis.census.read(Raw::Probes)?;
-            let share = batches.iter().skip(worker).step_by(workers);
-            scope.spawn(move || {
-                share
-                    .filter(|batch| !is_large(batch))
-                    .try_for_each(|batch| {
-                        sender.send(run_all(batch, analysis, former, &mut log)).ok()
-                    })
-            });
-            queues.push(queue);
-        }
-        write_in_order(analysis, former, &batches, &queues)
-    })
-}
-
-fn write_in_order<'a>(
-    analysis: &Analysis<'a>,
-    former: &FormerVerdicts,
-    batches: &[&[Job<'a>]],
-    queues: &[Receiver<Result<Vec<Rows>>>],
-) -> Result<HashMap<&'a str, Probed>> {
+    let former = former_verdicts(analysis, &jobs)?;
     let folder = analysis.folder;
     let name = analysis.name();
     let mut endpoints = folder.writer(name)?;
@@ -160,17 +122,10 @@ fn write_in_order<'a>(
     let mut prompts = folder.writer(name)?;
     let mut credentials = folder.writer(name)?;
     let mut excluded = folder.writer(name)?;
-    let mut log = analysis.census.read(Raw::Probes)?;
     let mut frame = Frame::new(folder)?;
-    let mut probed = HashMap::with_capacity(batches.iter().map(|batch| batch.len()).sum());
-    for (batch, queue) in batches.iter().zip(queues.iter().cycle()) {
-        let judged = if is_large(batch) {
-            run_all(batch, analysis, former, &mut log)?
-        } else {
-            queue
-                .recv()
-                .context("an endpoint could not be analyzed")??
-        };
+    let mut probed = HashMap::with_capacity(jobs.len());
+    for batch in batches(&jobs) {
+        let judged = judge_batch(batch, analysis, &former)?;
         for (job, rows) in batch.iter().zip(judged) {
             endpoints.push(&rows.endpoint)?;
             oauth.extend(rows.oauth)?;

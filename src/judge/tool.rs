@@ -21,7 +21,6 @@ label! {
 
 #[derive(Default)]
 pub struct Tool<'t> {
-    
     pub name: String,
     pub title: Option<String>,
     /// `annotations.title`, when `title` stands in its place.

@@ -17,9 +17,10 @@ mod tests;
 pub mod wording;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 pub use self::article::Document;
 use self::blog::FrontMatter;
@@ -28,7 +29,6 @@ pub use self::figures::Figures;
 pub use self::templates::Templates;
 use crate::model::disclosure::NamingPolicy;
 use crate::model::edition::Edition;
-use crate::process::threads::side_by_side;
 use crate::store::{Locked, embedded, files};
 use crate::tables::Folder;
 
@@ -113,15 +113,9 @@ pub fn write_pages(
             files::write(&home.join(document.markdown_file()), markdown)?;
         }
     }
-    // Drawing is slow enough to be worth a second thread.
-    let charts = Vec::from_iter(charts);
-    let (first, second) = charts.split_at(charts.len() / 2);
-    let write_all = |charts: &[(PathBuf, chart::Chart)]| {
-        charts
-            .iter()
-            .try_for_each(|(path, chart)| write_chart(path, chart))
-    };
-    side_by_side(|| write_all(first), || write_all(second))?;
+    charts
+        .into_par_iter()
+        .try_for_each(|(path, chart)| write_chart(&path, &chart))?;
     Ok(texts)
 }
 
