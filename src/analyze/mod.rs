@@ -170,7 +170,7 @@ fn judge(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<Summar
 
 fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<Summary> {
     let catalog = Catalog::load(census)?;
-    let queue = Queue::in_folder(&folder.0)?;
+    let queue = Queue::new()?;
     if census.manifest.complete && !catalog.is_complete {
         bail!(
             "{} lacks some of its pages. Restore it from a copy, or let `run` collect again what is gone",

@@ -122,7 +122,7 @@ pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, Probed>> {
     let mut prompts = folder.writer(name)?;
     let mut credentials = folder.writer(name)?;
     let mut excluded = folder.writer(name)?;
-    let mut frame = Frame::new(folder)?;
+    let mut frame = Frame::new()?;
     let mut probed = HashMap::with_capacity(jobs.len());
     for batch in batches(&jobs) {
         let judged = judge_batch(batch, analysis, &former)?;

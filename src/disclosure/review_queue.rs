@@ -4,9 +4,8 @@
 //! sample is mostly this month's.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use parking_lot::{Mutex, RwLock};
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +15,7 @@ use crate::model::disclosure::FollowUp;
 use crate::model::finding::TextRule;
 use crate::model::listing::Listing;
 use crate::model::review::{ReviewQuestion, Sample};
-use crate::store::{Position, Spool};
+use crate::store::scratch::Lists;
 use crate::tables::reviewed::ReviewItem;
 use crate::text::{counted, fingerprint, shorten};
 
@@ -191,11 +190,10 @@ fn listed<'n>(names: impl Iterator<Item = &'n String>, noun: &str) -> Option<Str
     (!names.is_empty()).then(|| format!("{}: {list}", counted(names.len(), noun)))
 }
 
-/// A group whose occurrences are in the spool.
+/// What is kept in memory of a group whose occurrences are on disk.
 struct Waiting {
     order: Order,
-    first: Position,
-    others: Vec<Position>,
+    sample: Option<Sample>,
     copies: usize,
 }
 
@@ -208,31 +206,21 @@ struct Order {
 }
 
 impl Waiting {
-    fn new(first: &Occurrence, spool: &mut Spool) -> Result<Self> {
+    fn new(first: &Occurrence) -> Self {
         let item = &first.item;
-        Ok(Self {
+        Self {
             order: Order {
                 question: item.question,
                 place: item.place.clone().filter(|_| item.sample.is_none()),
                 id: first.keys.first().cloned(),
             },
-            first: spool.put(first)?,
-            others: Vec::new(),
-            copies: 1,
-        })
-    }
-
-    fn add(&mut self, occurrence: &Occurrence, spool: &mut Spool) -> Result<()> {
-        self.copies += 1;
-        // A sample counts the copies of a field, and asks about the first alone.
-        if occurrence.item.sample.is_none() {
-            self.others.push(spool.put(occurrence)?);
+            sample: item.sample,
+            copies: 0,
         }
-        Ok(())
     }
 
-    fn into_group(self, spool: &mut Spool) -> Result<Group> {
-        let first: Occurrence = spool.get(self.first)?;
+    fn into_group(self, occurrences: &[Occurrence]) -> Result<Group> {
+        let first = occurrences.first().context("a question was lost")?;
         let mut group = Group {
             first: first.clone(),
             by_server: BTreeMap::new(),
@@ -241,9 +229,8 @@ impl Waiting {
             credential_ids: BTreeSet::new(),
             copies: self.copies,
         };
-        group.add(&first);
-        for position in self.others {
-            group.add(&spool.get(position)?);
+        for occurrence in occurrences {
+            group.add(occurrence);
         }
         Ok(group)
     }
@@ -253,15 +240,15 @@ type Groups = BTreeMap<String, Waiting>;
 
 pub struct Queue {
     /// Held in memory, the questions would take as much as all the listings.
-    spool: Mutex<Spool>,
+    occurrences: Mutex<Lists<Occurrence>>,
     asked: RwLock<Groups>,
     samples: [RwLock<Groups>; 3],
 }
 
 impl Queue {
-    pub fn in_folder(folder: &Path) -> Result<Self> {
+    pub fn new() -> Result<Self> {
         Ok(Self {
-            spool: Mutex::new(Spool::in_folder(folder)?),
+            occurrences: Mutex::new(Lists::new()?),
             asked: RwLock::default(),
             samples: Default::default(),
         })
@@ -282,13 +269,15 @@ impl Queue {
         let mut groups = sample
             .map_or(&self.asked, |sample| &self.samples[sample as usize])
             .write();
-        let mut spool = self.spool.lock();
-        match groups.get_mut(&occurrence.group) {
-            Some(group) => group.add(&occurrence, &mut spool)?,
-            None => {
-                let group = Waiting::new(&occurrence, &mut spool)?;
-                groups.insert(occurrence.group, group);
-            }
+        let group = groups
+            .entry(occurrence.group.clone())
+            .or_insert_with(|| Waiting::new(&occurrence));
+        group.copies += 1;
+        // A sample counts the copies of a field, and asks about the first alone.
+        if sample.is_none() || group.copies == 1 {
+            self.occurrences
+                .lock()
+                .push(&(sample, &occurrence.group), &occurrence)?;
         }
         if sample.is_some_and(|sample| groups.len() > sample.size()) {
             groups.pop_last();
@@ -299,14 +288,13 @@ impl Queue {
     /// In the order of the sheet.
     pub fn into_groups(self) -> impl Iterator<Item = Result<Group>> {
         let all = [self.asked].into_iter().chain(self.samples);
-        let mut groups: Vec<_> = all
-            .flat_map(|groups| groups.into_inner().into_values())
-            .collect();
-        groups.sort_by(|a, b| a.order.cmp(&b.order));
-        let mut spool = self.spool.into_inner();
-        groups
-            .into_iter()
-            .map(move |group| group.into_group(&mut spool))
+        let mut groups: Vec<_> = all.flat_map(RwLock::into_inner).collect();
+        groups.sort_by(|(_, a), (_, b)| a.order.cmp(&b.order));
+        let occurrences = self.occurrences.into_inner();
+        groups.into_iter().map(move |(name, group)| {
+            let of_group = occurrences.of(&(group.sample, name))?;
+            group.into_group(&of_group)
+        })
     }
 }
 
@@ -317,8 +305,7 @@ mod tests {
 
     #[test]
     fn a_sample_is_the_lowest_ids_with_all_their_copies_in_any_order() {
-        let folder = tempfile::tempdir().unwrap();
-        let queue = Queue::in_folder(folder.path()).unwrap();
+        let queue = Queue::new().unwrap();
         for number in (0..400).rev().chain(0..400).chain([7]) {
             let id = format!("c-{number:03}");
             if queue.may_draw(Sample::Other, &id) {

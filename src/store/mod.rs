@@ -6,7 +6,6 @@ pub mod files;
 pub mod log;
 pub mod manifest;
 pub mod scratch;
-mod spool;
 mod trouble;
 pub mod versioned;
 
@@ -20,7 +19,6 @@ use strum::VariantArray;
 pub use self::log::{Log, Position, Reader};
 use self::manifest::EvidenceStage;
 pub use self::manifest::Manifest;
-pub use self::spool::Spool;
 pub use self::trouble::is_our_trouble;
 use crate::process::progress;
 

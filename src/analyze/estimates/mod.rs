@@ -18,7 +18,8 @@ use crate::disclosure::review_queue::{Occurrence, Queue};
 use crate::model::estimate::{Direction, Estimated, SAMPLE_ROWS, Stratum};
 use crate::model::listing::Listing;
 use crate::model::review::Review;
-use crate::store::{Census, Position, Spool};
+use crate::store::Census;
+use crate::store::scratch::Lists;
 use crate::tables::Folder;
 use crate::tables::estimated::{Estimate, EstimateStratum, SampleItem};
 
@@ -30,9 +31,8 @@ pub struct Frame<'c> {
     population: Sites<'c>,
     flagged: HashMap<Estimated, Sites<'c>>,
     questions: BTreeMap<(Estimated, &'c str), Vec<Question>>,
-    /// Where the rows of each subject wait.
-    occurrences: HashMap<String, Vec<Position>>,
-    spool: Spool,
+    /// The occurrences of each subject.
+    occurrences: Lists<Occurrence>,
 }
 
 fn count_servers(sites: &Sites) -> usize {
@@ -40,13 +40,12 @@ fn count_servers(sites: &Sites) -> usize {
 }
 
 impl<'c> Frame<'c> {
-    pub fn new(folder: &Folder) -> Result<Self> {
+    pub fn new() -> Result<Self> {
         Ok(Self {
             population: Sites::new(),
             flagged: HashMap::new(),
             questions: BTreeMap::new(),
-            occurrences: HashMap::new(),
-            spool: Spool::in_folder(&folder.0)?,
+            occurrences: Lists::new()?,
         })
     }
 
@@ -74,11 +73,8 @@ impl<'c> Frame<'c> {
                     .or_default()
                     .push(question.clone());
             }
-            let position = self.spool.put(&candidate.occurrence)?;
             self.occurrences
-                .entry(question.subject)
-                .or_default()
-                .push(position);
+                .push(&question.subject, &candidate.occurrence)?;
         }
         Ok(())
     }
@@ -131,11 +127,11 @@ impl<'c> Frame<'c> {
         }
         folder.write(name, estimates)?;
         folder.write(name, tallies)?;
-        folder.write(name, self.items_of(&whole, folder)?)
+        folder.write(name, self.items_of(&whole)?)
     }
 
     /// A row covers every server that shares its subject, drawn or not.
-    fn items_of(&mut self, sample: &Sample, folder: &Folder) -> Result<Vec<SampleItem>> {
+    fn items_of(&self, sample: &Sample) -> Result<Vec<SampleItem>> {
         let unsettled = sample
             .members()
             .filter(|member| member.answer() == Review::Unreviewed);
@@ -143,7 +139,7 @@ impl<'c> Frame<'c> {
             .flat_map(Member::questions)
             .filter(|it| it.answer == Review::Unreviewed);
         let open: HashSet<_> = open.map(|it| &it.subject).collect();
-        let queue = Queue::in_folder(&folder.0)?;
+        let queue = Queue::new()?;
         let mut open_groups = HashSet::new();
         let mut added = HashSet::new();
         for subject in BTreeSet::from_iter(
@@ -152,8 +148,7 @@ impl<'c> Frame<'c> {
                 .flat_map(Member::questions)
                 .map(|it| &it.subject),
         ) {
-            for position in self.occurrences.remove(subject).unwrap_or_default() {
-                let occurrence: Occurrence = self.spool.get(position)?;
+            for occurrence in self.occurrences.of(subject)? {
                 if open.contains(subject) && occurrence.item.review == Review::Unreviewed {
                     open_groups.insert(occurrence.group.clone());
                 }

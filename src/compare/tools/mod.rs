@@ -7,14 +7,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
 use anyhow::Result;
-use rusqlite::Connection;
 use serde::Serialize;
 
 use self::definition::Definition;
 use self::findings::Findings;
 use super::Snapshot;
 use crate::model::site::Hosting;
-use crate::store::scratch;
+use crate::store::scratch::Lists;
 use crate::tables::Folder;
 use crate::tables::context::{ToolChange, ToolChangeCount};
 use crate::tables::listed::Remote;
@@ -47,8 +46,8 @@ pub fn changes(
 
     let is_changed = |place: &Place| places.contains_key(place);
     let (old_lists, new_lists) = (
-        Lists::read(&old.tables, is_changed)?,
-        Lists::read(&new.tables, is_changed)?,
+        lists_in(&old.tables, is_changed)?,
+        lists_in(&new.tables, is_changed)?,
     );
     let old_findings = Findings::read(&old.tables, is_changed)?;
     let new_findings = Findings::read(&new.tables, |place| are_judged_alike && is_changed(place))?;
@@ -166,33 +165,13 @@ fn list_hashes(tables: &Folder, hasher: &RandomState) -> Result<HashMap<Place, u
     Ok(hashes)
 }
 
-struct Lists(Connection);
-
-impl Lists {
-    fn read(tables: &Folder, is_wanted: impl Fn(&Place) -> bool) -> Result<Self> {
-        let database = scratch::database()?;
-        database.execute_batch("BEGIN; CREATE TABLE tools (place TEXT, tool TEXT); CREATE INDEX by_place ON tools (place)")?;
-        let mut insert = database.prepare("INSERT INTO tools VALUES (?, ?)")?;
-        for_each_tool(tables, |place, tool| {
-            if is_wanted(&place) {
-                insert.execute((
-                    serde_json::to_string(&place)?,
-                    serde_json::to_string(&tool)?,
-                ))?;
-            }
-            Ok(())
-        })?;
-        drop(insert);
-        Ok(Self(database))
-    }
-
-    fn of(&self, place: &Place) -> Result<Vec<Definition>> {
-        let mut select = self.0.prepare("SELECT tool FROM tools WHERE place = ?")?;
-        let tools = select.query_map([serde_json::to_string(place)?], |row| {
-            row.get::<_, String>(0)
-        })?;
-        tools
-            .map(|tool| Ok(serde_json::from_str(&tool?)?))
-            .collect()
-    }
+fn lists_in(tables: &Folder, is_wanted: impl Fn(&Place) -> bool) -> Result<Lists<Definition>> {
+    let mut lists = Lists::new()?;
+    for_each_tool(tables, |place, tool| {
+        if is_wanted(&place) {
+            lists.push(&place, &tool)?;
+        }
+        Ok(())
+    })?;
+    Ok(lists)
 }
