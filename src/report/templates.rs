@@ -45,11 +45,6 @@ impl Templates {
             }
             let text =
                 decode::read(&folder.join(&path), Otherwise::LegacyCodePage)?.replace("\r\n", "\n");
-            // A `parts.md` from before a publication withheld this count would multiply a null.
-            let text = text.replace(
-                "row.largest_findings * 2",
-                "(row.largest_findings or 0) * 2",
-            );
             own.insert(path.trim_start_matches("queries/").to_owned(), text);
         }
         let is_used = |path: &String| {
