@@ -94,13 +94,14 @@ impl Plan<'_> {
             .as_ref()
             .map(|it| it.editions.clone())
             .unwrap_or_default();
+        let changed = news::changed_figures(&before, &now);
         editions.push(Edition {
             number: editions.len() + 1,
             date: self.policy.as_of,
             changed: if editions.is_empty() {
                 Vec::new()
             } else {
-                news::changed_figures(&before, &now)
+                changed.clone()
             },
             correction: self
                 .correction
@@ -128,7 +129,7 @@ impl Plan<'_> {
             "Published {name} to {place}. This is edition {}.",
             publication.editions.len()
         )];
-        lines.extend(news::lines(&before, &now));
+        lines.extend(news::lines(&before, &now, &changed));
         lines.extend(unnamed);
         Ok(Written {
             lines,

@@ -47,7 +47,8 @@ fn named_in(figures: &Value) -> BTreeMap<String, bool> {
     named
 }
 
-pub fn lines(before: &Value, now: &Value) -> Vec<String> {
+/// `changed` names the figures that differ.
+pub fn lines(before: &Value, now: &Value, changed: &[String]) -> Vec<String> {
     let (was_named, is_named) = (named_in(before), named_in(now));
     let only_in = |one: &BTreeMap<String, bool>, other: &BTreeMap<String, bool>| -> Vec<String> {
         one.keys()
@@ -80,7 +81,7 @@ pub fn lines(before: &Value, now: &Value) -> Vec<String> {
         lines.push("  Nobody is newly named, and nobody is withdrawn.".into());
     }
     if !before.is_null() {
-        let changed = changed_figures(before, now).join(", ");
+        let changed = changed.join(", ");
         lines.push(format!(
             "  Figures that changed: {}.",
             if changed.is_empty() { "none" } else { &changed }
