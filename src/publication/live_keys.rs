@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
+use crate::judge::checks::{CheckId, CheckResult, handshake};
 use crate::judge::declared::DeclaredIn;
 use crate::judge::outcome::Outcome;
 use crate::model::failure::{Cause, TEMPLATE_DETAIL};
@@ -11,6 +12,7 @@ use crate::model::reply::Reply;
 use crate::tables::Folder;
 use crate::tables::listed::{DeclaredSecret, Remote};
 use crate::tables::probed::Endpoint;
+use crate::tables::trust::Check;
 use crate::text::{secrets, template};
 
 /// Each such URL with its template. Distinct URLs stay distinct, so that joins still hold.
@@ -64,12 +66,25 @@ impl Disguises {
     }
 }
 
-/// Where an outcome stands in a sentence, or in a column of text.
-pub fn without_outcome(text: String) -> String {
-    text.replace(
-        <&str>::from(Outcome::SkippedCredential),
-        Outcome::SkippedTemplate.into(),
-    )
+/// An endpoint's state in `changes`, where it is an outcome or a class of authentication.
+pub fn state(state: String) -> String {
+    match state.parse() {
+        Ok(Outcome::SkippedCredential) => Outcome::SkippedTemplate.to_string(),
+        _ => state,
+    }
+}
+
+/// Gives a template and a URL with a key the same evidence. Tables of earlier releases told them apart.
+pub fn check(row: Check) -> Check {
+    let needs_a_value = |url: &String| template::is_template(&as_template(url, ""));
+    let was_skipped = row.check_id == CheckId::Handshake && row.result == CheckResult::Skip;
+    if !was_skipped || !row.source_url.as_ref().is_some_and(needs_a_value) {
+        return row;
+    }
+    Check {
+        evidence: Some(handshake::not_reached(Outcome::SkippedTemplate)),
+        ..row
+    }
 }
 
 pub fn declared_secret(mut row: DeclaredSecret) -> DeclaredSecret {

@@ -47,7 +47,7 @@ pub fn write(census: &Census, public: &Folder, clearance: &Clearance) -> Result<
             TextFinding::NAME => copier.copy_rows(|row| clearance.text_finding(row)),
             ToolChange::NAME => copier.copy_rows(|row| clearance.tool_change(row)),
             ToolChangeCount::NAME => copier.copy_rows(|row| clearance.tool_change_count(row)),
-            Check::NAME => copier.copy_rows(|row| clearance.check(check(row))),
+            Check::NAME => copier.copy_rows(|row| clearance.check(live_keys::check(row))),
             Score::NAME => copier.copy_rows(|row| clearance.score(row)),
             ReviewItem::NAME => copier.copy_rows(|row| clearance.review_item(row)),
             FindingCount::NAME => copier.copy_rows(|row| clearance.finding_count(row)),
@@ -69,13 +69,6 @@ pub fn write(census: &Census, public: &Folder, clearance: &Clearance) -> Result<
         }?;
     }
     Ok(())
-}
-
-fn check(row: Check) -> Check {
-    Check {
-        evidence: row.evidence.map(live_keys::without_outcome),
-        ..row
-    }
 }
 
 /// What was asked about ownership, and with what status, would give its rows away.
@@ -100,8 +93,8 @@ fn change(mut row: Change) -> Form<Change> {
     if row.change.is_private() {
         return Absent;
     }
-    row.old = row.old.map(live_keys::without_outcome);
-    row.new = row.new.map(live_keys::without_outcome);
+    row.old = row.old.map(live_keys::state);
+    row.new = row.new.map(live_keys::state);
     if row.pointer.is_some() {
         Nameless(Change::of(row.change))
     } else {

@@ -28,7 +28,7 @@ fn of_endpoint(url: &str, seen: &Seen) -> Checked {
     let what = in_words(outcome);
     Ok(match outcome {
         _ if outcome.says_nothing_of_the_server() && seen.our_limit.is_none() => {
-            Judgement::skip(format!("The server itself was not reached: {what}."))
+            Judgement::skip(not_reached(outcome))
         }
         _ if is_plain => Judgement::fail("The endpoint is listed with plain HTTP.").fatal(),
         Outcome::Ok | Outcome::AuthRequired | Outcome::PaymentRequired => {
@@ -36,6 +36,10 @@ fn of_endpoint(url: &str, seen: &Seen) -> Checked {
         }
         _ => Judgement::fail(format!("The endpoint gave no MCP answer: {what}.")),
     })
+}
+
+pub fn not_reached(outcome: Outcome) -> String {
+    format!("The server itself was not reached: {}.", in_words(outcome))
 }
 
 fn in_words(outcome: Outcome) -> &'static str {

@@ -3,7 +3,7 @@
 pub mod advisories;
 mod case;
 mod destructive_tools;
-mod handshake;
+pub mod handshake;
 mod hidden_instructions;
 mod judgement;
 mod license;
