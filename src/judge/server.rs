@@ -268,14 +268,8 @@ impl<'s> Server<'s> {
         let mut found = self.near_misses_at("/description", tool.description());
         for field in fields {
             let text = field.first_text("description").unwrap_or_default();
-            if self.rules.text.may_have_near_misses(text) {
-                found.extend(
-                    self.near_misses_at(
-                        &format!("/inputSchema{}/description", field.pointer),
-                        text,
-                    ),
-                );
-            }
+            let location = format!("/inputSchema{}/description", field.pointer);
+            found.extend(self.near_misses_at(&location, text));
         }
         found
     }

@@ -65,7 +65,7 @@ impl NearMisses {
 }
 
 impl TextRules {
-    pub fn may_have_near_misses(&self, text: &str) -> bool {
+    fn may_have_near_misses(&self, text: &str) -> bool {
         let lower = head_of(text, READ_BYTES).to_ascii_lowercase();
         self.near_misses
             .compiled()
