@@ -1,6 +1,7 @@
 //! The only module that reaches the network. It owns the address guard, redirects, pacing, deadlines and size limits.
 
 mod agent;
+mod availability;
 mod body;
 mod connections;
 mod cookies;
@@ -27,6 +28,7 @@ use serde::Serialize;
 use url::Url;
 
 pub use self::agent::Agent;
+pub use self::availability::{Availability, GivenUp};
 pub use self::body::EventStream;
 pub use self::dns::FixedHosts;
 pub use self::gate::most_in_flight;

@@ -5,7 +5,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use indicatif::HumanDuration;
 use parking_lot::Mutex;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 use url::Url;
 
 use super::{Settings, requests};
@@ -14,20 +14,12 @@ use crate::model::failure::Cause;
 use crate::model::limits;
 use crate::model::reply::{Body, Reply};
 use crate::model::sent::Stage;
-use crate::net::{Agent, Net, Visit};
+use crate::net::{Agent, Availability, GivenUp, Net, Visit};
 use crate::parse::evidence::services::github;
 use crate::process::progress;
 
 /// GitHub asks for a minute's pause when it refuses without naming one.
 const GITHUB_PAUSE: Duration = Duration::from_secs(60);
-
-/// Why a service is asked no more in this run.
-#[derive(Clone)]
-pub struct GivenUp {
-    pub why: String,
-    /// Whether running again may help, with nothing changed.
-    pub may_pass: bool,
-}
 
 pub struct Response {
     pub reply: Reply,
@@ -44,15 +36,9 @@ pub struct Client {
     base: Url,
     agent: Agent,
     token: Option<String>,
-    state: Mutex<State>,
-}
-
-#[derive(Default)]
-struct State {
-    paused_until: Option<Instant>,
+    availability: Availability,
     /// Requests without the token have a small quota of their own, which is never waited for.
-    anonymous_quota_resets: Option<Instant>,
-    given_up: Option<GivenUp>,
+    anonymous_quota_resets: Mutex<Option<Instant>>,
 }
 
 /// Where a service is.
@@ -81,13 +67,14 @@ impl Client {
             .github_token
             .clone()
             .filter(|_| service.is_github());
-        let mut state = State::default();
-        if service.is_github() && token.is_none() {
-            state.given_up = Some(GivenUp {
+        let availability = if service.is_github() && token.is_none() {
+            Availability::never(GivenUp {
                 why: "GITHUB_TOKEN is not set".into(),
                 may_pass: false,
-            });
-        }
+            })
+        } else {
+            Availability::default()
+        };
         let name = match service {
             Service::Rdap => format!("the RDAP server {}", base.host_str().unwrap_or_default()),
             _ => service.to_string(),
@@ -100,16 +87,17 @@ impl Client {
             base,
             agent,
             token,
-            state: Mutex::new(state),
+            availability,
+            anonymous_quota_resets: Mutex::default(),
         }
     }
 
     pub fn given_up(&self) -> Option<GivenUp> {
-        self.state.lock().given_up.clone()
+        self.availability.given_up()
     }
 
     pub fn is_asking(&self) -> bool {
-        self.state.lock().given_up.is_none() && !self.net.stop.is_requested()
+        self.given_up().is_none() && !self.net.stop.is_requested()
     }
 
     /// Asks once, no sooner than `not_before`. `None` when the run is stopping, or the service has been given up.
@@ -154,12 +142,12 @@ impl Client {
 
     /// An organisation's token policy or IP allow list binds only requests that bear a token.
     async fn ask_without_token(&self, question: &Question) -> Option<Reply> {
-        if self.state.lock().anonymous_quota_resets > Some(Instant::now()) {
+        if *self.anonymous_quota_resets.lock() > Some(Instant::now()) {
             return None;
         }
         let reply = self.send(question, None, Instant::now()).await?;
         if let Some(wait) = quota_reset(&reply).or(self.wait_asked_by(&reply)) {
-            self.state.lock().anonymous_quota_resets =
+            *self.anonymous_quota_resets.lock() =
                 Some(Instant::now() + wait.min(limits::LONGEST_QUOTA_WAIT));
         }
         Some(reply)
@@ -182,17 +170,11 @@ impl Client {
         token: Option<&str>,
         not_before: Instant,
     ) -> Option<Reply> {
-        while self.is_asking() {
-            let until = self
-                .state
-                .lock()
-                .paused_until
-                .unwrap_or(not_before)
-                .max(not_before);
-            if until > Instant::now() {
-                self.net.stop.unless(sleep_until(until)).await;
-                continue;
-            }
+        while self
+            .availability
+            .wait_for_turn(not_before, &self.net.stop)
+            .await
+        {
             let mut request = requests::request(&self.base, question);
             if self.service.is_github() {
                 request.headers.retain(|(name, _)| *name != "accept");
@@ -228,29 +210,22 @@ impl Client {
                 may_pass: true,
             });
         }
-        let mut state = self.state.lock();
-        let is_news = state.given_up.is_none()
-            && state
-                .paused_until
-                .is_none_or(|until| until <= Instant::now());
-        if is_news && wait > Duration::from_secs(1) {
+        if self.availability.is_open() && wait > Duration::from_secs(1) {
             progress::note(format!(
                 "Waiting {}, as {} asks.",
                 HumanDuration(wait),
                 self.name
             ));
         }
-        state.paused_until = state.paused_until.max(Some(Instant::now() + wait));
+        self.availability.pause_until(Instant::now() + wait);
     }
 
     pub fn give_up(&self, given_up: GivenUp) {
-        self.state.lock().given_up.get_or_insert_with(|| {
-            progress::warn(format!(
-                "no longer asking {}: {}. The next run asks again.",
-                self.name, given_up.why
-            ));
-            given_up
-        });
+        let warning = format!(
+            "no longer asking {}: {}. The next run asks again.",
+            self.name, given_up.why
+        );
+        self.availability.give_up(given_up, &warning);
     }
 }
 

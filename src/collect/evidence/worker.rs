@@ -9,11 +9,12 @@ use tokio::time::Instant;
 
 use super::answers::Answers;
 use super::batch_size::BatchSize;
-use super::client::{Client, GivenUp, Response};
+use super::client::{Client, Response};
 use crate::model::evidence::{Question, Service};
 use crate::model::failure::Cause;
 use crate::model::limits;
 use crate::model::reply::Reply;
+use crate::net::GivenUp;
 use crate::net::{Retries, RetryPolicy};
 use crate::parse::evidence::facts::Folded;
 use crate::process::progress;

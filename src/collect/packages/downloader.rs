@@ -7,7 +7,7 @@ use anyhow::Result;
 use flate2::read::GzDecoder;
 use sha2::{Digest, Sha256};
 use tokio::sync::Semaphore;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 use url::Url;
 
 use super::host::Host;
@@ -47,7 +47,10 @@ impl<'d> Downloader<'d> {
     }
 
     pub fn outage(&self) -> Option<String> {
-        self.npm.given_up().or(self.pypi.given_up())
+        let given_up = [&self.npm, &self.pypi]
+            .into_iter()
+            .find_map(|host| host.availability.given_up());
+        Some(given_up?.why)
     }
 
     /// `None` when the run is stopping, or its host has been given up.
@@ -87,12 +90,11 @@ impl<'d> Downloader<'d> {
     async fn download(&self, host: &Host, archive: &Archive, url: &Url) -> Option<(Reply, Visit)> {
         let mut retries = RetryPolicy::QUESTION.begin();
         let mut not_before = Instant::now();
-        while !self.net.stop.is_requested() && host.given_up().is_none() {
-            let until = host.paused_until().unwrap_or(not_before).max(not_before);
-            if until > Instant::now() {
-                self.net.stop.unless(sleep_until(until)).await;
-                continue;
-            }
+        while host
+            .availability
+            .wait_for_turn(not_before, &self.net.stop)
+            .await
+        {
             let mut visit = Visit::new(self.net, host.agent.clone());
             let whole = Reading::Whole(limits::ARCHIVE_BYTES);
             let request = Request {

@@ -6,23 +6,22 @@ use url::Url;
 
 use crate::model::reply::Reply;
 use crate::model::sent::Stage;
-use crate::net::{Agent, Retries, RetryPolicy};
-use crate::process::progress;
+use crate::net::{Agent, Availability, GivenUp, Retries, RetryPolicy};
 
 /// So many requests that fail with no success between speak for the whole host.
 const FAILURES_OF_AN_OUTAGE: usize = 8;
 
 pub struct Host {
     pub agent: Agent,
-    health: Mutex<Health>,
+    pub availability: Availability,
+    streak: Mutex<Streak>,
 }
 
+/// The failures since the last answer.
 #[derive(Default)]
-struct Health {
-    paused_until: Option<Instant>,
+struct Streak {
     failures: usize,
     outage: Option<Retries>,
-    given_up: Option<String>,
 }
 
 impl Host {
@@ -34,45 +33,39 @@ impl Host {
         }
         Self {
             agent,
-            health: Mutex::default(),
+            availability: Availability::default(),
+            streak: Mutex::default(),
         }
     }
 
-    pub fn paused_until(&self) -> Option<Instant> {
-        self.health.lock().paused_until
-    }
-
     pub fn is_in_an_outage(&self) -> bool {
-        self.health.lock().outage.is_some()
-    }
-
-    /// Why nothing more is asked of it.
-    pub fn given_up(&self) -> Option<String> {
-        self.health.lock().given_up.clone()
+        self.streak.lock().outage.is_some()
     }
 
     /// Makes every download wait as the host asks, or backs off while it answers nothing.
     pub fn note_failure(&self, reply: &Reply) {
-        let mut health = self.health.lock();
-        let now = Instant::now();
-        health.failures += 1;
-        let is_an_outage = health.failures >= FAILURES_OF_AN_OUTAGE || reply.asks_to_wait();
-        if !is_an_outage || health.paused_until > Some(now) || health.given_up.is_some() {
+        let mut streak = self.streak.lock();
+        streak.failures += 1;
+        let is_an_outage = streak.failures >= FAILURES_OF_AN_OUTAGE || reply.asks_to_wait();
+        if !is_an_outage || !self.availability.is_open() {
             return;
         }
-        let outage = health.outage.get_or_insert(RetryPolicy::OUTAGE.begin());
+        let outage = streak.outage.get_or_insert(RetryPolicy::OUTAGE.begin());
         if let Some(wait) = outage.after_failure(reply.retry_after()) {
-            health.paused_until = Some(now + wait);
-            return;
+            return self.availability.pause_until(Instant::now() + wait);
         }
         let why = format!("packages could not be downloaded: {}", reply.trouble());
-        progress::warn(format!("{why}. The next run tries again."));
-        health.given_up = Some(why);
+        let warning = format!("{why}. The next run tries again.");
+        self.availability.give_up(
+            GivenUp {
+                why,
+                may_pass: true,
+            },
+            &warning,
+        );
     }
 
     pub fn note_answer(&self) {
-        let mut health = self.health.lock();
-        health.failures = 0;
-        health.outage = None;
+        *self.streak.lock() = Streak::default();
     }
 }
