@@ -333,6 +333,7 @@ impl ServiceOptions {
         Ok(evidence::Settings {
             scope: evidence::Scope::Checks,
             read_packages: false,
+            reader: crate::collect::packages::reader::own_program()?,
             rdap_bootstrap: self
                 .check_ownership
                 .then(|| rdap_bootstrap(&self.rdap_bootstrap))

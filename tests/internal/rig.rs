@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use crate::analyze::{self, Criteria};
-use crate::collect::{Job, Probing, Source};
+use crate::collect::{Job, Probing, Source, evidence};
 use crate::demo::loopback::{Answer, Asked, Loopback};
 use crate::demo::mcp::OldStreams;
 use crate::demo::{Month, services, specimens, world};
@@ -83,7 +83,7 @@ impl Rig {
 
     pub fn job_with_evidence(&self) -> Job {
         Job {
-            evidence: Some(services::settings().unwrap()),
+            evidence: Some(service_settings()),
             ..self.job()
         }
     }
@@ -139,11 +139,28 @@ async fn keep_time_in_small_steps(heard: Arc<Mutex<Vec<(Instant, Asked)>>>) {
     }
 }
 
-pub async fn run_into(path: &Path, job: Job) -> (Folder, Result<()>) {
+pub async fn run_into(path: &Path, mut job: Job) -> (Folder, Result<()>) {
+    if let Some(settings) = &mut job.evidence {
+        settings.reader = built_program();
+    }
     let mut locked = job.open(path).unwrap();
     let collected = job.run(&mut locked).await;
     drop(locked);
     (reanalyzed(path, None).0, collected)
+}
+
+pub fn service_settings() -> evidence::Settings {
+    evidence::Settings {
+        reader: built_program(),
+        ..services::settings().unwrap()
+    }
+}
+
+/// The `mcp-census` that `cargo test` has built. The tests' own program, in `deps/` beside it, reads no package.
+fn built_program() -> PathBuf {
+    let tests = std::env::current_exe().unwrap();
+    let name = format!("mcp-census{}", std::env::consts::EXE_SUFFIX);
+    tests.parent().unwrap().with_file_name(name)
 }
 
 pub fn reanalyzed(path: &Path, rules: Option<&Path>) -> (Folder, Locked, Criteria) {

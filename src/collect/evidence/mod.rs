@@ -10,6 +10,8 @@ pub mod requests;
 mod stage;
 pub(super) mod worker;
 
+use std::path::PathBuf;
+
 use url::Url;
 
 pub use self::stage::collect;
@@ -66,6 +68,8 @@ pub struct Settings {
     pub scope: Scope,
     /// Download and read the packages afterwards.
     pub read_packages: bool,
+    /// The program whose child process reads each package.
+    pub reader: PathBuf,
     /// With it, ownership is checked too.
     pub rdap_bootstrap: Option<ListSource>,
     pub github: Url,

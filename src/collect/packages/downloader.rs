@@ -1,6 +1,7 @@
 //! Downloads one archive at the registry's pace, checks it against its digest, and has it read.
 
 use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -32,7 +33,8 @@ pub struct Downloader<'d> {
     npm: Host,
     pypi: Host,
     /// One reader at a time, since each may take much memory.
-    reader: Semaphore,
+    turns: Semaphore,
+    reader: PathBuf,
 }
 
 impl<'d> Downloader<'d> {
@@ -42,7 +44,8 @@ impl<'d> Downloader<'d> {
             net,
             npm: Host::new(settings.npm.as_ref(), rate),
             pypi: Host::new(settings.pypi.as_ref(), rate),
-            reader: Semaphore::new(1),
+            turns: Semaphore::new(1),
+            reader: settings.reader.clone(),
         }
     }
 
@@ -73,10 +76,10 @@ impl<'d> Downloader<'d> {
         if !reply.is_whole() {
             return not_read(status_of_failed(&reply), reply.trouble());
         }
-        let _turn = self.reader.acquire().await;
-        let archive = archive.clone();
+        let _turn = self.turns.acquire().await;
+        let (archive, reader) = (archive.clone(), self.reader.clone());
         let reading = tokio::task::spawn_blocking(move || {
-            check_and_read(&archive, &bytes_of(reply, &archive))
+            check_and_read(&reader, &archive, &bytes_of(reply, &archive))
         });
         match reading.await.map_err(anyhow::Error::from).flatten() {
             Ok(record) => Some(record),
@@ -149,9 +152,9 @@ fn bytes_of(reply: Reply, archive: &Archive) -> Vec<u8> {
     }
 }
 
-fn check_and_read(archive: &Archive, bytes: &[u8]) -> Result<Record> {
+fn check_and_read(program: &Path, archive: &Archive, bytes: &[u8]) -> Result<Record> {
     let reading = if archive.download.matches(bytes) {
-        let mut reading = reader::read(Input::Archive(bytes))?;
+        let mut reading = reader::read(program, Input::Archive(bytes))?;
         if let Ok(contents) = &mut reading {
             mentions::keep_scripts_of(archive.ecosystem, &mut contents.install_scripts);
         }

@@ -1,7 +1,7 @@
 //! Reads a package in a child process of this binary, so that a crash, a hang or a flood of memory costs that package alone.
 
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -27,14 +27,14 @@ pub enum Input<'i> {
     Folder(&'i Path),
 }
 
-/// An error is trouble of ours, and says nothing about the package.
-pub fn read(input: Input) -> Result<Reading> {
-    // The test harness is not this binary.
-    if cfg!(test) {
-        return Ok(read_here(&input));
-    }
-    let mut command =
-        Command::new(std::env::current_exe().context("cannot find this program's own file")?);
+/// The `mcp-census` that is running, which is also the reader.
+pub fn own_program() -> Result<PathBuf> {
+    std::env::current_exe().context("cannot find this program's own file")
+}
+
+/// Has `program` read `input`. An error is trouble of ours, and says nothing about the package.
+pub fn read(program: &Path, input: Input) -> Result<Reading> {
+    let mut command = Command::new(program);
     command
         .arg(COMMAND)
         .stdin(Stdio::piped())
@@ -87,7 +87,7 @@ fn read_here(input: &Input) -> Reading {
 }
 
 /// The child's part: reads `folder`, or else an archive on standard input, and prints a [`Reading`].
-pub fn serve(folder: Option<std::path::PathBuf>) -> Result<()> {
+pub fn serve(folder: Option<PathBuf>) -> Result<()> {
     // A crash is expected here, and must leave no core file.
     #[cfg(unix)]
     let _ = rlimit::setrlimit(rlimit::Resource::CORE, 0, 0);
@@ -145,8 +145,11 @@ fn resident_bytes() -> Option<u64> {
 /// `None` when `path` is neither a folder nor an archive.
 pub fn read_path(path: &Path) -> Result<Option<Contents>> {
     let failed = || format!("cannot read {}", path.display());
+    let program = own_program()?;
     if path.is_dir() {
-        return read(Input::Folder(path))?.map(Some).with_context(failed);
+        return read(&program, Input::Folder(path))?
+            .map(Some)
+            .with_context(failed);
     }
     let mut bytes = Vec::new();
     let file = std::fs::File::open(path).with_context(failed)?;
@@ -159,5 +162,7 @@ pub fn read_path(path: &Path) -> Result<Option<Contents>> {
         return Ok(None);
     }
     file.read_to_end(&mut bytes).with_context(failed)?;
-    read(Input::Archive(&bytes))?.map(Some).with_context(failed)
+    read(&program, Input::Archive(&bytes))?
+        .map(Some)
+        .with_context(failed)
 }

@@ -68,7 +68,7 @@ fn npm(asked: &Asked, archive_of: impl Fn(&str, &str) -> Vec<u8>) -> Option<Answ
 fn reading(rig: &Rig) -> Job {
     let settings = Settings {
         read_packages: true,
-        ..services::settings().unwrap()
+        ..crate::internal::rig::service_settings()
     };
     Job {
         evidence: Some(settings),
