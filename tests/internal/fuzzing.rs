@@ -125,14 +125,48 @@ mod tests {
     use crate::model::attempt::{List, Step};
     use crate::model::reply::Reply;
 
+    /// Writes each name into its header as it is, since the builder refuses hostile ones.
+    fn tar_of(paths: &[&str]) -> Vec<u8> {
+        let mut builder = tar::Builder::new(Vec::new());
+        for path in paths {
+            let mut header = tar::Header::new_ustar();
+            header.as_old_mut().name[..path.len()].copy_from_slice(path.as_bytes());
+            header.set_size(2);
+            header.set_cksum();
+            builder.append(&header, &b"1;"[..]).unwrap();
+        }
+        builder.into_inner().unwrap()
+    }
+
+    fn zip_of(paths: &[&str]) -> Vec<u8> {
+        let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        for path in paths {
+            writer
+                .start_file(*path, zip::write::SimpleFileOptions::default())
+                .unwrap();
+            std::io::Write::write_all(&mut writer, b"1;").unwrap();
+        }
+        writer.finish().unwrap().into_inner()
+    }
+
     proptest! {
         #![proptest_config(crate::internal::support::seeded())]
 
         #[test]
         fn each_target_holds_on_text_like_its_input(text in r#"(\{"name":"|data:|Bearer |["{}\[\],:=\r\n]|\PC){0,30}"#) {
-            for target in [super::challenges, super::event_streams, super::dumps, super::raw_records, super::schemas, super::archives, super::packages] {
+            for target in [super::challenges, super::event_streams, super::dumps, super::raw_records, super::schemas, super::packages] {
                 target(text.as_bytes());
             }
+        }
+
+        #[test]
+        fn no_path_climbs_out_of_a_real_archive(path in r"(\.\./|/|\./|\.\.\\|a/){0,5}b\.js", is_zip: bool, cut in 0..600usize) {
+            let pack = if is_zip { zip_of } else { tar_of };
+            let archive = pack(&["package/sound.js", &path]);
+            let sources = crate::reader::archive::unpack(&archive).unwrap();
+            prop_assert!(sources.files.keys().any(|kept| kept.ends_with("sound.js")));
+            super::archives(&archive);
+            super::archives(&archive[..cut.min(archive.len())]);
         }
 
         #[test]
