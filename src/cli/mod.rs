@@ -2,6 +2,7 @@
 
 mod checking;
 mod collecting;
+mod help;
 mod offline;
 mod options;
 mod packages;
@@ -18,7 +19,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use chrono::{NaiveDate, Utc};
-use clap::{Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 
 use crate::process::progress;
 use crate::process::stop::INCOMPLETE_STATUS;
@@ -29,17 +30,19 @@ use crate::text::escape;
 
 const FOUND_STATUS: u8 = 1;
 const BAD_INPUT_STATUS: u8 = 2;
+const HELP_WIDTH: usize = 110;
 
 /// A monthly census of the MCP ecosystem: who answers, how they authenticate, and which tools ask for secrets.
 #[derive(Parser)]
 #[command(
     version,
-    max_term_width = 110,
+    max_term_width = HELP_WIDTH,
     after_help = "\
 Examples:
   mcp-census demo                                       See it work, with no network
   mcp-census run --contact https://example.org/census   Take this month's census
   mcp-census scan tools.json                            Judge one server's tools
+  mcp-census check .mcp.json --data servers.jsonl.gz    Look up the servers that a client uses
 
 Exit status: 0 done; 1 `scan` or `check` found something; 2 bad usage or input; 3 incomplete, run again to resume."
 )]
@@ -69,11 +72,13 @@ enum Command {
     Recheck(rechecking::Recheck),
     Publish(publishing::Publish),
     Site(publishing::Site),
+    Completions(help::Completions),
 }
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let done = match Arguments::parse().command {
+    let arguments = Arguments::from_arg_matches(&help::command().get_matches());
+    let done = match arguments.unwrap_or_else(|error| error.exit()).command {
         Command::Scan(command) => return command.run().unwrap_or_else(|error| fail(&error)),
         Command::Check(command) => return command.run().unwrap_or_else(|error| fail(&error)),
         Command::Run(command) => command.run(),
@@ -92,6 +97,7 @@ pub fn main() -> ExitCode {
         Command::Recheck(command) => command.run(),
         Command::Publish(command) => command.run(),
         Command::Site(command) => command.run(),
+        Command::Completions(command) => command.run(),
     };
     done.map_or_else(|error| fail(&error), |()| ExitCode::SUCCESS)
 }
