@@ -1,5 +1,6 @@
 //! What the templates of the article can use. Every value is escaped for Markdown unless a template wrote it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -73,6 +74,9 @@ pub fn new(
         rows.iter()
             .filter_map(|row| row.get_attr(column).ok()?.as_i64())
             .sum::<i64>()
+    });
+    environment.add_function("lookup", |keys: Vec<String>, values: Vec<Value>| {
+        Value::from(BTreeMap::from_iter(keys.into_iter().zip(values)))
     });
     environment.add_function(
         "bars_of",
