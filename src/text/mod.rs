@@ -104,11 +104,11 @@ pub fn path_segment(text: &str) -> String {
     utf8_percent_encode(text, ESCAPED).to_string()
 }
 
-/// "1 tool" or "1,200 tools". A noun that ends in `y` takes `ies`.
+/// "1 tool", "1,200 tools", "2 entries" or "2 days".
 pub fn counted(count: usize, noun: &str) -> String {
-    let plural = || {
-        noun.strip_suffix('y')
-            .map_or(format!("{noun}s"), |stem| format!("{stem}ies"))
+    let plural = || match noun.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
+        _ => format!("{noun}s"),
     };
     format!(
         "{} {}",
@@ -119,4 +119,13 @@ pub fn counted(count: usize, noun: &str) -> String {
             plural()
         }
     )
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_y_after_a_consonant_becomes_ies() {
+        let plurals = ["day", "key", "entry", "tool"].map(|noun| super::counted(2, noun));
+        assert_eq!(plurals, ["2 days", "2 keys", "2 entries", "2 tools"]);
+    }
 }
