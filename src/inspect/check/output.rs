@@ -22,6 +22,8 @@ pub fn text(all: &[Checked], fail_on: &[Problem], wording: &Wording) -> Vec<Stri
     for checked in all {
         let verdict = if checked.fails(fail_on) {
             "FAILS"
+        } else if checked.listings.is_empty() {
+            "unknown"
         } else {
             "passes"
         };
