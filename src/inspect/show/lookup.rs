@@ -24,7 +24,8 @@ pub fn names_for<'t>(
         tables.for_each(|server: Server| known.push((server.name.clone(), server.name)))?;
         tables.for_each(|remote: Remote| {
             let key = url_key(&remote.url);
-            let is_its_host = Hosting::of_listed(&remote.url).is_some_and(|it| it.host == host);
+            let is_its_host = Hosting::of_listed(&remote.url)
+                .is_some_and(|it| it.host == host || it.site == host);
             let lacks_only_its_scheme = key
                 .as_ref()
                 .and_then(|key| key.split_once("://"))
