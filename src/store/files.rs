@@ -4,7 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
+use crate::text::decode::GZIP_MAGIC;
 use anyhow::{Context, Result};
+use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
 
 fn beside(path: &Path, suffix: &str) -> PathBuf {
@@ -125,4 +127,17 @@ pub fn sha256(path: &Path) -> Result<String> {
         Ok(hex::encode(hasher.finalize()))
     };
     hash().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Opens a file that may be gzipped, whatever its name: a browser may unpack one and keep the name.
+pub fn open_unpacked(path: &Path) -> std::io::Result<Box<dyn BufRead>> {
+    const BUFFER_BYTES: usize = 256 << 10;
+    let mut file = BufReader::with_capacity(BUFFER_BYTES, std::fs::File::open(path)?);
+    if file.fill_buf()?.starts_with(&GZIP_MAGIC) {
+        return Ok(Box::new(BufReader::with_capacity(
+            BUFFER_BYTES,
+            MultiGzDecoder::new(file),
+        )));
+    }
+    Ok(Box::new(file))
 }

@@ -72,12 +72,26 @@ pub fn one_line_of(text: &str, Range { start, end }: Range<usize>) -> String {
 
 /// A short, stable name for a sequence of texts: 96 bits of SHA-256.
 pub fn fingerprint(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
-    let mut hasher = Sha256::new();
+    let mut fingerprint = Fingerprint::default();
     for part in parts {
-        hasher.update((part.as_ref().len() as u64).to_le_bytes());
-        hasher.update(part);
+        fingerprint.add(part.as_ref());
     }
-    hex::encode(&hasher.finalize()[..12])
+    fingerprint.finish()
+}
+
+/// A [`fingerprint`] of texts that come one by one.
+#[derive(Default)]
+pub struct Fingerprint(Sha256);
+
+impl Fingerprint {
+    pub fn add(&mut self, part: &[u8]) {
+        self.0.update((part.len() as u64).to_le_bytes());
+        self.0.update(part);
+    }
+
+    pub fn finish(self) -> String {
+        hex::encode(&self.0.finalize()[..12])
+    }
 }
 
 pub fn email_addresses(text: &str) -> impl Iterator<Item = regex::Match<'_>> {

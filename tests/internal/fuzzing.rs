@@ -14,7 +14,6 @@ use crate::parse::{challenge, rpc};
 use crate::reader;
 use crate::reader::sources::Sources;
 use crate::store::log::Frames;
-use crate::text::decode::{self, Otherwise};
 use crate::text::sse::{self, StreamState};
 
 pub fn challenges(bytes: &[u8]) {
@@ -42,15 +41,13 @@ pub fn event_streams(bytes: &[u8]) {
 }
 
 pub fn dumps(bytes: &[u8]) {
-    let Ok(dump) =
-        decode::decode(bytes.to_vec(), Otherwise::Mend).and_then(|text| Dump::parse(&text))
-    else {
+    let Ok(dump) = Dump::parse(bytes) else {
         return;
     };
     let mut catalog = Catalog::default();
-    dump.pages
-        .iter()
-        .for_each(|page| catalog.add_page(page, |_| ()));
+    for page in dump.into_pages() {
+        catalog.add_page(&page.unwrap(), |_| ());
+    }
     assert!(catalog.is_complete);
     for listing in catalog.all() {
         crate::judge::declared::secrets_of(listing);

@@ -322,9 +322,8 @@ fn no_real_listed_package_is_near_a_popular_one() {
     let mut catalog = Catalog::default();
     Dump::read(&shared("corpus/registry.jsonl.gz"))
         .unwrap()
-        .pages
-        .iter()
-        .for_each(|page| catalog.add_page(page, |_| ()));
+        .into_pages()
+        .for_each(|page| catalog.add_page(&page.unwrap(), |_| ()));
     let subjects = Subjects::new(&catalog);
     let popular = Popular::parse(
         Ecosystem::Npm,

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use url::Url;
 
 use super::api::Api;
@@ -75,18 +75,21 @@ impl Source {
     ) -> Result<()> {
         let meter = Meter::new("registry entries");
         let (api, mut saved) = match self {
-            Self::Api(url) => (
-                Some(Api::new(net, &url, all_versions)),
-                Vec::new().into_iter(),
-            ),
-            Self::Dump { dump, .. } => (None, dump.pages.into_iter()),
+            Self::Api(url) => (Some(Api::new(net, &url, all_versions)), None),
+            Self::Dump { dump, .. } => (None, Some(dump.into_pages())),
         };
         while !catalog.is_complete {
-            let page = match (&api, saved.find(|page| page.cursor == catalog.next_cursor)) {
-                (Some(api), _) => api.next_page(catalog).await?,
-                (None, Some(page)) => page,
-                (None, None) => bail!("the dump does not continue the pages that the census holds"),
+            let page = match &api {
+                Some(api) => api.next_page(catalog).await?,
+                None => {
+                    let page = saved.as_mut().and_then(Iterator::next);
+                    page.context("the dump does not continue the pages that the census holds")??
+                }
             };
+            // A resumed census holds a dump's first pages already.
+            if page.cursor != catalog.next_cursor {
+                continue;
+            }
             keep(&page)?;
             let entries_before = catalog.entries;
             catalog.add_page(&page, &mut found);

@@ -2,13 +2,11 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::BufRead;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use chrono::NaiveDate;
-use flate2::bufread::MultiGzDecoder;
 use serde::Deserialize;
 
 use super::Keys;
@@ -19,9 +17,8 @@ use crate::publication::format::SERVERS_FILE;
 use crate::publication::profile::Profile;
 use crate::series::Series;
 use crate::store::Census;
-use crate::text::{counted, decode, escape};
+use crate::text::{counted, escape};
 
-const BUFFER_BYTES: usize = 1 << 18;
 /// A census is taken each month.
 const OLD_AFTER_DAYS: i64 = 45;
 
@@ -75,17 +72,8 @@ impl Data {
         read.with_context(|| format!("cannot use {} as --data", path.display()))
     }
 
-    /// A browser may have unpacked the file without changing its name.
     fn of_file(path: &Path, targets: &[&Target]) -> Result<Self> {
-        let mut file = BufReader::with_capacity(BUFFER_BYTES, File::open(path)?);
-        let lines: Box<dyn BufRead> = if file.fill_buf()?.starts_with(&decode::GZIP_MAGIC) {
-            Box::new(BufReader::with_capacity(
-                BUFFER_BYTES,
-                MultiGzDecoder::new(file),
-            ))
-        } else {
-            Box::new(file)
-        };
+        let lines = crate::store::files::open_unpacked(path)?;
         let (mut about, mut profiles) = (None, Vec::new());
         for (number, line) in (1..).zip(lines.lines()) {
             let line = line.context("it is cut off or damaged; download it again")?;
