@@ -1,5 +1,7 @@
 //! Findings as a SARIF 2.1.0 log, for code scanning.
 
+use std::path::{Path, PathBuf};
+
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
@@ -16,12 +18,18 @@ pub fn results(input: &Input, all: &[Found]) -> Vec<Value> {
     let lines = Lines::of(input.text.as_deref().unwrap_or_default());
     let uri = uri_of(input);
     // Within a folder a file is named as the user would open it, and within an archive by its own path.
-    let folder = Some(input.source.trim_start_matches("./").trim_end_matches('/'))
-        .filter(|it| !["", "."].contains(it) && std::path::Path::new(&input.source).is_dir());
+    let source = Path::new(&input.source);
+    let folder = source.is_dir().then(|| from_current_folder(source));
     let located = |found: &Found| match found.file.as_ref().zip(found.line) {
         Some((file, line)) => result(
             found,
-            &encoded(&folder.map_or(file.clone(), |folder| format!("{folder}/{file}"))),
+            &encoded(
+                &folder
+                    .clone()
+                    .unwrap_or_default()
+                    .join(file)
+                    .to_string_lossy(),
+            ),
             line,
         ),
         None => result(found, &uri, lines.of_finding(found).unwrap_or(1)),
@@ -37,9 +45,22 @@ fn uri_of(input: &Input) -> String {
             url.host_str().unwrap_or_default(),
             url.path().trim_end_matches('/')
         ),
-        _ => input.source.clone(),
+        _ => from_current_folder(Path::new(&input.source))
+            .to_string_lossy()
+            .into_owned(),
     };
     encoded(&path)
+}
+
+/// Code scanning finds a file only by its path from the checkout, which is where `scan` is run.
+fn from_current_folder(path: &Path) -> PathBuf {
+    let relative = || {
+        pathdiff::diff_paths(
+            std::path::absolute(path).ok()?,
+            std::env::current_dir().ok()?,
+        )
+    };
+    relative().unwrap_or_else(|| path.to_owned())
 }
 
 fn encoded(path: &str) -> String {
