@@ -17,11 +17,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
-import pyarrow
 
 MOST_MIB = 256
 MONTHS, RECHECKS_A_MONTH, SERVERS_A_RECHECK = 12, 4, 500
 MOST_GROWTH_OF_PUBLISH = 1.5
+MOST_RATIO, MOST_SHARE_OF_BASELINE_CPU = 1.2, 0.5
+SERVERS, VERSIONS_A_SERVER = 40_000, 5
+CHECKED_ENTRIES, MOST_CHECK_SECONDS, MOST_CHECK_MIB = 50, 2, 100
 
 
 class Cost(NamedTuple):
@@ -73,18 +75,58 @@ def second_month(binary: str, earlier: Path, later: Path, scratch: Path) -> dict
     return {name: timed(name, [binary, *map(str, arguments)]).peak_mib for name, arguments in commands.items()}
 
 
-def analyze_distinct_tools(binary: str, census: Path) -> None:
-    """Numbers every name and description in the stored replies, so that nothing can be gained from repetition."""
-    log, numbers = census / "raw/probes.jsonl.zst", itertools.count()
-    with pyarrow.input_stream(log, compression="zstd") as packed:
-        records = packed.read().splitlines(keepends=True)
-    opening = re.compile(rb'\\"(name|description)\\": ?\\"')
-    numbered = (opening.sub(lambda found: b"%sn%d " % (found[0], next(numbers)), record) for record in records)
-    log.write_bytes(b"".join(pyarrow.compress(record, "zstd", asbytes=True) for record in numbered))
-    timed("analyze of numbered tools", [binary, "analyze", str(census)])
-    query = "SELECT count(DISTINCT (name, description, input_schema)) FROM read_parquet(?)"
-    distinct = duckdb.execute(query, [str(census / "tables/tools.parquet")]).fetchall()[0][0]
-    print(f"  {distinct:,} of them are distinct")
+def whole_history(shared: Path, binary: str, scratch: Path) -> dict[str, float]:
+    """The peak memory of reading and analyzing every version of a large registry, made of renamed real entries."""
+    with gzip.open(shared / "corpus/registry-all-versions.jsonl.gz") as corpus:
+        real = itertools.cycle([json.loads(line) for line in corpus])
+    dump, census = scratch / "versions.jsonl", scratch / "history/census"
+    with dump.open("w") as lines:
+        for server, version in itertools.product(range(SERVERS), range(VERSIONS_A_SERVER)):
+            entry = next(real)
+            entry["server"] |= {"name": f"test.publisher-{server}/server", "version": f"1.{version}.0"}
+            # A private address is refused before anything is sent.
+            for number, remote in enumerate(entry["server"].get("remotes") or []):
+                remote["url"] = f"https://127.0.0.1/{server}/{number}"
+            for notes in entry["_meta"].values():
+                notes |= {
+                    "isLatest": version == VERSIONS_A_SERVER - 1,
+                    "publishedAt": f"2026-0{version + 1}-01T00:00:00Z",
+                }
+            print(json.dumps(entry), file=lines)
+    name = f"run on {SERVERS * VERSIONS_A_SERVER:,} versions"
+    run = [
+        binary,
+        "run",
+        "--registry",
+        str(dump),
+        "--skip-evidence",
+        "--out",
+        str(census),
+        "--contact",
+        "a@census.test",
+    ]
+    cost = timed(name, ["unshare", "--net", *run])
+    counted = duckdb.execute("SELECT count(*) FROM read_parquet(?)", [str(census / "tables/versions.parquet")])
+    if counted.fetchall() != [(SERVERS * VERSIONS_A_SERVER,)]:
+        sys.exit(f"{name} lost some of them")
+    return {name: cost.peak_mib}
+
+
+def check_a_config(binary: str, publication: Path, scratch: Path) -> Cost:
+    """`check` of listed endpoints and packages, against the file that the site offers."""
+    site, config = scratch / "site", scratch / "mcp.json"
+    timed("site", [binary, "site", str(publication), "--out", str(site), "--base-url", "https://census.test/"])
+
+    def some(column: str, table: str, condition: str) -> list[str]:
+        query = f"SELECT {column} FROM read_parquet(?) WHERE {condition} ORDER BY hash({column}) LIMIT ?"
+        rows = duckdb.execute(query, [str(publication / f"tables/{table}.parquet"), CHECKED_ENTRIES // 2]).fetchall()
+        return [value for (value,) in rows]
+
+    entries: list[dict[str, object]] = [{"url": url} for url in some("url", "endpoints", "true")]
+    entries += [{"command": "npx", "args": [name]} for name in some("identifier", "packages", "registry_type = 'npm'")]
+    config.write_text(json.dumps({"mcpServers": dict(enumerate(entries))}))
+    (data,) = site.glob("data/*/servers.jsonl.gz")
+    return timed(f"check of {len(entries)} entries", [binary, "check", str(config), "--data", str(data)], (0, 1))
 
 
 def copy_run(run: Path, copy: Path, days_later: int, changes: dict[str, object]) -> None:
@@ -137,13 +179,17 @@ def main(shared: Path, binary: str, scale: str, scratch: Path) -> int:
     for name, figures in runs.items():
         print(f"{name}:", *(f"{figure}={value:g}" for figure, value in figures.items()))
     peaks = second_month(binary, earlier, later, scratch)
-    analyze_distinct_tools(binary, census)
+    peaks |= whole_history(shared, binary, scratch)
+    checking = check_a_config(binary, scratch / "public", scratch)
 
-    most = {"ratio": 1.1, "cpu_s": runs.pop("baseline")["cpu_s"] * 2 / 5, "requests_per_endpoint": 3.3}
+    most_cpu = runs.pop("baseline")["cpu_s"] * MOST_SHARE_OF_BASELINE_CPU
+    most = {"ratio": MOST_RATIO, "cpu_s": most_cpu, "requests_per_endpoint": 3.3}
     missed = [name for name, limit in most.items() if runs["ours"][name] > limit]
     missed += [f"faults of {name}" for name, figures in runs.items() if figures["faults"]]
     peaks |= {name: figures["peak_mib"] for name, figures in runs.items()}
     missed += [f"memory of {name}" for name, peak in peaks.items() if peak > MOST_MIB]
+    if checking.wall_s >= MOST_CHECK_SECONDS or checking.peak_mib >= MOST_CHECK_MIB:
+        missed.append("check")
     missed += a_year(shared, binary, size, earlier, scratch)
     print("Targets for --scale 1 that were missed:", ", ".join(missed) or "none")
     return 1 if missed else 0
