@@ -78,7 +78,7 @@ def follow_a_reader(page: Page, home: str) -> None:
     page.locator("header a").first.click()
     expect(page.locator("html")).to_have_attribute("lang", "ko")
     page.get_by_role("link", name="SQL", exact=True).first.click()
-    expect(page.locator("#sql-credentials + pre")).to_be_in_viewport()
+    expect(page.locator("h3:target + pre")).to_be_in_viewport()
 
 
 def check(browser: Browser, home: str, paths: list[str], width: int, scheme: Literal["light", "dark"]) -> None:
@@ -101,7 +101,17 @@ def main() -> None:
     site = Path(sys.argv[1]).resolve()
     check_links(site)
     appendix = max(site.glob("months/*/appendix.html")).relative_to(site)
-    kinds = ["", str(appendix), "search/", "archive/", "data/", "method/", "operators/", f"servers/{SERVER}/"]
+    kinds = [
+        "",
+        str(appendix),
+        "search/",
+        "archive/",
+        "data/",
+        "data/tables.html",
+        "method/",
+        "operators/",
+        f"servers/{SERVER}/",
+    ]
     kinds += ["servers/io.github.demo-cedar/look-alike/", "servers/test.mayfly/once/"]
     server = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(QuietHandler, directory=str(site.parent)))
     threading.Thread(target=server.serve_forever, daemon=True).start()
