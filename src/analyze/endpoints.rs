@@ -1,7 +1,7 @@
 //! The rows that one endpoint's attempt gives.
 
 use super::Analysis;
-use super::allowance::Allowance;
+use super::budget::Budget;
 use super::estimates::Question;
 use super::fields::{FieldRows, Fields};
 use super::text_findings::occurrence_of;
@@ -113,9 +113,9 @@ pub fn judge(
             session.instructions.as_deref(),
             &session.tools.items,
         );
-        let mut allowance = Allowance::new(session.tools.items.iter().map(String::len).sum());
+        let mut budget = Budget::new(session.tools.items.iter().map(String::len).sum());
         rows.add_tools(
-            &mut allowance,
+            &mut budget,
             &Fields {
                 analysis,
                 server: &server,
@@ -124,7 +124,7 @@ pub fn judge(
                 listings,
             },
         );
-        if allowance.is_used_up {
+        if budget.is_used_up {
             session.tools.status = ListStatus::Cut;
             session.tools.note =
                 Some("it has too many fields or findings to judge them all".into());
@@ -169,7 +169,7 @@ impl Rows {
         self.probed.auth = observation.auth;
     }
 
-    fn add_tools(&mut self, allowance: &mut Allowance, judge: &Fields) {
+    fn add_tools(&mut self, budget: &mut Budget, judge: &Fields) {
         let server = judge.server;
         let found = self.add_to_sample(
             judge,
@@ -182,12 +182,12 @@ impl Rows {
             .extend(found.into_iter().map(|finding| (None, finding)));
         let mut hashes = Vec::new();
         for tool in &server.tools {
-            let mut measures = if allowance.is_used_up {
+            let mut measures = if budget.is_used_up {
                 Measures::of_unjudged(tool)
             } else {
-                self.add_findings(allowance, judge, tool)
+                self.add_findings(budget, judge, tool)
             };
-            if !allowance.take_fields(measures.field_count) {
+            if !budget.take_fields(measures.field_count) {
                 measures.schema_status = SchemaStatus::Cut;
             }
             hashes.push(measures.hash);
@@ -216,7 +216,7 @@ impl Rows {
 
     fn add_findings(
         &mut self,
-        allowance: &mut Allowance,
+        budget: &mut Budget,
         judge: &Fields,
         tool: &crate::judge::tool::Tool,
     ) -> Measures {
@@ -226,7 +226,7 @@ impl Rows {
         for field in &fields {
             judge.add(
                 &mut self.fields,
-                allowance,
+                budget,
                 &Located::new(tool, field, &fields),
             );
         }
@@ -237,7 +237,7 @@ impl Rows {
             findings,
             near_misses,
         ) {
-            if !allowance.take_row(
+            if !budget.take_row(
                 judge.url.len()
                     + finding.location.len()
                     + finding.hit.excerpt.len()

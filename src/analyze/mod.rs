@@ -1,6 +1,6 @@
 //! From `raw/` to `tables/`: a pure function of the records, the rules, the reviews and the other runs of the series.
 
-mod allowance;
+mod budget;
 mod context;
 mod counts;
 mod endpoints;

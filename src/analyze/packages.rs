@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::Analysis;
-use super::allowance::Allowance;
+use super::budget::Budget;
 use crate::judge::checks::Declared;
 use crate::judge::credential::FieldClass;
 use crate::judge::credential::owner::Operator;
@@ -140,7 +140,7 @@ impl<'p> Packages<'p> {
             namespaces: Vec::new(),
         };
         let server = Server::new(&self.analysis.criteria.rules, operator, None, &texts);
-        let mut allowance = Allowance::new(texts.iter().map(String::len).sum());
+        let mut budget = Budget::new(texts.iter().map(String::len).sum());
         let mut declared = Declared {
             source_url: release.page(),
             tools: texts.len(),
@@ -174,11 +174,11 @@ impl<'p> Packages<'p> {
                 file: source.file.clone(),
                 line: source.line,
             })?;
-            if allowance.is_used_up {
+            if budget.is_used_up {
                 continue;
             }
             let opened = Opened::new(tool);
-            let fields = self.credential_fields(listing, package, &server, &opened, &mut allowance);
+            let fields = self.credential_fields(listing, package, &server, &opened, &mut budget);
             self.fields.extend(fields)?;
             if source.resolved {
                 declared.resolved += 1;
@@ -187,7 +187,7 @@ impl<'p> Packages<'p> {
                 // A hint that was not understood may be there. Steering is counted by site, which a package lacks.
                 let counts = found.finding == Finding::HiddenInstruction
                     || (found.finding == Finding::DestructiveTool && source.resolved);
-                if counts && allowance.take_row(found.location.len() + found.hit.excerpt.len()) {
+                if counts && budget.take_row(found.location.len() + found.hit.excerpt.len()) {
                     declared.unmarked.extend(
                         (found.finding == Finding::DestructiveTool)
                             .then(|| found.hit.excerpt.clone()),
@@ -213,11 +213,11 @@ impl<'p> Packages<'p> {
         package: &Package,
         server: &Server,
         opened: &Opened,
-        allowance: &mut Allowance,
+        budget: &mut Budget,
     ) -> Vec<PackageCredentialField> {
         let tool = opened.tool;
         let (fields, _) = opened.fields();
-        allowance.take_fields(fields.len());
+        budget.take_fields(fields.len());
         let mut rows = Vec::new();
         for field in &fields {
             let FieldClass::Credential(kind, rule) = server.classify(tool, field) else {
@@ -228,7 +228,7 @@ impl<'p> Packages<'p> {
                 .criteria
                 .verdicts
                 .decide([review_ids::credential(tool, field)]);
-            if decision.review() != Review::Rejected && allowance.take_row(field.pointer.len()) {
+            if decision.review() != Review::Rejected && budget.take_row(field.pointer.len()) {
                 rows.push(PackageCredentialField {
                     server: listing.name.clone(),
                     identifier: package.identifier.clone(),

@@ -23,7 +23,7 @@ use clap::{FromArgMatches, Parser, Subcommand};
 
 use crate::process::progress;
 use crate::process::stop::INCOMPLETE_STATUS;
-use crate::publication::upkeep;
+use crate::publication::outdated;
 use crate::series::{Series, layout};
 use crate::store;
 use crate::text::escape;
@@ -123,7 +123,7 @@ fn today() -> NaiveDate {
 /// Names the publications of a census's series that are now out of date. The command itself is done, whatever this finds.
 fn remind_of_publications(census: &Path, as_of: NaiveDate) {
     let series = Series::in_folder(&layout::series_of(census));
-    match upkeep::reminder(&series, as_of) {
+    match outdated::reminder(&series, as_of) {
         Ok(reminder) => reminder.iter().for_each(progress::note),
         Err(error) => progress::warn(format!(
             "cannot tell which publications are out of date: {error:#}"

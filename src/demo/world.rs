@@ -84,7 +84,9 @@ pub fn entry(name: &str, url: &str, package: &str) -> Value {
     });
     let remotes = Vec::from_iter(remote);
     let packages = Vec::from_iter(package);
-    let title = name.ends_with("/parcel-tracker").then_some("Where Is My Delivery");
+    let title = name
+        .ends_with("/parcel-tracker")
+        .then_some("Where Is My Delivery");
     json!({"server": {"name": name, "title": title, "version": "1.0.0", "description": "An invented server.", "repository": repository, "remotes": remotes, "packages": packages}})
 }
 

@@ -11,7 +11,7 @@ use crate::model::accusation::Charge;
 use crate::model::disclosure::{NamingPolicy, State};
 use crate::model::finding::TextRule;
 use crate::model::label::label;
-use crate::publication::upkeep::{self, Checked};
+use crate::publication::outdated::{self, Checked};
 use crate::series::memory::Memory;
 use crate::series::{Series, layout};
 use crate::store::Census;
@@ -67,7 +67,7 @@ impl Status {
         };
         let mut statuses = Vec::new();
         let mut publications = Vec::new();
-        for group in upkeep::groups(&series, reviews)? {
+        for group in outdated::groups(&series, reviews)? {
             let cases = group.cases(
                 &series,
                 &Extent {
@@ -95,7 +95,7 @@ impl Status {
             }
             publications.extend(checked);
         }
-        upkeep::add_unchecked(&mut publications, &memory);
+        outdated::add_unchecked(&mut publications, &memory);
         Ok(Self {
             series,
             policy,
@@ -140,7 +140,7 @@ impl Status {
         } else {
             "The publications are up to date."
         };
-        lines.push(upkeep::in_words(&self.series, checked).unwrap_or(otherwise.into()));
+        lines.push(outdated::in_words(&self.series, checked).unwrap_or(otherwise.into()));
         lines.iter().map(|line| escape::visible(line)).collect()
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::format::{self, Article, Articles, Page, Publication, PublishedCensus};
-use super::{news, paperwork, servers, tables};
+use super::{metadata, news, servers, tables};
 use crate::analyze::Criteria;
 use crate::disclosure::cases::{Cases, Extent};
 use crate::disclosure::clearance::Clearance;
@@ -74,7 +74,7 @@ impl Plan<'_> {
             .as_ref()
             .filter(|earlier| self.may_stand(earlier, &content, was_interrupted));
         if let Some(standing) = standing {
-            if !paperwork::is_intact(&folder) {
+            if !metadata::is_intact(&folder) {
                 self.write_pages(&draft.path, &figures, standing)?;
                 draft.commit()?;
             }
@@ -257,6 +257,6 @@ impl Plan<'_> {
             );
         }
         format::write_json(&draft.join(format::ARTICLES_FILE), &articles)?;
-        paperwork::write(draft, self.census, publication)
+        metadata::write(draft, self.census, publication)
     }
 }

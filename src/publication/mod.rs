@@ -3,12 +3,12 @@
 mod edition;
 pub mod format;
 mod live_keys;
+mod metadata;
 mod news;
+pub mod outdated;
 pub mod overview;
-mod paperwork;
 pub mod profile;
 pub mod publish;
 mod servers;
 mod tables;
 mod unversioned;
-pub mod upkeep;

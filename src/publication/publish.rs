@@ -8,7 +8,7 @@ use url::Url;
 
 use super::edition::{Plan, Renewal, Written};
 use super::format::Publication;
-use super::{paperwork, upkeep};
+use super::{metadata, outdated};
 use crate::analyze::{self, Criteria};
 use crate::disclosure::cases::Judge;
 use crate::model::disclosure::NamingPolicy;
@@ -136,7 +136,7 @@ fn targets<'s>(
             .publications
             .iter()
             .filter(|it| it.run == manifest.id() && Some(&it.path) != own_place.as_ref());
-        for published in others.filter(|it| upkeep::is_there(it)) {
+        for published in others.filter(|it| outdated::is_there(it)) {
             // A trial of a future day, into a folder of its own, must not name anybody in the real ones.
             let is_within = destination
                 .canonicalize()
@@ -171,7 +171,7 @@ fn publish(census: &Path, folder: &Path, request: &Request, renewal: Renewal) ->
     let id = locked.census.manifest.id();
     let home = layout::series_of(census);
     let memory = Memory::read(&home)?;
-    let destination = Destination::open(folder, "publish", paperwork::own_files)?;
+    let destination = Destination::open(folder, "publish", metadata::own_files)?;
     let earlier = Publication::read(folder)?;
     match &earlier {
         Some(earlier) => earlier.census.id().check_is(&id, folder)?,
@@ -195,7 +195,7 @@ fn publish(census: &Path, folder: &Path, request: &Request, renewal: Renewal) ->
     bring_up_to_date(&mut locked, &criteria)?;
 
     let series = Series::around(&locked.census);
-    let unremembered = upkeep::unremembered_beside(&place, &series, &memory);
+    let unremembered = outdated::unremembered_beside(&place, &series, &memory);
     let last_editions = earlier.iter().chain(unremembered.iter().map(|(_, it)| it));
     let last_days = last_editions
         .filter_map(|it| it.policy.require_notice)

@@ -9,7 +9,7 @@ use strum::EnumMessage;
 
 use self::whose_key::WhoseKey;
 use super::Analysis;
-use super::allowance::Allowance;
+use super::budget::Budget;
 use super::estimates::{Candidates, Question};
 use crate::disclosure::decision::Decision;
 use crate::disclosure::former_verdicts::FormerVerdicts;
@@ -69,7 +69,7 @@ fn sample_for(class: FieldClass) -> Sample {
 }
 
 impl Fields<'_> {
-    pub fn add(&self, rows: &mut FieldRows, allowance: &mut Allowance, located: &Located) {
+    pub fn add(&self, rows: &mut FieldRows, budget: &mut Budget, located: &Located) {
         let Located { tool, field, .. } = *located;
         let (by_rules, is_a_candidate) = self.server.classify_widely(tool, field);
         let mut class = by_rules;
@@ -89,7 +89,7 @@ impl Fields<'_> {
         } else if is_plain {
             return;
         }
-        if class != FieldClass::Unrelated && !self.has_room(rows, allowance, located) {
+        if class != FieldClass::Unrelated && !self.has_room(rows, budget, located) {
             return;
         }
         let mut whose = None;
@@ -141,13 +141,13 @@ impl Fields<'_> {
     }
 
     /// False past the endpoint's allowance, and for a field that already has its row.
-    fn has_room(&self, rows: &mut FieldRows, allowance: &mut Allowance, located: &Located) -> bool {
+    fn has_room(&self, rows: &mut FieldRows, budget: &mut Budget, located: &Located) -> bool {
         let Located { tool, field, .. } = located;
         let quoted = field
             .first_text("description")
             .map_or(0, str::len)
             .min(LONGEST_QUOTATION);
-        allowance.take_row(self.url.len() + name_of(tool).len() + field.pointer.len() + quoted)
+        budget.take_row(self.url.len() + name_of(tool).len() + field.pointer.len() + quoted)
             && rows
                 .written
                 .insert((name_of(tool).to_owned(), field.pointer.clone()))

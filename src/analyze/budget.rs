@@ -8,14 +8,14 @@ const ROW_BYTES_A_BYTE: usize = 8;
 const LEAST_ROW_BYTES: usize = 256 << 10;
 const MOST_ROW_BYTES: usize = 16 << 20;
 
-pub struct Allowance {
+pub struct Budget {
     fields: usize,
     rows: usize,
     row_bytes: usize,
     pub is_used_up: bool,
 }
 
-impl Allowance {
+impl Budget {
     /// For a list of tools that has `size` bytes.
     pub fn new(size: usize) -> Self {
         let row_bytes = (LEAST_ROW_BYTES + ROW_BYTES_A_BYTE * size).min(MOST_ROW_BYTES);
