@@ -83,7 +83,7 @@ struct Operators(HashMap<String, (Option<String>, Vec<String>)>);
 
 /// How far some findings reach.
 #[derive(Default)]
-struct Reach {
+struct Spread {
     findings: usize,
     servers: usize,
     sites: usize,
@@ -92,7 +92,7 @@ struct Reach {
 }
 
 impl Operators {
-    fn reach(&self, by_url: &HashMap<String, usize>) -> Reach {
+    fn reach(&self, by_url: &HashMap<String, usize>) -> Spread {
         let mut by_site = HashMap::<_, (usize, BTreeSet<&String>)>::new();
         for (url, count) in by_url {
             if let Some((site, servers)) = self.0.get(url) {
@@ -102,7 +102,7 @@ impl Operators {
             }
         }
         let servers: HashSet<_> = by_site.values().flat_map(|(_, servers)| servers).collect();
-        Reach {
+        Spread {
             findings: by_url.values().sum(),
             servers: servers.len(),
             sites: by_site.keys().filter(|site| site.is_some()).count(),

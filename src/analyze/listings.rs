@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 
 use super::Analysis;
 use super::endpoints::Probed;
-use super::versions::{self, Past};
+use super::versions::{self, VersionSummary};
 use crate::judge::brands;
 use crate::judge::declared::{self, DeclaredIn};
 use crate::model::listing::Listing;
@@ -53,7 +53,7 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
 fn server(
     listing: &Listing,
     probed: &HashMap<&str, Probed>,
-    past: Option<&Past>,
+    past: Option<&VersionSummary>,
     date: DateTime<Utc>,
 ) -> Server {
     let first_published = past.and_then(|past| past.first_published);

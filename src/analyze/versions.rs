@@ -21,7 +21,7 @@ use crate::tables::listed::Version;
 
 /// What the row of a server says of its versions.
 #[derive(Clone, Copy)]
-pub struct Past {
+pub struct VersionSummary {
     pub first_published: Option<DateTime<Utc>>,
     pub version_count: usize,
 }
@@ -100,7 +100,7 @@ fn has_replaced_one(old: &BTreeSet<String>, new: &BTreeSet<String>) -> bool {
 }
 
 /// Returns each server's past, or none if the census holds only the latest versions.
-pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, Past>> {
+pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, VersionSummary>> {
     let catalog = analysis.catalog;
     let mut table = analysis.folder.writer(analysis.name())?;
     let mut pasts = HashMap::new();
@@ -125,10 +125,12 @@ pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, Past>> {
             continue;
         };
         let parts: Parts = serde_json::from_str(&found.get::<_, String>(1)?)?;
-        let past = pasts.entry(listing.name.as_str()).or_insert(Past {
-            first_published: parts.published_at,
-            version_count: 0,
-        });
+        let past = pasts
+            .entry(listing.name.as_str())
+            .or_insert(VersionSummary {
+                first_published: parts.published_at,
+                version_count: 0,
+            });
         past.version_count += 1;
         let before: Option<&Parts> = last.as_ref().filter(|_| past.version_count > 1);
         let gap = before.and_then(|before| Some(parts.published_at? - before.published_at?));

@@ -10,7 +10,7 @@ use super::options::{Format, Judging, Wording};
 use super::{json_line, print, remind_of_publications, today};
 use crate::analyze::{self, Criteria, history};
 use crate::disclosure::cases::Judge;
-use crate::inspect::show::latest::{self, Looks};
+use crate::inspect::show::latest::{self, CensusRuns};
 use crate::inspect::{diff, show};
 use crate::process::progress;
 use crate::publication::overview;
@@ -95,9 +95,9 @@ impl Show {
             ));
         }
         let series = Series::around(&census);
-        let looks = Looks::read(&series, &census, &criteria)?;
-        let names = looks.names_for(&self.server)?;
-        let mut profiles = looks.profiles(&|name| names.contains(name))?;
+        let runs = CensusRuns::read(&series, &census, &criteria)?;
+        let names = runs.names_for(&self.server)?;
+        let mut profiles = runs.profiles(&|name| names.contains(name))?;
         latest::add_history(&mut profiles, &series, &census, &criteria)?;
         match self.format {
             Format::Json => print(

@@ -18,18 +18,18 @@ pub type Totals = BTreeMap<Headline, Option<i64>>;
 #[derive(Clone, Copy)]
 struct Share {
     value: i64,
-    sight: Sight,
+    sight: Visibility,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Sight {
+enum Visibility {
     Unseen,
     Seen,
     /// A mark that also rests on a package's source says nothing about one that did not.
     SeenWithSource,
 }
 
-impl Sight {
+impl Visibility {
     fn seen_if(was_seen: bool) -> Self {
         if was_seen { Self::Seen } else { Self::Unseen }
     }
@@ -46,10 +46,10 @@ impl Sight {
 impl Share {
     const ONE: Self = Self {
         value: 1,
-        sight: Sight::Seen,
+        sight: Visibility::Seen,
     };
 
-    fn one_if(counts: bool, sight: Sight) -> Self {
+    fn one_if(counts: bool, sight: Visibility) -> Self {
         Self {
             value: if counts { 1 } else { 0 },
             sight,
@@ -77,7 +77,7 @@ impl Snapshot {
                 let was_reached = endpoint
                     .outcome
                     .is_some_and(|it| !it.says_nothing_of_the_server());
-                Share::one_if(endpoint.auth.is_some(), Sight::seen_if(was_reached))
+                Share::one_if(endpoint.auth.is_some(), Visibility::seen_if(was_reached))
             }),
             Headline::Open => self.by_class(Auth::Open),
             Headline::Oauth => self.by_class(Auth::Oauth),
@@ -88,7 +88,10 @@ impl Snapshot {
             Headline::ThirdPartyFields => self.by_tools(|it| it.third_party_fields),
             Headline::Verified if !self.is_verified_known => return None,
             Headline::Verified => self.by_server(|server| {
-                Share::one_if(server.mark == Some(Mark::Verified), Sight::of_mark(server))
+                Share::one_if(
+                    server.mark == Some(Mark::Verified),
+                    Visibility::of_mark(server),
+                )
             }),
         })
     }
@@ -109,14 +112,17 @@ impl Snapshot {
 
     fn by_class(&self, class: Auth) -> Shares<'_> {
         self.by_endpoint(|it| {
-            Share::one_if(it.auth == Some(class), Sight::seen_if(it.auth.is_some()))
+            Share::one_if(
+                it.auth == Some(class),
+                Visibility::seen_if(it.auth.is_some()),
+            )
         })
     }
 
     fn by_tools(&self, count: fn(&Endpoint) -> usize) -> Shares<'_> {
         self.by_endpoint(|it| Share {
             value: count(it) as i64,
-            sight: Sight::seen_if(it.tools_are_known),
+            sight: Visibility::seen_if(it.tools_are_known),
         })
     }
 }
@@ -156,7 +162,7 @@ fn split_one(headline: Headline, reported: i64, old: &Shares, new: &Shares) -> H
     };
     for (key, before) in old {
         let Some(after) = new.get(key) else { continue };
-        if before.sight == after.sight && after.sight != Sight::Unseen {
+        if before.sight == after.sight && after.sight != Visibility::Unseen {
             change.by_behaviour += after.value - before.value;
         } else {
             change.by_visibility += after.value - before.value;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use chrono::{DateTime, NaiveDate, Utc};
 
 use super::case::{Case, Sighting, Subject, time_of};
-use super::fixes::SecondLook;
+use super::fixes::LaterRun;
 use super::rows;
 use super::verdicts::Verdicts;
 use crate::model::disclosure::{FollowUp, NamingPolicy, State};
@@ -152,13 +152,13 @@ impl<'c> Cases<'c> {
             case.add(row, census, &run.tables.rules_version);
         }
         let missing = self.missing_in(census, &rows);
-        let looked = if looks_for_fixes {
-            self.look_again(&run, missing)
+        let checked = if looks_for_fixes {
+            self.find_fixes(&run, missing)
         } else {
             Ok(())
         };
         self.runs.push(run);
-        looked
+        checked
     }
 
     fn stored_in(&self, run: &ReadRun) -> Result<Findings> {
@@ -243,7 +243,7 @@ impl<'c> Cases<'c> {
     }
 
     /// A finding is gone only by rules that would have found it, so a run of other rules is judged again.
-    fn look_again(&mut self, run: &ReadRun, mut missing: Vec<Subject>) -> Result<()> {
+    fn find_fixes(&mut self, run: &ReadRun, mut missing: Vec<Subject>) -> Result<()> {
         missing.retain(|subject| self.cases[subject].is_confirmed);
         let is_raised_by =
             |subject: &Subject, rules: &str| self.cases[subject].rules_versions.contains(rules);
@@ -257,7 +257,7 @@ impl<'c> Cases<'c> {
         others.retain(can_judge);
         self.has_gaps |= !are_all_judged;
 
-        self.look_into(&run.census, &run.tables.folder, &same_rules)?;
+        self.find_fixes_in(&run.census, &run.tables.folder, &same_rules)?;
         if others.is_empty() {
             return Ok(());
         }
@@ -265,10 +265,10 @@ impl<'c> Cases<'c> {
         part.manifest.settings.selection = Selection::of_names(others.iter().map(|it| &it.server));
         let tables = self.judge.judge_aside(&part)?;
         let others = self.without_reworded(&run.census, &tables.folder.all()?, others);
-        self.look_into(&run.census, &tables.folder, &others)
+        self.find_fixes_in(&run.census, &tables.folder, &others)
     }
 
-    fn look_into(&mut self, run: &Census, tables: &Folder, subjects: &[Subject]) -> Result<()> {
+    fn find_fixes_in(&mut self, run: &Census, tables: &Folder, subjects: &[Subject]) -> Result<()> {
         if subjects.is_empty() {
             return Ok(());
         }
@@ -276,9 +276,9 @@ impl<'c> Cases<'c> {
             .iter()
             .map(|subject| &self.cases[subject])
             .collect();
-        let look = SecondLook::read(tables, &cases)?;
+        let later = LaterRun::read(tables, &cases)?;
         for subject in subjects {
-            if let Some(sighting) = look.sighting_of(&self.cases[subject]) {
+            if let Some(sighting) = later.sighting_of(&self.cases[subject]) {
                 self.note(subject, time_of(run), sighting);
             }
         }

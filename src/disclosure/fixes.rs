@@ -52,7 +52,7 @@ struct ListedTool {
 
 /// What one run saw of some cases' servers. It has no row of any of these cases.
 #[derive(Default)]
-pub struct SecondLook {
+pub struct LaterRun {
     /// By server.
     urls: HashMap<String, Vec<String>>,
     /// These three are by URL.
@@ -65,7 +65,7 @@ pub struct SecondLook {
     archives: Vec<PackageArchive>,
 }
 
-impl SecondLook {
+impl LaterRun {
     /// Reads only the tables that these cases need.
     pub fn read(tables: &Folder, cases: &[&Case]) -> Result<Self> {
         let is_open = |case: &Case| case.fixed_at(NaiveDate::MAX).is_none();
@@ -75,17 +75,17 @@ impl SecondLook {
                 .filter(|case| is_open(case) && Source::of(case) == source);
             wanted.map(|case| server_of(case)).collect()
         };
-        let mut look = Self::default();
-        look.read_credentials(tables, cases)?;
+        let mut later = Self::default();
+        later.read_credentials(tables, cases)?;
 
         let listing = open_servers(Source::Endpoint)
             .into_iter()
-            .filter_map(|server| look.urls.get(server));
+            .filter_map(|server| later.urls.get(server));
         let urls: HashSet<_> = listing.flatten().cloned().collect();
         let keys = cases
             .iter()
             .filter(|case| case.row.finding == Charge::ThirdParty);
-        look.read_tools(
+        later.read_tools(
             tables,
             &urls,
             &keys.filter_map(|case| case.row.field.as_deref()).collect(),
@@ -96,21 +96,21 @@ impl SecondLook {
             let read = tables.select(|score: &Score| {
                 servers.contains(&*score.server) && score.readme_seen == Some(true)
             })?;
-            look.with_readme = read.into_iter().map(|score| score.server).collect();
+            later.with_readme = read.into_iter().map(|score| score.server).collect();
         }
         let servers = open_servers(Source::PackageName);
         if !servers.is_empty() {
-            look.packages =
+            later.packages =
                 tables.select(|package: &Package| servers.contains(&*package.server))?;
         }
         let servers = open_servers(Source::PackageCode);
         if !servers.is_empty() {
-            look.package_tools =
+            later.package_tools =
                 tables.select(|tool: &PackageTool| servers.contains(&*tool.server))?;
-            look.archives =
+            later.archives =
                 tables.select(|archive: &PackageArchive| servers.contains(&*archive.server))?;
         }
-        Ok(look)
+        Ok(later)
     }
 
     fn read_credentials(&mut self, tables: &Folder, cases: &[&Case]) -> Result<()> {

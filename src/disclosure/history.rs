@@ -22,7 +22,7 @@ const RESULTS_KEPT: usize = 10;
 
 /// One result of one server.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Past {
+pub struct PastRun {
     pub census: String,
     pub date: String,
     pub partial: bool,
@@ -163,10 +163,10 @@ impl History {
     }
 
     /// Newest first.
-    pub fn of(&self, server: &str) -> Vec<Past> {
+    pub fn of(&self, server: &str) -> Vec<PastRun> {
         let past = |entry: &Entry| {
             let run = &self.runs[entry.run].manifest;
-            Past {
+            PastRun {
                 census: run.name.clone(),
                 date: run.day(),
                 partial: run.partial,

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::show::changes;
-use super::show::latest::Looks;
+use super::show::latest::CensusRuns;
 use crate::analyze::{self, Criteria};
 use crate::parse::registry::catalog::Catalog;
 use crate::process::stop::Incomplete;
@@ -41,11 +41,11 @@ pub fn conclude(
     analyze::rebuild(&mut recheck, criteria)?;
     let is_taken = |name: &str| manifest.settings.selection.admits(name);
     let series = Series::around(&census.census);
-    let before = Looks::read(&series, &census.census, criteria)?
+    let before = CensusRuns::read(&series, &census.census, criteria)?
         .before(manifest.date)
         .profiles(&is_taken)?;
     analyze::refresh(census, criteria)?;
-    let now = Looks::read(&series, &census.census, criteria)?.profiles(&is_taken)?;
+    let now = CensusRuns::read(&series, &census.census, criteria)?.profiles(&is_taken)?;
 
     let mut lines = Vec::new();
     for (name, profile) in now

@@ -17,7 +17,7 @@ impl Exchange {
     }
 
     /// What the server said of itself, if this exchange is an accepted handshake.
-    pub fn greeting(&self) -> Option<Greeting> {
+    pub fn greeting(&self) -> Option<InitializeResult> {
         let result = self.result()?;
         let keys = [
             "protocolVersion",
@@ -39,7 +39,7 @@ impl Exchange {
                 .and_then(|all| json::member(all, list.key()))
                 .is_some_and(|it| it != "false")
         };
-        Some(Greeting {
+        Some(InitializeResult {
             protocol_version: json::string(version),
             supported_versions: supported
                 .and_then(|versions| serde_json::from_str(versions).ok())
@@ -108,7 +108,7 @@ impl Exchange {
     }
 }
 
-pub struct Greeting {
+pub struct InitializeResult {
     pub protocol_version: Option<String>,
     pub supported_versions: Vec<String>,
     pub advertised: Vec<List>,

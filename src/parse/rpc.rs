@@ -30,7 +30,7 @@ impl Answer {
 
 /// Whether a message is all that a reply holds, or one of a batch or a stream.
 #[derive(Clone, Copy, PartialEq)]
-enum Company {
+enum Framing {
     Alone,
     AmongOthers,
 }
@@ -38,18 +38,18 @@ enum Company {
 pub fn answer(body: &str, id: u64) -> Option<Answer> {
     if body.trim_start().starts_with(['{', '[']) {
         // The sole message of a reply answers its request, whatever id it bears.
-        return find_mended(body, id, Company::Alone);
+        return find_mended(body, id, Framing::Alone);
     }
     sse::events(body.as_bytes())
-        .find_map(|event| find_mended(&event.data, id, Company::AmongOthers))
+        .find_map(|event| find_mended(&event.data, id, Framing::AmongOthers))
 }
 
 pub fn is_answer(message: &str, id: u64) -> bool {
-    find(message, id, Company::AmongOthers).is_some()
-        || find_mended(message, id, Company::AmongOthers).is_some()
+    find(message, id, Framing::AmongOthers).is_some()
+        || find_mended(message, id, Framing::AmongOthers).is_some()
 }
 
-fn find_mended(text: &str, id: u64, company: Company) -> Option<Answer> {
+fn find_mended(text: &str, id: u64, company: Framing) -> Option<Answer> {
     match find(text, id, company) {
         Some(found) => Some(owned(found)),
         None if json::is_valid(text) => None,
@@ -58,20 +58,20 @@ fn find_mended(text: &str, id: u64, company: Company) -> Option<Answer> {
 }
 
 /// The `result` as `Ok`, or the `error` as `Err`.
-fn find(text: &str, id: u64, company: Company) -> Option<Result<&str, &str>> {
+fn find(text: &str, id: u64, company: Framing) -> Option<Result<&str, &str>> {
     match json::items(text, LONGEST_BATCH) {
         Some(batch) => batch
             .into_iter()
-            .find_map(|message| find_in_one(message, id, Company::AmongOthers)),
+            .find_map(|message| find_in_one(message, id, Framing::AmongOthers)),
         None => find_in_one(text, id, company),
     }
 }
 
-fn find_in_one(message: &str, id: u64, company: Company) -> Option<Result<&str, &str>> {
+fn find_in_one(message: &str, id: u64, company: Framing) -> Option<Result<&str, &str>> {
     let [version, their_id, result, error] =
         json::pick(message, ["jsonrpc", "id", "result", "error"])?;
     let their_number = their_id.and_then(|id| id.trim_matches('"').parse::<f64>().ok());
-    let is_alone = company == Company::Alone;
+    let is_alone = company == Framing::Alone;
     let is_ours = their_number == Some(id as f64);
     match (result, error) {
         (Some(result), _) if is_ours || (version.is_some() && is_alone) => Some(Ok(result)),

@@ -25,7 +25,7 @@ use crate::text::{counted, fingerprint};
 
 /// When publishing over an earlier publication makes a new edition.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Renewal {
+pub enum NewEdition {
     Always,
     OnChange,
 }
@@ -42,7 +42,7 @@ pub struct Plan<'p> {
     /// What was wrong in that.
     pub correction: Option<&'p str>,
     pub correction_ko: Option<&'p str>,
-    pub renewal: Renewal,
+    pub new_edition: NewEdition,
 }
 
 pub struct Written {
@@ -147,10 +147,10 @@ impl Plan<'_> {
             .editions
             .last()
             .and_then(|last| last.correction.as_deref());
-        match (self.renewal, self.correction) {
-            (Renewal::OnChange, _) => true,
-            (Renewal::Always, Some(correction)) => last_correction == Some(correction),
-            (Renewal::Always, None) => was_interrupted,
+        match (self.new_edition, self.correction) {
+            (NewEdition::OnChange, _) => true,
+            (NewEdition::Always, Some(correction)) => last_correction == Some(correction),
+            (NewEdition::Always, None) => was_interrupted,
         }
     }
 

@@ -12,7 +12,7 @@ use super::unversioned;
 use crate::model::change::Headline;
 use crate::model::disclosure::NamingPolicy;
 use crate::model::edition::Edition;
-use crate::report::{Document, Imprint, html};
+use crate::report::{Document, PublicationDetails, html};
 use crate::store::manifest::{self, RunId};
 use crate::store::{Manifest, files, versioned};
 use crate::text::{escape, json};
@@ -153,8 +153,8 @@ impl Publication {
         versioned::read(&folder.join(ARTICLES_FILE), FORMAT_VERSION)
     }
 
-    pub fn imprint(&self) -> Imprint {
-        Imprint {
+    pub fn imprint(&self) -> PublicationDetails {
+        PublicationDetails {
             author: self.author.clone(),
             policy: self.policy,
             editions: self.editions.clone(),

@@ -16,9 +16,9 @@ use crate::tables::trust::Check;
 use crate::text::{secrets, template};
 
 /// Each such URL with its template. Distinct URLs stay distinct, so that joins still hold.
-pub struct Disguises(HashMap<String, String>);
+pub struct UrlTemplates(HashMap<String, String>);
 
-impl Disguises {
+impl UrlTemplates {
     pub fn read(tables: &Folder) -> Result<Self> {
         let mut taken = HashSet::new();
         let mut with_keys = Vec::new();
@@ -29,18 +29,18 @@ impl Disguises {
                 taken.insert(url);
             }
         })?;
-        let mut disguises = HashMap::new();
+        let mut url_templates = HashMap::new();
         for url in with_keys {
             let suffixes =
                 std::iter::once(String::new()).chain((2..).map(|number: u64| number.to_string()));
-            disguises.entry(url).or_insert_with_key(|url| {
+            url_templates.entry(url).or_insert_with_key(|url| {
                 let mut templates = suffixes.map(|suffix| as_template(url, &suffix));
                 templates
                     .find(|template| taken.insert(template.clone()))
                     .unwrap_or_default()
             });
         }
-        Ok(Self(disguises))
+        Ok(Self(url_templates))
     }
 
     /// `text`, or its template if it is such a URL, of this census or of an earlier one.

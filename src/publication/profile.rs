@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::disclosure::history::Past;
+use crate::disclosure::history::PastRun;
 use crate::judge::checks::CheckId;
 use crate::judge::checks::advisories::Severity;
 use crate::judge::checks::score::Mark;
@@ -68,7 +68,7 @@ pub struct Profile {
     pub score: Option<Score>,
     pub mark_means: String,
     /// Newest first, this census included.
-    pub history: Vec<Past>,
+    pub history: Vec<PastRun>,
 }
 
 /// One row that belongs in a profile.
@@ -127,7 +127,7 @@ impl Profile {
     }
 
     /// The latest look at it, if that was a recheck.
-    pub fn latest_recheck(&self) -> Option<&Past> {
+    pub fn latest_recheck(&self) -> Option<&PastRun> {
         self.history.first().filter(|past| past.recheck)
     }
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use chrono::{NaiveDate, Utc};
 use url::Url;
 
-use super::edition::{Plan, Renewal, Written};
+use super::edition::{NewEdition, Plan, Written};
 use super::format::Publication;
 use super::{metadata, outdated};
 use crate::analyze::{self, Criteria};
@@ -37,7 +37,7 @@ pub struct Request {
 
 /// Returns what to tell the user.
 pub fn month(census: &Path, destination: &Path, request: &Request) -> Result<Vec<String>> {
-    Ok(publish(census, destination, request, Renewal::Always)?.lines)
+    Ok(publish(census, destination, request, NewEdition::Always)?.lines)
 }
 
 /// Publishes each complete month into `destination`, and brings its other publications up to date. `tell` gets the
@@ -60,7 +60,7 @@ pub fn series(
     let mut failed = 0;
     let mut has_new_edition = false;
     for (census, place, request) in targets(&series, &memory, destination, request)? {
-        match publish(&census.path, &place, &request, Renewal::OnChange) {
+        match publish(&census.path, &place, &request, NewEdition::OnChange) {
             Ok(written) => {
                 has_new_edition |= written.is_new_edition;
                 tell(&written.lines)?;
@@ -160,7 +160,12 @@ fn targets<'s>(
     Ok(targets)
 }
 
-fn publish(census: &Path, folder: &Path, request: &Request, renewal: Renewal) -> Result<Written> {
+fn publish(
+    census: &Path,
+    folder: &Path,
+    request: &Request,
+    new_edition: NewEdition,
+) -> Result<Written> {
     let mut locked = Locked::open_archived(census)?;
     if Publication::read(census)?.is_some() {
         bail!(
@@ -175,7 +180,7 @@ fn publish(census: &Path, folder: &Path, request: &Request, renewal: Renewal) ->
     let earlier = Publication::read(folder)?;
     match &earlier {
         Some(earlier) => earlier.census.id().check_is(&id, folder)?,
-        None if request.correction.is_some() && renewal == Renewal::Always => {
+        None if request.correction.is_some() && new_edition == NewEdition::Always => {
             bail!("--correction needs an earlier publication of this census in the folder")
         }
         None => {}
@@ -251,7 +256,7 @@ fn publish(census: &Path, folder: &Path, request: &Request, renewal: Renewal) ->
         earlier,
         correction: request.correction.as_deref(),
         correction_ko: request.correction_ko.as_deref(),
-        renewal,
+        new_edition,
     };
     let written = plan.write(destination)?;
     published.digest = Some(written.digest.clone());

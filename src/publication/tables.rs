@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::live_keys::{self, Disguises};
+use super::live_keys::{self, UrlTemplates};
 use crate::disclosure::clearance::Form::{self, Absent, Named, Nameless};
 use crate::disclosure::clearance::{Clearance, Cleared};
 use crate::judge::credential::LookAlike;
@@ -25,21 +25,21 @@ struct Copier<'c> {
     local: Folder,
     public: &'c Folder,
     census: &'c str,
-    disguises: &'c Disguises,
+    url_templates: &'c UrlTemplates,
     redactor: Redactor,
     identifiers: Identifiers,
 }
 
 pub fn write(census: &Census, public: &Folder, clearance: &Clearance) -> Result<()> {
     let local = Folder(census.tables());
-    let disguises = &Disguises::read(&local)?;
+    let url_templates = &UrlTemplates::read(&local)?;
     let mut copier = Copier {
         redactor: Redactor::default(),
         identifiers: local.identifiers()?,
         local,
         public,
         census: &census.manifest.name,
-        disguises,
+        url_templates,
     };
     for table in &tables::ALL {
         match table.name {
@@ -61,7 +61,7 @@ pub fn write(census: &Census, public: &Folder, clearance: &Clearance) -> Result<
             ExcludedField::NAME => copier.copy_rows(|row| Named(excluded_field(row)).into()),
             PackageFactRow::NAME => copier.copy_rows(|row| package_fact(row).into()),
             Change::NAME => copier.copy_rows(|row| change(row).into()),
-            Endpoint::NAME => copier.copy_rows(|row| Named(disguises.endpoint(row)).into()),
+            Endpoint::NAME => copier.copy_rows(|row| Named(url_templates.endpoint(row)).into()),
             DeclaredSecret::NAME => {
                 copier.copy_rows(|row| Named(live_keys::declared_secret(row)).into())
             }
@@ -166,7 +166,7 @@ impl Copier<'_> {
         let mut redacted = Vec::new();
         for (cell, column) in cells.iter().zip(table.columns) {
             redacted.push(match (cell, column.exposure) {
-                (Cell::Text(text), Exposure::Public) => Some(match self.disguises.of(text) {
+                (Cell::Text(text), Exposure::Public) => Some(match self.url_templates.of(text) {
                     Some(template) => self
                         .redactor
                         .redact(&template, &self.identifiers)

@@ -342,7 +342,7 @@ impl<'s> Search<'s> {
         self.declarations > before
     }
 
-    fn loop_of(&mut self, call: &Call, scope: ScopeId) -> Option<Rounds<'s>> {
+    fn loop_of(&mut self, call: &Call, scope: ScopeId) -> Option<CallsToWalk<'s>> {
         let (Expr::Member(items, _), [body]) = (&call.callee, &call.arguments[..]) else {
             return None;
         };
@@ -389,7 +389,7 @@ impl<'s> Search<'s> {
         false
     }
 
-    fn wrapper_of(&mut self, call: &Call, scope: ScopeId) -> Option<Rounds<'s>> {
+    fn wrapper_of(&mut self, call: &Call, scope: ScopeId) -> Option<CallsToWalk<'s>> {
         let is_data = |argument: &Expr| {
             matches!(
                 argument,
@@ -413,4 +413,4 @@ impl<'s> Search<'s> {
 }
 
 /// A function, where it was defined, and the arguments of each call to walk.
-type Rounds<'s> = (Rc<Function>, ScopeId, Vec<Arguments<'s>>);
+type CallsToWalk<'s> = (Rc<Function>, ScopeId, Vec<Arguments<'s>>);

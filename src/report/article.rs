@@ -8,7 +8,7 @@ use minijinja::context;
 use minijinja::value::{Serde, Value};
 use parking_lot::Mutex;
 
-use super::Imprint;
+use super::PublicationDetails;
 use super::chart::Chart;
 use super::sources::{self, Sources};
 use super::{Figures, Templates, environment};
@@ -55,7 +55,7 @@ pub fn render(
     language: &str,
     document: Document,
     figures: &Figures,
-    publication: Option<&Imprint>,
+    publication: Option<&PublicationDetails>,
 ) -> Result<Rendered> {
     let charts = Arc::new(Mutex::new(Vec::new()));
     let sources = Sources::default();

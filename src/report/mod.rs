@@ -36,7 +36,7 @@ pub const FIGURES_FILE: &str = "figures.json";
 
 /// What the report of a publication says of it. Templates see this as `publication`.
 #[derive(serde::Serialize)]
-pub struct Imprint {
+pub struct PublicationDetails {
     pub author: Option<String>,
     #[serde(flatten)]
     pub policy: NamingPolicy,
@@ -82,7 +82,7 @@ pub fn write_pages(
     folder: &Path,
     figures: &Figures,
     templates: &Templates,
-    publication: Option<&Imprint>,
+    publication: Option<&PublicationDetails>,
 ) -> Result<BTreeMap<String, [String; 2]>> {
     let mut texts = BTreeMap::new();
     let mut charts = BTreeMap::new();
@@ -126,7 +126,7 @@ fn write_chart(path: &Path, chart: &chart::Chart) -> Result<()> {
 }
 
 /// That of the first edition, or else of the census.
-fn date_of(figures: &Figures, publication: Option<&Imprint>) -> String {
+fn date_of(figures: &Figures, publication: Option<&PublicationDetails>) -> String {
     let first_edition = publication.and_then(|it| it.editions.first());
     let census_day = || {
         Some(

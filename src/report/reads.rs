@@ -11,9 +11,9 @@ use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use crate::tables::{self, Table};
 
 /// The columns of each table. A table that is only counted has none.
-pub type Reads = BTreeMap<String, BTreeSet<String>>;
+pub type ColumnsRead = BTreeMap<String, BTreeSet<String>>;
 
-pub fn of_all(queries: &BTreeMap<String, String>) -> Result<Reads> {
+pub fn of_all(queries: &BTreeMap<String, String>) -> Result<ColumnsRead> {
     let mut empty = Connection::open_in_memory()?;
     for table in &tables::ALL {
         let columns: Vec<_> = table
@@ -27,7 +27,7 @@ pub fn of_all(queries: &BTreeMap<String, String>) -> Result<Reads> {
         ))?;
     }
 
-    let reads = Arc::new(Mutex::new(Reads::new()));
+    let reads = Arc::new(Mutex::new(ColumnsRead::new()));
     let noted = reads.clone();
     empty.authorizer(Some(move |context: AuthContext| {
         if let AuthAction::Read {
@@ -63,7 +63,7 @@ pub fn allow_only_reading(context: AuthContext) -> Authorization {
 }
 
 /// SQLite does not show the authorizer the columns that `USING` and `NATURAL JOIN` compare.
-fn add_join_columns(reads: &mut Reads, sql: &str) {
+fn add_join_columns(reads: &mut ColumnsRead, sql: &str) {
     let is_natural = words(sql).any(|word| word == "natural");
     let using_lists = sql
         .split("using")

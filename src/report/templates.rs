@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::Imprint;
+use super::PublicationDetails;
 use super::article::Document;
 use crate::judge::rules::{merge, spellings};
 use crate::store::{embedded, files};
@@ -91,7 +91,7 @@ impl Templates {
         fingerprint(built_in.chain(own))
     }
 
-    pub fn author_of<'t>(&'t self, publication: Option<&'t Imprint>) -> Option<&'t str> {
+    pub fn author_of<'t>(&'t self, publication: Option<&'t PublicationDetails>) -> Option<&'t str> {
         publication.map_or(&self.author, |it| &it.author).as_deref()
     }
 

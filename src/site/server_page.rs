@@ -8,7 +8,7 @@ use strum::VariantArray;
 
 use super::months::Month;
 use super::writer::is_web_link;
-use crate::disclosure::history::Past;
+use crate::disclosure::history::PastRun;
 use crate::judge::auth::Auth;
 use crate::judge::checks::CheckId;
 use crate::judge::checks::score::{Mark, RepositoryTie};
@@ -262,7 +262,7 @@ fn version_of(row: &Version) -> ShownVersion<'_> {
     }
 }
 
-fn result_of(past: &Past) -> PastResult<'_> {
+fn result_of(past: &PastRun) -> PastResult<'_> {
     let mut findings: Vec<_> = past.findings.iter().map(|found| found.finding).collect();
     findings.sort();
     findings.dedup();

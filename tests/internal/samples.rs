@@ -7,7 +7,7 @@ use crate::collect::evidence::requests;
 use crate::model::evidence::Service;
 use crate::model::release::{Ecosystem, Release};
 use crate::model::reply::{Body, Reply};
-use crate::parse::evidence::facts::{Document, Facts, Folded};
+use crate::parse::evidence::facts::{Document, Facts, NextStep};
 use crate::parse::evidence::popular::Popular;
 use crate::parse::evidence::services::{depsdev, github, osv, registries, scorecard};
 use crate::parse::evidence::subject::Subjects;
@@ -66,7 +66,7 @@ fn github_graphql() {
         reply.body = Body::Text(reply.body.text().replace("\"repository\"", "\"r0\""));
         assert_eq!(
             github::fold_batch(&mut facts, &["asked".into()], &reply, &|_| Vec::new()),
-            Folded::Done
+            NextStep::Done
         );
         (
             facts.repository("asked").unwrap().map(|it| it.name.clone()),
@@ -209,7 +209,7 @@ fn depsdev_and_scorecard() {
     let mut facts = Facts::default();
     assert_eq!(
         depsdev::fold_versions(&mut facts, &asked, &reply("depsdev/versionbatch")),
-        Folded::Done
+        NextStep::Done
     );
     let found = asked
         .each_ref()
@@ -271,7 +271,7 @@ fn osv_results_and_records() {
         let mut facts = Facts::default();
         assert_eq!(
             osv::fold_batch(&mut facts, &queries, &reply(name)),
-            Folded::Done
+            NextStep::Done
         );
         queries
             .iter()

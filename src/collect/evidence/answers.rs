@@ -7,7 +7,7 @@ use tokio::sync::watch;
 use crate::model::evidence::{Question, Record, Service};
 use crate::model::reply::{Body, Reply};
 use crate::net::Net;
-use crate::parse::evidence::facts::{Facts, Folded, LEAVE_READMES};
+use crate::parse::evidence::facts::{Facts, LEAVE_READMES, NextStep};
 use crate::process::progress::Meter;
 use crate::store::Log;
 
@@ -43,7 +43,7 @@ impl<'a> Answers<'a> {
     }
 
     /// Also hands the reply back.
-    pub fn keep(&self, question: &Question, reply: Reply) -> (Folded, Reply) {
+    pub fn keep(&self, question: &Question, reply: Reply) -> (NextStep, Reply) {
         let record = Record::Asked {
             time: Utc::now(),
             question: question.clone(),
@@ -56,10 +56,10 @@ impl<'a> Answers<'a> {
         (folded, reply)
     }
 
-    pub fn keep_record(&self, record: &Record) -> Folded {
+    pub fn keep_record(&self, record: &Record) -> NextStep {
         self.net.keep(self.log, record);
         let folded = self.facts.lock().fold(record, LEAVE_READMES);
-        if folded != Folded::Failed {
+        if folded != NextStep::Failed {
             self.news.send_replace(());
         }
         folded

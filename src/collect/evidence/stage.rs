@@ -71,7 +71,7 @@ impl Settings {
 }
 
 /// A client, and the one question that it is for if it serves a list of popular names.
-struct Asker {
+struct ServiceClient {
     client: Client,
     only: Option<Question>,
 }
@@ -159,7 +159,7 @@ fn askers(
     catalog: &Catalog,
     plan: &Plan,
     answers: &Answers,
-) -> Vec<Asker> {
+) -> Vec<ServiceClient> {
     let mut askers = Vec::new();
     let open_lists = plan.open(Service::Popular, &answers.facts.lock());
     for ecosystem in Ecosystem::BOTH
@@ -176,7 +176,7 @@ fn askers(
                     Service::Popular,
                     BaseUrl::ChosenByUser(url.clone()),
                 );
-                askers.push(Asker {
+                askers.push(ServiceClient {
                     client,
                     only: Some(question),
                 });
@@ -186,7 +186,7 @@ fn askers(
     }
     for &service in Service::VARIANTS {
         if let Some(base) = settings.base_url(service, catalog) {
-            askers.push(Asker {
+            askers.push(ServiceClient {
                 client: Client::new(net, Stage::Evidence, settings, service, base),
                 only: None,
             });
@@ -196,12 +196,12 @@ fn askers(
 }
 
 impl<'p> Pass<'p> {
-    async fn run(self, askers: &'p [Asker]) -> Vec<Worker<'p>> {
+    async fn run(self, askers: &'p [ServiceClient]) -> Vec<Worker<'p>> {
         future::join_all(askers.iter().map(|asker| self.drain(asker))).await
     }
 
     /// Asks until nothing is open and the services that it follows have finished. Each thing is taken up once a pass.
-    async fn drain(&self, asker: &'p Asker) -> Worker<'p> {
+    async fn drain(&self, asker: &'p ServiceClient) -> Worker<'p> {
         let service = asker.client.service;
         let mut worker = Worker::new(&asker.client, self.answers, self.policy);
         let hasher = RandomState::new();

@@ -16,7 +16,7 @@ use crate::model::limits;
 use crate::model::reply::Reply;
 use crate::net::GivenUp;
 use crate::net::{Retries, RetryPolicy};
-use crate::parse::evidence::facts::Folded;
+use crate::parse::evidence::facts::NextStep;
 use crate::process::progress;
 
 const PAGES_A_QUESTION: usize = 100;
@@ -149,27 +149,27 @@ impl<'w> Worker<'w> {
         let items = task.question.items();
         let (folded, reply) = self.answers.keep(&task.question, response.reply);
         match folded {
-            Folded::Failed if response.is_without_token => {
+            NextStep::Failed if response.is_without_token => {
                 return self.answers.meter.advance(items);
             }
-            Folded::Failed => return self.note_failure(task, &reply),
-            Folded::Done => {
+            NextStep::Failed => return self.note_failure(task, &reply),
+            NextStep::Done => {
                 self.batch_size.note_success(items);
                 self.answers.meter.advance(items);
             }
-            Folded::TooHeavy(rest) => {
+            NextStep::TooHeavy(rest) => {
                 self.batch_size.note_too_heavy(items);
                 self.answers.meter.advance(items - rest.items());
                 self.queue.push_front(Task::new(rest, self.policy));
             }
-            Folded::NextPage(next) if task.pages < PAGES_A_QUESTION => {
+            NextStep::NextPage(next) if task.pages < PAGES_A_QUESTION => {
                 self.answers.meter.advance(items - next.items());
                 self.queue.push_front(Task {
                     pages: task.pages + 1,
                     ..Task::new(next, self.policy)
                 });
             }
-            Folded::NextPage(_) => self.answers.meter.advance(items),
+            NextStep::NextPage(_) => self.answers.meter.advance(items),
         }
         self.failing_since = None;
         self.end_streak();
@@ -278,8 +278,8 @@ impl<'w> Worker<'w> {
                 return;
             };
             let (folded, reply) = self.answers.keep(&test, response.reply);
-            if folded != Folded::Failed || response.is_without_token {
-                return self.resume(was_down, (folded == Folded::Done).then_some(&test));
+            if folded != NextStep::Failed || response.is_without_token {
+                return self.resume(was_down, (folded == NextStep::Done).then_some(&test));
             }
             asked_wait = self.client.wait_asked_by(&reply);
             self.streak.trouble = reply.trouble();

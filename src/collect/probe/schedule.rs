@@ -262,7 +262,7 @@ impl Scheduler {
                 let sender = self.sender.clone();
                 let watcher = move |signal| drop(sender.send(Event::Signalled(id, signal)));
                 let mut visit = Visit::new(&net, Agent::new(Stage::Probe)).watched(watcher);
-                let mut ending = Ending {
+                let mut ending = TaskGuard {
                     id,
                     again: None,
                     sender: self.sender.clone(),
@@ -282,19 +282,19 @@ impl Scheduler {
 }
 
 /// Reports the end of a task however it ends, so that not even a panic can hang the crawl.
-struct Ending {
+struct TaskGuard {
     id: usize,
     again: Option<Endpoint>,
     sender: UnboundedSender<Event>,
 }
 
-impl Ending {
+impl TaskGuard {
     fn ask_again(&mut self, endpoint: Endpoint) {
         self.again = Some(endpoint);
     }
 }
 
-impl Drop for Ending {
+impl Drop for TaskGuard {
     fn drop(&mut self) {
         let _ = self.sender.send(Event::Ended(self.id, self.again.take()));
     }

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::Keys;
 use crate::analyze::Criteria;
-use crate::inspect::show::latest::{self, Looks};
+use crate::inspect::show::latest::{self, CensusRuns};
 use crate::parse::clients::{Package, Target};
 use crate::publication::format::SERVERS_FILE;
 use crate::publication::profile::Profile;
@@ -112,9 +112,9 @@ impl Data {
     fn of_census(census: &Census, targets: &[&Target]) -> Result<Self> {
         let criteria = Criteria::for_reading(census, None)?;
         let series = Series::around(census);
-        let looks = Looks::read(&series, census, &criteria)?;
-        let names: BTreeSet<_> = looks.names_that_fit(targets)?;
-        let mut profiles = looks.profiles(&|name| names.contains(name))?;
+        let runs = CensusRuns::read(&series, census, &criteria)?;
+        let names: BTreeSet<_> = runs.names_that_fit(targets)?;
+        let mut profiles = runs.profiles(&|name| names.contains(name))?;
         latest::add_history(&mut profiles, &series, census, &criteria)?;
         let manifest = &census.manifest;
         let about = About {

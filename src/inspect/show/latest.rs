@@ -18,9 +18,9 @@ use crate::tables::JudgedTables;
 use crate::tables::listed::{Package, Remote, Server};
 
 /// A census and its rechecks, oldest first.
-pub struct Looks(Vec<(Census, JudgedTables)>);
+pub struct CensusRuns(Vec<(Census, JudgedTables)>);
 
-impl Looks {
+impl CensusRuns {
     /// A recheck that cannot be read is left out, with a warning.
     pub fn read(series: &Series, census: &Census, criteria: &Criteria) -> Result<Self> {
         let mut runs = vec![(census.clone(), criteria.readable_tables(census)?)];

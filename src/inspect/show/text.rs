@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::disclosure::history::Past;
+use crate::disclosure::history::PastRun;
 use crate::publication::overview::{Overview, Wording};
 use crate::publication::profile::Profile;
 use crate::tables::findings::CredentialField;
@@ -230,7 +230,7 @@ fn version(it: &Version) -> String {
     )
 }
 
-fn past(it: &Past) -> Vec<String> {
+fn past(it: &PastRun) -> Vec<String> {
     let kind = match (it.recheck, it.partial) {
         (true, _) => " (recheck)",
         (false, true) => " (partial)",

@@ -62,7 +62,7 @@ pub struct HiddenText {
 }
 
 /// Whether two links lead to one repository.
-pub enum Sameness {
+pub enum LinkMatch {
     Same,
     Different,
     /// One may be the other's former name, and renames cannot be followed there.
@@ -116,26 +116,26 @@ impl<'c> Case<'c> {
     }
 
     /// `Err` says why GitHub could not be asked.
-    pub(super) fn compare(&self, one: &Link, other: &Link) -> Result<Sameness, String> {
+    pub(super) fn compare(&self, one: &Link, other: &Link) -> Result<LinkMatch, String> {
         if one == other {
-            return Ok(Sameness::Same);
+            return Ok(LinkMatch::Same);
         }
         if one.owner().0 != other.owner().0 {
-            return Ok(Sameness::Different);
+            return Ok(LinkMatch::Different);
         }
         let (Some(one), Some(other)) = (one.github(), other.github()) else {
-            return Ok(Sameness::CannotTell);
+            return Ok(LinkMatch::CannotTell);
         };
         Ok(
             match (self.facts.repository(one)?, self.facts.repository(other)?) {
                 (Some(one), Some(other)) if one.name.eq_ignore_ascii_case(&other.name) => {
-                    Sameness::Same
+                    LinkMatch::Same
                 }
                 (Some(one), Some(other)) if one.id.is_some() && one.id == other.id => {
-                    Sameness::Same
+                    LinkMatch::Same
                 }
-                (None, None) => Sameness::CannotTell,
-                _ => Sameness::Different,
+                (None, None) => LinkMatch::CannotTell,
+                _ => LinkMatch::Different,
             },
         )
     }

@@ -1,4 +1,4 @@
-use super::case::Sameness;
+use super::case::LinkMatch;
 use super::judgement::Checked;
 use super::{Case, Definition, Judgement};
 use crate::model::release::Release;
@@ -50,13 +50,13 @@ fn compare_repositories(case: &Case, release: &Release, document: &Document) -> 
         return Ok(Judgement::skip("The listing names no repository."));
     };
     Ok(match case.compare(listed, named)? {
-        Sameness::Same => {
+        LinkMatch::Same => {
             Judgement::pass(format!("{release} names the listed repository, {listed}."))
         }
-        Sameness::Different => Judgement::fail(format!(
+        LinkMatch::Different => Judgement::fail(format!(
             "{release} names {named}, and the listing names {listed}."
         )),
-        Sameness::CannotTell => Judgement::skip(format!(
+        LinkMatch::CannotTell => Judgement::skip(format!(
             "Whether {named} is {listed} under another name cannot be told."
         )),
     })

@@ -1,4 +1,4 @@
-use super::case::Sameness;
+use super::case::LinkMatch;
 use super::judgement::{Checked, worst};
 use super::{Case, Definition, Judgement};
 
@@ -23,11 +23,11 @@ fn check(case: &Case) -> Checked {
             let verified =
                 format!("deps.dev verified an attestation that {release} was built from {source}");
             Ok(match case.compare(repository, source)? {
-                Sameness::Same => Judgement::pass(format!("{verified}.")),
-                Sameness::Different => {
+                LinkMatch::Same => Judgement::pass(format!("{verified}.")),
+                LinkMatch::Different => {
                     Judgement::fail(format!("{verified}, and not from {repository}."))
                 }
-                Sameness::CannotTell => Judgement::skip(format!(
+                LinkMatch::CannotTell => Judgement::skip(format!(
                     "Whether {source} is {repository} under another name cannot be told."
                 )),
             })

@@ -33,7 +33,7 @@ label! {
     }
 }
 
-pub struct Standing {
+pub struct ScoreSummary {
     pub weight_run: usize,
     pub weight_earned: f64,
     pub score: Option<f64>,
@@ -75,7 +75,7 @@ impl Results {
             .any(|(_, judgement)| judgement.accusation.is_some())
     }
 
-    pub fn standing(&self) -> Standing {
+    pub fn standing(&self) -> ScoreSummary {
         let has_run = self
             .0
             .iter()
@@ -94,7 +94,7 @@ impl Results {
             (Mark::Undecided, self.errors()),
             (Mark::TooLittleEvidence, self.gaps(weight_run)),
         ];
-        let mut standing = Standing {
+        let mut standing = ScoreSummary {
             weight_run,
             weight_earned,
             score,

@@ -198,7 +198,7 @@ pub const LEAVE_READMES: JudgeReadme = &|_| Vec::new();
 
 /// What a reply leaves to do.
 #[derive(Debug, PartialEq)]
-pub enum Folded {
+pub enum NextStep {
     Done,
     NextPage(Question),
     /// It answered a part, and the rest has to be asked in smaller batches.
@@ -229,7 +229,7 @@ impl Facts {
         Ok(facts)
     }
 
-    pub fn fold(&mut self, record: &Record, judge_readme: JudgeReadme) -> Folded {
+    pub fn fold(&mut self, record: &Record, judge_readme: JudgeReadme) -> NextStep {
         match record {
             Record::Begun { registries } => {
                 // A census keeps the source that it has answers from, even when a later run is not told of it.
@@ -248,7 +248,7 @@ impl Facts {
             } => {
                 let folded = self.fold_reply(question, reply, judge_readme);
                 // Each list of popular names has a host of its own, so one says nothing of the other.
-                if folded == Folded::Done && question.service() != Service::Popular {
+                if folded == NextStep::Done && question.service() != Service::Popular {
                     let items = self
                         .answered
                         .get(&question.service())
@@ -262,7 +262,7 @@ impl Facts {
                 return folded;
             }
         }
-        Folded::Done
+        NextStep::Done
     }
 
     fn fold_reply(
@@ -270,16 +270,16 @@ impl Facts {
         question: &Question,
         reply: &Reply,
         judge_readme: JudgeReadme,
-    ) -> Folded {
+    ) -> NextStep {
         fn put<K: Hash + Eq + Clone, T>(
             answers: &mut AnswerMap<K, T>,
             key: &K,
             known: Known<T>,
-        ) -> Folded {
+        ) -> NextStep {
             let folded = if known.is_ok() {
-                Folded::Done
+                NextStep::Done
             } else {
-                Folded::Failed
+                NextStep::Failed
             };
             answers.put(key.clone(), known);
             folded

@@ -15,7 +15,7 @@ use crate::demo::mcp;
 use crate::demo::specimens::tool;
 use crate::demo::world::{entry, registry_page};
 use crate::inspect::recheck_summary;
-use crate::inspect::show::latest::{self, Looks};
+use crate::inspect::show::latest::{self, CensusRuns};
 use crate::internal::rig::{Rig, reanalyzed, run_into};
 use crate::model::disclosure::State;
 use crate::model::review::{Review, ReviewQuestion};
@@ -218,7 +218,7 @@ async fn a_finding_goes_from_review_through_hold_notice_naming_and_fix_to_a_seco
 
     let (_, locked, criteria) = reanalyzed(&rig.path(), None);
     let series = crate::series::Series::around(&locked.census);
-    let mut profiles = Looks::read(&series, &locked.census, &criteria)
+    let mut profiles = CensusRuns::read(&series, &locked.census, &criteria)
         .unwrap()
         .profiles(&|_| true)
         .unwrap();

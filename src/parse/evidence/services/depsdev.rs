@@ -10,7 +10,7 @@ use crate::model::evidence::Question;
 use crate::model::link::Link;
 use crate::model::release::Release;
 use crate::model::reply::Reply;
-use crate::parse::evidence::facts::{Document, Facts, Folded, Graph, Known, Withdrawal};
+use crate::parse::evidence::facts::{Document, Facts, Graph, Known, NextStep, Withdrawal};
 use crate::text::json::{each, text};
 
 fn release_of(key: &Value) -> Option<Release> {
@@ -21,7 +21,7 @@ fn release_of(key: &Value) -> Option<Release> {
     ))
 }
 
-pub fn fold_versions(facts: &mut Facts, asked: &[Release], reply: &Reply) -> Folded {
+pub fn fold_versions(facts: &mut Facts, asked: &[Release], reply: &Reply) -> NextStep {
     let document = body(reply).unwrap_or_default();
     let next_page = text(&document["nextPageToken"]);
     for response in each(&document["responses"]) {
@@ -48,12 +48,12 @@ pub fn fold_versions(facts: &mut Facts, asked: &[Release], reply: &Reply) -> Fol
         .iter()
         .for_each(|release| facts.versions.put(release.clone(), Err(why.clone())));
     match next_page {
-        Some(page) => Folded::NextPage(Question::Versions {
+        Some(page) => NextStep::NextPage(Question::Versions {
             releases: asked.to_vec(),
             page: Some(page),
         }),
-        None if is_readable => Folded::Done,
-        None => Folded::Failed,
+        None if is_readable => NextStep::Done,
+        None => NextStep::Failed,
     }
 }
 

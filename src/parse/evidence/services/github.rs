@@ -9,7 +9,7 @@ use super::{body, rdap, read};
 use crate::model::evidence::Question;
 use crate::model::reply::Reply;
 use crate::parse::evidence::facts::{
-    Facts, Folded, JudgeReadme, Known, Readme, Registration, Repository,
+    Facts, JudgeReadme, Known, NextStep, Readme, Registration, Repository,
 };
 use crate::text::json::{each, lenient, text};
 use crate::text::pattern;
@@ -72,21 +72,21 @@ pub fn fold_batch(
     names: &[String],
     reply: &Reply,
     judge: JudgeReadme,
-) -> Folded {
+) -> NextStep {
     let document = body(reply).unwrap_or_default();
     if !document["data"].is_object() || is_rate_limit(reply) {
         if let [name] = names
             && names_a_token_policy(reply)
         {
             facts.left_to_rest.insert(name.clone());
-            return Folded::Done;
+            return NextStep::Done;
         }
         let why = text(&document["errors"][0]["message"])
             .map_or_else(|| reply.trouble(), |it| crate::text::shorten(&it, 200));
         names
             .iter()
             .for_each(|name| facts.repositories.put(name.clone(), Err(why.clone())));
-        return Folded::Failed;
+        return NextStep::Failed;
     }
     let mut too_heavy = Vec::new();
     for (index, name) in names.iter().enumerate() {
@@ -119,9 +119,9 @@ pub fn fold_batch(
         }
     }
     if too_heavy.is_empty() {
-        Folded::Done
+        NextStep::Done
     } else {
-        Folded::TooHeavy(Question::Repositories(too_heavy))
+        NextStep::TooHeavy(Question::Repositories(too_heavy))
     }
 }
 
@@ -243,9 +243,9 @@ pub fn readme(reply: &Reply) -> Known<String> {
 }
 
 /// An account that does not exist is null, with no error or with `NOT_FOUND`.
-pub fn fold_accounts(facts: &mut Facts, logins: &[String], reply: &Reply) -> Folded {
+pub fn fold_accounts(facts: &mut Facts, logins: &[String], reply: &Reply) -> NextStep {
     let document = body(reply).unwrap_or_default();
-    let mut folded = Folded::Failed;
+    let mut folded = NextStep::Failed;
     for (index, login) in logins.iter().enumerate() {
         let alias = format!("a{index}");
         let is_about_it = |error: &&Value| error["path"][0] == alias || error["path"].is_null();
@@ -261,7 +261,7 @@ pub fn fold_accounts(facts: &mut Facts, logins: &[String], reply: &Reply) -> Fol
             _ => Err(reply.trouble()),
         };
         if known.is_ok() {
-            folded = Folded::Done;
+            folded = NextStep::Done;
         }
         facts.accounts.put(login.clone(), known);
     }

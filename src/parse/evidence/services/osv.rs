@@ -8,14 +8,14 @@ use super::{body, read};
 use crate::model::evidence::Question;
 use crate::model::release::Release;
 use crate::model::reply::Reply;
-use crate::parse::evidence::facts::{Advisory, Facts, Folded, Known};
+use crate::parse::evidence::facts::{Advisory, Facts, Known, NextStep};
 use crate::text::json::{each, text};
 
 pub fn fold_batch(
     facts: &mut Facts,
     queries: &[(Release, Option<String>)],
     reply: &Reply,
-) -> Folded {
+) -> NextStep {
     let document = body(reply).unwrap_or_default();
     // Results are matched by their order alone, so a reply of another length says nothing.
     let is_readable = each(&document["results"]).len() == queries.len()
@@ -37,12 +37,12 @@ pub fn fold_batch(
         facts.vulnerabilities.put(key, known);
     }
     if !is_readable {
-        return Folded::Failed;
+        return NextStep::Failed;
     }
     if unfinished.is_empty() {
-        Folded::Done
+        NextStep::Done
     } else {
-        Folded::NextPage(Question::Vulnerabilities(unfinished))
+        NextStep::NextPage(Question::Vulnerabilities(unfinished))
     }
 }
 
