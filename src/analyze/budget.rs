@@ -1,6 +1,6 @@
 //! How much one endpoint may add to an analysis, so that no server can stop the month's report.
 
-/// Several times what the largest gateways list.
+/// The most fields that are judged on one endpoint. This is several times what the largest gateways list.
 const MOST_FIELDS: usize = 200_000;
 const MOST_ROWS: usize = 20_000;
 /// A row repeats its URL, tool and pointer, so rows can be far larger than the reply that they come from.
@@ -16,7 +16,7 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// For a list of tools that has `size` bytes.
+    /// Makes the budget for a list of tools that has `size` bytes.
     pub fn new(size: usize) -> Self {
         let row_bytes = (LEAST_ROW_BYTES + ROW_BYTES_A_BYTE * size).min(MOST_ROW_BYTES);
         Self {

@@ -46,7 +46,7 @@ pub struct Rows {
 pub struct Probed {
     pub seen: Seen,
     pub auth: Option<Auth>,
-    /// Each with its tool, unless it is in the server's instructions.
+    /// The text findings, each with its tool's name. One in the server's instructions has no tool.
     pub findings: Vec<(Option<String>, TextFinding)>,
 }
 

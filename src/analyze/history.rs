@@ -20,7 +20,7 @@ pub struct History {
     pub previous: Option<String>,
     pub trend: Vec<Trend>,
     pub comparison: Comparison,
-    /// Of the previous census: as it was last analyzed, and then by today's verdicts.
+    /// The previous census's estimates: as it was last analyzed, and then by today's verdicts.
     pub estimates: Vec<Estimate>,
 }
 

@@ -19,7 +19,7 @@ use crate::text::fingerprint;
 const RAW: &str = "raw";
 const EARLIER: &str = "earlier censuses";
 const REVIEWS: &str = "reviews";
-/// These two change only the tables of cases, which are written again without a new analysis.
+/// These two inputs change only the tables of cases, which are written again without a new analysis.
 pub(super) const OF_CASES_ALONE: [&str; 2] = ["letters", "other runs"];
 
 /// A hash of each input of `tables/`, by its name.
@@ -47,7 +47,7 @@ impl Criteria {
         })
     }
 
-    /// As [`Self::load`], but what is not given stays as it was at the census's last analysis.
+    /// Loads the criteria, and takes whatever is not given from the census's last analysis.
     pub fn as_last_used(
         census: &Census,
         rules: Option<&Path>,
@@ -80,7 +80,7 @@ impl Criteria {
         }
     }
 
-    /// For a command that writes no table. The rules matter to it only where a run has to be judged afresh.
+    /// Loads the criteria for a command that writes no table. Its rules matter only where a run has to be judged afresh.
     pub fn for_reading(census: &Census, reviews: Option<&Path>) -> Result<Self> {
         let reviews = reviews.or(census.manifest.sources.reviews.as_deref());
         Self::as_last_used(census, None, reviews)
@@ -121,7 +121,7 @@ impl Criteria {
         Ok(inputs)
     }
 
-    /// Those that do not depend on another run.
+    /// The inputs of `census` that do not depend on another run.
     fn own_inputs_of(&self, census: &Census) -> Result<Inputs> {
         let manifest = &census.manifest;
         let settings = (

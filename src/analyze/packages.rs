@@ -31,7 +31,7 @@ pub struct ReadPackage {
     pub identifier: String,
     pub release: Release,
     pub declared: Declared,
-    /// Each with its tool, unless it is in the server's instructions.
+    /// The text findings, each with its tool's name. One in the server's instructions has no tool.
     pub findings: Vec<(Option<String>, TextFinding)>,
 }
 

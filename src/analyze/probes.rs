@@ -24,7 +24,7 @@ const JOBS_A_PART: usize = 16;
 struct Job<'j> {
     url: &'j str,
     listings: Vec<&'j Listing>,
-    /// Its latest attempt.
+    /// Where the endpoint's latest attempt is in the log.
     record: Option<Position>,
 }
 

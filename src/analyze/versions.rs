@@ -170,7 +170,7 @@ fn every_version(analysis: &Analysis) -> Result<Connection> {
     Ok(database)
 }
 
-/// Without what only the other versions can tell.
+/// The row of a listing's latest version, without the columns that need its other versions.
 fn row(latest: &Listing, parts: &Parts) -> Version {
     Version {
         server: latest.name.clone(),

@@ -16,7 +16,7 @@ use crate::store::{Census, Manifest, Raw};
 
 pub enum Collector {
     Probes(Crawl),
-    /// With the packages and the check of ownership, which build on its answers.
+    /// The outside services, and then the packages and the check of ownership, which build on their answers.
     Evidence(Box<evidence::Settings>),
 }
 

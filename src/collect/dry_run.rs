@@ -31,7 +31,7 @@ const SECONDS_AN_ENDPOINT: f64 = 3.0;
 #[derive(Clone, Copy, PartialEq)]
 pub enum DryRun {
     Plan,
-    /// Also asks each outside service a question whose answer is known.
+    /// Prints the plan, and asks each outside service a question whose answer is known.
     CheckServices,
 }
 

@@ -175,7 +175,7 @@ impl Version {
     }
 }
 
-/// By each server's name in lower case, as a selection has it.
+/// The version of each server in `run`, keyed by its name in lower case, as a selection has it.
 fn versions_in(run: &Census) -> Result<HashMap<String, Version>> {
     let catalog = Catalog::load(run)?;
     let facts = Facts::load(run, LEAVE_READMES)?;

@@ -11,7 +11,7 @@ use crate::judge::checks::score::Mark;
 use crate::model::change::Headline;
 use crate::tables::context::HeadlineChange;
 
-/// Each headline of one census. `None` where it cannot give that one.
+/// The value of each headline in one census, or `None` where that census cannot give it.
 pub type Totals = BTreeMap<Headline, Option<i64>>;
 
 /// What one server or endpoint adds to a headline, and whether that was really seen.
@@ -57,7 +57,7 @@ impl Share {
     }
 }
 
-/// By the name of a server, or the URL of an endpoint.
+/// The shares, keyed by the name of a server or the URL of an endpoint.
 type Shares<'s> = BTreeMap<&'s str, Share>;
 
 impl Snapshot {

@@ -29,7 +29,7 @@ pub struct Comparison {
     pub tool_counts: Option<ToolChangeCount>,
     /// Whether both censuses read packages. If not, their changes are unknown.
     pub has_packages: bool,
-    /// Those of the changes that are also rows of `package_facts`.
+    /// The changes that are also rows of `package_facts`.
     pub new_facts: Vec<PackageFactRow>,
 }
 

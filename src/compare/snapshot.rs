@@ -20,7 +20,7 @@ pub struct Snapshot {
     pub census: Census,
     pub tables: Folder,
     pub is_verified_known: bool,
-    /// Without the deleted ones.
+    /// The listed servers, without the deleted ones.
     pub servers: BTreeMap<String, Server>,
     pub endpoints: BTreeMap<String, Endpoint>,
 }
@@ -28,10 +28,10 @@ pub struct Snapshot {
 #[derive(Default)]
 pub struct Server {
     pub version: Option<String>,
-    /// Sorted and distinct.
+    /// The hosts of its endpoints, sorted and distinct.
     pub hosts: Vec<String>,
     pub mark: Option<Mark>,
-    /// Its mark rests on tools that were read from source, too.
+    /// Whether its mark also rests on tools that were read from source.
     pub has_declared_tools: bool,
 }
 
@@ -40,7 +40,7 @@ pub struct Endpoint {
     host: Option<String>,
     pub outcome: Option<Outcome>,
     pub auth: Option<Auth>,
-    /// Its whole list of tools was read, or it offers none. Only then can something be said to be gone.
+    /// Whether its whole list of tools was read, or it offers none. Only then can a tool be said to be gone.
     pub tools_are_known: bool,
     pub tool_count: usize,
     /// Tool and pointer.

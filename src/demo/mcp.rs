@@ -69,7 +69,7 @@ pub fn streaming(asked: &Asked, tools: &[Value]) -> Answer {
     }
 }
 
-/// Only the stateless 2026 revision.
+/// Answers as a server that speaks only the stateless 2026 revision.
 pub fn stateless(asked: &Asked, tools: &[Value]) -> Answer {
     if asked.body["method"] == "initialize" {
         return Answer {

@@ -25,7 +25,7 @@ use crate::store::Locked;
 pub enum Month {
     Earlier,
     This,
-    /// After the notices have gone out.
+    /// The time after the notices have gone out.
     Later,
 }
 

@@ -55,7 +55,7 @@ pub fn time_of(run: &Census) -> DateTime<Utc> {
 }
 
 pub struct Case {
-    /// Of the last run that had it.
+    /// Its row in the last run that had it.
     pub row: Disclosure,
     /// Every place that has ever had it.
     pub places: Places,

@@ -35,7 +35,7 @@ pub trait Judge {
 pub struct Extent<'e> {
     /// The tables of the census itself, while they are not yet in their place.
     pub own_tables: Option<&'e Folder>,
-    /// Only these servers.
+    /// If this is set, only these servers are read.
     pub servers: Option<&'e HashSet<String>>,
     /// Looks for fixes only after the census, which is all that its own rows need.
     pub skips_earlier_fixes: bool,
@@ -73,10 +73,10 @@ impl Findings {
 pub struct Cases<'c> {
     judge: &'c dyn Judge,
     servers: Option<HashSet<String>>,
-    /// Oldest first.
+    /// The runs that were read, oldest first.
     pub runs: Vec<ReadRun>,
     cases: BTreeMap<Subject, Case>,
-    /// Each case that went, with one that took its place in other words.
+    /// Pairs of a case that went, and one that took its place in other words.
     rewordings: Vec<(Subject, Subject)>,
     /// What earlier analyses saw. It stands in for the runs that cannot be read now.
     remembered: Vec<(Subject, DateTime<Utc>, Sighting)>,
@@ -303,7 +303,7 @@ impl<'c> Cases<'c> {
         }
     }
 
-    /// So that damage to a run neither undoes the fix that it saw, nor credits one that it refuted.
+    /// Fills in for damaged runs, so that damage neither undoes a fix that a run saw, nor credits one that it refuted.
     fn fill_gaps(&mut self) {
         let remembered = std::mem::take(&mut self.remembered);
         if !self.has_gaps {
@@ -437,7 +437,7 @@ impl<'c> Cases<'c> {
     }
 }
 
-/// Its stored tables, unless they cannot take today's verdicts and it can be judged again.
+/// The stored tables of `run`, or fresh ones if those cannot take today's verdicts and it can be judged again.
 fn tables_of(run: &Census, judge: &dyn Judge, extent: &Extent) -> Result<JudgedTables> {
     let Some(stored) = JudgedTables::own(run) else {
         return judge.judge_aside(run);

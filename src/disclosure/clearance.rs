@@ -36,7 +36,7 @@ const LONGEST_CHANGED_TEXT: usize = 2000;
 
 pub enum Form<R> {
     Named(R),
-    /// It goes to the end of its table, since its place among the others would name it.
+    /// A row without its server. It goes to the end of its table, since its place among the others would name it.
     Nameless(R),
     Absent,
 }
@@ -68,12 +68,12 @@ impl<R: AccusesNobody> From<Form<R>> for Cleared<R> {
 
 pub struct Clearance<'c> {
     rules: &'c Rules,
-    /// As of the day of publication.
+    /// The cases as they stand on the day of publication.
     rows: Vec<Disclosure>,
     fix_count: FixCount,
     /// The ids of the named rows.
     named: HashSet<String>,
-    /// For each server of which something is withheld.
+    /// What may be shown of the mark of each server of which something is withheld.
     marks: HashMap<String, Shown>,
     nameable_issuers: HashSet<String>,
 }

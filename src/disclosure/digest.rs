@@ -32,7 +32,7 @@ impl<'d> Digests<'d> {
         }
     }
 
-    /// Of a publication of `census` under `policy`.
+    /// The digest of a publication of `census` under `policy`.
     pub fn of(&mut self, census: &Census, policy: &NamingPolicy) -> Result<Digest> {
         let rows = self.cases.findings_in(census, policy, policy.as_of)?.rows;
         let named = || rows.iter().filter(|row| row.named);

@@ -46,16 +46,16 @@ impl Source {
 struct ListedTool {
     name: String,
     schema_status: Option<SchemaStatus>,
-    /// Those of the wanted fields that its schema still names.
+    /// The wanted fields that its schema still names.
     fields: Vec<String>,
 }
 
 /// What one run saw of some cases' servers. It has no row of any of these cases.
 #[derive(Default)]
 pub struct LaterRun {
-    /// By server.
+    /// The URLs of each server.
     urls: HashMap<String, Vec<String>>,
-    /// These three are by URL.
+    /// This map and the next two are keyed by URL.
     list_statuses: HashMap<String, ListStatus>,
     tools: HashMap<String, Vec<ListedTool>>,
     credentials: HashMap<String, Vec<CredentialField>>,

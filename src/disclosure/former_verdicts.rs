@@ -23,7 +23,7 @@ pub struct FormerVerdicts<'f> {
     /// The `about` of each line of format 1, and the servers that those begin with.
     abouts: HashSet<&'f str>,
     servers: HashSet<&'f str>,
-    /// By the `about` of a line, the undescribed field that its row showed.
+    /// The undescribed field that each line's row showed, keyed by the line's `about`.
     shown: HashMap<String, Shown>,
 }
 

@@ -48,11 +48,11 @@ pub struct PastFinding {
 
 /// The same without what its run says, since ten are held for every server.
 struct Entry {
-    /// Its place in [`History::runs`].
+    /// The index of its run in [`History::runs`].
     run: usize,
     mark: Mark,
     score: Option<f64>,
-    /// Its place in [`History::reasons`].
+    /// The index of its reason in [`History::reasons`].
     reason: usize,
     findings: Box<[PastFinding]>,
 }
@@ -63,7 +63,7 @@ pub struct History {
     /// Thousands of servers share each one.
     reasons: Vec<Option<String>>,
     reason_positions: HashMap<Option<String>, usize>,
-    /// Oldest first.
+    /// The results of each server, oldest first.
     entries: HashMap<String, Vec<Entry>>,
 }
 
@@ -162,7 +162,7 @@ impl History {
         });
     }
 
-    /// Newest first.
+    /// The results of `server`, newest first.
     pub fn of(&self, server: &str) -> Vec<PastRun> {
         let past = |entry: &Entry| {
             let run = &self.runs[entry.run].manifest;

@@ -20,9 +20,9 @@ const DEFAULT_DAYS: u16 = 30;
 /// The notice that letters give.
 pub struct Terms {
     pub today: NaiveDate,
-    /// As the researcher chose them.
+    /// The days of notice that the researcher chose.
     pub days: Option<u16>,
-    /// As `publish` will require them.
+    /// The days of notice that `publish` will require.
     pub required_days: Option<u16>,
 }
 
@@ -30,7 +30,7 @@ pub struct Terms {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Entry {
     pub id: String,
-    /// For whoever reads the file.
+    /// Describes the case to a person who reads the file.
     pub about: String,
 }
 

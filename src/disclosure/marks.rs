@@ -11,7 +11,7 @@ use crate::tables::trust::Score;
 
 pub enum Shown {
     Whole,
-    /// It fails whatever the two accusing checks say. Those are withheld unless they are named.
+    /// The server fails whatever the two accusing checks say. Those checks are withheld unless they are named.
     Failed {
         reason: Option<String>,
         named: Vec<Charge>,
@@ -58,7 +58,7 @@ impl Shown {
         }
     }
 
-    /// Of an undecided server all the serious checks go, or those that are left would tell which one is pending.
+    /// An undecided server has all its serious checks withheld, or those that are left would tell which one is pending.
     pub fn withholds(&self, check: CheckId) -> bool {
         let definition = check.definition();
         match self {

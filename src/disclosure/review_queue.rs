@@ -42,9 +42,9 @@ pub struct Occurrence {
     /// Earlier verdicts on it may stand under these too.
     pub other_keys: Vec<String>,
     pub rule: Option<TextRule>,
-    /// For a tool that was read from source.
+    /// The package, if the tool was read from source.
     pub package: Option<String>,
-    /// For a package's name, the popular one.
+    /// The popular package that a package's name resembles.
     pub resembles: Option<String>,
     pub follow_up: FollowUp,
 }
@@ -197,7 +197,7 @@ struct Waiting {
     copies: usize,
 }
 
-/// Each kind of question operator by operator. The samples are mixed, so that a reviewer cannot tell what the rules said.
+/// Sorts each kind of question by operator. The samples are mixed, so that a reviewer cannot tell what the rules said.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Order {
     question: ReviewQuestion,
@@ -254,7 +254,7 @@ impl Queue {
         })
     }
 
-    /// False once `group` can no longer be drawn, so that no item need be made for it.
+    /// Whether `group` can still be drawn. Once it cannot, no item need be made for it.
     pub fn may_draw(&self, sample: Sample, group: &str) -> bool {
         let drawn = self.samples[sample as usize].read();
         drawn.len() < sample.size()
@@ -285,7 +285,7 @@ impl Queue {
         Ok(())
     }
 
-    /// In the order of the sheet.
+    /// The groups, in the order of the sheet.
     pub fn into_groups(self) -> impl Iterator<Item = Result<Group>> {
         let all = [self.asked].into_iter().chain(self.samples);
         let mut groups: Vec<_> = all.flat_map(RwLock::into_inner).collect();

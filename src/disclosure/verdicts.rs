@@ -18,7 +18,7 @@ use crate::text::{fingerprint, json, shorten};
 const FORMAT_VERSION: u64 = 2;
 /// What a reviewer writes for a key that the operator issues.
 pub const OWN_SERVICE: &str = "own";
-/// For a key that another service issues, where the reviewer does not say which.
+/// The `service` of a key that another service issues, where the reviewer does not say which.
 pub const ANOTHER_SERVICE: &str = "other";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,7 +42,7 @@ pub struct Verdict {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Letter {
-    /// It was drafted, and says that the server is not named up to and including this day.
+    /// The letter was drafted, and says that the server is not named up to and including this day.
     PromisedUntil(NaiveDate),
     SentOn(NaiveDate),
 }
@@ -157,7 +157,7 @@ impl Verdicts {
         Decision::of(positions.iter().map(|position| &self.lines[*position]))
     }
 
-    /// Of the verdicts alone.
+    /// A hash of the verdicts, without the letters.
     pub fn hash(&self) -> String {
         fingerprint([&self.text_of_verdicts])
     }

@@ -35,7 +35,7 @@ pub struct Flags {
     pub is_marked: bool,
 }
 
-/// Each secret once.
+/// The distinct secrets that a listing asks for.
 pub fn secrets_of(listing: &Listing) -> BTreeMap<Declared<'_>, Flags> {
     let mut found = BTreeMap::new();
     let mut inputs = Vec::new();

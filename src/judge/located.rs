@@ -13,7 +13,7 @@ pub struct Located<'l> {
     pub tool: &'l Tool<'l>,
     pub field: &'l Field<'l>,
     all_fields: &'l [Field<'l>],
-    /// Its id in review format 1, by which the samples are still drawn.
+    /// The field's id in review format 1, by which the samples are still drawn.
     pub former_id: String,
 }
 

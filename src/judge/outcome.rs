@@ -130,7 +130,7 @@ impl Outcome {
         }
     }
 
-    /// By its status and body alone.
+    /// The outcome of one exchange, by its status and body alone.
     fn of_exchange(exchange: &Exchange) -> Self {
         match (exchange.reply.status, exchange.carrier().cause()) {
             _ if exchange.is_bot_challenge() => Self::Blocked,

@@ -45,7 +45,7 @@ pub struct Field<'s> {
     pub parent: &'s str,
     pub pointer: String,
     pub required: bool,
-    /// Its declaration, then the branches and `$ref` targets that describe the same value.
+    /// The field's declaration, then the branches and `$ref` targets that describe the same value.
     pub facets: Vec<&'s Value>,
     /// The same for its items, if it is an array.
     pub item_facets: Vec<&'s Value>,

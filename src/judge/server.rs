@@ -30,7 +30,7 @@ pub struct TextFinding {
     /// The whole text, where a verdict covers more than the excerpt.
     pub context: Option<String>,
     pub hit: Hit,
-    /// In a package, the file and line.
+    /// The file and line, if it was found in a package.
     pub source: Option<String>,
 }
 
@@ -135,7 +135,7 @@ impl<'s> Server<'s> {
         credential::classify(&Clues::new(self.rules, tool, field))
     }
 
-    /// Also says whether a sample may ask about the field: it is a credential, a look-alike or a near miss.
+    /// Classifies a field, and says whether a sample may ask about it: it is a credential, a look-alike or a near miss.
     pub fn classify_widely(&self, tool: &Tool, field: &Field) -> (FieldClass, bool) {
         let clues = Clues::new(self.rules, tool, field);
         let class = credential::classify(&clues);

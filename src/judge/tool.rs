@@ -26,7 +26,7 @@ pub struct Tool<'t> {
     /// `annotations.title`, when `title` stands in its place.
     pub second_title: Option<String>,
     pub description: Option<String>,
-    /// As received.
+    /// The schema's JSON, as it was received.
     pub input_schema: Option<&'t str>,
     pub output_schema: Option<&'t str>,
     pub read_only_hint: Option<bool>,

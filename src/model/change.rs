@@ -41,7 +41,7 @@ impl ChangeKind {
     pub fn is_of_a_package(self) -> bool {
         self.is_private() || matches!(self, Self::PackageToolAdded | Self::PackageCredentialAdded)
     }
-    /// These are leads for a researcher, and no findings.
+    /// Whether it is only a lead for the researcher, and so is never published.
     pub fn is_private(self) -> bool {
         matches!(
             self,

@@ -34,14 +34,14 @@ pub enum Service {
     Osv,
     #[strum(to_string = "GitHub")]
     Github,
-    /// Its quota is apart from GraphQL's.
+    /// GitHub's REST API, whose quota is apart from GraphQL's.
     #[strum(to_string = "GitHub's REST API")]
     GithubRest,
     #[strum(to_string = "OpenSSF Scorecard")]
     Scorecard,
     #[strum(to_string = "the list of RDAP servers")]
     RdapBootstrap,
-    /// Each registry of domains has a server of its own.
+    /// RDAP, for which each registry of domains has a server of its own.
     #[strum(to_string = "RDAP")]
     Rdap,
 }
@@ -73,7 +73,7 @@ pub enum Question {
         page: Option<String>,
     },
     Graph(Release),
-    /// Each release with the token of its next page.
+    /// Asks about releases, each with the token of its next page.
     Vulnerabilities(Vec<(Release, Option<String>)>),
     Advisory(String),
     Repositories(Vec<String>),
@@ -81,7 +81,7 @@ pub enum Question {
     LastCommit(String),
     LastRelease(String),
     Readme(String),
-    /// By the repository's present name, in its own letter case.
+    /// Asks by the repository's present name, in its own letter case.
     Scorecard(String),
     RdapBootstrap,
     /// A registrable domain, with the base URL of its registry's RDAP server.

@@ -1,7 +1,7 @@
 //! A container image, spelled so that equal ones compare equal.
 
 pub struct Image {
-    /// In lower case, and without Docker Hub's host or its `library/`.
+    /// The image's name in lower case, without Docker Hub's host or its `library/`.
     pub name: String,
     /// The tag, or else the digest.
     pub version: Option<String>,

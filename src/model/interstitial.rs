@@ -22,7 +22,7 @@ const SIGN_IN_WORDS: [&str; 8] = [
     "authenticate",
     "servicelogin",
 ];
-/// These mean a sign-in only beside an address to come back to.
+/// These words mean a sign-in only in a URL that also has an address to come back to.
 const ACCOUNT_WORDS: [&str; 8] = [
     "auth", "oauth", "oidc", "account", "accounts", "session", "sessions", "idp",
 ];
@@ -47,7 +47,7 @@ impl Reply {
         CHALLENGE_HEADERS.iter().any(has_marker) || self.shows_challenge_page()
     }
 
-    /// Only what challenge pages alone hold: an ordinary page may load a captcha for its contact form.
+    /// Looks only for what challenge pages alone hold, since an ordinary page may load a captcha for its contact form.
     fn shows_challenge_page(&self) -> bool {
         let body = self.body.text();
         if !body.trim_start().starts_with('<') {

@@ -20,7 +20,7 @@ pub const TIMEOUTS_AN_ENDPOINT: u32 = 12;
 pub const REPEATS: u32 = 2;
 pub const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(5 * 60);
 pub const LONGEST_TOTAL_PAUSE: Duration = Duration::from_secs(15 * 60);
-/// So many URLs that refuse with no success between speak for their whole site.
+/// When this many URLs of a site refuse with no success between, the whole site is paused.
 pub const REFUSING_URLS_THAT_PAUSE: usize = 3;
 pub const ERRORS_THAT_SLOW: u32 = 20;
 /// The least deadline of the registry and the services. A registry page has been seen to take 25 s.
@@ -33,14 +33,14 @@ pub const OUTAGE_PATIENCE: Duration = Duration::from_secs(10 * 60);
 
 /// A package's archive, packed.
 pub const ARCHIVE_BYTES: usize = 25 << 20;
-/// Enough for the largest at 1 Mbit/s.
+/// This is enough time for the largest archive at 1 Mbit/s.
 pub const ARCHIVE_TIMEOUT: Duration = Duration::from_secs(4 * 60);
 pub const UNPACKED_BYTES: u64 = 256 << 20;
 pub const ARCHIVE_ENTRIES: usize = 100_000;
 pub const SOURCE_FILE_BYTES: u64 = 16 << 20;
 /// The source files of one package, which are held in memory together.
 pub const SOURCE_BYTES: u64 = 128 << 20;
-/// Its tests and examples, beside those.
+/// The most bytes of a package's tests and examples that are kept, beside its source.
 pub const TEST_BYTES: u64 = 32 << 20;
 /// What the process that reads one package may take.
 pub const READER_MEMORY_BYTES: u64 = 360 << 20;

@@ -74,7 +74,7 @@ impl Link {
         (is_name && !NOT_ACCOUNTS.contains(&owner)).then_some(Self::Github(full))
     }
 
-    /// For a link such as a home page, which is a repository only on a known forge.
+    /// Reads a link such as a home page, which is a repository only if it is on a known forge.
     pub fn on_a_forge(link: &str) -> Option<Self> {
         Self::parse(link).filter(|parsed| match parsed {
             Self::Github(_) => link.contains("github.com"),

@@ -38,7 +38,7 @@ pub struct Package {
     pub identifier: String,
     pub version: Option<Box<str>>,
     pub base_url: Option<Box<str>>,
-    /// Only those that the publisher marks as secret.
+    /// The environment variables that the publisher marks as secret.
     pub secret_variables: Box<[Input]>,
     /// The names of those that are named like a secret, and not marked as one.
     pub unmarked_variables: Box<[String]>,
@@ -60,7 +60,7 @@ impl Input {
     }
 }
 
-/// For a header, an argument or an environment variable.
+/// Whether the name of a header, an argument or an environment variable suggests a secret.
 fn is_named_like_a_secret(name: &str) -> bool {
     let is_harmless = pattern!(
         r"(?i-u)idempotency|public|publishable|csrf|cache|partition|project[_-]?key|websocket"
@@ -68,7 +68,7 @@ fn is_named_like_a_secret(name: &str) -> bool {
     secrets::is_secret_name(name) && !is_harmless.is_match(name)
 }
 
-/// As `is_named_like_a_secret`, without the shell's own variables, switches such as `SKIP_AUTH`, and anonymous keys.
+/// Like `is_named_like_a_secret`, but not for the shell's own variables, switches such as `SKIP_AUTH`, or anonymous keys.
 pub fn is_a_secret_variable(name: &str) -> bool {
     let is_no_secret = pattern!(
         r"(?i-u)^(old)?pwd$|(^|_)(use|no|skip|enabled?|disabled?|require|allow|force|is|has|sort|max|anon)_|(^|_)(o?auth|credentials)$"
@@ -77,7 +77,7 @@ pub fn is_a_secret_variable(name: &str) -> bool {
 }
 
 impl Package {
-    /// Its identifier, less the version that an image's tag or a download's URL holds.
+    /// The package's identifier, less the version that an image's tag or a download's URL holds.
     pub fn name(&self) -> String {
         let identifier = self.identifier.trim();
         if identifier.contains("://") {

@@ -40,7 +40,7 @@ label! {
 }
 
 impl PackageFact {
-    /// These are leads for a researcher, and no findings.
+    /// Whether it compares two versions. Such a fact is only a lead for the researcher, and is never published.
     pub fn is_of_a_new_version(self) -> bool {
         matches!(
             self,
@@ -74,7 +74,7 @@ pub struct Contents {
     pub install_scripts: Vec<Mention>,
     /// The environment variables that it reads.
     pub variables: Vec<Mention>,
-    /// Those that its own `server.json` declares, if it has one.
+    /// The variables that the package's own `server.json` declares, if it has one.
     #[serde(default)]
     pub declared_variables: Vec<String>,
     pub addresses: Vec<Mention>,
@@ -148,12 +148,12 @@ pub struct Mention {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Record {
     pub time: DateTime<Utc>,
-    /// As listed. A tag and a version can stand for one archive.
+    /// The releases as they are listed. A tag and a version can stand for one archive.
     pub releases: Vec<Release>,
     pub version: Option<String>,
-    /// As its registry gives it.
+    /// The archive's digest, as its registry gives it.
     pub digest: Option<String>,
-    /// Of the bytes that came.
+    /// The hash of the bytes that were downloaded.
     pub sha256: Option<String>,
     pub reader_version: String,
     pub result: Result<Contents, NotRead>,

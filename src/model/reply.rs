@@ -139,7 +139,7 @@ impl Reply {
         )
     }
 
-    /// By the server's own clock where it gives one, since ours may differ.
+    /// The time of the reply, by the server's own clock where it gives one, since ours may differ.
     pub fn server_time(&self) -> SystemTime {
         self.header("date")
             .and_then(|date| httpdate::parse_http_date(date).ok())

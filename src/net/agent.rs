@@ -13,7 +13,7 @@ use crate::model::limits;
 use crate::model::sent::Stage;
 use crate::model::site::Hosting;
 
-/// Its clones keep each other's connections open.
+/// The settings and connections that requests share. Its clones keep each other's connections open.
 #[derive(Clone)]
 pub struct Agent {
     pub(super) stage: Stage,

@@ -22,7 +22,7 @@ pub struct Availability {
 }
 
 impl Availability {
-    /// For a service that cannot be asked at all.
+    /// Makes the state of a service that cannot be asked at all.
     pub fn never(given_up: GivenUp) -> Self {
         Self {
             given_up: Mutex::new(Some(given_up)),

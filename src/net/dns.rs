@@ -29,7 +29,7 @@ enum Source {
 pub struct Resolver {
     source: Source,
     allow_net: Vec<ipnet::IpNet>,
-    /// With a proxy, the route that counts is the proxy's.
+    /// False with a proxy, since the route that counts is then the proxy's.
     dials_directly: bool,
 }
 
@@ -103,7 +103,7 @@ impl Resolver {
         }
     }
 
-    /// False only for NXDOMAIN: a name with no address still exists. `None` when DNS gives no answer.
+    /// Whether the name exists. Only NXDOMAIN says no, since a name may have no address. `None` when DNS gives no answer.
     pub async fn knows(&self, name: &str) -> Option<bool> {
         match &self.source {
             Source::Fixed(hosts) => Some(hosts.read().keys().any(|host| is_within(host, name))),

@@ -18,7 +18,7 @@ use crate::model::limits;
 use crate::model::reply::Reply;
 use crate::model::site::Hosting;
 
-/// Enough to keep the rate when replies take two seconds.
+/// How many requests may be in flight: enough to keep the rate when replies take two seconds.
 pub fn most_in_flight(rate: f64) -> usize {
     ((rate * 2.0).ceil() as usize).clamp(4, 32)
 }
@@ -34,7 +34,7 @@ impl Clock for TokioClock {
     }
 }
 
-/// Even spacing with no burst.
+/// Spaces requests evenly, and allows no burst.
 struct Pacer {
     limiter: RateLimiter<NotKeyed, InMemoryState, TokioClock, NoOpMiddleware<std::time::Instant>>,
     period: Duration,

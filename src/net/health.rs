@@ -31,7 +31,7 @@ const LOOK_AGAIN: Duration = Duration::from_secs(2);
 struct State {
     /// The network worked at some moment after this one.
     connected_after: Option<Instant>,
-    /// So did the resolver.
+    /// The resolver worked at some moment after this one.
     resolved_after: Option<Instant>,
     is_down: bool,
     last_outage_ended: Option<Instant>,

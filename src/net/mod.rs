@@ -92,7 +92,7 @@ impl Net {
         }))
     }
 
-    /// Once the whole registry is known, and before any endpoint is contacted.
+    /// Sets the URLs that opted out. Call it once the whole registry is known, and before any endpoint is contacted.
     pub fn leave_alone(&self, urls: OptedOutUrls) {
         self.opted_out_urls.get_or_init(|| urls);
     }

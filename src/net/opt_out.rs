@@ -21,7 +21,7 @@ struct Entry {
     line: usize,
     typed: String,
     domain: String,
-    /// In lower case, and `None` for what is plainly a URL.
+    /// The entry as a namespace, in lower case. `None` for what is plainly a URL.
     namespace: Option<String>,
     /// The part of a name after its slash. `None` stands for the whole namespace.
     server: Option<String>,
@@ -67,7 +67,7 @@ impl OptOut {
         distinct.collect::<HashSet<_>>().len()
     }
 
-    /// Each line, with its number, that concerns none of these. It may be mistyped.
+    /// The lines, with their numbers, that match none of `names` and `urls`. They may be mistyped.
     pub fn unmatched(&self, names: &[&str], urls: &[Url]) -> Vec<(usize, &str)> {
         let matches = |entry: &Entry| {
             names.iter().any(|name| entry.covers_name(name))

@@ -27,7 +27,7 @@ pub struct Request {
     pub body: Option<bytes::Bytes>,
     pub reading: Reading,
     pub rpc_method: Option<&'static str>,
-    /// Never sent again once a 2xx or a session id has arrived.
+    /// Such a request is never sent again once a 2xx or a session id has arrived.
     pub opens_session: bool,
     /// The server gave us this URL for this session or download, so a token in its query is ours to use.
     pub url_is_issued: bool,

@@ -31,7 +31,7 @@ impl Throttle {
         self.refusing.is_empty() && self.errors_in_a_row == 0 && self.closed_until.is_none()
     }
 
-    /// By how much the site's pace is divided.
+    /// The number by which the site's pace is divided.
     pub fn slowdown(&self) -> u32 {
         2u32.pow((self.errors_in_a_row / limits::ERRORS_THAT_SLOW).min(MOST_HALVINGS))
     }
@@ -73,7 +73,7 @@ impl Throttle {
         self.pause(now);
     }
 
-    /// For the shortest wait that those URLs ask for; each of them still gets its own.
+    /// Pauses the site for the shortest wait that its refusing URLs ask for. Each of them still gets its own wait.
     fn pause(&mut self, now: Instant) {
         let doubled =
             SITE_DELAY * 2u32.pow(self.pauses_in_a_row.saturating_sub(1).min(MOST_DOUBLINGS));

@@ -29,7 +29,7 @@ const SHORT_PAUSE: Duration = Duration::from_secs(2);
 pub enum Signal {
     /// A request has been let through to its site.
     Admitted,
-    /// It waits, and other work may start meanwhile.
+    /// The visit is waiting, so other work may start meanwhile.
     Parked,
     Resumed,
 }

@@ -6,7 +6,7 @@ pub const RENAMED_BY_AWS: &str = "x-amzn-remapped-www-authenticate";
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Challenge {
-    /// In lower case, as are the names of parameters. Empty when parameters came without a scheme.
+    /// The scheme in lower case, as are the names of parameters. It is empty when parameters came without a scheme.
     pub scheme: String,
     pub parameters: Vec<(String, String)>,
 }

@@ -16,7 +16,7 @@ pub struct Download {
     pub url: String,
     /// The algorithm, a colon, and the hash in hex.
     pub digest: String,
-    /// Only PyPI gives it.
+    /// The archive's size, which only PyPI gives.
     pub size: Option<u64>,
 }
 

@@ -89,7 +89,7 @@ impl Exchange {
         self.reply.is_bot_challenge()
     }
 
-    /// It was sent to a sign-in page, and got no answer in the protocol.
+    /// Whether the request was sent on to a sign-in page, and got no answer in the protocol.
     pub fn meets_sign_in(&self) -> bool {
         self.reply.leads_to_sign_in() && self.answer().is_none() && self.stream_endpoint().is_none()
     }

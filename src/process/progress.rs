@@ -27,7 +27,7 @@ pub fn note(message: impl AsRef<str>) {
     }
 }
 
-/// Always one line, so that a server's text in it cannot pass for another.
+/// Prints a warning, always on one line, so that a server's text in it cannot pass for another message.
 pub fn warn(message: impl AsRef<str>) {
     note(format!("warning: {}", escape::visible(message.as_ref())));
 }

@@ -81,7 +81,7 @@ impl PublishedCensus {
     }
 }
 
-/// By language.
+/// The article in each language.
 pub type Articles = BTreeMap<String, Article>;
 
 #[derive(Serialize, Deserialize)]
@@ -95,7 +95,7 @@ pub struct Article {
 pub struct Page {
     pub title: String,
     pub summary: String,
-    /// Its links lead from `report/LANG/`.
+    /// The page's text, whose links lead from `report/LANG/`.
     pub markdown: String,
 }
 

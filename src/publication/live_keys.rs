@@ -15,7 +15,7 @@ use crate::tables::probed::Endpoint;
 use crate::tables::trust::Check;
 use crate::text::{secrets, template};
 
-/// Each such URL with its template. Distinct URLs stay distinct, so that joins still hold.
+/// Maps each URL that holds a key to its template. Distinct URLs stay distinct, so that joins still hold.
 pub struct UrlTemplates(HashMap<String, String>);
 
 impl UrlTemplates {

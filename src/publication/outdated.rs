@@ -161,7 +161,7 @@ pub fn in_words<'c>(
     ))
 }
 
-/// False once the folder has been moved, emptied or given to another census.
+/// Whether the publication is still there, and its folder was not moved, emptied or given to another census.
 pub fn is_there(published: &Published) -> bool {
     match Publication::read(&published.path) {
         Ok(found) => found.is_some_and(|it| it.census.id() == published.run),

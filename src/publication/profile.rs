@@ -37,7 +37,7 @@ pub struct Profile {
     pub recheck: bool,
     pub name: String,
     pub server: Server,
-    /// Oldest first.
+    /// The listing's versions, oldest first.
     #[serde(default)]
     pub versions: Vec<Version>,
     #[serde(default)]
@@ -67,7 +67,7 @@ pub struct Profile {
     /// Null for a deleted listing.
     pub score: Option<Score>,
     pub mark_means: String,
-    /// Newest first, this census included.
+    /// The server's results, newest first, this census included.
     pub history: Vec<PastRun>,
 }
 
@@ -131,20 +131,20 @@ impl Profile {
         self.history.first().filter(|past| past.recheck)
     }
 
-    /// By the latest look at it. `None` for a deleted listing.
+    /// The mark from the latest census or recheck. `None` for a deleted listing.
     pub fn mark(&self) -> Option<Mark> {
         let rechecked = self.latest_recheck().map(|past| past.mark);
         rechecked.or(self.score.as_ref().map(|score| score.mark))
     }
 
-    /// Those that may be named, and have not been fixed.
+    /// The findings that may be named, and have not been fixed.
     pub fn open_findings(&self) -> impl Iterator<Item = &Disclosure> {
         self.disclosures
             .iter()
             .filter(|it| it.named && it.fixed_on.is_none())
     }
 
-    /// Without those that a later look found fixed.
+    /// The credential fields, without those that a later run found fixed.
     pub fn unfixed_fields(&self) -> impl Iterator<Item = &CredentialField> {
         let is_fixed = |id: &String| {
             self.disclosures

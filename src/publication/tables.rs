@@ -130,7 +130,7 @@ impl Copier<'_> {
         writer.finish()
     }
 
-    /// For a table in which what may be shown differs from row to row.
+    /// Copies a table in which what may be shown differs from row to row.
     fn copy_rows<R: Row>(&mut self, public_form: impl Fn(R) -> Cleared<R>) -> Result<()> {
         let local = self.local.clone();
         self.write_rows(|take| local.try_for_each(|row| take(public_form(row))))

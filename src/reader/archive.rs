@@ -14,10 +14,10 @@ use crate::text::pattern;
 
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const ZIP_MAGIC: &[u8] = b"PK";
-/// Enough of a file without an ending to tell a script.
+/// This much of a file without an ending is enough to recognise a script.
 const FIRST_LINE_BYTES: u64 = 256;
 
-/// By its first bytes: a zip, a tar, or gzip that holds one.
+/// Whether a file's first bytes are those of a zip, a tar, or gzip that holds one.
 pub fn is_archive(head: &[u8]) -> bool {
     let is_tar = |bytes: &[u8]| bytes.get(257..262) == Some(b"ustar");
     let mut unpacked = Vec::new();

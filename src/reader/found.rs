@@ -19,7 +19,7 @@ const NAMESAKES_COMPARED: usize = 50;
 
 struct Entry<'s> {
     position: Position<'s>,
-    /// As text, which takes far less room.
+    /// The tool as text, which takes far less room than a value.
     json: String,
     description: Option<String>,
     /// Hashes of the names of its parameters, and of what is said of them.
@@ -82,7 +82,7 @@ pub struct FoundTools<'s> {
     sources: &'s Sources,
     /// The folders that hold a package, of which a checkout may have several.
     packages: BTreeSet<&'s str>,
-    /// By their package's folder and their name.
+    /// The tools, keyed by their package's folder and their name.
     entries: HashMap<(&'s str, String), Vec<Entry<'s>>>,
     count: usize,
     bytes: usize,
@@ -148,7 +148,7 @@ impl<'s> FoundTools<'s> {
         }
     }
 
-    /// In the order of their files and lines. With `has_stray_hints`, a tool that shows none may be given some.
+    /// The tools in the order of their files and lines. With `has_stray_hints`, one that shows no hint may still have some.
     pub fn finish(self, has_stray_hints: bool) -> (Vec<DeclaredTool>, Vec<Gap>) {
         let sources = self.sources;
         let is_data = |entry: &Entry| sources.language_of(entry.position.file) == Language::Json;

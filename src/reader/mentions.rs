@@ -9,7 +9,7 @@ use crate::model::package::Mention;
 use crate::model::release::Ecosystem;
 use crate::text::{email_addresses, json, pattern, shorten};
 
-/// Of each kind.
+/// The most mentions of each kind that are kept.
 pub const MOST_MENTIONS: usize = 1000;
 
 pub fn install_scripts(sources: &Sources) -> Vec<Mention> {

@@ -71,7 +71,7 @@ impl<'s> Search<'s> {
         search
     }
 
-    /// Without what `mentions` finds.
+    /// What the search found. The variables and addresses come from `mentions` instead.
     pub fn into_contents(self) -> Contents {
         // Hints that no tool was seen to take, or that are worked out, may be added to any tool as the server starts.
         let is_stray =
@@ -270,7 +270,7 @@ impl<'s> Search<'s> {
         }
     }
 
-    /// Also through a helper that wraps it, as `logged(function)` does.
+    /// The function that a value stands for, also through a helper that wraps it, as `logged(function)` does.
     fn python_function(
         &mut self,
         expression: &Expr,

@@ -9,7 +9,7 @@ use crate::text::{json, pattern};
 #[derive(Default)]
 pub struct Sources {
     pub files: BTreeMap<String, String>,
-    /// Those that may declare tools, and are too large to be read.
+    /// The files that may declare tools, and are too large to be read.
     pub too_large: BTreeSet<String>,
 }
 
@@ -21,7 +21,7 @@ pub enum Language {
 }
 
 impl Language {
-    /// By its ending, or for a program that has none by its first line.
+    /// A file's language, by its ending, or for a program that has none by its first line.
     pub fn of(path: &str, text: &str) -> Option<Self> {
         let name = path.rsplit('/').next().unwrap_or_default();
         match name.rsplit_once('.').map(|(_, ending)| ending) {
@@ -103,7 +103,7 @@ impl Sources {
         unused
     }
 
-    /// By a search of the text, since most files are never parsed.
+    /// The modules that a file imports, found by a search of its text, since most files are never parsed.
     fn modules_named_in(&self, file: &str) -> Vec<String> {
         let text = self.text_of(file);
         match self.language_of(file) {

@@ -9,7 +9,7 @@ pub type Name = Rc<str>;
 
 pub enum Expr {
     Unknown,
-    /// Also `undefined` and `None`.
+    /// `null`, `undefined` or `None`.
     Null,
     Boolean(bool),
     Number(f64),
@@ -28,7 +28,7 @@ pub enum Expr {
         otherwise: Rc<Expr>,
     },
     List(Vec<Expr>),
-    /// Only in a list, among arguments, or as a property's value, where its key is ignored.
+    /// A spread. It stands only in a list, among arguments, or as a property's value, where its key is ignored.
     Spread(Box<Expr>),
     Object {
         properties: Vec<(Expr, Expr)>,
@@ -43,7 +43,7 @@ pub enum Expr {
     Import(Rc<str>),
 }
 
-/// Also `new`.
+/// A call, or a `new`.
 pub struct Call {
     pub callee: Expr,
     pub arguments: Vec<Expr>,
@@ -63,7 +63,7 @@ pub struct Function {
     pub offset: usize,
 }
 
-/// Also a field of a Python class.
+/// A function's parameter, or a field of a Python class.
 pub struct Parameter {
     pub name: Name,
     pub annotation: Option<Expr>,
@@ -73,7 +73,7 @@ pub struct Parameter {
 /// The name, in a class's body, of the list that its constructor gives to `super`.
 pub const SUPER_ARGUMENTS: &str = "super()";
 
-/// Its members are the names `this.NAME` of its body.
+/// A class. Its members are the names `this.NAME` of its body.
 pub struct Class {
     pub bases: Vec<Expr>,
     pub fields: Vec<Parameter>,
@@ -89,7 +89,7 @@ pub struct Block {
     pub result: Option<Rc<Expr>>,
     /// The modules whose names a module takes over.
     pub star_imports: Vec<Rc<str>>,
-    /// For a module: its file did not parse, so a part or all of it is missing here.
+    /// Whether this is a module whose file did not parse, so that a part or all of it is missing here.
     pub is_broken: bool,
 }
 

@@ -39,7 +39,7 @@ pub enum Value<'s> {
     List(Rc<[Value<'s>]>),
     Object(Rc<Object<'s>>),
     Function(Rc<Function>, ScopeId),
-    /// With the scope of its body.
+    /// A class, with the scope of its body.
     Class(Rc<Class>, ScopeId),
     Module(&'s str),
     Foreign(Rc<Foreign<'s>>),
@@ -48,7 +48,7 @@ pub enum Value<'s> {
 #[derive(Clone, Default)]
 pub struct Object<'s> {
     pub entries: IndexMap<Name, Value<'s>>,
-    /// It may have keys that are not among the entries.
+    /// Whether it may have keys that are not among the entries.
     pub is_open: bool,
     /// The literals that it was made of.
     pub origins: Vec<Position<'s>>,
@@ -88,7 +88,7 @@ impl<'s> Object<'s> {
     }
 }
 
-/// Of one list or object, so that doubling one again and again costs nothing.
+/// The most items of one list or object. Without a limit, code that doubles one again and again would exhaust memory.
 pub const MOST_ITEMS: usize = 10_000;
 
 impl<'s> Value<'s> {
@@ -176,7 +176,7 @@ impl<'s> Value<'s> {
         }
     }
 
-    /// As one of several values that its expression can have.
+    /// Marks it as only one of several values that its expression can have.
     pub fn doubted(self) -> Self {
         match self {
             Self::Text(text, Certainty::Certain) => Self::Text(text, Certainty::Likely),

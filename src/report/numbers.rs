@@ -1,10 +1,10 @@
 //! Shares and intervals, computed from the whole counts of the figures.
 
 pub const UNKNOWN: &str = "–";
-/// For 95% confidence.
+/// The normal distribution's quantile for 95% confidence.
 const Z: f64 = 1.959_964;
 
-/// Never rounds some to none, or nearly all to all.
+/// Formats a share. It never rounds some to none, or nearly all to all.
 pub fn share(part: f64, whole: f64) -> String {
     match 100.0 * part / whole {
         percent if !percent.is_finite() => UNKNOWN.into(),

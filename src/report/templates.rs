@@ -12,13 +12,13 @@ use crate::store::{embedded, files};
 use crate::text::decode::{self, Otherwise};
 use crate::text::{fingerprint, pattern};
 
-/// Before the limits, which close the article.
+/// A user's section without a number goes here: before the limits, which close the article.
 const UNNUMBERED_POSITION: u32 = 86;
 
 #[derive(Clone, Default)]
 pub struct Templates {
     pub folder: Option<PathBuf>,
-    /// For the byline.
+    /// The name in the byline.
     pub author: Option<String>,
     /// Where the folder that holds `report/` will be served. With it, the Markdown is written for a blog.
     pub base_url: Option<url::Url>,

@@ -48,7 +48,7 @@ pub struct Digest {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Published {
     pub run: RunId,
-    /// In the file it leads from the series' folder, so that the two can be moved together.
+    /// The publication's folder. The file has it relative to the series' folder, so that the two can be moved together.
     pub path: PathBuf,
     pub paths: Paths,
     pub as_of: NaiveDate,
@@ -59,14 +59,14 @@ pub struct Published {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Memory {
     format_version: u64,
-    /// As it was last given to `publish`.
+    /// The notice period that was last given to `publish`.
     pub required_notice: Option<RequiredNotice>,
     /// The days of notice that a letter promises, as last given to `notices` or `publish`.
     pub letter_days: Option<u16>,
     pub author: Option<String>,
     #[serde(default)]
     pub license: Option<String>,
-    /// These two are as last given for the whole series.
+    /// This option and the next are as they were last given for the whole series.
     pub base_url: Option<String>,
     pub paths: Paths,
     pub publications: Vec<Published>,

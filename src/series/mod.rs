@@ -15,7 +15,7 @@ use crate::store::Census;
 pub struct Series {
     /// The folder that holds the months.
     pub folder: PathBuf,
-    /// Oldest first, and each once.
+    /// The runs, oldest first and each once.
     runs: Vec<Run>,
     pub damaged: Vec<Damaged>,
 }

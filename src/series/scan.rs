@@ -14,7 +14,7 @@ const MARK_OF_A_PUBLICATION: &str = "servers.jsonl";
 
 pub struct Run {
     pub census: Census,
-    /// For a recheck, its census.
+    /// The census that it follows, if it is a recheck.
     pub follows: Option<RunId>,
 }
 
@@ -59,7 +59,7 @@ impl fmt::Display for Damaged {
 
 #[derive(Default)]
 pub struct Found {
-    /// Oldest first.
+    /// The runs that could be read, oldest first.
     pub runs: Vec<Run>,
     pub damaged: Vec<Damaged>,
 }

@@ -21,7 +21,7 @@ use crate::text::escape;
 
 const FINDINGS_FILE: &str = "findings.csv";
 
-/// By a month's folder, the files that the data page offers, each with its size.
+/// The files that the data page offers for each month's folder, each with its size.
 pub type Files = BTreeMap<String, Vec<(String, u64)>>;
 
 pub fn copy(months: &[Month], site: &Path) -> Result<Files> {
@@ -79,7 +79,7 @@ fn add_to(archive: &mut ZipWriter<BufWriter<File>>, name: &str, source: &Path) -
     Ok(())
 }
 
-/// Each row says which edition it is from, since a later one may withdraw it.
+/// The named findings as CSV. Each row says which edition it is from, since a later one may withdraw it.
 fn named_findings(month: &Month) -> Result<Vec<u8>> {
     let edition = month.editions.last().map(|it| it.number.to_string());
     let corrections = Vec::from_iter(

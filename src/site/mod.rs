@@ -22,13 +22,13 @@ use crate::text::counted;
 
 /// Lists what an earlier build wrote, which is all that the next may delete.
 const FILE_LIST: &str = ".mcp-census-site";
-/// Without it, GitHub Pages rewrites Markdown files and leaves out names that begin with `_`.
+/// Without this file, GitHub Pages rewrites Markdown files and leaves out names that begin with `_`.
 const NO_JEKYLL: &str = ".nojekyll";
 
 pub struct Options {
-    /// It ends in a slash.
+    /// Where the site will be served. It ends in a slash.
     pub base_url: Url,
-    /// In place of "MCP census".
+    /// The site's name, in place of "MCP census".
     pub title: Option<String>,
     /// Where to write to appeal.
     pub contact: Option<String>,

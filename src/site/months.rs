@@ -23,7 +23,7 @@ pub struct Month {
     census: PublishedCensus,
     #[serde(skip)]
     articles: Articles,
-    /// Its name under `months/` and `data/`.
+    /// The month's name under `months/` and `data/`.
     pub folder: String,
     pub day: String,
     /// Another census was taken in the same month, so each goes by its day.
@@ -33,15 +33,15 @@ pub struct Month {
     pub caveat: Option<&'static str>,
     pub author: Option<String>,
     pub editions: Vec<Edition>,
-    /// For the feed. An edition has only a day, so each one adds a second, and a correction on the same day is noticed.
+    /// The time for the feed. An edition has only a day, so each adds a second, and a correction on the same day is noticed.
     pub updated: Option<DateTime<Utc>>,
     pub headlines: Vec<(Headline, Option<i64>)>,
-    /// By language.
+    /// The article's title in each language.
     pub titles: BTreeMap<&'static str, String>,
     pub summaries: BTreeMap<&'static str, String>,
 }
 
-/// Newest first.
+/// Reads the publications, and returns them newest first.
 pub fn read(publications: &[PathBuf]) -> Result<Vec<Month>> {
     let mut months = Vec::new();
     let mut taken = HashSet::new();

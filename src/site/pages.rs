@@ -18,7 +18,7 @@ use crate::report::wording::word;
 use crate::report::{Document, Templates, html};
 use crate::store::{destination, files};
 
-/// These two are also pages of the docs.
+/// These two pages of the docs are pages of the site too.
 const DICTIONARY: &str = include_str!("../../docs/tables.md");
 const FOR_OPERATORS: &str = include_str!("../../docs/operators.md");
 

@@ -28,7 +28,7 @@ const UNKNOWN: &str = "none";
 /// One server of the index, as `search.js` reads it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Entry {
-    /// Those that are no longer listed come last.
+    /// Servers that are no longer listed are ranked last.
     is_unlisted: bool,
     line: String,
 }

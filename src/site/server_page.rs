@@ -85,7 +85,7 @@ pub struct Page<'p> {
     details: Details<'p>,
 }
 
-/// Empty for a server that is no longer listed.
+/// What the page says of a listed server. It is empty for one that is no longer listed.
 #[derive(Default, Serialize)]
 struct Details<'d> {
     description: Option<String>,
@@ -154,7 +154,7 @@ struct ShownArchive<'a> {
 struct ShownTools<'t> {
     tool_count: usize,
     tools: Vec<&'t str>,
-    /// By tool.
+    /// The credentials that each tool asks for.
     asking: BTreeMap<String, Vec<AskedFor>>,
 }
 
@@ -166,7 +166,7 @@ struct AskedFor {
 }
 
 impl<'p> Page<'p> {
-    /// Its old findings are left out, since nobody looks after them any more.
+    /// The page of a server that has left. Its old findings are left out, since nobody looks after them any more.
     pub fn of_unlisted(profile: &'p Profile, path: String, latest: &'p Month) -> Self {
         let history = profile.history.iter().map(|past| PastResult {
             findings: Vec::new(),

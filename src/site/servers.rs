@@ -108,7 +108,7 @@ fn write_page(writer: &mut Writer, page: &Page, profile: &Profile) -> Result<()>
     writer.file(&format!("badges/{}.svg", page.path), badge)
 }
 
-/// Of one half of a badge, in pixels.
+/// The width of one half of a badge, in pixels.
 fn width_of(text: &str) -> usize {
     let letters = text
         .chars()

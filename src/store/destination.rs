@@ -14,7 +14,7 @@ use super::files;
 
 const DRAFT: &str = ".mcp-census-draft";
 const FINISHED: &str = ".mcp-census-finished";
-/// In a finished draft: the earlier files that it has no new version of.
+/// This file of a finished draft lists the earlier files that the draft has no new version of.
 const OBSOLETE: &str = ".mcp-census-obsolete";
 /// An earlier release that was killed listed its files here.
 const JOURNAL: &str = ".mcp-census-journal";
@@ -113,14 +113,14 @@ impl Destination {
     }
 }
 
-/// It is thrown away unless it is committed.
+/// New files that are not yet in their place. A draft is thrown away unless it is committed.
 pub struct Draft {
     pub path: PathBuf,
     destination: Destination,
 }
 
 impl Draft {
-    /// Its files, or an error if one would overwrite a file that is not ours.
+    /// The draft's files, or an error if one would overwrite a file that is not ours.
     pub fn check(&self) -> Result<Paths> {
         let mut new = Paths::new();
         add_files(&self.path, "", &mut new)
@@ -234,7 +234,7 @@ pub fn checksums_of(folder: &Path) -> Result<String> {
     files::under(folder)?.into_iter().map(line).collect()
 }
 
-/// Each file of such a list, with its hash.
+/// Reads a list of checksums, as pairs of a file and its hash.
 pub fn read_checksums(list: &Path) -> Vec<(String, String)> {
     let text = fs::read_to_string(list).unwrap_or_default();
     let lines = text.lines().filter_map(|line| line.split_once("  "));

@@ -27,7 +27,7 @@ const SYNC_EVERY: Duration = Duration::from_secs(10);
 const LEVEL: i32 = -1;
 /// A record below this size, such as a line of the request log, hardly shrinks.
 const SHORT_RECORD: usize = 400;
-/// So fast that zstd looks for no matches, and stores the record as it is.
+/// At this level zstd looks for no matches, and stores the record as it is.
 const LEVEL_OF_SHORT_RECORDS: i32 = -1000;
 /// A damaged header may state any size, so no more than this is set aside on its word.
 const LARGEST_RESERVATION: u64 = 1 << 20;

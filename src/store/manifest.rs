@@ -23,10 +23,10 @@ pub struct Manifest {
     pub complete: bool,
     pub partial: bool,
     pub invented: bool,
-    /// For a folder under another census's `rechecks/`.
+    /// This is set for a folder under another census's `rechecks/`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recheck: Option<Recheck>,
-    /// For a recheck whose changes have not yet been told, and which the same command therefore resumes.
+    /// Whether it is a recheck whose changes have not yet been told, and which the same command therefore resumes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub awaits_summary: bool,
     pub settings: Settings,
@@ -62,7 +62,7 @@ pub struct Manifest {
 pub struct Settings {
     /// A URL without its credentials, or the file name of a dump.
     pub registry: String,
-    /// For a dump, a hash of its content.
+    /// A hash of the registry's content, if that is a dump.
     pub dump_hash: Option<String>,
     #[serde(flatten)]
     pub selection: Selection,
@@ -101,7 +101,7 @@ impl Settings {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Selection {
     pub limit: Option<usize>,
-    /// Sorted, and in lower case.
+    /// The names that `--only` chose, sorted and in lower case.
     pub only: Option<Vec<String>>,
 }
 
@@ -152,7 +152,7 @@ pub enum EvidenceStage {
 #[serde(rename_all = "snake_case")]
 pub enum Recheck {
     Named,
-    /// It is still finding out which have changed.
+    /// The recheck is still finding out which servers have changed.
     Surveying,
     Changed,
 }

@@ -42,9 +42,9 @@ pub enum Raw {
     Probes,
     Evidence,
     Requests,
-    /// Only with `--read-packages`.
+    /// This log is written only with `--read-packages`.
     Packages,
-    /// Only with `--check-ownership`.
+    /// This log is written only with `--check-ownership`.
     Ownership,
 }
 
@@ -72,7 +72,7 @@ impl Census {
         Reader::open(&self.raw_path(raw), self.manifest.least_records(raw))
     }
 
-    /// False for a run whose `raw/` was moved away, and which has only its tables.
+    /// Whether the run still has its `raw/`. One whose `raw/` was moved away has only its tables.
     pub fn has_raw(&self) -> bool {
         self.path.join("raw").is_dir()
     }

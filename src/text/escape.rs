@@ -35,7 +35,7 @@ pub fn visible(text: &str) -> String {
     })
 }
 
-/// As [`visible`], for our own messages, which may span lines.
+/// Escapes like [`visible`], for our own messages, which may span lines.
 pub fn terminal(text: &str) -> String {
     with_escapes(text, |character| (character == '\n').then_some('\n'))
 }
@@ -55,7 +55,7 @@ pub fn json(serialized: &str) -> String {
     safe
 }
 
-/// For HTML and SVG, in text and in attributes.
+/// Escapes for HTML and SVG, in text and in attributes.
 pub fn markup(text: &str) -> String {
     let text = visible(text)
         .replace('&', "&amp;")
@@ -64,7 +64,7 @@ pub fn markup(text: &str) -> String {
     text.replace('"', "&quot;").replace('\'', "&#39;")
 }
 
-/// For Markdown prose and table cells. Also breaks bare links and the template tags of blog engines.
+/// Escapes for Markdown prose and table cells. It also breaks bare links and the template tags of blog engines.
 pub fn markdown(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in visible(text).chars() {
@@ -123,7 +123,7 @@ fn is_formula(cell: &str) -> bool {
         .starts_with(FORMULA_STARTS)
 }
 
-/// Without the byte-order mark, Excel takes UTF-8 for the local code page.
+/// A CSV writer that begins with a byte-order mark, without which Excel takes UTF-8 for the local code page.
 pub fn csv_writer() -> csv::Writer<Vec<u8>> {
     csv::WriterBuilder::new()
         .terminator(csv::Terminator::CRLF)

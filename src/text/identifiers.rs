@@ -15,7 +15,7 @@ fn is_in_a_word(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '-' | '_')
 }
 
-/// In the spelling that GitHub and PyPI take for the same.
+/// The words of a name, in the spelling that GitHub and PyPI take for the same.
 fn words_of(text: &str) -> Vec<String> {
     let plain = percent_decode_str(text)
         .decode_utf8_lossy()

@@ -31,7 +31,7 @@ macro_rules! pattern {
 
 pub(crate) use pattern;
 
-/// At most `most` characters, with an ellipsis where something was left off. No key is cut in two.
+/// Cuts a text to `most` characters, with an ellipsis where something was left off. No key is cut in two.
 pub fn shorten(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {
         Some((end, _)) => format!("{}…", &text[secrets::without_cut_keys(text, 0..end)]),
@@ -57,7 +57,7 @@ pub fn with_margin(text: &str, range: Range<usize>, margin: usize) -> Range<usiz
     start..end
 }
 
-/// With an ellipsis on each side where `text` goes on.
+/// A part of `text` on one line, with an ellipsis on each side where the text goes on.
 pub fn one_line_of(text: &str, Range { start, end }: Range<usize>) -> String {
     let middle = text[start..end]
         .split_whitespace()

@@ -153,7 +153,7 @@ fn credentials_in_urls(text: &str) -> Vec<Range<usize>> {
         .collect()
 }
 
-/// Only for the ids of review format 1, which hash a text that was redacted so.
+/// Redacts as the first release did. The ids of review format 1 hash a text that was redacted so.
 pub fn redact_as_format_1(text: &str) -> Cow<'_, str> {
     let mut ranges = ranges_of_format_1(text);
     ranges.retain(|range| !text[range.clone()].starts_with("REDACTED"));

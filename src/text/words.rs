@@ -69,7 +69,7 @@ pub fn stands_alone(text: &str, range: std::ops::Range<usize>) -> bool {
     !joined_before && !joined_after
 }
 
-/// With a capital at the start of each word, unless it is a domain.
+/// The name with a capital at the start of each word, unless it is a domain.
 pub fn capitalised(name: &str) -> String {
     let with_capital = |word: &str| {
         let mut letters = word.chars();

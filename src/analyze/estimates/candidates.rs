@@ -7,7 +7,7 @@ use crate::disclosure::review_queue::Occurrence;
 use crate::model::estimate::{Estimated, Stratum};
 use crate::text::fingerprint;
 
-/// For each estimate, the likeliest subjects first.
+/// The subjects that each estimate could ask about, with the likeliest first.
 #[derive(Default)]
 pub struct Candidates(BTreeMap<Estimated, BTreeMap<Rank, Vec<Candidate>>>);
 
@@ -16,7 +16,7 @@ type Rank = (Stratum, bool, String);
 
 pub struct Candidate {
     pub question: Question,
-    /// Its row of the sheet.
+    /// The row that it would have in the review sheet.
     pub occurrence: Occurrence,
 }
 

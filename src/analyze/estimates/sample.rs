@@ -104,7 +104,7 @@ impl Strata {
         }
     }
 
-    /// From the sample of `rows`, or while that is unfinished from a finished half or quarter of it.
+    /// Estimates from the sample of `rows`, or while that is unfinished from a finished half or quarter of it.
     pub fn estimate(&self, question: Estimated, rows: usize) -> Option<(Interval, Sample<'_>)> {
         let mut samples = [rows, rows / 2, rows / 4]
             .into_iter()

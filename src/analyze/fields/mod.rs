@@ -140,7 +140,7 @@ impl Fields<'_> {
         }
     }
 
-    /// False past the endpoint's allowance, and for a field that already has its row.
+    /// Whether a row may be added: not past the endpoint's budget, and not for a field that already has one.
     fn has_room(&self, rows: &mut FieldRows, budget: &mut Budget, located: &Located) -> bool {
         let Located { tool, field, .. } = located;
         let quoted = field
@@ -326,7 +326,7 @@ impl Fields<'_> {
     }
 }
 
-/// For a field with no description. The sheet shows only the beginning of its tool's.
+/// What the tool's text says of a field with no description. The sheet shows only the beginning of that text.
 fn said_by_tool(located: &Located) -> Option<String> {
     let mentions = tool_text::mentions(located.tool.description(), located.field.name);
     let mention = mentions

@@ -42,7 +42,7 @@ impl<'a> Answers<'a> {
         self.keep(question, reply);
     }
 
-    /// Also hands the reply back.
+    /// Stores the reply, and returns it with what is left to ask.
     pub fn keep(&self, question: &Question, reply: Reply) -> (NextStep, Reply) {
         let record = Record::Asked {
             time: Utc::now(),

@@ -92,7 +92,7 @@ fn questions() -> Vec<(Question, String)> {
     ]
 }
 
-/// Those of the ownership stage. The server of the domain is known only once the list of servers is.
+/// The test questions of the ownership stage. A domain's RDAP server is known only once the list of servers is.
 fn ownership_questions() -> Vec<(Question, String)> {
     let package = |ecosystem, name: &str| {
         (

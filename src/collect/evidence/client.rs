@@ -45,7 +45,7 @@ pub struct Client {
 #[derive(Clone)]
 pub enum BaseUrl {
     ChosenByUser(Url),
-    /// It has to pass the address guard.
+    /// A URL that strangers' listings gave, which therefore has to pass the address guard.
     FromListings(Url),
 }
 

@@ -37,14 +37,14 @@ pub enum ListSource {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
     Checks,
-    /// Only to tell which servers have changed: their repositories, READMEs and packages' documents.
+    /// It only has to tell which servers have changed: their repositories, READMEs and packages' documents.
     Changes,
-    /// Only the registries' documents, which say where the archives are.
+    /// It only has to find the archives, so only the registries' documents are asked for.
     Archives,
 }
 
 impl Settings {
-    /// False when they are only for the check of ownership.
+    /// Whether evidence is collected. It is not when these settings serve only the check of ownership.
     pub fn asks_for_evidence(&self) -> bool {
         self.scope != Scope::Archives || self.read_packages
     }
@@ -70,7 +70,7 @@ pub struct Settings {
     pub read_packages: bool,
     /// The program whose child process reads each package.
     pub reader: PathBuf,
-    /// With it, ownership is checked too.
+    /// Where the list of RDAP servers is. Ownership is checked only if this is set.
     pub rdap_bootstrap: Option<ListSource>,
     pub github: Url,
     pub github_token: Option<String>,

@@ -21,7 +21,7 @@ const REST_REQUESTS_A_REPOSITORY: f64 = 0.1;
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     Judged,
-    /// Only to tell whether it is a judged one under another name.
+    /// It is asked about only to tell whether it is a judged repository under another name.
     Compared,
 }
 
@@ -258,7 +258,7 @@ impl Plan {
         open
     }
 
-    /// Each GitHub repository that matters.
+    /// The GitHub repositories to ask about, each with the reason.
     fn repositories<'p>(&'p self, facts: &'p Facts) -> HashMap<&'p str, Purpose> {
         let mut names = HashMap::new();
         for subject in &self.subjects {

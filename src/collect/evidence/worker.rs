@@ -30,7 +30,7 @@ struct Task {
     retries: Retries,
     not_before: Instant,
     pages: usize,
-    /// It has had its repeats given back after an outage, which happens once.
+    /// Whether its repeats were given back after an outage, which happens only once.
     is_renewed: bool,
 }
 
@@ -65,7 +65,7 @@ pub struct Worker<'w> {
     queue: VecDeque<Task>,
     batch_size: BatchSize,
     streak: Streak,
-    /// Since when no open question has been answered, though some were asked.
+    /// The time since which questions were asked and none was answered.
     failing_since: Option<Instant>,
     /// Items that stay unanswered for a reason that may pass.
     unanswered: usize,

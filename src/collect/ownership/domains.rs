@@ -206,7 +206,7 @@ impl Ownership<'_> {
     }
 }
 
-/// By the origin of their server, since one server has a base URL for each of its endings.
+/// The unanswered questions, grouped by the origin of their server, since one server has a base URL for each ending.
 fn open_questions(domains: &Domains, facts: &Facts) -> BTreeMap<String, (Url, Vec<Question>)> {
     let mut by_server = BTreeMap::<_, (Url, Vec<_>)>::new();
     let Ok(Some(bootstrap)) = facts.rdap_bootstrap() else {

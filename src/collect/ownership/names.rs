@@ -11,7 +11,7 @@ use crate::parse::registry::catalog::Catalog;
 #[derive(Default)]
 pub struct Names {
     pub accounts: BTreeSet<String>,
-    /// Those whose listed version the evidence has not found.
+    /// The packages whose listed version the evidence has not found.
     pub packages: BTreeSet<(Ecosystem, String)>,
 }
 

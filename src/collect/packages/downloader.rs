@@ -25,7 +25,7 @@ use crate::reader::mentions;
 
 /// Archives come from each registry's CDN, and this is far below what one `npm install` asks of it.
 pub const RATE: f64 = 10.0;
-/// After so many, another archive takes its turn, since it may be this one alone that fails.
+/// After this many tries another archive takes its turn, since it may be this one alone that fails.
 const TRIES_IN_AN_OUTAGE: u32 = 6;
 
 pub struct Downloader<'d> {

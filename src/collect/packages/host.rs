@@ -8,7 +8,7 @@ use crate::model::reply::Reply;
 use crate::model::sent::Stage;
 use crate::net::{Agent, Availability, GivenUp, Retries, RetryPolicy};
 
-/// So many requests that fail with no success between speak for the whole host.
+/// This many failed requests in a row mean that the whole host is down.
 const FAILURES_OF_AN_OUTAGE: usize = 8;
 
 pub struct Host {

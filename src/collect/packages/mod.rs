@@ -22,7 +22,7 @@ use crate::parse::registry::catalog::Catalog;
 use crate::process::progress::{self, Meter};
 use crate::store::{Census, Log};
 
-/// Enough to keep up with the pace. The network's budget of memory lets only two of them be large.
+/// This many downloads keep up with the pace. The network's memory budget lets only two of them be large.
 const AT_ONCE: usize = 4;
 
 /// Reads every package that has no record yet, or one that ended in `error`. The registries' documents must have been
@@ -60,7 +60,7 @@ pub async fn collect(
     Ok(downloader.outage())
 }
 
-/// Only a package's registry says where its archive is.
+/// Warns if a package registry is unknown, since only its registry says where an archive is.
 pub fn warn_without_registry(catalog: &Catalog, settings: &evidence::Settings) {
     for ecosystem in Ecosystem::BOTH {
         let mut packages = catalog.listed().flat_map(|listing| &listing.packages);

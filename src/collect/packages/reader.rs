@@ -16,7 +16,7 @@ use crate::text::pattern;
 pub const COMMAND: &str = "read-package";
 /// Real minified code nests a few thousand deep.
 const STACK_BYTES: usize = 64 << 20;
-/// Enough to tell an archive, also behind gzip's largest extra field.
+/// This much of a file is enough to recognise an archive, also behind gzip's largest extra field.
 const HEAD_BYTES: u64 = 128 << 10;
 const WATCHED_EVERY: Duration = Duration::from_millis(10);
 
@@ -126,7 +126,7 @@ pub fn serve(folder: Option<PathBuf>) -> Result<()> {
     Ok(std::io::stdout().write_all(&serde_json::to_vec(&reading)?)?)
 }
 
-/// Known on Linux alone. A limit on address space would also count what the allocator only reserves.
+/// This process's memory, known on Linux alone. A limit on address space would also count what is only reserved.
 fn resident_bytes() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kibibytes = status

@@ -24,7 +24,7 @@ enum Event {
     Listed(Endpoint),
     AllListed,
     Signalled(usize, Signal),
-    /// With the endpoint, if trouble of ours spoiled the attempt.
+    /// A task has ended. The endpoint is given if trouble of ours spoiled the attempt, so that it is probed again.
     Ended(usize, Option<Endpoint>),
 }
 

@@ -121,7 +121,7 @@ impl Difference {
     }
 }
 
-/// In the order of the tools' names. Tools of one name are paired in the order of their descriptions.
+/// The differences, in the order of the tools' names. Tools of one name are paired in the order of their descriptions.
 pub fn differences(old: Vec<Definition>, new: Vec<Definition>) -> Vec<Difference> {
     let mut by_name = BTreeMap::<String, [Vec<Definition>; 2]>::new();
     for (side, tools) in [old, new].into_iter().enumerate() {

@@ -91,7 +91,7 @@ pub fn changes(
     })
 }
 
-/// Each with the servers that list it now.
+/// The places whose whole list was read in both censuses, each with the servers that list it now.
 fn comparable_places(old: &Snapshot, new: &Snapshot) -> Result<BTreeMap<Place, Vec<String>>> {
     let mut places = BTreeMap::<_, Vec<_>>::new();
     new.tables.for_each(|remote: Remote| {

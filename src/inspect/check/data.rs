@@ -37,7 +37,7 @@ pub struct About {
     invented: bool,
 }
 
-/// As much of a profile as finds it. Building every profile whole would take several times as long.
+/// The part of a profile that is needed to match it. Building every profile whole would take several times as long.
 #[derive(Deserialize)]
 struct Head<'h> {
     #[serde(borrow)]

@@ -39,7 +39,7 @@ label! {
 struct Match<'m> {
     profile: &'m Profile,
     url: Option<&'m str>,
-    /// Its identifiers, as this listing spells them.
+    /// The identifiers of the entry's package, as this listing spells them.
     identifiers: Vec<&'m str>,
 }
 

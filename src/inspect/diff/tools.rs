@@ -10,7 +10,7 @@ use crate::model::change::ToolChangeKind;
 use crate::tables::context::ToolChange;
 use crate::text::{counted, escape, shorten, thousands};
 
-/// Those that brought an accusation are all shown.
+/// This many changes are shown, and beyond them every one that brought an accusation.
 const EXAMPLES: usize = 20;
 const LONGEST_QUOTATION: usize = 500;
 
@@ -78,7 +78,7 @@ fn entry(change: &ToolChange) -> Vec<String> {
     lines.iter().map(|line| escape::visible(line)).collect()
 }
 
-/// Those that went, and those that came.
+/// The words that went, and the words that came.
 fn differing_words(change: &ToolChange) -> [String; 2] {
     let [old, new] = [&change.old, &change.new].map(|text| {
         let text = text.as_deref().unwrap_or_default();

@@ -26,7 +26,7 @@ pub struct Input {
     pub hosting: Option<Hosting>,
     /// The text of a file, to find lines in.
     pub text: Option<String>,
-    /// Empty unless it is a package. Its tools are `tools`, in the same order.
+    /// The package that was read, or an empty one for any other input. Its tools are `tools`, in the same order.
     pub package: Contents,
     /// Why it was read only in part.
     pub gaps: Vec<String>,

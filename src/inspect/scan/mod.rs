@@ -77,7 +77,7 @@ pub struct Found {
     #[serde(flatten)]
     pub credential: Option<CredentialFacts>,
     pub remedy: &'static str,
-    /// For a package, where the tool is declared.
+    /// The file in which a package declares the tool.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

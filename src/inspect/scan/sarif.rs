@@ -37,7 +37,7 @@ pub fn results(input: &Input, all: &[Found]) -> Vec<Value> {
     all.iter().map(located).collect()
 }
 
-/// Always relative, since GitHub refuses a location with a scheme such as `https:`.
+/// The input's location. It is always relative, since GitHub refuses one with a scheme such as `https:`.
 fn uri_of(input: &Input) -> String {
     let path = match (&input.text, url::Url::parse(&input.source)) {
         (None, Ok(url)) => format!(
@@ -70,7 +70,7 @@ fn encoded(path: &str) -> String {
         .join("/")
 }
 
-/// In a SARIF message, brackets make a link and braces a placeholder. Viewers also link bare URLs, and render tags.
+/// Escapes a SARIF message, where brackets make a link and braces a placeholder. Viewers also link URLs and render tags.
 fn inert(message: &str) -> String {
     let text = escape::visible(message)
         .replace('\\', "\\\\")
@@ -130,7 +130,7 @@ fn result(found: &Found, uri: &str, line: usize) -> Value {
 struct Lines<'t> {
     text: &'t str,
     line_ends: Vec<usize>,
-    /// By the tool's name, as JSON.
+    /// The line of each tool, keyed by its name as JSON.
     tools: HashMap<&'t str, usize>,
 }
 

@@ -8,7 +8,7 @@ use crate::model::disclosure::State;
 use crate::publication::profile::Profile;
 use crate::text::escape;
 
-/// Empty when nothing changed.
+/// A line for each thing that changed between two profiles of a server.
 pub fn between(before: Option<&Profile>, now: &Profile) -> Vec<String> {
     let Some(before) = before else {
         let mark = or_dash(&now.score.as_ref().map(|score| score.mark));

@@ -64,7 +64,7 @@ impl CensusRuns {
         Ok(names)
     }
 
-    /// Without their history.
+    /// The profiles of the wanted servers, without their history.
     pub fn profiles(&self, is_wanted: &dyn Fn(&str) -> bool) -> Result<BTreeMap<String, Profile>> {
         let mut latest = BTreeMap::<String, Profile>::new();
         for (run, tables) in &self.0 {

@@ -136,7 +136,7 @@ fn critical<'f>(facts: &'f Facts, release: &Release) -> Known<&'f str> {
     }
 }
 
-/// Also returns why one of them could not be read.
+/// The advisories' records, and why one of them could not be read, if that is so.
 pub fn records<'f>(
     facts: &'f Facts,
     release: &Release,

@@ -20,9 +20,9 @@ pub struct Case<'c> {
     pub listing: &'c Listing,
     pub subject: &'c Subject,
     pub endpoints: Vec<(&'c str, &'c Seen)>,
-    /// Those whose source was read.
+    /// The packages whose source was read.
     pub packages: Vec<Declared>,
-    /// In its tools, its instructions and its README, unless a reviewer has rejected them.
+    /// The hidden instructions in its tools, instructions and README that no reviewer has rejected.
     pub hidden: Vec<HiddenText>,
     pub facts: &'c Facts,
     /// The verdict that stands under an id.
@@ -46,7 +46,7 @@ pub struct Seen {
 pub struct Declared {
     pub source_url: String,
     pub tools: usize,
-    /// Only of these are the hints known.
+    /// How many tools were wholly understood. Only their hints are known.
     pub resolved: usize,
     /// A file did not parse, or a limit cut the reading.
     pub is_partial: bool,

@@ -21,7 +21,7 @@ pub use self::judgement::{CheckResult, Judgement};
 use crate::model::accusation::Charge;
 use crate::model::label::label;
 
-/// Each check's file has one, named `CHECK`.
+/// What defines a check. Each check's file has one, named `CHECK`.
 pub struct Definition {
     pub weight: usize,
     /// A failure rules out the mark.

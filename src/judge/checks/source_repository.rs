@@ -44,7 +44,7 @@ fn check(case: &Case) -> Checked {
     )
 }
 
-/// Only a package whose metadata was read is known to name none.
+/// Judges a server that lists no repository. Only a package whose metadata was read is known to name none.
 fn without_repository(case: &Case) -> Checked {
     let packages = &case.listing.packages;
     if packages.is_empty() {

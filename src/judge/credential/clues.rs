@@ -74,7 +74,7 @@ impl<'c> Clues<'c> {
         self.name.last().map_or("", String::as_str)
     }
 
-    /// As folded words.
+    /// The tool's name, as folded words.
     pub fn tool_name(&self) -> String {
         words_of(&self.tool.name).join(" ")
     }

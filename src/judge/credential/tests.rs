@@ -18,7 +18,7 @@ fn server_at<'s>(host: &str, tools: &'s [String]) -> Server<'s> {
     Server::new(rules(), operator, None, tools)
 }
 
-/// Of the first field of the first tool: its kind, or why it was set aside.
+/// The class of the first field of the first tool: its kind, or why it was set aside.
 fn class_of(tools: &[String]) -> String {
     let server = server_at("a.test", tools);
     let opened = Opened::new(&server.tools[0]);
@@ -29,7 +29,7 @@ fn class_of(tools: &[String]) -> String {
     }
 }
 
-/// Of the same: its issuers, whose it is, and the safer way.
+/// The owner of that same field: its issuers, whose it is, and the safer way.
 fn owner_of(host: &str, tools: &[String]) -> String {
     let server = server_at(host, tools);
     let opened = Opened::new(&server.tools[0]);

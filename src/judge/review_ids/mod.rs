@@ -61,7 +61,7 @@ pub fn example(owner_id: &str) -> String {
     format!("e-{}", fingerprint([owner_id]))
 }
 
-/// For hidden instructions and steering alike. `place` is a site, a repository or a package.
+/// The id of a hidden instruction or of steering. `place` is a site, a repository or a package.
 pub fn text(hit: &Hit, place: &str) -> String {
     format!("t-{}", fingerprint([&hit.content, place]))
 }

@@ -34,7 +34,7 @@ pub struct Rules {
     pub text: TextRules,
     /// The version of the code, and a hash of the lists.
     pub version: String,
-    /// Each file as it is in force, additions included.
+    /// The text of each rule file as it is in force, additions included.
     pub files: BTreeMap<&'static str, String>,
     pub is_extended: bool,
 }

@@ -62,7 +62,7 @@ impl Vendor {
 pub struct Vendors {
     all: Vec<Vendor>,
     in_prose: Phrases<usize>,
-    /// Each name and alias, with its words joined.
+    /// The index of the vendor for each name and alias, with its words joined.
     in_names: HashMap<String, usize>,
 }
 

@@ -7,11 +7,11 @@ const DEEPEST_WRAPPING: usize = 4;
 
 /// How one runner's options are read.
 struct Runner {
-    /// They name the package, and what follows is then a command within it.
+    /// The options that name the package. What follows them is then a command within it.
     package_options: &'static [&'static str],
-    /// They take no value. Any other option that has no `=` is taken to have one.
+    /// The options that take no value. Any other option that has no `=` is taken to have one.
     switches: &'static str,
-    /// They fetch code from elsewhere, so a listing says nothing of what is started.
+    /// The options that fetch code from elsewhere, so that a listing says nothing of what is started.
     other_sources: &'static [&'static str],
     package: fn(&str) -> Option<Package>,
 }

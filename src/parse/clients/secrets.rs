@@ -65,7 +65,7 @@ fn place_of(name: &str, value: &str) -> Option<String> {
     is_a_key.then(|| secrets::redact(name).into_owned())
 }
 
-/// For a text that has no name.
+/// Says where a secret stands in a text that has no name.
 pub fn place_in(text: &str) -> Option<String> {
     let text = without_references(text);
     let password =

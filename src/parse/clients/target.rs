@@ -8,7 +8,7 @@ use crate::text::pattern;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
-    /// As [`url_key`] spells it.
+    /// An endpoint, as [`url_key`] spells it.
     Url(String),
     Package(Package),
     /// A line of a list: a server's name in the registry, or a package of any of these kinds.
@@ -26,7 +26,7 @@ pub struct Package {
     pub version: Option<String>,
 }
 
-/// Without its credentials, query, fragment and final slash.
+/// The URL without its credentials, query, fragment and final slash.
 pub fn url_key(url: &str) -> Option<String> {
     let url = Url::parse(url)
         .ok()
@@ -50,7 +50,7 @@ impl Target {
         url_key(&with_defaults).map_or(Self::Unknown, Self::Url)
     }
 
-    /// Its package, if that is `listed` at some version.
+    /// The target's package, if that is `listed` at some version.
     pub fn package_like(&self, listed: &Package) -> Option<&Package> {
         let packages = match self {
             Self::Package(package) => std::slice::from_ref(package),

@@ -9,7 +9,7 @@ use crate::model::ownership::Asset;
 use crate::model::site::Hosting;
 use crate::text::pattern;
 
-/// Of its namespace and its endpoints. An IP address or a bare host has no domain.
+/// The domains of a listing's namespace and endpoints. An IP address or a bare host has no domain.
 pub fn domains(listing: &Listing) -> Vec<(Asset, Hosting)> {
     let endpoints = listing
         .remotes

@@ -23,7 +23,7 @@ pub type Known<T> = Result<Option<T>, String>;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Repository {
     pub id: Option<u64>,
-    /// As it is now called, in its own letter case.
+    /// The repository's present name, in its own letter case.
     pub name: String,
     /// Why the public cannot read it.
     pub closed: Option<&'static str>,
@@ -50,7 +50,7 @@ pub struct Document {
     pub attested_from: Vec<Link>,
 }
 
-/// Its publisher advises against it. It can still be installed.
+/// How a publisher advises against a version that can still be installed.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Withdrawal {
@@ -79,7 +79,7 @@ pub struct Advisory {
     pub is_withdrawn: bool,
     /// GitHub's label, in upper case.
     pub label: Option<String>,
-    /// By CVSS v4, else v3.
+    /// The score by CVSS v4, or else by v3.
     pub score: Option<f64>,
 }
 
@@ -175,7 +175,7 @@ pub struct Facts {
     pub unfinished_vulnerabilities: HashMap<Release, Vec<String>>,
     pub advisories: AnswerMap<String, Advisory>,
     pub repositories: AnswerMap<String, Repository>,
-    /// Those that GraphQL neither found nor denied.
+    /// The repositories that GraphQL neither found nor denied, and that REST is asked about.
     pub left_to_rest: HashSet<String>,
     /// Absent for an empty repository.
     pub last_commits: AnswerMap<String, DateTime<Utc>>,
@@ -193,7 +193,7 @@ pub struct Facts {
 /// Finds the hidden instructions in a README, so that its text need not be held.
 pub type JudgeReadme<'j> = &'j dyn Fn(&str) -> Vec<Hit>;
 
-/// For collecting, which only needs to know that a README has been fetched.
+/// Judges no README. Collecting only needs to know that one has been fetched.
 pub const LEAVE_READMES: JudgeReadme = &|_| Vec::new();
 
 /// What a reply leaves to do.
@@ -201,9 +201,9 @@ pub const LEAVE_READMES: JudgeReadme = &|_| Vec::new();
 pub enum NextStep {
     Done,
     NextPage(Question),
-    /// It answered a part, and the rest has to be asked in smaller batches.
+    /// The service answered a part, and the rest has to be asked in smaller batches.
     TooHeavy(Question),
-    /// It answered nothing.
+    /// The service answered nothing.
     Failed,
 }
 
@@ -212,7 +212,7 @@ impl Facts {
         Self::of_log(census, Raw::Evidence, judge_readme)
     }
 
-    /// Those of the ownership stage, which has a log of its own.
+    /// Reads the facts of the ownership stage, which has a log of its own.
     pub fn of_ownership(census: &Census) -> Result<Self> {
         Self::of_log(census, Raw::Ownership, LEAVE_READMES)
     }
@@ -404,7 +404,7 @@ impl Facts {
         Ok(version.map(|version| listed.at(version)))
     }
 
-    /// From the package's registry, or from deps.dev when there is none to ask.
+    /// The release's document, from its registry, or from deps.dev when there is none to ask.
     pub fn document(&self, listed: &Release) -> Known<&Document> {
         if !self.has_registry(listed.ecosystem) {
             return self.depsdev_version(listed);

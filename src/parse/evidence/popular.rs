@@ -19,7 +19,7 @@ const SHORTEST_FOR_TWO_EDITS: usize = 10;
 
 pub struct Popular {
     names: HashSet<String>,
-    /// By length: each name with its rank, and the set of its characters.
+    /// The names grouped by length, each with the set of its characters and its rank.
     by_length: Vec<Vec<(u64, usize, String)>>,
 }
 

@@ -12,7 +12,7 @@ pub struct Subject {
     pub listed_repository: Option<Link>,
     /// The repository from whose releases a package is downloaded.
     pub releasing_repository: Option<Link>,
-    /// Its npm and PyPI packages, at their listed versions.
+    /// The listing's npm and PyPI packages, at their listed versions.
     pub releases: Vec<Release>,
 }
 

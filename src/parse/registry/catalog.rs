@@ -20,7 +20,7 @@ pub struct Catalog {
     listings: BTreeSet<ByName>,
     /// The name and URLs of each entry that is not among them. It can still opt a URL out.
     passed_over: HashSet<(String, Vec<String>)>,
-    /// Among all listings, selected or not.
+    /// The package registries that all listings name, selected or not.
     pub package_registries: PackageRegistries,
     /// The name of the last entry. The registry sorts by name, so only this one can have more versions to come.
     last_name: String,
@@ -151,7 +151,7 @@ impl Catalog {
         self.cursors.contains(cursor)
     }
 
-    /// By name, deleted ones included.
+    /// Every listing in the order of their names, deleted ones included.
     pub fn all(&self) -> impl Iterator<Item = &Listing> {
         self.listings.iter().map(|ByName(listing)| listing.as_ref())
     }

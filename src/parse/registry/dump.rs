@@ -21,7 +21,7 @@ pub struct Dump {
     /// The body of each page, compressed.
     bodies: Vec<Vec<u8>>,
     pub hash: String,
-    /// It holds API pages, and the last page of the walk is not among them.
+    /// Whether it holds API pages, and the last page of the walk is not among them.
     pub lacks_last_page: bool,
 }
 

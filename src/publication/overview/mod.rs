@@ -108,7 +108,7 @@ impl Overview {
         }
     }
 
-    /// For a terminal: the mark, and then a line for each sentence.
+    /// The overview for a terminal: the mark, and then a line for each sentence.
     pub fn lines(&self) -> Vec<String> {
         let score = self
             .score

@@ -6,9 +6,9 @@ use crate::reader::schema;
 use crate::reader::syntax::Expr;
 use crate::reader::value::{Object, Value};
 
-/// Only a tool has one of these.
+/// Only a tool's object has one of these keys.
 const SCHEMA_KEYS: [&str; 3] = ["inputSchema", "input_schema", "inputShape"];
-/// So have an API's parameters, a command's options and the functions that a package offers to some other model.
+/// A tool may have one of these keys, but so may an API's parameters, a command's options, or another model's functions.
 const LOOSE_SCHEMA_KEYS: [&str; 11] = [
     "parameters",
     "schema",
@@ -27,7 +27,7 @@ const HANDLER_KEYS: [&str; 8] = [
 ];
 /// `{ name, config, handler }` keeps the arguments of `registerTool` apart.
 const CONFIG_KEYS: [&str; 4] = ["config", "options", "definition", "metadata"];
-/// These belong to an API's parameter, a prompt or a resource.
+/// These keys belong to an API's parameter, a prompt or a resource.
 const FOREIGN_KEYS: [&str; 5] = ["in", "argsSchema", "uri", "uriTemplate", "mimeType"];
 
 pub fn may_declare(expression: &Expr) -> bool {

@@ -40,7 +40,7 @@ pub fn may_declare(expression: &Expr) -> bool {
 pub enum Parameters<'s> {
     None,
     Schema(Value<'s>),
-    /// With the names that FastMCP's `exclude_args` keeps from the model.
+    /// A function's signature, with the names that FastMCP's `exclude_args` keeps from the model.
     Signature(Rc<Function>, ScopeId, Vec<Value<'s>>),
 }
 
@@ -50,7 +50,7 @@ pub struct Declaration<'s> {
     pub description: Option<Value<'s>>,
     pub parameters: Parameters<'s>,
     pub annotations: Option<Value<'s>>,
-    /// False when the form may hold more than was read.
+    /// Whether all of it was read. It is false when the form may hold more.
     pub is_whole: bool,
 }
 
@@ -59,14 +59,14 @@ pub struct Tool<'s> {
     pub name: String,
     pub json: Json,
     pub is_resolved: bool,
-    /// Its schema passed a limit.
+    /// Whether its schema passed a limit.
     pub is_cut: bool,
     /// The literals that its hints came from.
     pub hint_origins: Vec<Position<'s>>,
 }
 
 impl<'s> Declaration<'s> {
-    /// From an object whose keys are those of a tool.
+    /// Reads a declaration from an object whose keys are those of a tool.
     pub fn of_object(name: Value<'s>, object: &Object<'s>) -> Self {
         let hints_in_place = object
             .first_of(&HINTS)
@@ -136,7 +136,7 @@ impl<'s> Declaration<'s> {
     }
 }
 
-/// Also returns whether they are all known.
+/// The hints that the annotations set, and whether they are all known.
 fn hints_of(annotations: &Object) -> (Map<String, Json>, bool) {
     let (camel_case, snake_case) = HINTS.split_at(HINTS.len() / 2);
     let mut hints = Map::new();

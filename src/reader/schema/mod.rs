@@ -32,7 +32,7 @@ impl Property {
 /// Builds one tool's schema.
 pub struct Builder<'b, 's> {
     evaluator: &'b mut Evaluator<'s>,
-    /// False once anything in it was not understood.
+    /// Whether everything in the schema was understood so far.
     pub is_whole: bool,
     /// Whether a limit was the reason.
     pub is_cut: bool,

@@ -7,7 +7,7 @@ use crate::text::{counted, escape};
 
 pub const FILE: &str = "index.md";
 
-/// Its first line. In a folder of an earlier release, nothing else says which census the letters are about.
+/// The index's first line. In a folder of an earlier release, nothing else says which census the letters are about.
 pub fn heading(census: &str) -> String {
     format!("# Notices for {}", escape::markdown(census))
 }

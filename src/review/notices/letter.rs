@@ -17,7 +17,7 @@ pub enum Form {
     Plain,
 }
 
-/// Its first line is a heading, which is also the subject.
+/// Renders a letter. Its first line is a heading, which is also the subject.
 pub fn render(
     census: &Census,
     templates: &Templates,

@@ -11,7 +11,7 @@ use crate::text::fingerprint;
 
 pub const NAME: &str = "the registry's maintainers";
 
-/// With the rows that it tells. `None` when every name at risk has been told.
+/// The letter, with the rows that it tells of. `None` when every name at risk has been told.
 pub fn letter(
     census: &Census,
     memory: &Memory,

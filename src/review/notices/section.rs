@@ -42,7 +42,7 @@ pub struct Section {
 }
 
 impl Section {
-    /// Without the ways to see it, and without its day.
+    /// The section for a finding. The ways to see it, and its day, are added later.
     pub fn of_finding(row: &Disclosure, listing: String, spared: &Identifiers) -> Self {
         let redacted = |text: &String| secrets::redact_sparing(text, spared).into_owned();
         let tool_names: BTreeSet<_> = rows::places_of(row)

@@ -113,7 +113,7 @@ pub fn is_featured(entry: &Entry) -> Result<bool> {
     }
 }
 
-/// By its name in the rules, if they know it.
+/// The service that the row names, spelled as in the rules if they know it.
 pub fn service_of(entry: &Entry, vendors: &Vendors) -> Option<String> {
     let name = entry.cell("service").to_lowercase();
     let known = vendors.named(&name).map(|vendor| vendor.name.clone());

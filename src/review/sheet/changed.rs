@@ -10,7 +10,7 @@ use crate::tables::context::ToolChange;
 use crate::tables::reviewed::{Disclosure, ReviewItem};
 use crate::text::shorten;
 
-/// Also adds to the evidence of such a row what the tool said before.
+/// Moves the rows of changed tools to the top, and adds to their evidence what the tool said before.
 pub fn put_changed_first(items: &mut [ReviewItem], tables: &Folder) -> Result<()> {
     let mut by_disclosure = HashMap::new();
     tables.for_each(|change: ToolChange| {

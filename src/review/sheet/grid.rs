@@ -12,7 +12,7 @@ use crate::text::escape;
 const WORKBOOK_STARTS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
 
 pub struct GridRow {
-    /// As a spreadsheet numbers it.
+    /// The row's number, as a spreadsheet shows it.
     pub number: usize,
     pub cells: Vec<String>,
 }

@@ -22,10 +22,10 @@ const BAD_ROWS_NAMED: usize = 20;
 
 /// Who judged the rows that name nobody.
 pub enum Reviewer {
-    /// By `--reviewer`, which also outranks a name that the export put there.
+    /// The name that `--reviewer` gave, which also outranks one that the export put there.
     Given(String),
     Login(String),
-    /// For asking only whether a sheet has been imported.
+    /// Any reviewer. It serves only to ask whether a sheet has been imported.
     Anybody,
 }
 
@@ -101,7 +101,7 @@ impl Judged<'_> {
         }
     }
 
-    /// As the row asked it. The rules or a colleague may have made another of it since.
+    /// The question as the row asked it. The rules or a colleague may have made another of it since.
     fn question(&self) -> ReviewQuestion {
         let shown = self.entry.cell("finding").parse().ok();
         let is_about_the_owner = |question: &ReviewQuestion| {
@@ -421,7 +421,7 @@ impl Line {
     }
 }
 
-/// By id and reviewer, each with its row.
+/// The lines to import, keyed by id and reviewer, each with the number of its row.
 #[derive(Default)]
 struct Lines(BTreeMap<(String, String), (usize, Line)>);
 

@@ -16,7 +16,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// Empty where the sheet lacks the column.
+    /// The text of a cell, which is empty where the sheet lacks the column.
     pub fn cell(&self, column: &str) -> &str {
         self.cells.get(column).map_or("", String::as_str)
     }

@@ -36,7 +36,7 @@ impl NamedBy {
 
 #[derive(Clone, PartialEq)]
 pub struct Issuer<'r> {
-    /// In lower case.
+    /// The issuer's name, in lower case.
     pub name: String,
     /// Its entry in `rules/services.toml`, if it has one.
     pub vendor: Option<&'r Vendor>,
@@ -133,7 +133,7 @@ pub fn names_an_issuer(clues: &Clues) -> bool {
     })
 }
 
-/// It grants nothing at its issuer.
+/// Whether it is a webhook secret, which grants nothing at its issuer.
 fn is_webhook_secret(clues: &Clues, kind: CredentialKind) -> bool {
     if kind != CredentialKind::ClientSecret {
         return false;

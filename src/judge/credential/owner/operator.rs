@@ -32,7 +32,7 @@ const SHORTEST_PART: usize = 4;
 #[derive(Default)]
 pub struct Operator {
     pub hosting: Option<Hosting>,
-    /// Of the listings that name it.
+    /// The namespaces of the listings that name the endpoint.
     pub namespaces: Vec<String>,
 }
 

@@ -21,7 +21,7 @@ pub struct Phrase<'t> {
     pub after: &'t str,
 }
 
-/// Those that are denied, as in "not a GitHub token", are left out.
+/// The phrases of a sentence, without those that it denies, as in "not a GitHub token".
 pub fn in_sentence<'t>(rules: &Rules, sentence: &'t str) -> Vec<Phrase<'t>> {
     // Unlike `fold`, this keeps the offsets.
     let folded = sentence.to_ascii_lowercase().replace(['_', '-'], " ");
@@ -150,7 +150,7 @@ impl<'r> Names<'_, 'r> {
         Vec::from_iter(issuer.filter(|issuer| issuer.vendor.is_some() || is_only_a_name))
     }
 
-    /// These scripts have no capitals, so only a phrase that says who issues the key is taken.
+    /// The issuer in a script without spaces or capitals, where only a phrase that says who issues the key is taken.
     pub fn unspaced(&self, phrase: &Phrase) -> Option<Issuer<'r>> {
         let phrases = pattern!(
             r"([가-힣]{2,})에서 ?(?:무료로 )?(?:발급|받은|제공)[가-힣 ]*$|(?:^|[ ,(])([가-힣]{2,}[^\s은는한할된될의용인을를에서로과와른운]) ?(?:API )?$|[从在]([\p{Han}]{2,8}?)(?:官网|开放平台|平台)(?:申请|获取|注册)的? ?(?:API)? ?$|([\p{Katakana}ー]{3,})(?:の|で発行(?:した|された)) ?(?:API)? ?$"

@@ -65,7 +65,7 @@ pub fn registration(domain: &str, server: &str, reply: &Reply) -> Known<Registra
     })
 }
 
-/// In UTC. Some servers give no time zone, or no time.
+/// The day of an event, in UTC. Some servers give no time zone, or no time.
 pub fn day(value: &Value) -> Option<NaiveDate> {
     let text = value.as_str()?;
     match DateTime::parse_from_rfc3339(text) {

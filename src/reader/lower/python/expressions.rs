@@ -86,7 +86,7 @@ impl Lowering {
         Rc::new(self.expression(expression))
     }
 
-    /// Without a key it is `**value`.
+    /// Lowers one entry of a dictionary. An entry without a key is `**value`.
     fn property(&mut self, key: Option<Expr>, value: &ast::Expr) -> (Expr, Expr) {
         let value = self.expression(value);
         match key {

@@ -273,7 +273,7 @@ impl Lowering {
     }
 }
 
-/// Without the indentation of its lines.
+/// The docstring of a body, without the indentation of its lines.
 fn docstring_of(body: &[Stmt]) -> Option<String> {
     let text = body
         .first()?
