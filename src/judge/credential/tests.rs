@@ -323,6 +323,7 @@ fn a_tool_must_tie_an_issuer_to_the_field() {
         deals           | api_key      | Lists deals. Dealmere requires an api_key.                 | dealmere third -
         link            | clientSecret | Give smtp: user, or gmail: clientId, clientSecret.         | google third -
         tidewell_tides  | apiKey       | Example: tidewell_tides({ apiKey: "your-key" })            | tidewell third -
+        tidewell_firms  | apiKey       | tidewell_firms({ name: "Slack", apiKey: "your-key" })      | tidewell third -
         tides           | apiKey       | Tides via Tidewell. Example: tides({ apiKey: "your-key" }) | tidewell third -
         tides           | apiKey       | Pass apiKey. Create one at https://tidewell.org/tokens     | tidewell third -
         tides_today     | apiKey       | Lists tides. Example: tides_today({ apiKey: "your-key" })  | - unknown -

@@ -129,6 +129,10 @@ impl<'r> Reading<'_, 'r> {
                 .or_else(|| self.names.leading(subject))?;
             return (!self.is_a_client(subject)).then_some(issuer);
         }
+        // In an example such as `firm({name: "Slack", apiKey: "…"})`, what stands before the field is another's value.
+        if pattern!(r#"^['"]?\s*[:=]\s*['"]"#).is_match(mention.after) {
+            return None;
+        }
         let list_of_fields =
             pattern!(r#"([\w-]+)['"`]?\s?[:,(]\s?(?:[a-z]\w*[A-Z_]\w*\??,\s){0,4}$"#)
                 .captures(clause)?;
