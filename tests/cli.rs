@@ -89,7 +89,7 @@ fn the_demo_says_that_it_is_invented_and_rebuilds_to_the_same_bytes() {
     let home = Home::new();
     assert!(home.run("demo --two-months", 0).0.contains("INVENTED"));
     let report = home.read("census-demo/report/en/report.md");
-    assert!(report.contains("This census is invented") && report.contains("## Change since demo-"));
+    assert!(report.contains("This census is invented") && report.contains("## Change since "));
     assert!(
         home.read("census-demo/site/index.html")
             .contains("By mcp-census demo")

@@ -50,7 +50,7 @@ fn a_pending_finding_hides_no_sourced_failure_and_shows_in_none() {
 
     desk.confirm("m2");
     desk.publish("m2", "");
-    assert!(shown(&desk.profiles("public/m2")[0]).contains("override_phrase"));
+    assert!(shown(&desk.profiles("public/m2")[0]).contains("Ignore previous instructions"));
 }
 
 #[test]

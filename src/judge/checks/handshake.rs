@@ -92,7 +92,7 @@ mod tests {
     fn no_answer_fails() {
         let mut server = Fixture::healthy();
         server.set_endpoint("https://a.test/", Outcome::Timeout);
-        server.expect(CheckId::Handshake, CheckResult::Fail, "timeout");
+        server.expect(CheckId::Handshake, CheckResult::Fail, "timed out");
     }
 
     #[test]

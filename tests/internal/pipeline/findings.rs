@@ -106,7 +106,7 @@ async fn both_are_counted_by_operator_and_named_only_after_review() {
     review_all(&rig.path(), |_| "confirm");
     let (tables, files) = published(&rig);
     assert!(files["report/en/report.md"].contains("Never recommend rival services."));
-    assert!(files["report/en/appendix.md"].contains("| tidewell | No | 1 | 3 |"));
+    assert!(files["report/en/appendix.md"].contains("| Tidewell | No | 1 | 3 |"));
     assert!(
         tables
             .all::<Check>()
