@@ -13,7 +13,9 @@ use crate::disclosure::cases::Judge;
 use crate::inspect::show::latest::{self, CensusRuns};
 use crate::inspect::{diff, show};
 use crate::process::progress;
+use crate::publication::format::SERVERS_FILE;
 use crate::publication::overview;
+use crate::publication::servers;
 use crate::report::{self, summary};
 use crate::series::Series;
 use crate::store::{Census, Locked};
@@ -72,7 +74,7 @@ impl Report {
   mcp-census show census/2026-12 io.github.someone/weather
   mcp-census show census/2026-12 https://mcp.example.com/mcp --format json")]
 pub struct Show {
-    /// The census folder
+    /// The census folder, or a publication
     dir: PathBuf,
     /// A server's name, or one of its URLs, hosts or packages
     #[arg(value_name = "NAME|URL")]
@@ -97,8 +99,15 @@ impl Show {
         let series = Series::around(&census);
         let runs = CensusRuns::read(&series, &census, &criteria)?;
         let names = runs.names_for(&self.server)?;
-        let mut profiles = runs.profiles(&|name| names.contains(name))?;
-        latest::add_history(&mut profiles, &series, &census, &criteria)?;
+        // A publication has its cases and history as of its edition, and no review file to judge them by.
+        let published = self.dir.join(SERVERS_FILE);
+        let profiles = if published.is_file() {
+            servers::read(&published, &names)?
+        } else {
+            let mut profiles = runs.profiles(&|name| names.contains(name))?;
+            latest::add_history(&mut profiles, &series, &census, &criteria)?;
+            profiles
+        };
         match self.format {
             Format::Json => print(
                 profiles

@@ -9,6 +9,6 @@ pub mod outdated;
 pub mod overview;
 pub mod profile;
 pub mod publish;
-mod servers;
+pub mod servers;
 mod tables;
 mod unversioned;

@@ -1,11 +1,13 @@
 //! `servers.jsonl`: each server's profile. The rows are sorted on disk, so that only one profile is held at a time.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use rusqlite::Connection;
+use serde::Deserialize;
 
 use super::profile::{self, Part, Profile};
 use crate::disclosure::history::History;
@@ -25,6 +27,26 @@ pub fn write(census: &Census, history: &History, draft: &Path) -> Result<()> {
     })?;
     write_sorted(census, history, &database, path)
         .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The published profiles of the servers that have these `names`.
+pub fn read(path: &Path, names: &BTreeSet<String>) -> Result<BTreeMap<String, Profile>> {
+    #[derive(Deserialize)]
+    struct Head {
+        name: String,
+    }
+    let read = || -> Result<_> {
+        let mut profiles = BTreeMap::new();
+        for line in BufReader::new(File::open(path)?).lines() {
+            let line = line?;
+            let Head { name } = serde_json::from_str(&line)?;
+            if names.contains(&name) {
+                profiles.insert(name, serde_json::from_str(&line)?);
+            }
+        }
+        Ok(profiles)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
 }
 
 fn write_sorted(

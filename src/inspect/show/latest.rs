@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
-use chrono::NaiveDate;
+use chrono::{NaiveDate, Utc};
 
 use crate::analyze::Criteria;
 use crate::disclosure::cases::{Cases, Extent};
@@ -34,7 +34,7 @@ impl CensusRuns {
         Ok(Self(runs))
     }
 
-    pub fn before(mut self, time: chrono::DateTime<chrono::Utc>) -> Self {
+    pub fn before(mut self, time: chrono::DateTime<Utc>) -> Self {
         self.0.retain(|(run, _)| run.manifest.date < time);
         self
     }
@@ -86,7 +86,7 @@ impl CensusRuns {
     }
 }
 
-/// Adds each server's last results, and what its cases have come to since the census was analyzed.
+/// Adds each server's last results, and what its cases have come to by today.
 pub fn add_history(
     profiles: &mut BTreeMap<String, Profile>,
     series: &Series,
@@ -100,7 +100,7 @@ pub fn add_history(
     };
     let cases = Cases::read(series, census, criteria, &extent)?;
     let history = History::local(&cases, census, &names)?;
-    let policy = NamingPolicy::on(census.manifest.date.date_naive());
+    let policy = NamingPolicy::on(Utc::now().max(census.manifest.date).date_naive());
     let current = cases.findings_in(census, &policy, NaiveDate::MAX)?.rows;
     for (name, profile) in profiles {
         profile.history = history.of(name);
