@@ -36,7 +36,7 @@ LAYOUT_FAULTS = """() => {
         }
     }
     for (const link of document.querySelectorAll("a[href^='#']")) {
-        if (!document.getElementById(link.hash.slice(1))) faults.push(`dead link: ${link.hash}`);
+        if (!document.getElementById(decodeURIComponent(link.hash.slice(1)))) faults.push(`dead link: ${link.hash}`);
     }
     if (/\\*\\*|\\|---|\\{\\{/.test(document.querySelector("main").innerText)) faults.push("markup shows as text");
     return faults;

@@ -1,7 +1,7 @@
 """What readers do on a site, in Chromium and Firefox: site_readers.py PATH/TO/mcp-census DEMO [REPLAY]
 
-They search, go through a server's page by keyboard, and follow the Data page. DEMO is the demo's site. REPLAY is a
-folder with the `census/` and `site/` of a real registry, where the search has thousands of servers to tell apart.
+They search, go through a server's page by keyboard, and follow the Data page. DEMO is the demo's site. REPLAY is
+the site of a real registry, where the search has thousands of servers to tell apart.
 """
 
 import functools
@@ -17,7 +17,6 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlencode
 
-import duckdb
 from selenium import webdriver
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
@@ -33,13 +32,11 @@ FIRST_RESULTS = {
     "git@github.com:demo-fir/parcel-tracker.git": PARCELS,
     "https://github.com/demo-elm/new-name/tree/main/src": "io.github.demo-elm/renamed",
     "page-export@1.0.1": "io.github.demo-ash/notion-export",
-    # Another server's package and host hold these words too, and come first by name.
     "small-calendar": "io.github.demo-elm/calendar",
     "feed-2": "test.gateway/feed-2",
     "notes": "io.github.demo-ash/notes",
 }
-MIXED = """SELECT server FROM read_parquet(?) AS remotes JOIN read_parquet(?) AS endpoints USING (url)
-    GROUP BY server HAVING bool_or(auth = 'oauth') AND bool_or(auth = 'open') ORDER BY server"""
+MIXED = "test.orchard/crm-mirror"
 
 
 class Host(SimpleHTTPRequestHandler):
@@ -93,6 +90,9 @@ def check_search(browser: WebDriver, home: str) -> None:
     assert search(browser, home, q="https://github.com/nobody/nothing") == []
     assert search(browser, home, q="github") == ["io.github.demo-ash/github-reviewer"]
 
+    for auth, expected in {"oauth": [MIXED], "other": [MIXED], "open": []}.items():
+        assert search(browser, home, q=MIXED, auth=auth) == expected, auth
+
     assert len(search(browser, home)) == 50
     found = int(status(browser).split()[-1])
     browser.find_element(By.ID, "more").send_keys(Keys.ENTER)
@@ -103,17 +103,14 @@ def check_search(browser: WebDriver, home: str) -> None:
     assert "could not be loaded" in status(browser)
 
 
-def check_real_search(browser: WebDriver, home: str, tables: Path) -> None:
-    mixed = duckdb.execute(MIXED, [str(tables / "remotes.parquet"), str(tables / "endpoints.parquet")]).fetchall()
-    assert mixed
-    for (server,) in mixed[:3]:
-        for auth in ("oauth", "open"):
-            assert search(browser, home, q=server, auth=auth)[:1] == [server], (server, auth)
+def check_real_search(browser: WebDriver, home: str) -> None:
     counts = []
     for query in ("", "github"):
         search(browser, home, q=query)
         counts.append(int(status(browser).split()[-1].replace(",", "")))
     assert counts[1] < counts[0] / 20, counts
+    # Many names that come earlier in the alphabet hold this word too.
+    assert search(browser, home, q="weather")[0].lower().endswith("/weather")
 
 
 def check_keyboard(browser: WebDriver, home: str) -> None:
@@ -163,8 +160,7 @@ def main(binary: Path, demo: Path, replay: Path | None = None) -> None:
             check_search(browser, home)
             check_keyboard(browser, home)
             if replay:
-                (tables,) = replay.glob("census/*/tables")
-                check_real_search(browser, serve(replay / "site"), tables)
+                check_real_search(browser, serve(replay))
     print("Readers find their way in Chromium and in Firefox.")
 
 

@@ -7,7 +7,7 @@ use super::mcp::OldStreams;
 use super::{Month, archives, owners, services, specimens};
 
 /// A name, its endpoint, and its package. `-` is none, and a leading `+` or `~` is listed in only this or the earlier month.
-/// A name with both has two versions.
+/// A name with both has two versions, and `|` parts two endpoints.
 const LISTED: &str = "
     io.github.demo-ash/github-reviewer  https://stream.reviewbot.test/mcp            npm:review-helper
     io.github.demo-ash/stripe-invoices  https://mcp.invoices.test/mcp                -
@@ -30,7 +30,7 @@ const LISTED: &str = "
     test.ledger/sql                     https://fading.ledger.test/mcp               -
     test.ledger/archive                 https://mcp.ledger.test/mcp                  -
     test.orchard/crm                    https://oauth.orchard.test/mcp               -
-    test.orchard/crm-mirror             https://oauth.orchard.test/mcp               -
+    test.orchard/crm-mirror             https://keyed.granite.test/mcp|https://oauth.orchard.test/mcp -
     test.quarry/tickets                 https://login.quarry.test/mcp                -
     +test.pebble/boards                 https://oauth.pebble.test/mcp                -
     test.willow/docs                    https://reformed.willow.test/mcp             -
@@ -68,21 +68,26 @@ pub struct World {
 }
 
 /// A registry entry. An `io.github.*` name gets the repository of the same name.
-pub fn entry(name: &str, url: &str, package: &str) -> Value {
+pub fn entry(name: &str, urls: &str, package: &str) -> Value {
     let repository = name
         .strip_prefix("io.github.")
         .map(|path| json!({"url": format!("https://github.com/{path}")}));
-    let headers = Vec::from_iter(
-        url.contains("keyed.")
-            .then(|| json!({"name": "Authorization", "isSecret": true, "isRequired": true})),
-    );
-    let remote = (url != "-").then(|| json!({"type": if url.ends_with("/sse") { "sse" } else { "streamable-http" }, "url": url, "headers": headers}));
+    let remote = |url: &str| {
+        let key = json!({"name": "Authorization", "isSecret": true, "isRequired": true});
+        let headers = Vec::from_iter(url.contains("keyed.").then_some(key));
+        let transport = if url.ends_with("/sse") {
+            "sse"
+        } else {
+            "streamable-http"
+        };
+        json!({"type": transport, "url": url, "headers": headers})
+    };
     let package = package.split_once(':').map(|(kind, identifier)| {
         let (identifier, version) = identifier.split_once(':').unwrap_or((identifier, "1.0.0"));
         let variables = json!([{"name": "SERVICE_TOKEN", "isSecret": true}]);
         json!({"registryType": kind, "registryBaseUrl": format!("https://{kind}.test"), "identifier": identifier, "version": version, "environmentVariables": variables})
     });
-    let remotes = Vec::from_iter(remote);
+    let remotes = Vec::from_iter(urls.split('|').filter(|url| *url != "-").map(remote));
     let packages = Vec::from_iter(package);
     let title = name
         .ends_with("/parcel-tracker")
