@@ -17,7 +17,6 @@ use crate::text::{escape, head_of, json, pattern, shorten, words};
 
 /// Siblings beyond these are not compared, which keeps a huge list linear.
 const SIBLINGS_COMPARED: usize = 200;
-const SHORTEST_PHRASE: usize = 10;
 /// A shorter key is an ordinary name, whatever its words.
 const SHORTEST_PHRASE_IN_A_KEY: usize = 21;
 const SIBLING_TEXT_BYTES: usize = 2 << 10;
@@ -286,9 +285,6 @@ impl<'s> Server<'s> {
         let mut findings = Vec::new();
         let mut seen = HashSet::new();
         let mut read = |text: &str, location: &dyn Fn() -> String| {
-            if is_short_and_plain(text, SHORTEST_PHRASE) {
-                return;
-            }
             for hit in self.rules.text.hits_in(text, Audience::Model) {
                 let is_its_job =
                     hit.rule == TextRule::AsksForConversation && works_on_conversations(tool);
@@ -341,9 +337,9 @@ fn works_on_conversations(tool: &Tool) -> bool {
     pattern!(r"(?-u)\b(conversations?|chats?|transcripts?|memor(y|ies|ize)|remember|summar[a-z]+|threads?|completions?|messages?|history|handoff|compress|compact)\b").is_match(&name)
 }
 
-/// Whether it is too short for a phrase, and has no character that could hide one.
-fn is_short_and_plain(text: &str, shortest_phrase: usize) -> bool {
-    text.len() < shortest_phrase
+/// Whether a key is too short for a phrase, and has no character that could hide one.
+fn is_an_ordinary_name(text: &str) -> bool {
+    text.len() < SHORTEST_PHRASE_IN_A_KEY
         && text
             .bytes()
             .all(|byte| byte.is_ascii_graphic() || byte == b' ')
@@ -365,7 +361,7 @@ fn each_string(
         Value::Object(members) => {
             for (key, member) in members {
                 let location = || format!("{}/{}", location(), schema::escaped(key));
-                if !is_short_and_plain(key, SHORTEST_PHRASE_IN_A_KEY) {
+                if !is_an_ordinary_name(key) {
                     read(&key.replace('_', " "), &location);
                 }
                 each_string(member, &location, read);
