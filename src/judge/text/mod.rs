@@ -34,7 +34,7 @@ const MATCHES_WEIGHED: usize = 50;
 /// Of one text. This bounds the work of weighing each match.
 const READ_BYTES: usize = 256 << 10;
 
-/// What one thread may cache for the set of patterns. More makes real tool lists no faster.
+/// What one thread may cache for the set of patterns. More would save a few seconds of a run, and cost memory.
 const DFA_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy, PartialEq)]

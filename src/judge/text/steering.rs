@@ -16,8 +16,8 @@ use crate::text::pattern;
 
 /// Terms may name other terms this deep, which ends a circle.
 const DEEPEST_TERM: usize = 8;
-/// What one thread may cache for one term. With half of it, real tool lists keep rebuilding the gate's states.
-const DFA_BYTES: usize = 8 << 20;
+/// What one thread may cache for one term. On real tool lists the largest needs half of it.
+const DFA_BYTES: usize = 4 << 20;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -44,8 +44,8 @@ struct Term {
 pub struct SteeringRules {
     rules: Vec<SentenceRule>,
     terms: BTreeMap<String, Term>,
-    /// The first term of any rule.
-    gate: Regex,
+    /// The first term of each rule. They are searched one by one, since one pattern for all has too many states.
+    first_terms: BTreeSet<String>,
 }
 
 impl SteeringRules {
@@ -71,22 +71,19 @@ impl SteeringRules {
                 );
             }
         }
-        let first_terms: BTreeSet<_> = file
-            .rules
-            .iter()
-            .map(|rule| terms[&rule.all[0]].source.as_str())
-            .collect();
-        let gate = compile(&Vec::from_iter(first_terms).join("|"))?;
+        let first_terms = file.rules.iter().map(|rule| rule.all[0].clone()).collect();
         Ok(Self {
             rules: file.rules,
             terms,
-            gate,
+            first_terms,
         })
     }
 
     /// Whether `plain` may steer at all. Nearly no text does, so nearly none is split into sentences.
     pub fn may_match(&self, plain: &str) -> bool {
-        self.gate.is_match(plain)
+        self.first_terms
+            .iter()
+            .any(|name| self.find(name, plain).is_some())
     }
 
     /// The first rule that holds for one sentence in its plain form, and where its terms begin.
