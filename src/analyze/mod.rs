@@ -189,12 +189,12 @@ fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result
             criteria.rules.text.hits_in(readme, Audience::Reader)
         })
     };
-    let (loaded, probed) = rayon::join(
-        || anyhow::Ok((requests::write(&analysis)?, load_facts()?)),
-        || probes::write(&analysis),
-    );
-    let (requests, facts) = loaded?;
-    let probed = probed?;
+    // Judging the endpoints and holding the services' facts each take much memory, so one follows the other.
+    let probed = probes::write(&analysis)?;
+    rayon::broadcast(|_| memory::give_back());
+    let (requests, facts) = rayon::join(|| requests::write(&analysis), load_facts);
+    let requests = requests?;
+    let facts = facts?;
     let (described, scored) = rayon::join(
         || {
             listings::write(&analysis, &probed, &facts)?;
