@@ -184,6 +184,8 @@ async fn the_demos_report_reads_as_before() {
     rig.run(job).await;
     let report = report_of(&rig, None).unwrap();
     let varying = vec![
+        // The demo counts days back from today, so the calendar decides which month a listing falls in.
+        (r"(\| [A-Z][a-z]+ \d{4} \| \d+ \| \d+ \|\n)+", "MONTHS\n"),
         (r"\d{4}-\d\d-\d\d", "DATE"),
         (r"(\d+ )?[A-Z][a-z]+ 20(2[6-9]|[3-9]\d)\b", "DATE"),
         (r"[0-9a-f]{8}-[0-9a-f]{10}", "RULES"),
