@@ -172,7 +172,10 @@ fn npm_and_pypi() {
         latest_of("unknown-host"),
         "1.7.0 example.come/jshttp/etag MIT dougwilson"
     );
-    assert!(read(Ecosystem::Npm, &sample("npm/packument-unpublished")).is_err());
+    assert_eq!(
+        registries::document(Ecosystem::Npm, &reply("npm/packument-unpublished")),
+        Ok(None)
+    );
     let pypi = |name: &str| read(Ecosystem::Pypi, &sample(&format!("pypi/{name}"))).unwrap();
     assert_eq!(
         pypi("project-django-split-settings"),
