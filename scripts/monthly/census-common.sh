@@ -4,6 +4,7 @@
 # Exports the NAME=value lines of ./census.env. A value that has no quotes is put in them, so it may hold spaces.
 load_settings() {
     [ -f census.env ] || return 0
+    # shellcheck disable=SC2016 # The eval below expands $HOME.
     quoted=$(tr -d '\r' <census.env | sed -E '
         s/^[[:space:]]*(export[[:space:]]+)?//
         /^[A-Za-z_][A-Za-z0-9_]*=[^"'\'']/ {
