@@ -179,11 +179,11 @@ fn npm_and_pypi() {
     let pypi = |name: &str| read(Ecosystem::Pypi, &sample(&format!("pypi/{name}"))).unwrap();
     assert_eq!(
         pypi("project-django-split-settings"),
-        "1.3.2 github.com/xxxxx/django-split-settings"
+        "1.3.2 github.com/xxxxx/django-split-settings License :: OSI Approved :: BSD License"
     );
     assert_eq!(
         pypi("project-zlibxjson"),
-        "8.2 github.com/votre_nom/votre_repository"
+        "8.2 github.com/votre_nom/votre_repository License :: OSI Approved :: MIT License"
     );
     for name in ["release-sampleproject", "project-sampleproject"] {
         assert!(
