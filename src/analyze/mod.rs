@@ -19,8 +19,10 @@ mod trust;
 mod versions;
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use anyhow::{Result, bail};
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 pub use self::inputs::Criteria;
 use self::inputs::{Inputs, OF_CASES_ALONE};
@@ -149,6 +151,14 @@ fn cases_of<'c>(
 /// Each thread keeps its own caches for the rules' patterns, so more threads take more memory.
 const MOST_THREADS: usize = 4;
 
+/// Every analysis of a process runs on the same threads, since the caches of a thread that has ended stay behind.
+static THREADS: LazyLock<Result<ThreadPool, ThreadPoolBuildError>> = LazyLock::new(|| {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    ThreadPoolBuilder::new()
+        .num_threads(cores.min(MOST_THREADS))
+        .build()
+});
+
 struct Summary {
     counts: BTreeMap<String, u64>,
     unreadable_entries: usize,
@@ -158,12 +168,9 @@ struct Summary {
 /// Writes the tables that depend on this census alone.
 fn judge(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<Summary> {
     memory::give_back();
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = rayon::ThreadPoolBuilder::new()
-        .num_threads(cores.min(MOST_THREADS))
-        .build()?;
+    let threads = THREADS.as_ref()?;
     let summary = threads.install(|| write_tables(census, criteria, folder));
-    drop(threads);
+    threads.broadcast(|_| memory::give_back());
     memory::give_back();
     summary
 }
