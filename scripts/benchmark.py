@@ -148,6 +148,7 @@ def publish_a_year(binary: str, month: Path, recheck: Path, scratch: Path) -> li
         for week in range(1, RECHECKS_A_MONTH + 1):
             folder = copy / f"rechecks/m{number}-week-{week}"
             copy_run(recheck, folder, days_later + 6 * week, {"recheck": "changed"})
+            subprocess.run([binary, "analyze", folder], capture_output=True, check=True)
         subprocess.run([binary, "analyze", copy], capture_output=True, check=True)
         if number in (0, MONTHS - 1):
             costs.append(timed(f"publish of month {number + 1}", [binary, "publish", str(copy), f"{copy}-public"]))
