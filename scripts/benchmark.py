@@ -34,7 +34,9 @@ class Cost(NamedTuple):
 def on_the_replica(shared: Path, options: list[str], command: list[str]) -> dict[str, float]:
     replica = [sys.executable, str(shared / "replica/replica"), *options, "--", *command]
     lines = subprocess.run(replica, stdout=subprocess.PIPE, text=True, check=False).stdout.splitlines()
-    print(*(line for line in lines if line.startswith(("FAULT", "replica:"))), sep="\n", flush=True)
+    # The replica takes each server that a partial run leaves out for a fault.
+    shown = ("replica:",) if any(word.startswith("--limit") for word in command) else ("FAULT", "replica:")
+    print(*(line for line in lines if line.startswith(shown)), sep="\n", flush=True)
     if not lines or not lines[-1].startswith("faults="):
         sys.exit("\n".join([f"{' '.join(command)} gave no figures:", *lines]))
     return {name: float(value) for name, value in re.findall(r"(\w+)=([\d.]+)", lines[-1])}
