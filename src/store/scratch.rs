@@ -7,7 +7,7 @@ use rusqlite::Connection;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-const CACHE_KIB: usize = 8 << 10;
+const CACHE_KIB: usize = 4 << 10;
 
 /// SQLite keeps it in a temporary file that has no name, and so is gone however the process ends.
 pub fn database() -> Result<Connection> {
