@@ -140,6 +140,10 @@ def copy_run(run: Path, copy: Path, days_later: int, changes: dict[str, object])
     (copy / "manifest.json").write_text(json.dumps(manifest | changes | {"name": copy.name, "inputs": {}}))
 
 
+def analyze(binary: str, run: Path) -> None:
+    subprocess.run([binary, "analyze", run], capture_output=True, check=True)
+
+
 def publish_a_year(binary: str, month: Path, recheck: Path, scratch: Path) -> list[Cost]:
     """What `publish` takes in the first month and in the last, each when that month and its rechecks are new."""
     costs = []
@@ -147,11 +151,12 @@ def publish_a_year(binary: str, month: Path, recheck: Path, scratch: Path) -> li
         copy = scratch / f"year/m{number}"
         days_later = 30 * (number - MONTHS)
         copy_run(month, copy, days_later, {})
+        analyze(binary, copy)
         for week in range(1, RECHECKS_A_MONTH + 1):
             folder = copy / f"rechecks/m{number}-week-{week}"
             copy_run(recheck, folder, days_later + 6 * week, {"recheck": "changed"})
-            subprocess.run([binary, "analyze", folder], capture_output=True, check=True)
-        subprocess.run([binary, "analyze", copy], capture_output=True, check=True)
+            analyze(binary, folder)
+        analyze(binary, copy)
         if number in (0, MONTHS - 1):
             costs.append(timed(f"publish of month {number + 1}", [binary, "publish", str(copy), f"{copy}-public"]))
     return costs
