@@ -57,6 +57,10 @@ disk() {
     runs_out_at $(($(du -sk "$MCP_CENSUS_OUT" | cut -f1) + 256)) report "$MCP_CENSUS_OUT"
     resize 65536
     "$binary" run
+    # The replica removes its folder at the end, which a mount would prevent.
+    cp -a "$MCP_CENSUS_OUT" "$MCP_CENSUS_OUT.kept"
+    umount "$MCP_CENSUS_OUT"
+    mv -T "$MCP_CENSUS_OUT.kept" "$MCP_CENSUS_OUT"
 }
 resize() { mount -o "remount,size=$1k" "$MCP_CENSUS_OUT"; }
 runs_out_at() {
