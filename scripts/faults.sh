@@ -100,8 +100,7 @@ shift 2
 for fault in "$@"; do
     echo "== $fault"
     options=(--scale 0.1 --trust --read-packages)
-    # The samples of seeds 1 and 2 have a placeholder that the replica wants probed; see docs/performance.md.
-    [ "$fault" = kills ] && options=(--scale 0.3 --seed 3 --trust --read-packages)
+    [ "$fault" = kills ] && options=(--scale 0.3 --trust --read-packages)
     [ "$fault" = descriptors ] || options+=(--interrupted)
     "${PYTHON:-python3}" "$replica" "${options[@]}" -- bash "$0" --inside "$binary" "$fault"
 done
