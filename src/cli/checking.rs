@@ -1,7 +1,6 @@
 //! `check`.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -13,7 +12,8 @@ use crate::inspect::check::{Checked, Problem, allowlist, output};
 use crate::parse::clients::{self, Entry};
 use crate::process::progress;
 use crate::publication::overview::Wording;
-use crate::text::decode::{self, Otherwise};
+use crate::store::files;
+use crate::text::decode::Otherwise;
 use crate::text::escape;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -119,13 +119,7 @@ impl Check {
 }
 
 fn entries_of(file: &str) -> Result<Vec<Entry>> {
-    let text = if file == "-" {
-        let mut bytes = Vec::new();
-        std::io::stdin().read_to_end(&mut bytes)?;
-        decode::decode(bytes, Otherwise::LegacyCodePage)?
-    } else {
-        decode::read(Path::new(file), Otherwise::LegacyCodePage)?
-    };
+    let text = files::read_argument(file, Otherwise::LegacyCodePage)?;
     clients::entries(&text, file.to_lowercase().ends_with(".toml"))
         .with_context(|| format!("cannot check {file}"))
 }

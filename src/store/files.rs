@@ -1,10 +1,10 @@
 //! Writing files and folders so that a reader sees the old whole or the new whole, and never a part.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::text::decode::GZIP_MAGIC;
+use crate::text::decode::{self, GZIP_MAGIC, Otherwise};
 use anyhow::{Context, Result};
 use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
@@ -127,6 +127,18 @@ pub fn sha256(path: &Path) -> Result<String> {
         Ok(hex::encode(hasher.finalize()))
     };
     hash().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The text of a file that the command line names, where `-` is standard input.
+pub fn read_argument(file: &str, otherwise: Otherwise) -> Result<String> {
+    if file != "-" {
+        return decode::read(Path::new(file), otherwise);
+    }
+    let mut bytes = Vec::new();
+    io::stdin()
+        .read_to_end(&mut bytes)
+        .context("cannot read standard input")?;
+    decode::decode(bytes, otherwise)
 }
 
 /// Opens a file that may be gzipped, whatever its name: a browser may unpack one and keep the name.

@@ -1,15 +1,13 @@
 //! The tools to scan: from a saved list in any of its forms, or from a live endpoint.
 
-use std::io::Read;
-use std::path::Path;
-
 use anyhow::{Context, Result, bail};
 use serde_json::value::RawValue;
 
 use crate::judge::credential::owner::Operator;
 use crate::model::package::{Contents, Gap};
 use crate::model::site::Hosting;
-use crate::text::decode::{self, Otherwise};
+use crate::store::files;
+use crate::text::decode::Otherwise;
 use crate::text::{json, pattern, sse};
 
 /// Objects that wrap others are followed this far.
@@ -57,15 +55,7 @@ impl Input {
 
     /// `-` is standard input.
     pub fn of_file(source: &str, hosting: Option<Hosting>) -> Result<Self> {
-        let text = if source == "-" {
-            let mut bytes = Vec::new();
-            std::io::stdin()
-                .read_to_end(&mut bytes)
-                .context("cannot read standard input")?;
-            decode::decode(bytes, Otherwise::Mend)?
-        } else {
-            decode::read(Path::new(source), Otherwise::Mend)?
-        };
+        let text = files::read_argument(source, Otherwise::Mend)?;
         let parsed = Self::parse(&text)
             .or_else(|error| Self::parse(&json::mend_numbers(&text).ok_or(error)?));
         let input = parsed.with_context(|| format!("cannot scan {source}"))?;
