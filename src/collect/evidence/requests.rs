@@ -40,25 +40,8 @@ pub fn request(base: &Url, question: &Question) -> Request {
             "*/*",
             crate::net::Reading::Whole(limits::REPLY_BYTES),
         ),
-        Question::Document(release) => get(
-            match (
-                release.ecosystem,
-                path_segment(&release.name),
-                path_segment(&release.version),
-            ) {
-                (Ecosystem::Npm, name, version) => {
-                    format!("{}/{version}", name.replace("%40", "@"))
-                }
-                (Ecosystem::Pypi, name, version) if version == LATEST => {
-                    format!("pypi/{name}/json")
-                }
-                (Ecosystem::Pypi, name, version) => format!("pypi/{name}/{version}/json"),
-            },
-        ),
-        Question::Package(Ecosystem::Npm, name) => get(path_segment(name).replace("%40", "@")),
-        Question::Package(Ecosystem::Pypi, name) => {
-            get(format!("pypi/{}/json", path_segment(name)))
-        }
+        Question::Document(release) => get(registry_release_path(release)),
+        Question::Package(ecosystem, name) => get(registry_package_path(*ecosystem, name)),
         Question::Domain { name, .. } => Request {
             headers: vec![("accept", "application/rdap+json, application/json".into())],
             ..get(format!("domain/{name}"))
@@ -113,6 +96,24 @@ pub fn repositories_batch(names: &[String]) -> Value {
         ]);
     }
     json!({"query": format!("query({}) {{\n{fields}}}\n{FRAGMENT}", declarations.join(", ")), "variables": variables})
+}
+
+fn registry_package_path(ecosystem: Ecosystem, name: &str) -> String {
+    let name = path_segment(name);
+    match ecosystem {
+        Ecosystem::Npm => name.replace("%40", "@"),
+        Ecosystem::Pypi => format!("pypi/{name}/json"),
+    }
+}
+
+fn registry_release_path(release: &Release) -> String {
+    let package = registry_package_path(release.ecosystem, &release.name);
+    let version = path_segment(&release.version);
+    match release.ecosystem {
+        Ecosystem::Npm => format!("{package}/{version}"),
+        Ecosystem::Pypi if version == LATEST => package,
+        Ecosystem::Pypi => format!("pypi/{}/{version}/json", path_segment(&release.name)),
+    }
 }
 
 pub fn accounts_batch(logins: &[String]) -> Value {
