@@ -171,6 +171,18 @@ impl Outcome {
         }
     }
 
+    /// Whether nothing was sent to the endpoint.
+    pub fn is_skipped(self) -> bool {
+        matches!(
+            self,
+            Self::SkippedTemplate
+                | Self::SkippedCredential
+                | Self::SkippedAddress
+                | Self::SkippedOptOut
+                | Self::SkippedNoRoute
+        )
+    }
+
     /// We did not try, or were turned away before reaching the server itself.
     pub fn says_nothing_of_the_server(self) -> bool {
         match self {

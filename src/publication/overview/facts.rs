@@ -88,12 +88,7 @@ fn access_of(endpoint: &Endpoint) -> &'static str {
     match endpoint.auth {
         Some(Auth::Open) if endpoint.tools_status == Some(ListStatus::Refused) => "list_refused",
         Some(auth) => auth.into(),
-        None if endpoint
-            .outcome
-            .is_none_or(|it| it.to_string().starts_with("skipped")) =>
-        {
-            "uncontacted"
-        }
+        None if endpoint.outcome.is_none_or(|it| it.is_skipped()) => "uncontacted",
         None => "unanswered",
     }
 }
