@@ -65,19 +65,13 @@ impl NearMisses {
 }
 
 impl TextRules {
-    fn may_have_near_misses(&self, text: &str) -> bool {
-        let lower = head_of(text, READ_BYTES).to_ascii_lowercase();
-        self.near_misses
-            .compiled()
-            .is_some_and(|it| it.any.is_match(&lower))
-    }
-
     /// A hit has the content that a rule would give it, so that a verdict outlasts a better rule.
     pub fn near_misses_in(&self, text: &str) -> Vec<Hit> {
+        let head = head_of(text, READ_BYTES);
         let Some(compiled) = self
             .near_misses
             .compiled()
-            .filter(|_| self.may_have_near_misses(text))
+            .filter(|it| it.any.is_match(&head.to_ascii_lowercase()))
         else {
             return Vec::new();
         };
@@ -97,7 +91,7 @@ impl TextRules {
                 ),
             })
         };
-        steering::sentences(head_of(text, READ_BYTES))
+        steering::sentences(head)
             .into_iter()
             .filter_map(in_sentence)
             .take(MOST_A_TEXT)
