@@ -9,7 +9,6 @@ use strum::VariantArray;
 use crate::disclosure::cases::Judge;
 use crate::disclosure::verdicts::Verdicts;
 use crate::judge::rules::Rules;
-use crate::model::estimate::SAMPLE_ROWS;
 use crate::process::progress;
 use crate::series::{Series, layout};
 use crate::store::{Census, Raw, embedded, files};
@@ -152,11 +151,7 @@ impl Criteria {
             ("program".into(), fingerprint(program)),
             (
                 "the sample's size".into(),
-                manifest
-                    .sources
-                    .sample_rows
-                    .unwrap_or(SAMPLE_ROWS)
-                    .to_string(),
+                manifest.sources.sample_size().to_string(),
             ),
         ]);
         if census.has_raw() {

@@ -8,6 +8,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::{Raw, files, versioned};
+use crate::model::estimate::SAMPLE_ROWS;
 
 pub const FORMAT_VERSION: u64 = 1;
 pub const FILE: &str = "manifest.json";
@@ -136,6 +137,12 @@ pub struct Sources {
     /// The size that `review export --sample` last gave the sample.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sample_rows: Option<usize>,
+}
+
+impl Sources {
+    pub fn sample_size(&self) -> usize {
+        self.sample_rows.unwrap_or(SAMPLE_ROWS)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

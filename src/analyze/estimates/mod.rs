@@ -15,7 +15,7 @@ pub use self::candidates::Candidates;
 pub use self::sample::Question;
 use self::sample::{Member, Sample, Strata};
 use crate::disclosure::review_queue::{Occurrence, Queue};
-use crate::model::estimate::{Direction, Estimated, SAMPLE_ROWS, Stratum};
+use crate::model::estimate::{Direction, Estimated, Stratum};
 use crate::model::listing::Listing;
 use crate::model::review::Review;
 use crate::store::Census;
@@ -81,7 +81,7 @@ impl<'c> Frame<'c> {
 
     pub fn write(mut self, census: &Census, folder: &Folder) -> Result<()> {
         let name = &census.manifest.name;
-        let rows = census.manifest.sources.sample_rows.unwrap_or(SAMPLE_ROWS);
+        let rows = census.manifest.sources.sample_size();
         let mut strata = Strata::default();
         for ((estimated, server), questions) in std::mem::take(&mut self.questions) {
             strata.add(estimated, server, Member::new(questions));
