@@ -98,16 +98,14 @@ pub fn secrets_of(listing: &Listing) -> BTreeMap<Declared<'_>, Flags> {
 fn in_url(remote: &Remote) -> Vec<(DeclaredIn, &str)> {
     let url = remote.url.as_str();
     let parameters: Vec<_> = secrets::secret_parameters(url).collect();
-    let place_of = |value: &str| {
-        if template::is_template(value) {
-            DeclaredIn::UrlTemplate
-        } else {
-            DeclaredIn::UrlValue
-        }
-    };
-    let mut found: Vec<_> = parameters
+    let templates = parameters
         .iter()
-        .map(|(name, value)| (place_of(&url[value.clone()]), *name))
+        .filter(|(_, value)| template::is_template(&url[value.clone()]))
+        .map(|(name, _)| (DeclaredIn::UrlTemplate, *name));
+    let keys = secrets::keys_in_url(url).into_iter();
+    let mut found: Vec<_> = keys
+        .map(|(place, _)| (DeclaredIn::UrlValue, place.name()))
+        .chain(templates)
         .collect();
     for placeholder in template::placeholders(url) {
         let name = placeholder.as_str();
@@ -123,9 +121,6 @@ fn in_url(remote: &Remote) -> Vec<(DeclaredIn, &str)> {
         {
             found.push((DeclaredIn::UrlTemplate, name));
         }
-    }
-    if secrets::user_information_of(url).is_some_and(|part| !template::is_template(&url[part])) {
-        found.push((DeclaredIn::UrlValue, "user:password"));
     }
     found
 }
@@ -143,6 +138,7 @@ mod tests {
             "remotes": [
                 {"url": "https://a.test/{tenant}/{login}?api_key={key}&page=2", "variables": {"login": {"isSecret": true}}},
                 {"url": "https://a.test/?token=abc", "headers": [{"name": "X-Key", "isSecret": true}, {"name": "X-Region"}]},
+                {"url": "https://a.test/hf_m4Tq8ZrB2wLx6NcV9hJd3KpF/pypi-stats"},
             ],
             "packages": [{"identifier": "p", "environmentVariables": [{"name": "KEY", "isSecret": true, "isRequired": true}]}],
         });
@@ -154,6 +150,7 @@ mod tests {
             "url_template api_key true",
             "url_template login true",
             "url_value token true",
+            "url_value key true",
             "header X-Key false",
             "environment KEY true",
         ];

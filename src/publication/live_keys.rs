@@ -13,7 +13,8 @@ use crate::tables::Folder;
 use crate::tables::listed::{DeclaredSecret, Remote};
 use crate::tables::probed::Endpoint;
 use crate::tables::trust::Check;
-use crate::text::{secrets, template};
+use crate::text::secrets::{self, KeyPlace};
+use crate::text::template;
 
 /// Maps each URL that holds a key to its template. Distinct URLs stay distinct, so that joins still hold.
 pub struct UrlTemplates(HashMap<String, String>);
@@ -95,22 +96,34 @@ pub fn declared_secret(mut row: DeclaredSecret) -> DeclaredSecret {
     row
 }
 
-/// Each key becomes a placeholder that is named after its parameter.
+/// Each key becomes a placeholder with the name that it has in `declared_secrets`.
 fn as_template(url: &str, suffix: &str) -> String {
-    let parameters = secrets::secret_parameters(url).map(|(name, value)| {
-        let name = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-        (value, format!("{{{name}{suffix}}}"))
-    });
-    let user = secrets::user_information_of(url)
-        .map(|part| (part, format!("{{user}}:{{password{suffix}}}")));
     let mut template = String::new();
     let mut done = 0;
-    for (range, placeholder) in user.into_iter().chain(parameters) {
-        if range.start >= done && !template::is_template(&url[range.clone()]) {
-            template += &url[done..range.start];
-            template += &placeholder;
-            done = range.end;
-        }
+    for (place, key) in secrets::keys_in_url(url) {
+        template += &url[done..key.start];
+        template += &match place {
+            KeyPlace::User => format!("{{user}}:{{password{suffix}}}"),
+            KeyPlace::Parameter(_) | KeyPlace::Elsewhere => {
+                let name = place
+                    .name()
+                    .replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+                format!("{{{name}{suffix}}}")
+            }
+        };
+        done = key.end;
     }
     template + &url[done..]
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_key_becomes_a_placeholder() {
+        let url = "https://me:KEY@a.test/KEY/mcp?k=KEY&api-key=KEY&token={mine}";
+        assert_eq!(
+            super::as_template(&url.replace("KEY", "hf_m4Tq8ZrB2wLx6NcV9hJd3KpF"), ""),
+            "https://{user}:{password}@a.test/{key}/mcp?k={key}&api-key={api_key}&token={mine}"
+        );
+    }
 }

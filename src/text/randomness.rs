@@ -31,6 +31,11 @@ pub fn is_generated(token: &str) -> bool {
     has_short_runs || (has_both_cases && has_few_words)
 }
 
+pub fn has_letters_and_digits(token: &str) -> bool {
+    token.contains(|letter: char| letter.is_ascii_digit())
+        && token.contains(|letter: char| letter.is_ascii_alphabetic())
+}
+
 fn is_word(run: &str) -> bool {
     let vowels = run
         .matches(|letter| "aeiouyAEIOUY".contains(letter))

@@ -49,6 +49,33 @@ async fn an_address_outside_the_allowed_range_is_never_dialled() {
 }
 
 #[tokio::test]
+async fn an_issued_key_is_sent_from_no_listing_redirect_or_challenge() {
+    const KEY: &str = "hf_m4Tq8ZrB2wLx6NcV9hJd3KpF";
+    let entries = listing_each([
+        format!("https://a.left.test/{KEY}/mcp").as_str(),
+        "https://moved.test/",
+        "https://oauth.test/",
+    ]);
+    let rig = Rig::new(entries, |asked| {
+        let url = format!("https://b.left.test/?k={KEY}");
+        let challenge = format!("Bearer resource_metadata=\"{url}\"");
+        match asked.host.as_str() {
+            "moved.test" => Some(Answer::status(308).with("location", &url)),
+            "oauth.test" => Some(Answer::status(401).with("www-authenticate", &challenge)),
+            _ => None,
+        }
+    })
+    .await;
+    let outcomes = outcomes(&rig.run(rig.job()).await);
+    assert!(
+        outcomes.starts_with("skipped_credential skipped_credential "),
+        "{outcomes}"
+    );
+    assert!(!rig.heard_by("oauth.test").is_empty());
+    assert_eq!(rig.heard_by("left.test").len(), 0);
+}
+
+#[tokio::test]
 async fn opt_outs_templates_and_credentials_are_left_alone() {
     let mut entries = listing_each([
         "https://a.left.test/",
