@@ -1,5 +1,6 @@
 //! Text from outside: reading it whatever its form, and keeping it inert wherever it is shown.
 
+pub mod contacts;
 pub mod decode;
 pub mod escape;
 pub mod file_name;
