@@ -13,7 +13,6 @@ use crate::parse::clients::{self, Entry};
 use crate::process::progress;
 use crate::publication::overview::Wording;
 use crate::store::files;
-use crate::text::decode::Otherwise;
 use crate::text::escape;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -119,7 +118,7 @@ impl Check {
 }
 
 fn entries_of(file: &str) -> Result<Vec<Entry>> {
-    let text = files::read_argument(file, Otherwise::LegacyCodePage)?;
+    let text = files::read_argument(file)?;
     clients::entries(&text, file.to_lowercase().ends_with(".toml"))
         .with_context(|| format!("cannot check {file}"))
 }

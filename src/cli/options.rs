@@ -26,8 +26,7 @@ use crate::process::progress;
 use crate::report::Templates;
 use crate::store::Census;
 use crate::store::manifest::Selection;
-use crate::text::decode::{self, Otherwise};
-use crate::text::json;
+use crate::text::{decode, json};
 
 const DEFAULT_RATE: f64 = 5.0;
 const PROXY_VARIABLES: [&str; 3] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
@@ -131,10 +130,12 @@ impl Scope {
 pub fn names(given: &[String]) -> Result<Vec<String>> {
     let mut names = Vec::new();
     for entry in given {
-        let text = entry.strip_prefix('@').map_or(Ok(entry.clone()), |path| {
-            decode::read(Path::new(path), Otherwise::LegacyCodePage)
-        })?;
-        for (line, name) in decode::list_entries(&text) {
+        let text = entry
+            .strip_prefix('@')
+            .map_or(Ok(entry.clone()), |path| decode::read(Path::new(path)))?;
+        for (line, name) in
+            decode::list_entries(&text).with_context(|| format!("--only {entry}"))?
+        {
             if name.contains("://") || name.contains(char::is_whitespace) {
                 bail!(
                     "--only {entry}, line {line}: `{name}` is not a server name such as io.github.someone/weather"
@@ -233,7 +234,7 @@ fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>> {
     if bytes.starts_with(b"\x30\x82") {
         return Ok(vec![bytes.into()]);
     }
-    let pem = decode::decode(bytes, Otherwise::Mend)?;
+    let pem = decode::decode(bytes)?;
     let found = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>();
     found
         .ok()
@@ -368,7 +369,7 @@ fn list_source(source: &str, items: &str, is_valid: impl Fn(&str) -> bool) -> Re
     if let Ok(url) = values::web_url(source) {
         return Ok(ListSource::At(url));
     }
-    let text = decode::read(Path::new(source), Otherwise::Mend)?;
+    let text = decode::read(Path::new(source))?;
     if !is_valid(&text) {
         bail!("{source} is no whole list of {items}");
     }

@@ -12,8 +12,7 @@ use super::decision::Decision;
 use crate::model::disclosure::FollowUp;
 use crate::model::review::Review;
 use crate::store::{self, files, versioned};
-use crate::text::decode::{self, Otherwise};
-use crate::text::{fingerprint, json, shorten};
+use crate::text::{decode, fingerprint, json, shorten};
 
 const FORMAT_VERSION: u64 = 2;
 /// What a reviewer writes for a key that the operator issues.
@@ -98,7 +97,7 @@ impl Verdicts {
         if !path.exists() {
             return Ok(verdicts);
         }
-        let text = decode::read(path, Otherwise::Mend)?;
+        let text = decode::read_strictly(path)?;
         for (index, line) in text.split_inclusive('\n').enumerate() {
             if line.trim().is_empty() {
                 verdicts.text_of_verdicts += line;

@@ -7,8 +7,7 @@ use anyhow::{Context, Result};
 use url::Url;
 
 use crate::model::site::is_within;
-use crate::text::decode::{self, Otherwise};
-use crate::text::{pattern, words};
+use crate::text::{decode, pattern, words};
 
 #[derive(Clone, Debug, Default)]
 pub struct OptOut {
@@ -33,8 +32,7 @@ pub struct OptedOutUrls(HashSet<String>);
 
 impl OptOut {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(&decode::read(path, Otherwise::LegacyCodePage)?)
-            .with_context(|| format!("in {}", path.display()))
+        Self::parse(&decode::read(path)?).with_context(|| format!("in {}", path.display()))
     }
 
     pub fn parse(text: &str) -> Result<Self> {
@@ -45,7 +43,8 @@ impl OptOut {
             })
         };
         Ok(Self {
-            entries: decode::list_entries(&text)
+            entries: decode::list_entries(&text)?
+                .into_iter()
                 .map(entry)
                 .collect::<Result<_>>()?,
         })

@@ -9,8 +9,7 @@ use super::PublicationDetails;
 use super::article::Document;
 use crate::judge::rules::{merge, spellings};
 use crate::store::{embedded, files};
-use crate::text::decode::{self, Otherwise};
-use crate::text::{fingerprint, pattern};
+use crate::text::{decode, fingerprint, pattern};
 
 /// A user's section without a number goes here: before the limits, which close the article.
 const UNNUMBERED_POSITION: u32 = 86;
@@ -43,8 +42,7 @@ impl Templates {
                     folder.join(path).display()
                 );
             }
-            let text =
-                decode::read(&folder.join(&path), Otherwise::LegacyCodePage)?.replace("\r\n", "\n");
+            let text = decode::read_strictly(&folder.join(&path))?.replace("\r\n", "\n");
             own.insert(path.trim_start_matches("queries/").to_owned(), text);
         }
         let is_used = |path: &String| {

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::text::decode::{self, GZIP_MAGIC, Otherwise};
+use crate::text::decode::{self, GZIP_MAGIC};
 use anyhow::{Context, Result};
 use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
@@ -130,15 +130,15 @@ pub fn sha256(path: &Path) -> Result<String> {
 }
 
 /// The text of a file that the command line names, where `-` is standard input.
-pub fn read_argument(file: &str, otherwise: Otherwise) -> Result<String> {
+pub fn read_argument(file: &str) -> Result<String> {
     if file != "-" {
-        return decode::read(Path::new(file), otherwise);
+        return decode::read(Path::new(file));
     }
     let mut bytes = Vec::new();
     io::stdin()
         .read_to_end(&mut bytes)
         .context("cannot read standard input")?;
-    decode::decode(bytes, otherwise)
+    decode::decode(bytes)
 }
 
 /// Opens a file that may be gzipped, whatever its name: a browser may unpack one and keep the name.

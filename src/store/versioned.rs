@@ -6,12 +6,11 @@ use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::text::decode::{self, Otherwise};
+use crate::text::decode;
 
 pub fn read<T: DeserializeOwned>(path: &Path, newest: u64) -> Result<T> {
     let failed = || format!("cannot read {}", path.display());
-    let value: Value =
-        serde_json::from_str(&decode::read(path, Otherwise::Mend)?).with_context(failed)?;
+    let value: Value = serde_json::from_str(&decode::read_strictly(path)?).with_context(failed)?;
     check(&value, newest, &path.display().to_string())?;
     serde_json::from_value(value).with_context(failed)
 }

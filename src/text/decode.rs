@@ -1,29 +1,77 @@
-//! The one place that turns a user's file into text: gzip, byte-order marks, UTF-16 and Korean spreadsheets' CP949.
+//! The one place that turns a user's file into text: UTF-8, or what a byte-order mark says. No code page is guessed.
 
 use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use encoding_rs::{EUC_KR, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+use super::pattern;
 
 pub const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const MOST_UNPACKED: u64 = 2 << 30;
 
-/// What to do with bytes that are neither UTF-8 nor UTF-16.
-#[derive(Clone, Copy)]
-pub enum Otherwise {
-    /// Formats defined as Unicode, such as JSON: a stray byte becomes U+FFFD.
-    Mend,
-    /// Files typed by hand or saved by a spreadsheet: CP949, or else Windows-1252.
-    LegacyCodePage,
+struct Decoded {
+    text: String,
+    /// Whether some bytes did not decode. A file can also hold U+FFFD as a character of its own.
+    is_mended: bool,
 }
 
-pub fn read(path: &Path, otherwise: Otherwise) -> Result<String> {
-    let read = || decode(std::fs::read(path)?, otherwise);
+/// Like [`decode`], for a file.
+pub fn read(path: &Path) -> Result<String> {
+    let read = || decode(std::fs::read(path)?);
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-pub fn decode(mut bytes: Vec<u8>, otherwise: Otherwise) -> Result<String> {
+/// Reads a file of which all but the comments is used, and so refuses any other line that does not decode.
+pub fn read_strictly(path: &Path) -> Result<String> {
+    let read = || -> Result<String> {
+        let Decoded { text, is_mended } = decoded(std::fs::read(path)?)?;
+        if is_mended || text.contains('\0') {
+            for (index, line) in without_comments(&text, path).lines().enumerate() {
+                check_line(index + 1, line)?;
+            }
+        }
+        Ok(text)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Bytes that do not decode become U+FFFD. Whoever uses a part of the text asks [`is_garbled`] of that part.
+pub fn decode(bytes: Vec<u8>) -> Result<String> {
+    Ok(decoded(bytes)?.text)
+}
+
+/// UTF-16 without its byte-order mark reads as UTF-8 with zeros.
+pub fn is_garbled(text: &str) -> bool {
+    text.contains([char::REPLACEMENT_CHARACTER, '\0'])
+}
+
+fn check_line(number: usize, used: &str) -> Result<()> {
+    if is_garbled(used) {
+        bail!("line {number} is not in UTF-8; save the file as UTF-8");
+    }
+    Ok(())
+}
+
+/// Every line keeps its number. Strings are matched too, since no comment begins inside one.
+fn without_comments(text: &str, path: &Path) -> String {
+    let syntax = match path.extension().and_then(|extension| extension.to_str()) {
+        Some("toml") => {
+            pattern!(r#"(?s:""".*?"""|\x27{3}.*?\x27{3})|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|(#.*)"#)
+        }
+        Some("sql") => pattern!(r#"'[^']*'|"[^"]*"|(--.*|(?s:/\*.*?\*/))"#),
+        Some("css") => pattern!(r#"'[^'\n]*'|"[^"\n]*"|(?s:(/\*.*?\*/))"#),
+        Some("md" | "html") => pattern!(r"(?s)(\{#.*?#\})"),
+        _ => return text.to_owned(),
+    };
+    let kept = syntax.replace_all(text, |found: &regex::Captures| match found.get(1) {
+        Some(comment) => comment.as_str().matches('\n').collect(),
+        None => found[0].to_owned(),
+    });
+    kept.into_owned()
+}
+
+fn decoded(mut bytes: Vec<u8>) -> Result<Decoded> {
     if bytes.starts_with(&GZIP_MAGIC) {
         let mut unpacked = Vec::new();
         let mut unpacker = flate2::read::MultiGzDecoder::new(&bytes[..]).take(MOST_UNPACKED);
@@ -41,20 +89,10 @@ pub fn decode(mut bytes: Vec<u8>, otherwise: Otherwise) -> Result<String> {
     if bytes.starts_with(b"PK\x03\x04") {
         bail!("it is a zip archive or a workbook; save it as CSV or plain text");
     }
-    let (encoding, mark) =
-        Encoding::for_bom(&bytes).unwrap_or_else(|| (unmarked_encoding(&bytes), 0));
-    let text = if encoding == UTF_8 {
-        bytes.drain(..mark);
-        String::from_utf8(bytes).unwrap_or_else(|error| not_utf8(error.as_bytes(), otherwise))
-    } else {
-        encoding
-            .decode_without_bom_handling(&bytes[mark..])
-            .0
-            .into_owned()
-    };
+    let (text, _, is_mended) = encoding_rs::UTF_8.decode(&bytes);
     // Joined files carry a mark at the start of each part; old editors end lines with CR alone, and files with Ctrl-Z.
     let mut text = if text.contains('\n') {
-        text
+        text.into_owned()
     } else {
         text.replace('\r', "\n")
     };
@@ -64,59 +102,12 @@ pub fn decode(mut bytes: Vec<u8>, otherwise: Otherwise) -> Result<String> {
             .replace("\n\u{feff}", "\n");
     }
     text.truncate(text.trim_end_matches('\x1a').len());
-    Ok(text)
-}
-
-fn unmarked_encoding(bytes: &[u8]) -> &'static Encoding {
-    let zeros = |parity| {
-        bytes
-            .iter()
-            .take(200)
-            .skip(parity)
-            .step_by(2)
-            .filter(|&&byte| byte == 0)
-            .count()
-    };
-    let many = bytes.len().min(200) / 8;
-    match (zeros(0), zeros(1)) {
-        (even, odd) if odd > many && odd > even => UTF_16LE,
-        (even, _) if even > many => UTF_16BE,
-        _ => UTF_8,
-    }
-}
-
-fn not_utf8(bytes: &[u8], otherwise: Otherwise) -> String {
-    match otherwise {
-        Otherwise::Mend => String::from_utf8_lossy(bytes).into_owned(),
-        Otherwise::LegacyCodePage => {
-            let korean = EUC_KR
-                .decode_without_bom_handling_and_without_replacement(bytes)
-                .filter(|text| reads_as_korean(text));
-            korean
-                .unwrap_or_else(|| WINDOWS_1252.decode_without_bom_handling(bytes).0)
-                .into_owned()
-        }
-    }
-}
-
-/// Western bytes often decode as CP949 too, but to Hanja, to rare syllables, or to one syllable inside a Latin word.
-fn reads_as_korean(text: &str) -> bool {
-    let is_common = |letter: &char| {
-        let mut buffer = [0; 4];
-        let (bytes, ..) = EUC_KR.encode(letter.encode_utf8(&mut buffer));
-        matches!(*bytes, [0xa1..=0xa4 | 0xb0..=0xc8, 0xa1..=0xfe])
-    };
-    let letters = || text.chars().filter(|letter| !letter.is_ascii());
-    let common = letters().filter(is_common).count();
-    let inside_words = super::pattern!("[A-Za-z][가-힣][A-Za-z]")
-        .find_iter(text)
-        .count();
-    common.saturating_sub(inside_words) * 3 > letters().count() * 2
+    Ok(Decoded { text, is_mended })
 }
 
 /// The entries of a list typed by hand, each with its line number. `#` begins a comment; commas also separate.
-pub fn list_entries(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.lines().enumerate().flat_map(|(index, line)| {
+pub fn list_entries(text: &str) -> Result<Vec<(usize, &str)>> {
+    let entries = text.lines().enumerate().flat_map(|(index, line)| {
         let entries = line
             .split('#')
             .next()
@@ -126,7 +117,10 @@ pub fn list_entries(text: &str) -> impl Iterator<Item = (usize, &str)> {
         entries
             .filter(|entry| !entry.is_empty())
             .map(move |entry| (index + 1, entry))
-    })
+    });
+    entries
+        .map(|(line, entry)| check_line(line, entry).map(|()| (line, entry)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -150,40 +144,55 @@ mod tests {
             marked.clone().into_bytes(),
             marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
             marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            TEXT.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            EUC_KR.encode(TEXT).0.into_owned(),
             TEXT.replace('\n', "\r").into_bytes(),
             gzip(TEXT.as_bytes()),
         ];
         for form in forms {
-            assert_eq!(decode(form, Otherwise::LegacyCodePage).unwrap(), TEXT);
+            assert_eq!(decode(form).unwrap(), TEXT);
         }
     }
 
-    #[test]
-    fn a_western_accent_is_not_taken_for_korean() {
-        assert_eq!(
-            decode(b"M\x9aller Ren\xe9e".to_vec(), Otherwise::LegacyCodePage).unwrap(),
-            "Mšller Renée"
-        );
+    /// `text` as a Korean Windows saves it.
+    fn in_a_code_page(text: &str) -> Vec<u8> {
+        encoding_rs::EUC_KR.encode(text).0.into_owned()
     }
 
     #[test]
-    fn western_letters_side_by_side_are_not_taken_for_korean() {
-        for text in ["Grüße, it’s ok", "AÇÃO confirmada", "größer “x”", "créée"] {
-            let bytes = WINDOWS_1252.encode(text).0.into_owned();
-            assert_eq!(decode(bytes, Otherwise::LegacyCodePage).unwrap(), text);
-        }
-        for text in ["API키를 요구함", "예", "wait… “x”"] {
-            let bytes = EUC_KR.encode(text).0.into_owned();
-            assert_eq!(decode(bytes, Otherwise::LegacyCodePage).unwrap(), text);
+    fn a_list_is_refused_for_an_entry_in_a_code_page_and_not_for_a_comment() {
+        let list = decode(in_a_code_page("# 요청\na.test # 메일\n")).unwrap();
+        assert_eq!(list_entries(&list).unwrap(), [(2, "a.test")]);
+        let list = decode(in_a_code_page("a.test\n예시.test\n")).unwrap();
+        let error = list_entries(&list).unwrap_err().to_string();
+        assert!(error.starts_with("line 2 is not in UTF-8"), "{error}");
+    }
+
+    #[test]
+    fn a_file_is_refused_for_the_first_used_line_that_does_not_decode() {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, comments, used) in [
+            ("a.toml", "# 설명\na = 'b' # 설명\n", "c = '# 값'"),
+            ("a.sql", "/* 설명\n*/ -- 설명\n", "select '-- 값'"),
+            ("a.md", "{# 설명\n#}\n", "# 제목"),
+            ("a.jsonl", "{}\n{}\n", "{\"reply\": \"답\"}"),
+        ] {
+            let path = folder.path().join(name);
+            std::fs::write(&path, in_a_code_page(comments)).unwrap();
+            assert!(read_strictly(&path).is_ok(), "{name}");
+            std::fs::write(&path, in_a_code_page(&format!("{comments}{used}"))).unwrap();
+            let error = format!("{:#}", read_strictly(&path).unwrap_err());
+            assert!(
+                error.contains(&format!("{name}: line 3 is not in UTF-8")),
+                "{error}"
+            );
+            std::fs::write(&path, "\u{fffd}").unwrap();
+            assert_eq!(read_strictly(&path).unwrap(), "\u{fffd}");
         }
     }
 
     #[test]
     fn cut_off_gzip_is_named() {
         let packed = gzip(TEXT.as_bytes());
-        let error = decode(packed[..packed.len() - 6].to_vec(), Otherwise::Mend).unwrap_err();
+        let error = decode(packed[..packed.len() - 6].to_vec()).unwrap_err();
         assert!(error.to_string().contains("cut off"));
     }
 }

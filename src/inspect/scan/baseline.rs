@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::{Found, Problem};
-use crate::text::decode::{self, Otherwise};
+use crate::text::decode;
 
 #[derive(Deserialize)]
 struct Line {
@@ -37,7 +37,7 @@ pub struct Baseline {
 impl Baseline {
     /// With one source then and one now, its name does not matter: a file may have moved, or a port changed.
     pub fn read(path: &Path, sources: &[String]) -> Result<Self> {
-        let text = decode::read(path, Otherwise::Mend)?;
+        let text = decode::read(path)?;
         let lines: Vec<Line> = serde_json::Deserializer::from_str(&text)
             .into_iter()
             .collect::<Result<_, _>>()

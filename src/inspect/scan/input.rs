@@ -7,7 +7,6 @@ use crate::judge::credential::owner::Operator;
 use crate::model::package::{Contents, Gap};
 use crate::model::site::Hosting;
 use crate::store::files;
-use crate::text::decode::Otherwise;
 use crate::text::{json, pattern, sse};
 
 /// Objects that wrap others are followed this far.
@@ -55,7 +54,7 @@ impl Input {
 
     /// `-` is standard input.
     pub fn of_file(source: &str, hosting: Option<Hosting>) -> Result<Self> {
-        let text = files::read_argument(source, Otherwise::Mend)?;
+        let text = files::read_argument(source)?;
         let parsed = Self::parse(&text)
             .or_else(|error| Self::parse(&json::mend_numbers(&text).ok_or(error)?));
         let input = parsed.with_context(|| format!("cannot scan {source}"))?;

@@ -16,8 +16,7 @@ pub use self::vocabulary::Vocabulary;
 use super::text::TextRules;
 use super::text::steering::SteeringRules;
 use crate::store::{embedded, files};
-use crate::text::decode::{self, Otherwise};
-use crate::text::fingerprint;
+use crate::text::{decode, fingerprint};
 
 /// A hash of the source, from `build/logic_version.rs`.
 const LOGIC_VERSION: &str = env!("LOGIC_VERSION");
@@ -87,10 +86,7 @@ fn compile<File: DeserializeOwned, Compiled>(
     let compile = || {
         let mut table: toml::Table = embedded::text(&embedded::RULES, name).parse()?;
         if let Some(path) = &addition {
-            merge(
-                &mut table,
-                decode::read(path, Otherwise::LegacyCodePage)?.parse()?,
-            );
+            merge(&mut table, decode::read_strictly(path)?.parse()?);
         }
         in_force.insert(name, toml::to_string_pretty(&table)?);
         build(table.try_into()?)

@@ -53,7 +53,25 @@ pub fn entries(text: &str, is_toml: bool) -> Result<Vec<Entry>> {
             "it names no MCP server; a config has them under `mcpServers`, `servers` or `mcp_servers`"
         );
     }
+    if let Some(entry) = entries.iter().find(|entry| is_garbled(entry)) {
+        bail!(
+            "the entry `{}` is not in UTF-8; save the file as UTF-8",
+            entry.label
+        );
+    }
     Ok(entries)
+}
+
+fn is_garbled(entry: &Entry) -> bool {
+    let words = match &entry.launch {
+        Some(Launch::Url(url)) => std::slice::from_ref(url),
+        Some(Launch::Command(words)) => words.as_slice(),
+        None => &[],
+    };
+    words
+        .iter()
+        .chain([&entry.label])
+        .any(|word| decode::is_garbled(word))
 }
 
 fn json(text: &str) -> Result<Value> {
@@ -179,5 +197,5 @@ fn of_list(text: &str) -> Result<Vec<Entry>> {
             target,
         })
     };
-    decode::list_entries(text).map(entry).collect()
+    decode::list_entries(text)?.into_iter().map(entry).collect()
 }

@@ -158,3 +158,16 @@ fn an_error_gives_the_line_and_nothing_that_the_file_holds() {
         );
     }
 }
+
+#[test]
+fn only_an_entry_that_does_not_decode_is_refused() {
+    let config = |comment: &str, folder: &str| {
+        let text = format!(
+            "// {comment}\n{{\"mcpServers\": {{\"files\": {{\"command\": \"ls\", \"args\": [\"{folder}\"]}}}}}}"
+        );
+        super::entries(&text, false).map(|entries| entries.len())
+    };
+    assert_eq!(config("\u{fffd}", "a").unwrap(), 1);
+    let error = config("a", "\u{fffd}").unwrap_err().to_string();
+    assert!(error.contains("`files` is not in UTF-8"), "{error}");
+}

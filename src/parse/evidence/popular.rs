@@ -55,6 +55,8 @@ impl Popular {
                     .collect()
             }
             None => decode::list_entries(text)
+                .ok()?
+                .into_iter()
                 .map(|(_, name)| is_name(name).then_some(name))
                 .collect::<Option<_>>()?,
         };

@@ -10,8 +10,7 @@ use super::catalog::{entries_of, next_cursor_of};
 use crate::model::listing::Listing;
 use crate::model::registry::Page;
 use crate::store::files;
-use crate::text::decode::{self, Otherwise};
-use crate::text::{Fingerprint, json};
+use crate::text::{Fingerprint, decode, json};
 
 const ENTRIES_A_PAGE: usize = 100;
 /// A dump of every version has hundreds of megabytes, so it is parsed in pieces of about this size.
@@ -48,7 +47,7 @@ impl Dump {
         let mut reading = Reading::default();
         let mut first_line = 1;
         while let Some(piece) = next_piece(&mut file).context("the data is cut off or damaged")? {
-            let text = decode::decode(piece, Otherwise::Mend)?;
+            let text = decode::decode(piece)?;
             let added = reading.add(&text);
             if first_line > 1 {
                 added.with_context(|| format!("counting from line {first_line}"))?;

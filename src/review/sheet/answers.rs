@@ -8,7 +8,7 @@ use crate::judge::rules::Vendors;
 use crate::model::disclosure::FollowUp;
 use crate::model::review::Review;
 use crate::tables::reviewed::ReviewItem;
-use crate::text::{fingerprint, pattern, shorten, words};
+use crate::text::{decode, fingerprint, pattern, shorten, words};
 
 const YES: [&str; 11] = [
     "confirm",
@@ -90,7 +90,20 @@ fn is_an_error(cell: &str) -> bool {
     pattern!(r"^(#[¡¿]?\p{Lu}[\p{Lu}0-9/._ ]*[!?]?|#{2,}|(Err|Fehler): ?[0-9]{3})$").is_match(cell)
 }
 
+/// Refuses a cell whose bytes did not decode. One that is as it was exported has lost nothing.
+pub fn check_decoded(entry: &Entry, column: &str) -> Result<()> {
+    let cell = entry.cell(column);
+    let was_exported = || Stamp::of(entry).is_some_and(|stamp| stamp.was_exported(column, cell));
+    if decode::is_garbled(cell) && !was_exported() {
+        bail!(
+            "the cell under `{column}` is not in UTF-8; save the sheet as .xlsx, or as CSV in UTF-8"
+        );
+    }
+    Ok(())
+}
+
 pub fn verdict_of(entry: &Entry) -> Result<Option<Review>> {
+    check_decoded(entry, "verdict")?;
     Ok(match word_of(entry.cell("verdict")).as_str() {
         "" => None,
         word if YES.contains(&word) => Some(Review::Confirmed),
@@ -103,6 +116,7 @@ pub fn verdict_of(entry: &Entry) -> Result<Option<Review>> {
 }
 
 pub fn is_featured(entry: &Entry) -> Result<bool> {
+    check_decoded(entry, "feature")?;
     match word_of(entry.cell("feature")).as_str() {
         word if YES.contains(&word) || TICKS.contains(&word) => Ok(true),
         word if NO.contains(&word) || ["", "0"].contains(&word) => Ok(false),
@@ -122,6 +136,9 @@ pub fn service_of(entry: &Entry, vendors: &Vendors) -> Option<String> {
 
 impl Answers {
     pub fn of(entry: &Entry, vendors: &Vendors) -> Result<Self> {
+        for column in STAMPED {
+            check_decoded(entry, column)?;
+        }
         if let Some(column) = STAMPED
             .iter()
             .find(|column| is_an_error(entry.cell(column)))

@@ -6,8 +6,7 @@ use std::io::Cursor;
 use anyhow::{Context, Result};
 use calamine::{Data, Reader, Sheets, XlsxError};
 
-use crate::text::decode::{self, Otherwise};
-use crate::text::escape;
+use crate::text::{decode, escape};
 
 const WORKBOOK_STARTS: [&[u8]; 2] = [b"PK\x03\x04", b"\xd0\xcf\x11\xe0"];
 
@@ -30,7 +29,7 @@ pub fn of(bytes: Vec<u8>) -> Result<Grids> {
     if WORKBOOK_STARTS.iter().any(|start| bytes.starts_with(start)) {
         return worksheets(bytes).context("the workbook is damaged, or has a password");
     }
-    let text = decode::decode(bytes, Otherwise::LegacyCodePage)?;
+    let text = decode::decode(bytes)?;
     Ok(Grids::Readings(
         [b',', b';', b'\t']
             .map(|separator| split(&text, separator))

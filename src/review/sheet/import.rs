@@ -205,6 +205,7 @@ impl<'i> Import<'i> {
             }
             return Ok(Vec::new());
         };
+        answers::check_decoded(entry, "id")?;
         let item = item.with_context(|| {
             format!(
                 "this census has no item `{}`",

@@ -58,7 +58,7 @@ impl Sheet {
         };
         if grids.is_empty() {
             bail!(
-                "no row has the headings `id` and `verdict`; is it a sheet from `review export`?"
+                "no row has the headings `id` and `verdict`; is it a sheet from `review export`, saved as .xlsx or as CSV in UTF-8?"
             );
         }
         let mut sheet = Self {

@@ -228,3 +228,24 @@ fn memory_follows_the_cells_of_a_workbook_and_not_the_rectangle_around_them() {
     let used = allocation_counter::measure(|| assert!(Sheet::of(bytes).is_ok()));
     assert!(used.bytes_max < 10 << 20, "{}", used.bytes_max);
 }
+
+#[test]
+fn a_code_page_matters_only_in_a_cell_that_is_read() {
+    let import = |columns: &str, cells: &str| {
+        let sheet = format!("id,{columns}\n{TEXT},{cells}\n");
+        Desk::new().import("me", encoding_rs::SHIFT_JIS.encode(&sheet).0.into_owned())
+    };
+    assert_eq!(
+        import("verdict,quotation,mine", "yes,引用,メモ").unwrap(),
+        1
+    );
+    for (columns, cells, named) in [
+        ("verdict,reply", "yes,直しました", "reply"),
+        ("verdict,reviewer", "yes,山田", "reviewer"),
+        ("verdict", "はい", "verdict"),
+    ] {
+        let error = import(columns, cells).unwrap_err().to_string();
+        let cause = format!("row 2: the cell under `{named}` is not in UTF-8; save");
+        assert!(error.contains(&cause), "{error}");
+    }
+}
