@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Cursor;
 
 use anyhow::{Context, Result};
-use calamine::{Data, Reader, Sheets, XlsxError};
+use calamine::{Data, Reader, SheetVisible, Sheets, XlsxError};
 
 use crate::text::{decode, escape};
 
@@ -19,7 +19,10 @@ pub struct GridRow {
 pub type Grid = Vec<GridRow>;
 
 pub enum Grids {
-    Worksheets(Vec<Grid>),
+    Worksheets {
+        visible: Vec<Grid>,
+        has_hidden: bool,
+    },
     /// The same text, split at each separator.
     Readings(Vec<Grid>),
 }
@@ -51,7 +54,13 @@ pub fn has_comments(bytes: &[u8]) -> bool {
 fn worksheets(bytes: Vec<u8>) -> Result<Grids> {
     let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes))?;
     let mut grids = Vec::new();
-    for name in workbook.sheet_names() {
+    // A hidden worksheet may be an old copy, with verdicts that the reviewer has since taken back.
+    let (visible, hidden): (Vec<_>, Vec<_>) = workbook
+        .sheets_metadata()
+        .iter()
+        .cloned()
+        .partition(|sheet| sheet.visible == SheetVisible::Visible);
+    for calamine::Sheet { name, .. } in visible {
         let mut rows = BTreeMap::<usize, Vec<String>>::new();
         let mut add = |(row, column): (u32, u32), cell: &Data| {
             let text = text_of(cell);
@@ -82,7 +91,10 @@ fn worksheets(bytes: Vec<u8>) -> Result<Grids> {
                 .map(|(number, cells)| GridRow { number, cells }),
         ));
     }
-    Ok(Grids::Worksheets(grids))
+    Ok(Grids::Worksheets {
+        visible: grids,
+        has_hidden: !hidden.is_empty(),
+    })
 }
 
 fn text_of(cell: &Data) -> String {

@@ -49,16 +49,20 @@ impl Sheet {
         let has_headings = |grid: &Grid| grid.iter().any(is_heading);
         let mut has_other_text = grid::has_comments(&bytes);
         let grids = match grid::of(bytes)? {
-            Grids::Worksheets(all) => {
-                let (sheets, others): (Vec<_>, Vec<_>) = all.into_iter().partition(has_headings);
-                has_other_text |= others.iter().any(|other| !other.is_empty());
+            Grids::Worksheets {
+                visible,
+                has_hidden,
+            } => {
+                let (sheets, others): (Vec<_>, Vec<_>) =
+                    visible.into_iter().partition(has_headings);
+                has_other_text |= has_hidden || others.iter().any(|other| !other.is_empty());
                 sheets
             }
             Grids::Readings(all) => Vec::from_iter(all.into_iter().find(has_headings)),
         };
         if grids.is_empty() {
             bail!(
-                "no row has the headings `id` and `verdict`; is it a sheet from `review export`, saved as .xlsx or as CSV in UTF-8?"
+                "no row has the headings `id` and `verdict`; is it a sheet from `review export`, saved as .xlsx or as CSV in UTF-8? Hidden worksheets are not read"
             );
         }
         let mut sheet = Self {

@@ -249,3 +249,16 @@ fn a_code_page_matters_only_in_a_cell_that_is_read() {
         assert!(error.contains(&cause), "{error}");
     }
 }
+
+#[test]
+fn a_hidden_worksheet_gives_no_verdict_and_is_not_overwritten() {
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    for (verdict, is_hidden) in [("", false), ("confirm", true)] {
+        let sheet = workbook.add_worksheet().set_hidden(is_hidden);
+        sheet.write_row(0, 0, ["id", "verdict"]).unwrap();
+        sheet.write_row(1, 0, [TEXT, verdict]).unwrap();
+    }
+    let bytes = workbook.save_to_buffer().unwrap();
+    assert_eq!(Desk::new().import("me", bytes.clone()).unwrap(), 0);
+    assert!(Sheet::of(bytes).unwrap().has_other_text);
+}
