@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Result, bail};
 
 use super::answers::{Stamp, gist_of};
-use super::export::place_of;
+use super::columns::place_of;
 use super::read::Entry;
 use crate::tables::reviewed::ReviewItem;
 use crate::text::shorten;

@@ -40,7 +40,7 @@ const TICKS: [&str; 6] = ["x", "1", "feature", "featured", "✓", "✔"];
 const NO_SERVICE: [&str; 8] = [
     "unknown", "none", "n/a", "na", "unsure", "tbd", "모름", "불명",
 ];
-/// The columns that the stamp has a mark for, after one for all that the row covers.
+/// The columns that the stamp has a mark for, after one for all that the row covers. Stamps depend on this order.
 pub const STAMPED: [&str; 8] = [
     "verdict",
     "service",
@@ -51,7 +51,7 @@ pub const STAMPED: [&str; 8] = [
     "reply",
     "feature",
 ];
-/// The columns that say what a row is about. The stamp ends in one mark for them all.
+/// The columns that say what a row is about. The stamp ends in one mark for them all, in this order.
 pub const SHOWN: [&str; 14] = [
     "id",
     "finding",

@@ -5,48 +5,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use rust_xlsxwriter::{DataValidation, Format, FormatAlign, Workbook};
-use strum::EnumMessage;
 
-use super::answers::{Answers, SHOWN, STAMPED, Stamp};
+use super::answers::STAMPED;
+use super::columns::{self, COLUMNS, Row};
 use crate::disclosure::verdicts::Verdicts;
-use crate::model::registry;
-use crate::model::review::{Review, ReviewQuestion};
 use crate::tables::reviewed::ReviewItem;
-use crate::text::{escape, head_of, pattern, secrets};
+use crate::text::{escape, head_of, pattern};
 
-/// New columns go to the end, for programs that read these by position.
-pub const COLUMNS: [&str; 29] = [
-    "id",
-    "verdict",
-    "service",
-    "note",
-    "reviewer",
-    "finding",
-    "question",
-    "field",
-    "quotation",
-    "tool",
-    "context",
-    "server",
-    "place",
-    "copies",
-    "pointer",
-    "required",
-    "evidence",
-    "link",
-    "covers",
-    "judged",
-    "notified_on",
-    "hold_until",
-    "reply",
-    "feature",
-    "stamp",
-    "listing",
-    "website",
-    "repository",
-    "source",
-];
-const STAMP: usize = 24;
 const LINK_COLUMNS: [&str; 3] = ["link", "website", "repository"];
 const PROSE_COLUMNS: [&str; 7] = [
     "listing",
@@ -72,94 +37,8 @@ pub fn rows<'i>(
     let mut written = HashSet::new();
     let distinct = items.into_iter().filter(|item| written.insert(&item.id));
     distinct
-        .map(|item| cells_of(item, verdicts, registry))
+        .map(|item| Row::new(item, verdicts, registry).cells())
         .collect()
-}
-
-fn cells_of(item: &ReviewItem, verdicts: &Verdicts, registry: &str) -> Cells {
-    let decision = verdicts.decide(item.all_keys());
-    let given = decision
-        .latest()
-        .filter(|_| item.review != Review::Unreviewed && !decision.is_disputed());
-    let answers = Answers {
-        verdict: given.map(|given| given.verdict),
-        service: given
-            .and(decision.service())
-            .map(str::to_owned)
-            .or(item.service.clone()),
-        note: given.and_then(|given| given.note.clone()),
-        reviewer: given.map(|given| given.reviewer.clone()),
-        follow_up: decision.follow_up(),
-    };
-    let [
-        verdict,
-        service,
-        note,
-        reviewer,
-        notified_on,
-        hold_until,
-        reply,
-        feature,
-    ] = answers.cells();
-    let text = |cell: &Option<String>| cell.clone().unwrap_or_default();
-    let place = place_of(item);
-    // An endpoint shows a browser nothing, so its row links to the listing.
-    let is_a_page =
-        item.question == ReviewQuestion::PackageName || place.starts_with("https://github.com/");
-    let link = if is_a_page {
-        place.clone()
-    } else {
-        registry::page_of(registry, &text(&item.server))
-    };
-    let required = item
-        .required
-        .map(|required| if required { "yes" } else { "no" }.to_owned());
-    let mut cells = [
-        text(&item.id),
-        verdict,
-        service,
-        note,
-        reviewer,
-        item.question.to_string(),
-        item.question
-            .get_documentation()
-            .unwrap_or_default()
-            .to_owned(),
-        text(&item.field),
-        text(&item.quotation),
-        text(&item.tool),
-        text(&item.context),
-        text(&item.server),
-        place,
-        item.copies.unwrap_or(1).to_string(),
-        text(&item.pointer),
-        text(&required),
-        text(&item.evidence),
-        link,
-        text(&item.covers),
-        decision.summary(),
-        notified_on,
-        hold_until,
-        reply,
-        feature,
-        String::new(),
-        text(&item.listing),
-        secrets::redact(&text(&item.website)).into_owned(),
-        secrets::redact(&text(&item.repository)).into_owned(),
-        text(&item.source),
-    ];
-    let shown = SHOWN.map(|column| cell_of(&cells, column));
-    cells[STAMP] = Stamp::text(item, &answers, shown);
-    cells
-}
-
-pub fn place_of(item: &ReviewItem) -> String {
-    secrets::redact(item.place.as_deref().unwrap_or_default()).into_owned()
-}
-
-fn cell_of<'c>(cells: &'c Cells, column: &str) -> &'c str {
-    let position = COLUMNS.iter().position(|name| *name == column);
-    position.map_or("", |position| &cells[position])
 }
 
 /// A workbook if `path` ends in `.xlsx`, and else CSV.
@@ -176,7 +55,7 @@ pub fn bytes_for(path: &Path, rows: &[Cells]) -> Result<Vec<u8>> {
 
 fn csv(rows: &[Cells]) -> Result<Vec<u8>> {
     let mut sheet = escape::csv_writer();
-    sheet.write_record(COLUMNS)?;
+    sheet.write_record(columns::names())?;
     for cells in rows {
         sheet.write_record(cells.iter().map(|cell| escape::spreadsheet(cell)))?;
     }
@@ -187,7 +66,7 @@ fn workbook(rows: &[Cells]) -> Result<Vec<u8>> {
     let mut workbook = Workbook::new();
     let sheet = workbook.add_worksheet().set_name("Review")?;
     let last_row = rows.len().max(1) as u32;
-    for (column, name) in (0..).zip(COLUMNS) {
+    for (column, name) in (0..).zip(columns::names()) {
         let mut format = Format::new().set_align(FormatAlign::Top);
         if STAMPED.contains(&name) {
             format = format.set_background_color("#FFF8E1");

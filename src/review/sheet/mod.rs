@@ -3,6 +3,7 @@
 mod alignment;
 mod answers;
 mod changed;
+mod columns;
 mod dates;
 pub mod export;
 mod grid;

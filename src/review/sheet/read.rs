@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::export::COLUMNS;
+use super::columns;
 use super::grid::{self, Grid, GridRow, Grids};
 use crate::text::{pattern, shorten};
 
@@ -103,7 +103,7 @@ impl Sheet {
         for (index, cell) in row.cells.into_iter().enumerate() {
             let heading = headings.get(index).map_or("", String::as_str);
             let column = column_of(heading);
-            if COLUMNS.contains(&column.as_str()) {
+            if columns::names().any(|name| name == column) {
                 if cells.get(&column).is_some_and(|other| *other != cell) {
                     bail!(
                         "two columns are headed `{column}`, and differ in row {}; rename your own",

@@ -3,7 +3,8 @@ use std::path::Path;
 use anyhow::Result;
 use chrono::NaiveDate;
 
-use super::export::{self, COLUMNS, Cells};
+use super::columns;
+use super::export::{self, Cells};
 use super::import::{Import, Reviewer};
 use super::read::Sheet;
 use crate::disclosure::verdicts::Verdicts;
@@ -77,7 +78,7 @@ impl Desk {
     /// Imports `rows` with these cells typed into the first.
     fn fill_in(&mut self, reviewer: &str, mut rows: Vec<Cells>, typed: &[(&str, &str)]) -> usize {
         for (column, text) in typed {
-            rows[0][COLUMNS.iter().position(|name| name == column).unwrap()] = text.to_string();
+            rows[0][columns::names().position(|name| name == *column).unwrap()] = text.to_string();
         }
         let bytes = export::bytes_for(Path::new("queue.xlsx"), &rows).unwrap();
         assert!(bytes.starts_with(b"PK"));
@@ -261,4 +262,24 @@ fn a_hidden_worksheet_gives_no_verdict_and_is_not_overwritten() {
     let bytes = workbook.save_to_buffer().unwrap();
     assert_eq!(Desk::new().import("me", bytes.clone()).unwrap(), 0);
     assert!(Sheet::of(bytes).unwrap().has_other_text);
+}
+
+#[test]
+fn a_stamp_does_not_depend_on_the_order_of_the_columns() {
+    let [_, cells] = &Desk::new().export()[..] else {
+        panic!("two rows")
+    };
+    let mut named = Vec::from_iter(columns::names().zip(cells));
+    named.sort();
+    let mut sheet = csv::Writer::from_writer(Vec::new());
+    sheet
+        .write_record(named.iter().map(|(name, _)| name))
+        .unwrap();
+    sheet
+        .write_record(named.iter().map(|(_, cell)| cell))
+        .unwrap();
+    let sheet = Sheet::of(sheet.into_inner().unwrap()).unwrap();
+    let entry = &sheet.entries[0];
+    let stamp = super::answers::Stamp::of(entry).unwrap();
+    assert_eq!(stamp.shows_the_same_as(entry), Some(true));
 }
