@@ -59,6 +59,7 @@ impl Analysis<'_> {
 /// Rebuilds `tables/`.
 pub fn rebuild(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
     let series = Series::around(&locked.census);
+    series.make_private();
     let inputs = criteria.inputs_of(&locked.census, &series)?;
     rebuild_all(locked, criteria, &series, inputs)
 }

@@ -28,7 +28,7 @@ use crate::net::{self, Net};
 use crate::parse::registry::catalog::Catalog;
 use crate::process::progress;
 use crate::process::stop::Incomplete;
-use crate::series::layout;
+use crate::series::{Series, layout};
 use crate::store::manifest::{self, Selection};
 use crate::store::{Locked, Manifest, Raw};
 
@@ -108,6 +108,7 @@ impl Job {
                 folder.display()
             );
         }
+        Series::around(&locked.census).make_private();
         locked.accept_losses()?;
         let begun = &locked.census.manifest;
         let will_probe = self

@@ -66,7 +66,9 @@ pub async fn start(month: Month) -> Result<(Job, Loopback)> {
 /// Clears an earlier demo away, and nothing else.
 pub fn make_room(folder: &Path) -> Result<()> {
     if !folder.join(crate::store::manifest::FILE).exists() {
-        return Ok(());
+        // The demo's site lies in its census folder, so that folder follows the umask.
+        return std::fs::create_dir_all(folder)
+            .with_context(|| format!("cannot make the folder {}", folder.display()));
     }
     let locked = Locked::open(folder)?;
     if !locked.census.manifest.invented {

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::decision::Decision;
 use crate::model::disclosure::FollowUp;
 use crate::model::review::Review;
+use crate::series::{Series, layout};
 use crate::store::{self, files, versioned};
 use crate::text::{decode, fingerprint, json, shorten};
 
@@ -198,6 +199,7 @@ impl Verdicts {
         }
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         files::replace(&target, verdicts.text.as_bytes())?;
+        Series::in_folder(&layout::series_of(path)).make_private();
         Ok(verdicts)
     }
 }

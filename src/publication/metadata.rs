@@ -47,7 +47,7 @@ pub fn write(folder: &Path, census: &Census, publication: &Publication) -> Resul
     manifest.sources = Default::default();
     manifest.inputs.clear();
     manifest.settings.contact = None;
-    manifest.write(folder)?;
+    super::format::write_json(&folder.join(crate::store::manifest::FILE), &manifest)?;
     publication.write(folder)?;
     let mut environment = Environment::new();
     environment.add_filter("markdown", |text: &str| escape::markdown(text));

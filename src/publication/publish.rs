@@ -16,7 +16,7 @@ use crate::process::progress;
 use crate::report::Templates;
 use crate::series::memory::{Memory, Paths, Published, RequiredNotice};
 use crate::series::{Series, layout};
-use crate::store::destination::Destination;
+use crate::store::destination::{Destination, Output};
 use crate::store::{self, Census, Locked};
 use crate::text::{self, counted, file_name};
 
@@ -176,7 +176,7 @@ fn publish(
     let id = locked.census.manifest.id();
     let home = layout::series_of(census);
     let memory = Memory::read(&home)?;
-    let destination = Destination::open(folder, "publish", metadata::own_files)?;
+    let destination = Destination::open(folder, "publish", Output::Public, metadata::own_files)?;
     let earlier = Publication::read(folder)?;
     match &earlier {
         Some(earlier) => earlier.census.id().check_is(&id, folder)?,

@@ -29,6 +29,7 @@ pub use self::figures::Figures;
 pub use self::templates::Templates;
 use crate::model::disclosure::NamingPolicy;
 use crate::model::edition::Edition;
+use crate::series::Series;
 use crate::store::{Locked, embedded, files};
 use crate::tables::Folder;
 
@@ -46,6 +47,7 @@ pub struct PublicationDetails {
 
 /// Rebuilds `report/` from the tables as they are.
 pub fn rebuild(locked: &mut Locked, templates: &Templates) -> Result<Figures> {
+    Series::around(&locked.census).make_private();
     let tables = Folder(locked.census.tables());
     let figures = figures::run(&tables, &templates.queries())?;
     let shown = figures::redacted(&figures, &tables.identifiers()?);

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::store::manifest::RunId;
 use crate::store::{self, files, versioned};
 
-const FILE: &str = "series.json";
+pub(super) const FILE: &str = "series.json";
 const FORMAT_VERSION: u64 = 1;
 
 /// The notice that an operator must have had before their server is named. With no `days`, none is required.
@@ -94,6 +94,7 @@ impl Memory {
     pub fn update(series: &Path, change: impl FnOnce(&mut Self)) -> Result<()> {
         let path = series.join(FILE);
         let _turn = store::take_turn_at(&path)?;
+        super::Series::in_folder(series).make_private();
         let mut memory = Self::read(series)?;
         change(&mut memory);
         memory.format_version = FORMAT_VERSION;

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 pub use self::scan::Damaged;
 use self::scan::{Found, Run};
-use crate::store::Census;
+use crate::store::{Census, private};
 
 pub struct Series {
     /// The folder that holds the months.
@@ -58,6 +58,15 @@ impl Series {
             folder: folder.to_owned(),
             runs,
             damaged,
+        }
+    }
+
+    /// Closes the whole series to other users, as earlier releases did not. Its folder may be the user's own.
+    pub fn make_private(&self) {
+        private::close(&self.folder.join(memory::FILE));
+        for census in self.censuses() {
+            census.make_private();
+            private::close(&layout::reviews_beside(&census.path));
         }
     }
 

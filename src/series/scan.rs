@@ -6,11 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::layout;
 use crate::process::progress;
-use crate::store::Census;
 use crate::store::manifest::{self, RunId};
-
-/// A publication has a manifest and tables too, and only this file tells it from a month without its `raw/`.
-const MARK_OF_A_PUBLICATION: &str = "servers.jsonl";
+use crate::store::{Census, MARK_OF_A_PUBLICATION};
 
 pub struct Run {
     pub census: Census,

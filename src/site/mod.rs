@@ -16,7 +16,7 @@ use url::Url;
 
 use self::writer::{NOT_FOUND_PAGE, Writer};
 use crate::report::Templates;
-use crate::store::destination::{Destination, Paths};
+use crate::store::destination::{Destination, Output, Paths};
 use crate::store::files;
 use crate::text::counted;
 
@@ -44,23 +44,24 @@ pub fn build(
     let months = months::read(publications)?;
     let has_own_404 = destination.join(NOT_FOUND_PAGE).exists()
         && !own_files(destination).contains(NOT_FOUND_PAGE);
-    let servers = Destination::open(destination, "site", own_files)?.replace(|draft| {
-        let mut writer = Writer::new(draft, templates, options, &months)?;
-        let files = downloads::copy(&months, draft)?;
-        let paths = servers::paths_of(&months)?;
-        pages::write(&mut writer, templates, &months, &files, &paths)?;
-        let index = servers::write(&mut writer, &months, paths)?;
-        search::write(&mut writer, &index)?;
-        if !has_own_404 {
-            writer.not_found_page()?;
-        }
-        if !destination.join(NO_JEKYLL).exists() {
-            writer.file(NO_JEKYLL, "")?;
-        }
-        sitemap::write(draft, &options.base_url, &writer.pages)?;
-        files::write(&draft.join(FILE_LIST), files::under(draft)?.join("\n"))?;
-        Ok(index.len())
-    })?;
+    let servers =
+        Destination::open(destination, "site", Output::Public, own_files)?.replace(|draft| {
+            let mut writer = Writer::new(draft, templates, options, &months)?;
+            let files = downloads::copy(&months, draft)?;
+            let paths = servers::paths_of(&months)?;
+            pages::write(&mut writer, templates, &months, &files, &paths)?;
+            let index = servers::write(&mut writer, &months, paths)?;
+            search::write(&mut writer, &index)?;
+            if !has_own_404 {
+                writer.not_found_page()?;
+            }
+            if !destination.join(NO_JEKYLL).exists() {
+                writer.file(NO_JEKYLL, "")?;
+            }
+            sitemap::write(draft, &options.base_url, &writer.pages)?;
+            files::write(&draft.join(FILE_LIST), files::under(draft)?.join("\n"))?;
+            Ok(index.len())
+        })?;
     Ok(format!(
         "Built a site of {} and {}. Open {}",
         counted(months.len(), "month"),

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::files;
+use super::{files, private};
 
 const DRAFT: &str = ".mcp-census-draft";
 const FINISHED: &str = ".mcp-census-finished";
@@ -21,8 +21,27 @@ const JOURNAL: &str = ".mcp-census-journal";
 
 pub type Paths = BTreeSet<String>;
 
+/// What a destination holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Output {
+    /// Files that only their owner may read, and that are theirs to edit.
+    Private,
+    /// Files to be served, whose modes follow the umask.
+    Public,
+}
+
+impl Output {
+    fn make_folder(self, path: &Path) -> io::Result<()> {
+        match self {
+            Self::Private => private::make_folder(path),
+            Self::Public => fs::create_dir_all(path),
+        }
+    }
+}
+
 pub struct Destination {
     pub path: PathBuf,
+    output: Output,
     /// The files in it that we wrote.
     own: Paths,
     /// Whether a process was stopped while it put its files in place. They are all there now.
@@ -35,10 +54,11 @@ impl Destination {
     pub fn open(
         path: &Path,
         command: &str,
+        output: Output,
         own_files: impl FnOnce(&Path) -> Paths,
     ) -> Result<Self> {
         let failed = || format!("cannot write into {}", path.display());
-        fs::create_dir_all(path).with_context(failed)?;
+        output.make_folder(path).with_context(failed)?;
         let lock = lock(path).with_context(failed)?;
         let was_interrupted = path.join(FINISHED).exists();
         if was_interrupted {
@@ -58,8 +78,16 @@ impl Destination {
                 path.display()
             );
         }
+        if output == Output::Private {
+            // An earlier release left these open. The folder around them may be the user's own.
+            let tops = own.iter().filter_map(|file| file.split('/').next());
+            for top in BTreeSet::from_iter(tops) {
+                private::close(&path.join(top));
+            }
+        }
         Ok(Self {
             path: path.to_owned(),
+            output,
             own,
             was_interrupted,
             _lock: lock,
@@ -78,7 +106,7 @@ impl Destination {
     /// An empty folder in which to write all the files.
     pub fn draft(self) -> Result<Draft> {
         let path = self.path.join(DRAFT);
-        let made = files::remove_folder(&path).and_then(|()| fs::create_dir(&path));
+        let made = files::remove_folder(&path).and_then(|()| self.output.make_folder(&path));
         made.with_context(|| format!("cannot write into {}", self.path.display()))?;
         Ok(Draft {
             path,
@@ -131,12 +159,17 @@ impl Draft {
 
     /// Puts its files in the place of the earlier ones.
     pub fn commit(self) -> Result<()> {
-        let Destination { path, own, .. } = &self.destination;
+        let Destination {
+            path, own, output, ..
+        } = &self.destination;
         let obsolete: String = own
             .difference(&self.check()?)
             .map(|file| format!("{file}\n"))
             .collect();
         files::write(&self.path.join(OBSOLETE), obsolete)?;
+        if *output == Output::Private {
+            private::close(&self.path);
+        }
         let committed =
             fs::rename(&self.path, path.join(FINISHED)).and_then(|()| put_in_place(path));
         committed.with_context(|| format!("cannot write into {}", path.display()))
@@ -249,7 +282,7 @@ mod tests {
 
     fn write(folder: &Path, own: &[&str], new: &[&str]) -> Result<()> {
         let own_files = |_: &Path| own.iter().map(|file| file.to_string()).collect();
-        Destination::open(folder, "test", own_files)?.replace(|draft| {
+        Destination::open(folder, "test", Output::Public, own_files)?.replace(|draft| {
             new.iter()
                 .try_for_each(|file| files::write(&draft.join(file), "new"))
         })
@@ -306,7 +339,9 @@ mod tests {
         for old in ["a/gone", "b/kept"] {
             files::write(&folder.path().join(old), "old").unwrap();
         }
-        let opened = Destination::open(folder.path(), "test", |_| ["b/kept".to_owned()].into());
+        let opened = Destination::open(folder.path(), "test", Output::Public, |_| {
+            ["b/kept".to_owned()].into()
+        });
         assert!(opened.unwrap().was_interrupted);
         assert_eq!(files_in(folder.path()), ["b/kept"]);
         assert_eq!(

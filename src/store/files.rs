@@ -1,9 +1,12 @@
 //! Writing files and folders so that a reader sees the old whole or the new whole, and never a part.
+//!
+//! All that is put in place here is private. Only a `Destination` makes files that other users can read.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
+use super::private;
 use crate::text::decode::{self, GZIP_MAGIC};
 use anyhow::{Context, Result};
 use flate2::read::MultiGzDecoder;
@@ -16,7 +19,7 @@ fn beside(path: &Path, suffix: &str) -> PathBuf {
     ))
 }
 
-/// Writes a file inside a folder that is not yet published, making its parents.
+/// Writes a file inside a draft folder, making its parents. The draft decides who may read it.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let write = || {
         path.parent()
@@ -32,8 +35,8 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
             .parent()
             .filter(|folder| !folder.as_os_str().is_empty())
             .unwrap_or(Path::new("."));
-        // Made by `File::create_new`, since tempfile's own files can be read by their owner alone.
-        let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        // Only its owner can read a temporary file.
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         draft.write_all(bytes)?;
         draft.as_file().sync_all()?;
         draft.persist(path)?;
@@ -49,9 +52,10 @@ pub fn replace_folder<T>(path: &Path, fill: impl FnOnce(&Path) -> Result<T>) -> 
     let old = beside(path, "old");
     let failed = || format!("cannot write {}", path.display());
     remove_folder(&draft)
-        .and_then(|()| fs::create_dir_all(&draft))
+        .and_then(|()| private::make_folder(&draft))
         .with_context(failed)?;
     let filled = fill(&draft).inspect_err(|_| drop(remove_folder(&draft)))?;
+    private::close(&draft);
     let swap = || -> io::Result<()> {
         remove_folder(&old)?;
         if path.exists() {
@@ -69,9 +73,10 @@ pub fn replace_within(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> 
     let draft = beside(folder, "new");
     let failed = || format!("cannot write in {}", folder.display());
     remove_folder(&draft)
-        .and_then(|()| fs::create_dir(&draft))
+        .and_then(|()| private::make_folder(&draft))
         .with_context(failed)?;
     fill(&draft).inspect_err(|_| drop(remove_folder(&draft)))?;
+    private::close(&draft);
     for file in under(&draft)? {
         fs::rename(draft.join(&file), folder.join(&file)).with_context(failed)?;
     }

@@ -49,7 +49,7 @@ impl Log {
     pub fn open(path: &Path) -> Result<Self> {
         let open = || -> io::Result<Tail> {
             // Windows lets no append-only handle shorten its file.
-            let mut file = File::options()
+            let mut file = super::private::file_options()
                 .create(true)
                 .write(true)
                 .truncate(false)

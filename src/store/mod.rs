@@ -5,6 +5,7 @@ pub mod embedded;
 pub mod files;
 pub mod log;
 pub mod manifest;
+pub mod private;
 pub mod scratch;
 mod trouble;
 pub mod versioned;
@@ -21,6 +22,8 @@ use self::manifest::EvidenceStage;
 pub use self::manifest::Manifest;
 pub use self::trouble::is_our_trouble;
 use crate::process::progress;
+
+const LOCK: &str = ".lock";
 
 #[derive(
     Clone,
@@ -47,6 +50,9 @@ pub enum Raw {
     /// This log is written only with `--check-ownership`.
     Ownership,
 }
+
+/// A publication has a manifest and tables too, and only this file tells it from a month without its `raw/`.
+pub const MARK_OF_A_PUBLICATION: &str = "servers.jsonl";
 
 /// A census folder, opened for reading.
 #[derive(Clone)]
@@ -98,6 +104,16 @@ impl Census {
     pub fn rechecks_folder(&self) -> PathBuf {
         self.path.join("rechecks")
     }
+
+    /// Closes its files to other users, as earlier releases did not. The folder itself may be the user's own.
+    pub fn make_private(&self) {
+        if self.path.join(MARK_OF_A_PUBLICATION).exists() {
+            return;
+        }
+        for part in [manifest::FILE, LOCK, "raw", "tables", "report", "rechecks"] {
+            private::close(&self.path.join(part));
+        }
+    }
 }
 
 /// A census folder that this process alone may write to.
@@ -117,8 +133,10 @@ impl Locked {
     pub fn open_archived(path: &Path) -> Result<Self> {
         Census::open(path)?;
         let lock = lock(path)?;
+        let census = Census::open(path)?;
+        census.make_private();
         Ok(Self {
-            census: Census::open(path)?,
+            census,
             _lock: lock,
         })
     }
@@ -128,7 +146,9 @@ impl Locked {
         if path.join(manifest::FILE).exists() {
             return Self::open(path);
         }
-        std::fs::create_dir_all(path)
+        path.parent()
+            .map_or(Ok(()), private::make_folder)
+            .and_then(|()| private::make_folder(path))
             .with_context(|| format!("cannot make the folder {}", path.display()))?;
         // `analyze` and `report` replace whole folders, which must never be somebody else's.
         if let Some(taken) = ["tables", "report"]
@@ -142,7 +162,7 @@ impl Locked {
         }
         let lock = lock(path)?;
         if !path.join(manifest::FILE).exists() {
-            std::fs::create_dir_all(path.join("raw"))
+            private::make_folder(&path.join("raw"))
                 .with_context(|| format!("cannot write in {}", path.display()))?;
             fresh.write(path)?;
         }
@@ -203,7 +223,7 @@ impl Locked {
 
 /// Windows locks no handle that can only append.
 pub fn open_lock_file(path: &Path) -> std::io::Result<File> {
-    File::options()
+    private::file_options()
         .create(true)
         .write(true)
         .truncate(false)
@@ -223,7 +243,7 @@ pub fn take_turn_at(path: &Path) -> Result<File> {
 
 fn lock(folder: &Path) -> Result<File> {
     let failed = || format!("cannot write in {}", folder.display());
-    let file = open_lock_file(&folder.join(".lock")).with_context(failed)?;
+    let file = open_lock_file(&folder.join(LOCK)).with_context(failed)?;
     match file.try_lock() {
         Ok(()) => Ok(file),
         Err(TryLockError::WouldBlock) => bail!(

@@ -259,7 +259,12 @@ pub fn mark_sent(
 
 /// Refuses a folder whose letters are about another run.
 fn open(census: &Census, folder: &Path) -> Result<(Destination, Option<Record>)> {
-    let destination = Destination::open(folder, "notices", unedited_files)?;
+    let destination = Destination::open(
+        folder,
+        "notices",
+        destination::Output::Private,
+        unedited_files,
+    )?;
     let record = Record::read(folder)?;
     let index = std::fs::read_to_string(folder.join(index::FILE)).unwrap_or_default();
     match (&record, index.lines().next()) {
