@@ -55,13 +55,16 @@ impl Destination {
         path: &Path,
         command: &str,
         output: Output,
-        own_files: impl FnOnce(&Path) -> Paths,
+        own_files: impl Fn(&Path) -> Paths,
     ) -> Result<Self> {
         let failed = || format!("cannot write into {}", path.display());
         output.make_folder(path).with_context(failed)?;
         let lock = lock(path).with_context(failed)?;
         let was_interrupted = path.join(FINISHED).exists();
         if was_interrupted {
+            if output == Output::Private {
+                spare_edits(path, &own_files(path))?;
+            }
             put_in_place(path).with_context(failed)?;
         }
         let mut own = own_files(path);
@@ -121,24 +124,6 @@ impl Destination {
         draft.commit()?;
         Ok(filled)
     }
-
-    fn check_room_for(&self, new: &Paths) -> Result<()> {
-        let is_taken = |file: &&String| {
-            let mut folders = Path::new(file)
-                .ancestors()
-                .skip(1)
-                .filter(|folder| *folder != Path::new(""));
-            self.path.join(file).symlink_metadata().is_ok()
-                || folders.any(|folder| self.path.join(folder).is_symlink())
-        };
-        match new.difference(&self.own).find(is_taken) {
-            Some(file) => bail!(
-                "{} is not as mcp-census wrote it, and would be overwritten; move it away",
-                self.path.join(file).display()
-            ),
-            None => Ok(()),
-        }
-    }
 }
 
 /// New files that are not yet in their place. A draft is thrown away unless it is committed.
@@ -150,11 +135,7 @@ pub struct Draft {
 impl Draft {
     /// The draft's files, or an error if one would overwrite a file that is not ours.
     pub fn check(&self) -> Result<Paths> {
-        let mut new = Paths::new();
-        add_files(&self.path, "", &mut new)
-            .with_context(|| format!("cannot read {}", self.path.display()))?;
-        self.destination.check_room_for(&new)?;
-        Ok(new)
+        check_room(&self.path, &self.destination.path, &self.destination.own)
     }
 
     /// Puts its files in the place of the earlier ones.
@@ -181,6 +162,39 @@ impl Drop for Draft {
         // What cannot be removed now is removed before the next draft.
         let _ = files::remove_folder(&self.path);
     }
+}
+
+/// The files in `draft`, or an error if one would overwrite a file in `folder` that is not among `own`.
+fn check_room(draft: &Path, folder: &Path, own: &Paths) -> Result<Paths> {
+    let mut new = Paths::new();
+    add_files(draft, "", &mut new).with_context(|| format!("cannot read {}", draft.display()))?;
+    let is_taken = |file: &&String| {
+        let mut parents = Path::new(file)
+            .ancestors()
+            .skip(1)
+            .filter(|parent| *parent != Path::new(""));
+        folder.join(file).symlink_metadata().is_ok()
+            || parents.any(|parent| folder.join(parent).is_symlink())
+    };
+    if let Some(file) = new.difference(own).find(is_taken) {
+        bail!(
+            "{} is not as mcp-census wrote it, and would be overwritten; move it away",
+            folder.join(file).display()
+        );
+    }
+    Ok(new)
+}
+
+/// Checks a finished draft again, since files may have been edited after its process was killed.
+fn spare_edits(folder: &Path, unedited: &Paths) -> Result<()> {
+    let finished = folder.join(FINISHED);
+    check_room(&finished, folder, unedited)?;
+    let list = finished.join(OBSOLETE);
+    let Ok(obsolete) = fs::read_to_string(&list) else {
+        return Ok(());
+    };
+    let removable = obsolete.lines().filter(|file| unedited.contains(*file));
+    files::replace(&list, Vec::from_iter(removable).join("\n").as_bytes())
 }
 
 /// Every step can be repeated, so this also finishes what a killed process began.
@@ -214,7 +228,10 @@ fn remove_with_empty_folders(folder: &Path, file: &str) -> io::Result<()> {
 }
 
 fn move_into(from: &Path, to: &Path) -> io::Result<()> {
-    for entry in fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()? {
+    let mut entries = fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()?;
+    // A hidden list says which files are unedited, so the old one stays for as long as any old file does.
+    entries.sort_by_key(|entry| entry.file_name().as_encoded_bytes().starts_with(b"."));
+    for entry in entries {
         let target = to.join(entry.file_name());
         if entry.file_type()?.is_dir() && target.is_dir() {
             move_into(&entry.path(), &target)?;
@@ -348,6 +365,29 @@ mod tests {
             fs::read_to_string(folder.path().join("b/kept")).unwrap(),
             "new"
         );
+    }
+
+    #[test]
+    fn a_file_that_was_edited_after_a_kill_is_neither_replaced_nor_deleted() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |file: &str| folder.path().join(file);
+        files::write(&at(FINISHED).join(OBSOLETE), "gone\nwanted\n").unwrap();
+        files::write(&at(FINISHED).join("a/letter"), "new").unwrap();
+        for (file, text) in [
+            ("gone", "old"),
+            ("wanted", "edited"),
+            ("a/letter", "edited"),
+        ] {
+            files::write(&at(file), text).unwrap();
+        }
+        let unedited = |_: &Path| ["gone", "moved"].map(String::from).into();
+        let open = || Destination::open(folder.path(), "test", Output::Private, unedited);
+        assert!(open().is_err_and(|error| error.to_string().contains("overwritten")));
+        assert_eq!(fs::read_to_string(at("a/letter")).unwrap(), "edited");
+
+        fs::rename(at("a/letter"), at("moved")).unwrap();
+        open().unwrap();
+        assert_eq!(files_in(folder.path()), ["a/letter", "moved", "wanted"]);
     }
 
     #[test]
