@@ -158,7 +158,7 @@ pub struct Network {
     /// A URL or address for the User-Agent, at which operators can reach you
     #[arg(long, env = "MCP_CENSUS_CONTACT", value_name = "TEXT")]
     contact: Option<String>,
-    /// Domains and server names never to contact, one a line
+    /// Domains and server names never to contact, one a line; they are added to the series' opt-out.txt
     #[arg(long, env = "MCP_CENSUS_OPT_OUT", value_name = "FILE")]
     opt_out: Option<PathBuf>,
     /// Requests a second to one site, evenly spaced [default: 5]

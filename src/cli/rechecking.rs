@@ -20,8 +20,8 @@ use crate::store::manifest::{EvidenceStage, Selection};
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  mcp-census recheck census/2026-12 io.github.someone/weather --opt-out opt-out.txt
-  GITHUB_TOKEN=... mcp-census recheck census/2026-12 --changed --opt-out opt-out.txt")]
+  mcp-census recheck census/2026-12 io.github.someone/weather
+  GITHUB_TOKEN=... mcp-census recheck census/2026-12 --changed")]
 #[command(mut_args = |option| {
     let has_no_effect = ["out", "limit", "only", "retry", "templates", "author", "base_url", "check_ownership", "rdap_bootstrap"].contains(&option.get_id().as_str());
     option.hide(has_no_effect)

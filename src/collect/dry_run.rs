@@ -41,10 +41,11 @@ pub struct Planned {
     pub failures: usize,
 }
 
-pub async fn plan(job: Job, dry_run: DryRun) -> Result<Planned> {
+pub async fn plan(mut job: Job, dry_run: DryRun) -> Result<Planned> {
     let mut catalog = Catalog::new(job.selection.clone());
     job.warn_without_token(&catalog);
     let folder = job.folder();
+    job.net.opt_out = job.opt_outs(&folder)?;
     let census = Census::open(&folder).unwrap_or_else(|_| Census {
         path: folder.clone(),
         manifest: job.fresh_manifest(&folder),

@@ -24,7 +24,7 @@ pub use self::registry::source::Source;
 use crate::model::attempt::AttemptFilter;
 use crate::model::listing::Listing;
 use crate::model::registry::Page;
-use crate::net::{self, Net};
+use crate::net::{self, Net, OptOut};
 use crate::parse::registry::catalog::Catalog;
 use crate::process::progress;
 use crate::process::stop::Incomplete;
@@ -98,10 +98,23 @@ impl Job {
         fresh
     }
 
+    /// Who is left alone by a run into `folder`. An invented census has only its invented list.
+    fn opt_outs(&self, folder: &Path) -> Result<OptOut> {
+        match self.invented {
+            Some(_) => Ok(self.net.opt_out.clone()),
+            None => opt_outs::in_force(folder, &self.net.opt_out),
+        }
+    }
+
     /// Begins the census at `folder`, or opens it to go on.
     pub fn open(&self, folder: &Path) -> Result<Locked> {
-        let settings = self.settings();
-        let mut locked = Locked::open_or_begin(folder, self.fresh_manifest(folder))?;
+        let mut fresh = self.fresh_manifest(folder);
+        fresh.settings.opt_out_entries = self.opt_outs(folder)?.entries();
+        let settings = fresh.settings.clone();
+        let mut locked = Locked::open_or_begin(folder, fresh)?;
+        if self.invented.is_none() {
+            opt_outs::keep(folder, &self.net.opt_out)?;
+        }
         if let Some(other) = locked.census.manifest.settings.differs_from(&settings) {
             bail!(
                 "{} was begun with {other}; choose another --out",
@@ -115,16 +128,6 @@ impl Job {
             .probing
             .as_ref()
             .is_some_and(|probing| !begun.complete || probing.retry.is_some());
-        let will_download = self.evidence.as_ref().is_some_and(|it| it.read_packages);
-        if (will_probe || will_download)
-            && begun.settings.opt_out_entries > 0
-            && settings.opt_out_entries == 0
-        {
-            bail!(
-                "{} was begun with an opt-out list; give --opt-out again",
-                folder.display()
-            );
-        }
         locked.update(|manifest| {
             if will_probe {
                 let rate = manifest.settings.rate.max(settings.rate);
@@ -140,7 +143,8 @@ impl Job {
     }
 
     /// Collects all that is missing. An `Incomplete` error leaves a census that can be resumed.
-    pub async fn run(self, locked: &mut Locked) -> Result<()> {
+    pub async fn run(mut self, locked: &mut Locked) -> Result<()> {
+        self.net.opt_out = self.opt_outs(&locked.census.path)?;
         let mut catalog = Catalog::load(&locked.census)?;
         self.warn_without_token(&catalog);
         let logs = Logs::open(locked)?;

@@ -80,9 +80,6 @@ pub fn check_options(census: &Census, job: &Job) -> Result<()> {
             taken.registry
         );
     }
-    if taken.opt_out_entries > 0 && now.opt_out_entries == 0 {
-        bail!("{path} was taken with an opt-out list; give --opt-out again");
-    }
     Ok(())
 }
 

@@ -11,6 +11,8 @@ use crate::text::{decode, pattern, words};
 
 #[derive(Clone, Debug, Default)]
 pub struct OptOut {
+    /// The list as it was typed, with its comments.
+    text: String,
     entries: Vec<Entry>,
 }
 
@@ -36,18 +38,37 @@ impl OptOut {
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        let text = words::normalise(text);
+        let normalised = words::normalise(text);
         let entry = |(line, typed): (usize, &str)| {
             Entry::parse(line, typed).with_context(|| {
                 format!("line {line}: `{typed}` is not a domain, a URL or a server name, so nothing was sent")
             })
         };
         Ok(Self {
-            entries: decode::list_entries(&text)?
+            text: text.to_owned(),
+            entries: decode::list_entries(&normalised)?
                 .into_iter()
                 .map(entry)
                 .collect::<Result<_>>()?,
         })
+    }
+
+    /// This list, followed by the entries of `other` that it lacks.
+    pub fn with(&self, other: &Self) -> Result<Self> {
+        let mut known: HashSet<_> = self.entries.iter().map(Entry::meaning).collect();
+        let mut text = self.text.clone();
+        for entry in other.entries.iter().filter(|it| known.insert(it.meaning())) {
+            if !text.is_empty() && !text.ends_with('\n') {
+                text.push('\n');
+            }
+            text += &entry.typed;
+            text.push('\n');
+        }
+        Self::parse(&text)
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     pub fn covers_url(&self, url: &Url) -> bool {
@@ -124,6 +145,14 @@ impl Entry {
                 .filter(|server| *server != "*")
                 .map(str::to_owned),
         })
+    }
+
+    fn meaning(&self) -> (&str, Option<&str>, Option<&str>) {
+        (
+            &self.domain,
+            self.namespace.as_deref(),
+            self.server.as_deref(),
+        )
     }
 
     fn covers_url(&self, url: &Url) -> bool {

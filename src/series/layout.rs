@@ -11,6 +11,7 @@ use crate::store::manifest::{self, Settings};
 pub const WHOLE: &str = "census";
 const PARTIAL: &str = "census-partial";
 const REVIEWS: &str = "reviews.jsonl";
+pub(super) const OPT_OUT: &str = "opt-out.txt";
 const RESUMED_WITHIN: TimeDelta = TimeDelta::days(7);
 
 /// An unfinished census that was begun within a week comes first, so that a new month does not strand it.
@@ -87,6 +88,26 @@ pub fn reviews_beside(census: &Path) -> PathBuf {
         own
     } else {
         series_of(census).join(REVIEWS)
+    }
+}
+
+/// The opt-out list of the run at `run`, which need not exist yet. Rechecks and partial runs use that of the months.
+pub fn opt_out_of(run: &Path) -> PathBuf {
+    let rechecks = run.ancestors().take(2).find(|it| it.ends_with("rechecks"));
+    let month = rechecks.and_then(Path::parent).filter(|it| is_a_census(it));
+    let parent = parent_of(month.unwrap_or(run));
+    let Some(outer) = parent.parent().filter(|_| parent.ends_with(PARTIAL)) else {
+        return parent.join(OPT_OUT);
+    };
+    let holds_months = || {
+        Series::in_folder(outer)
+            .months()
+            .any(|it| !it.manifest.invented)
+    };
+    if !outer.join(WHOLE).is_dir() && holds_months() {
+        outer.join(OPT_OUT)
+    } else {
+        outer.join(WHOLE).join(OPT_OUT)
     }
 }
 

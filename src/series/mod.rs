@@ -63,7 +63,9 @@ impl Series {
 
     /// Closes the whole series to other users, as earlier releases did not. Its folder may be the user's own.
     pub fn make_private(&self) {
-        private::close(&self.folder.join(memory::FILE));
+        for file in [memory::FILE, layout::OPT_OUT] {
+            private::close(&self.folder.join(file));
+        }
         for census in self.censuses() {
             census.make_private();
             private::close(&layout::reviews_beside(&census.path));
@@ -72,6 +74,11 @@ impl Series {
 
     pub fn warn_of_damage(&self) {
         self.damaged.iter().for_each(Damaged::warn);
+    }
+
+    /// Every run, with the rechecks. Oldest first.
+    pub fn runs(&self) -> impl DoubleEndedIterator<Item = &Census> {
+        self.runs.iter().map(|run| &run.census)
     }
 
     /// Every run that is no recheck, whether or not it is finished or whole. Oldest first.
@@ -119,7 +126,7 @@ impl Series {
         let own = &census.manifest;
         let is_another =
             |run: &&Census| run.manifest.shares_registry(own) && run.manifest.id() != own.id();
-        let others = self.runs.iter().map(|run| &run.census).filter(is_another);
+        let others = self.runs().filter(is_another);
         let mut runs: Vec<_> = others.chain([census]).collect();
         runs.sort_by_key(|run| run.manifest.date);
         runs

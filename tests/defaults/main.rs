@@ -2,5 +2,6 @@
 #![cfg(test)]
 
 mod home;
+mod opt_outs;
 #[cfg(unix)]
 mod privacy;

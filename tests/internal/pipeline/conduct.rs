@@ -108,14 +108,8 @@ async fn opt_outs_templates_and_credentials_are_left_alone() {
 
     let mut without_the_list = rig.job();
     without_the_list.probing.as_mut().unwrap().retry = Outcome::any_of(&[Outcome::SkippedOptOut]);
-    assert!(
-        without_the_list
-            .open(&rig.path())
-            .err()
-            .unwrap()
-            .to_string()
-            .contains("--opt-out")
-    );
+    rig.run(without_the_list).await;
+    assert!(rig.heard_by("left.test").is_empty() && rig.heard_by("quiet.test").is_empty());
 }
 
 #[tokio::test]

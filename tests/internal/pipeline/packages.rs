@@ -167,8 +167,8 @@ async fn an_archive_is_downloaded_once_and_never_for_a_server_that_opted_out() {
     );
     assert_eq!(downloads(&rig), ["/npm/shared/1.0.0"]);
 
-    let without_the_list = reading(&rig).open(&rig.path());
-    assert!(without_the_list.is_err_and(|error| error.to_string().contains("--opt-out")));
+    rig.run(reading(&rig)).await;
+    assert_eq!(downloads(&rig), ["/npm/shared/1.0.0"]);
 }
 
 #[tokio::test(start_paused = true)]
