@@ -26,6 +26,7 @@ use crate::process::progress;
 use crate::report::Templates;
 use crate::store::Census;
 use crate::store::manifest::Selection;
+use crate::tables::answered;
 use crate::text::{decode, json};
 
 const DEFAULT_RATE: f64 = 5.0;
@@ -122,6 +123,7 @@ impl Scope {
             net,
             probing: None,
             evidence: None,
+            answered_urls: answered::urls,
             invented: None,
         })
     }

@@ -32,6 +32,8 @@ pub struct Shared<'s> {
 pub enum Progress {
     Probes {
         unprobed: usize,
+        /// Why our own network seems to have been down.
+        outage: Option<String>,
     },
     /// A sentence for each service that was given up for a passing reason.
     Evidence {
@@ -71,9 +73,10 @@ impl Collector {
     pub async fn run(self, shared: &Shared<'_>) -> Result<Progress> {
         let catalog = shared.catalog;
         Ok(match self {
-            Self::Probes(crawl) => Progress::Probes {
-                unprobed: crawl.finish(catalog).await?,
-            },
+            Self::Probes(crawl) => {
+                let (unprobed, outage) = crawl.finish(catalog).await?;
+                Progress::Probes { unprobed, outage }
+            }
             Self::Evidence(_) if !catalog.is_complete => Progress::NotBegun,
             Self::Evidence(settings) => {
                 let outages = ask_services(shared, &settings).await?;
@@ -128,7 +131,7 @@ impl Progress {
     /// Notes it in the manifest, and returns whether the stage is finished.
     pub fn record(&self, manifest: &mut Manifest) -> bool {
         match self {
-            Self::Probes { unprobed } => *unprobed == 0,
+            Self::Probes { unprobed, outage } => *unprobed == 0 && outage.is_none(),
             Self::Evidence { outages, settings } => {
                 let mut are_finished = true;
                 for stage in stages_of(settings, manifest) {
@@ -146,7 +149,8 @@ impl Progress {
     pub fn outages(&self) -> &[String] {
         match self {
             Self::Evidence { outages, .. } => outages,
-            Self::Probes { .. } | Self::NotBegun => &[],
+            Self::Probes { outage, .. } => outage.as_slice(),
+            Self::NotBegun => &[],
         }
     }
 }

@@ -30,12 +30,15 @@ use crate::process::progress;
 use crate::process::stop::Incomplete;
 use crate::series::{Series, layout};
 use crate::store::manifest::{self, Selection};
-use crate::store::{Locked, Manifest, Raw};
+use crate::store::{Census, Locked, Manifest, Raw};
 
 const NO_TOKEN: &str = "GITHUB_TOKEN is not set, so GitHub will not be asked. For servers with a GitHub repository these \
     checks end in `error`: source_repository, license, maintenance, scorecard, hidden_instructions, and package_match and \
     provenance where the names differ; no server can be Verified. Make a classic token with no scopes at \
     https://github.com/settings/tokens, set GITHUB_TOKEN, and run again.";
+
+/// Reads which endpoints answered in an earlier census. That is a judgement, so the caller brings it.
+pub type AnsweredUrls = fn(&Census) -> Result<Vec<String>>;
 
 /// What to collect, and how.
 pub struct Job {
@@ -47,6 +50,7 @@ pub struct Job {
     pub probing: Option<Probing>,
     /// `None` leaves the outside services out.
     pub evidence: Option<evidence::Settings>,
+    pub answered_urls: AnsweredUrls,
     /// The name and date of an invented census.
     pub invented: Option<(String, DateTime<Utc>)>,
 }
@@ -150,7 +154,13 @@ impl Job {
         let logs = Logs::open(locked)?;
         let net = Net::new(self.net, Some(logs.get(Raw::Requests).clone()))?;
         net.stop.on_signals(&net);
-        let crawl = Crawl::resume(&net, locked, logs.get(Raw::Probes), self.probing)?;
+        let crawl = Crawl::resume(
+            &net,
+            locked,
+            logs.get(Raw::Probes),
+            self.probing,
+            self.answered_urls,
+        )?;
         let mut collectors = vec![Collector::Probes(crawl)];
         collectors.extend(
             self.evidence

@@ -58,6 +58,7 @@ pub async fn start(month: Month) -> Result<(Job, Loopback)> {
                 .then_some(ListSource::At(owners::BOOTSTRAP.parse()?)),
             ..services::settings()?
         }),
+        answered_urls: crate::tables::answered::urls,
         invented: Some((date.format("demo-%Y-%m").to_string(), date)),
     };
     Ok((job, server))

@@ -1,5 +1,6 @@
 //! The Parquet tables: each is a struct, whose doc comments are also its entry in `docs/tables.md`.
 
+pub mod answered;
 mod cell;
 pub mod context;
 pub mod estimated;

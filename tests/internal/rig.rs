@@ -77,6 +77,7 @@ impl Rig {
                 retry: None,
             }),
             evidence: None,
+            answered_urls: crate::tables::answered::urls,
             invented: None,
         }
     }

@@ -1,24 +1,28 @@
 //! Feeds the scheduler with each endpoint that still needs probing, while the registry is being paged.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 
+use super::reach::{self, Reach};
 use super::{Endpoint, Prober, Queue, Scheduler};
-use crate::collect::Probing;
+use crate::collect::{AnsweredUrls, Probing};
 use crate::model::attempt::Attempt;
 use crate::model::listing::{Listing, Remote};
 use crate::net::Net;
 use crate::parse::registry::catalog::Catalog;
 use crate::process::progress;
-use crate::store::{Locked, Log, Raw};
+use crate::series::{Damaged, Series};
+use crate::store::{Census, Locked, Log, Raw};
 
 pub struct Crawl {
     /// URLs with an attempt that stands.
-    done: Arc<Mutex<HashSet<String>>>,
+    done: Arc<Mutex<HashMap<String, Reach>>>,
+    /// The sites that answered last month.
+    answered_before: HashSet<String>,
     queued: HashSet<String>,
     /// URLs that have told us to wait. They go last, lest they close their site before the others are asked.
     refused: HashSet<String>,
@@ -34,8 +38,9 @@ impl Crawl {
         locked: &Locked,
         log: &Arc<Log>,
         probing: Option<Probing>,
+        answered_urls: AnsweredUrls,
     ) -> Result<Self> {
-        let mut done = HashSet::new();
+        let mut done = HashMap::new();
         let mut refused = HashSet::new();
         locked
             .census
@@ -58,10 +63,14 @@ impl Crawl {
                 if retry.is_some_and(|is_retried| is_retried(&attempt)) {
                     done.remove(&attempt.url);
                 } else {
-                    done.insert(attempt.url);
+                    done.insert(attempt.url.clone(), Reach::of(&attempt));
                 }
                 Ok(())
             })?;
+        let answered_before = sites_of_last_month(&locked.census, answered_urls);
+        if probing.is_some() && reach::outage(&done, &answered_before).is_some() {
+            done.retain(|_, reach| *reach != Reach::Unreached);
+        }
         if !done.is_empty() && probing.is_some() {
             progress::note(format!(
                 "Resuming {}: {} endpoints are done.",
@@ -77,7 +86,7 @@ impl Crawl {
             let done = done.clone();
             let keep = move |attempt: &Attempt| {
                 keeper.keep(&log, attempt);
-                done.lock().insert(attempt.url.clone());
+                done.lock().insert(attempt.url.clone(), Reach::of(attempt));
             };
             (
                 queue,
@@ -87,6 +96,7 @@ impl Crawl {
         let (queue, scheduler) = started.unzip();
         Ok(Self {
             done,
+            answered_before,
             queued: HashSet::new(),
             refused,
             deferred: Vec::new(),
@@ -101,7 +111,7 @@ impl Crawl {
             .listed()
             .flat_map(|listing| &listing.remotes)
             .map(|remote| &remote.url);
-        urls.filter(|url| !done.contains(*url))
+        urls.filter(|url| !done.contains_key(*url))
             .collect::<HashSet<_>>()
             .len()
     }
@@ -124,7 +134,7 @@ impl Crawl {
 
     fn queue(&mut self, remote: &Remote) {
         if let Some(queue) = &self.queue
-            && !self.done.lock().contains(&remote.url)
+            && !self.done.lock().contains_key(&remote.url)
             && self.queued.insert(remote.url.clone())
         {
             let endpoint = Endpoint {
@@ -139,8 +149,8 @@ impl Crawl {
         }
     }
 
-    /// Probes all that is left, and returns how many endpoints have no attempt.
-    pub async fn finish(mut self, catalog: &Catalog) -> Result<usize> {
+    /// Probes all that is left, and returns how many endpoints have no attempt, and any sign of an outage of ours.
+    pub async fn finish(mut self, catalog: &Catalog) -> Result<(usize, Option<String>)> {
         if catalog.is_complete {
             self.queue_all(catalog);
         }
@@ -153,6 +163,24 @@ impl Crawl {
         if let Some(scheduler) = self.scheduler.take() {
             scheduler.await.context("the crawl broke off")?;
         }
-        Ok(self.unprobed(catalog))
+        let outage = reach::outage(&self.done.lock(), &self.answered_before);
+        Ok((self.unprobed(catalog), outage))
     }
+}
+
+/// The sites that answered in the last complete month before `census` that can be read.
+fn sites_of_last_month(census: &Census, answered_urls: AnsweredUrls) -> HashSet<String> {
+    let series = Series::around(census);
+    let months = series.months_before(census).into_iter().rev();
+    let urls = months
+        .filter(|month| month.manifest.complete)
+        .find_map(|month| {
+            answered_urls(month)
+                .inspect_err(|error| Damaged::new(&month.path, error).warn())
+                .ok()
+        });
+    urls.iter()
+        .flatten()
+        .filter_map(|url| reach::site_of(url))
+        .collect()
 }

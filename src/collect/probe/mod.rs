@@ -4,6 +4,7 @@ mod conversation;
 pub mod crawl;
 mod message;
 pub mod oauth;
+mod reach;
 mod schedule;
 
 pub use self::conversation::Prober;

@@ -17,6 +17,7 @@ mod marks;
 mod months;
 mod opt_outs;
 mod outages;
+mod own_network;
 mod ownership;
 mod packages;
 mod protocol;
