@@ -159,6 +159,10 @@ impl Month {
         format.of(&self.day).unwrap_or_default()
     }
 
+    pub fn is_complete(&self) -> bool {
+        self.census.complete
+    }
+
     pub fn is_whole(&self) -> bool {
         self.census.complete && !self.census.partial
     }

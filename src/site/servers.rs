@@ -23,11 +23,12 @@ use crate::text::file_name;
 /// The folder of each server's page, by its name.
 pub type Paths = HashMap<String, String>;
 
-/// `months` has the newest first, and a server's page is of the newest that has it. Returns what the search needs.
+/// `months` has the newest first, and a server's page is of the newest complete one that has it. Returns what the search needs.
 pub fn write(writer: &mut Writer, months: &[Month], mut unwritten: Paths) -> Result<Vec<Entry>> {
     let mut index = Vec::new();
     let mut is_superseded = false;
-    for month in months {
+    let months = Vec::from_iter(with_results(months));
+    for month in &months {
         let tools = ToolNames::read(&Folder(month.path.join("tables")))?;
         let path = month.path.join(SERVERS_FILE);
         let failed = || format!("cannot read {}", path.display());
@@ -42,7 +43,7 @@ pub fn write(writer: &mut Writer, months: &[Month], mut unwritten: Paths) -> Res
             };
             // Its badge may still be embedded somewhere, and must not go on showing a mark.
             let page = if is_superseded || profile.score.is_none() {
-                Page::of_unlisted(&profile, path, &months[0])
+                Page::of_unlisted(&profile, path, months[0])
             } else {
                 Page::of(&profile, path, month, &tools)
             };
@@ -54,11 +55,16 @@ pub fn write(writer: &mut Writer, months: &[Month], mut unwritten: Paths) -> Res
     Ok(index)
 }
 
+/// What an incomplete month says of a server may be only what we failed to learn.
+fn with_results(months: &[Month]) -> impl DoubleEndedIterator<Item = &Month> {
+    months.iter().filter(|month| month.is_complete())
+}
+
 /// Where two names collide the older one keeps its path, so that no newcomer can take over a page or a badge.
 pub fn paths_of(months: &[Month]) -> Result<Paths> {
     let mut paths = HashMap::new();
     let mut taken = HashSet::new();
-    for month in months.iter().rev() {
+    for month in with_results(months).rev() {
         Folder(month.path.join("tables")).scan(Server::NAME, &["name"], |cells| {
             if let [Cell::Text(name)] = cells
                 && !paths.contains_key(*name)

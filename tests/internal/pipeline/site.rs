@@ -12,6 +12,7 @@ use crate::demo::world::entry;
 use crate::internal::rig::{Rig, published, run_into};
 use crate::report::Templates;
 use crate::site::{self, Options};
+use crate::store::Locked;
 
 const HOSTILE: &str = "\"><script>alert(1)</script>\u{202e}";
 
@@ -130,4 +131,27 @@ async fn a_mark_that_is_lost_changes_the_badge() {
         badges(&[second, first]),
         ["MCP census: Failed", "MCP census: No longer listed"]
     );
+}
+
+#[tokio::test]
+async fn an_incomplete_month_gives_no_server_its_page_or_badge() {
+    let home = tempfile::tempdir().unwrap();
+    let listed = |name: &str, package| entry(&format!("io.github.a/{name}"), "-", package);
+    let first = publication(home.path(), "first", vec![listed("one", "npm:one")]).await;
+    let entries = vec![
+        listed("one", "npm:vulnerable-one"),
+        listed("two", "npm:two"),
+    ];
+    let rig = Rig::new(entries, |_| None).await;
+    rig.run(rig.job_with_evidence()).await;
+    let mut locked = Locked::open(&rig.path()).unwrap();
+    locked.update(|manifest| manifest.complete = false).unwrap();
+    drop(locked);
+    let second = published(&rig.path(), &home.path().join("public/second"));
+
+    let files = build(home.path(), &[first, second.clone()]).unwrap();
+    assert!(files["badges/io.github.a/one.svg"].contains("Verified"));
+    assert!(!files.keys().any(|path| path.contains("io.github.a/two")));
+    let files = build(home.path(), &[second]).unwrap();
+    assert!(!files.keys().any(|path| path.starts_with("badges/")));
 }
