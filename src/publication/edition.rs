@@ -20,7 +20,7 @@ use crate::series::memory::Digest;
 use crate::series::{Series, layout};
 use crate::store::destination::{self, Destination};
 use crate::store::{Census, embedded, files};
-use crate::tables::Folder;
+use crate::tables::{Exposure, Folder};
 use crate::text::{counted, fingerprint};
 
 /// When publishing over an earlier publication makes a new edition.
@@ -52,8 +52,16 @@ pub struct Written {
     pub is_new_edition: bool,
 }
 
+fn is_private(table: &str, column: &str) -> bool {
+    let tables = crate::tables::ALL.iter().filter(|it| it.name == table);
+    tables
+        .flat_map(|it| it.columns)
+        .any(|it| it.name == column && it.exposure == Exposure::Private)
+}
+
 impl Plan<'_> {
     pub fn write(&self, destination: Destination) -> Result<Written> {
+        figures::check_own(&self.templates.own_queries(), &is_private)?;
         let (folder, was_interrupted) = (destination.path.clone(), destination.was_interrupted);
         let draft = destination.draft()?;
         let (digest, unnamed) = self.write_data(&draft.path)?;

@@ -52,6 +52,28 @@ pub fn redacted(figures: &Figures, spared: &Identifiers) -> Figures {
     figures
 }
 
+/// Refuses a figure of the user's that reads a withheld column, since it would be published with another number.
+/// `is_withheld` takes the names of a table and of its column.
+pub fn check_own(
+    queries: &BTreeMap<String, String>,
+    is_withheld: &dyn Fn(&str, &str) -> bool,
+) -> Result<()> {
+    for (name, sql) in queries {
+        let mut withheld = Vec::new();
+        for (table, columns) in reads::of_all(&[(name.clone(), sql.clone())].into())? {
+            let columns = columns.iter().filter(|column| is_withheld(&table, column));
+            withheld.extend(columns.map(|column| format!("{table}.{column}")));
+        }
+        if !withheld.is_empty() {
+            bail!(
+                "your figure {name}.sql reads {}, which a publication withholds; change the figure, or take it out of the templates",
+                withheld.join(", ")
+            );
+        }
+    }
+    Ok(())
+}
+
 pub fn run(folder: &Folder, queries: &BTreeMap<String, String>) -> Result<Figures> {
     let mut database = scratch::database()?;
     database.execute_batch("PRAGMA case_sensitive_like = ON")?;

@@ -3,5 +3,6 @@
 
 mod home;
 mod opt_outs;
+mod own_figures;
 #[cfg(unix)]
 mod privacy;
