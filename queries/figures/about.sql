@@ -1,6 +1,6 @@
 -- How was this census taken? One row.
 SELECT
-    census, day, registry, rate, opt_out_entries, unreadable_entries, unreadable_parts, tool_version, rules_version, previous,
+    census, day, registry, rate, unreadable_entries, unreadable_parts, tool_version, rules_version, previous,
     lost_requests,
     (SELECT count(*) FROM checks WHERE result = 'error') AS check_errors,
     CAST(verified_known AS INTEGER) AS verified_known,

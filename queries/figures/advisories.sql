@@ -3,7 +3,6 @@
 SELECT
     (SELECT count(DISTINCT server) FROM packages WHERE lower(registry_type) IN ('npm', 'pypi')) AS servers,
     count(DISTINCT server) FILTER (WHERE malware) AS malware,
-    count(DISTINCT server) FILTER (WHERE malware AND direct) AS malware_itself,
     count(DISTINCT server) FILTER (WHERE severity = 'critical' AND NOT malware) AS critical,
     (SELECT count(*) FROM checks WHERE check_id = 'advisories' AND result = 'error') AS unchecked
 FROM advisories;

@@ -6,8 +6,6 @@ SELECT
     max(value) FILTER (WHERE measure = 'wrong') AS wrong,
     max(value) FILTER (WHERE measure = 'missed') AS missed,
     max(value) FILTER (WHERE measure = 'held_out_found') AS held_out_found,
-    max(value) FILTER (WHERE measure = 'held_out_wrong') AS held_out_wrong,
-    max(value) FILTER (WHERE measure = 'held_out_missed') AS held_out_missed,
     max(value) FILTER (WHERE measure = 'held_out_servers') AS held_out_servers,
     sum(value) FILTER (WHERE measure IN ('held_out_found', 'held_out_wrong')) AS held_out_flagged,
     sum(value) FILTER (WHERE measure IN ('held_out_found', 'held_out_missed')) AS held_out_real

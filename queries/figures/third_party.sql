@@ -4,7 +4,6 @@ SELECT
     coalesce(max(servers), 0) AS servers,
     coalesce(max(confirmed_servers), 0) AS confirmed_servers,
     coalesce(max(findings), 0) AS fields,
-    coalesce(max(confirmed_findings), 0) AS confirmed_fields,
     coalesce(max(sites), 0) AS sites,
     coalesce(max(confirmed_sites), 0) AS confirmed_sites,
     (SELECT count(DISTINCT server) FROM remotes JOIN endpoints USING (url) WHERE tool_count > 0) AS servers_with_tools

@@ -162,15 +162,6 @@ fn add_prose_filters(environment: &mut Environment<'static>) {
         }
         _ => name,
     });
-    environment.add_function("direction", |change: Value| {
-        Ok::<_, Error>(
-            match change.get_attr("is_now")?.cmp(&change.get_attr("was")?) {
-                std::cmp::Ordering::Greater => "up",
-                std::cmp::Ordering::Less => "down",
-                std::cmp::Ordering::Equal => "level",
-            },
-        )
-    });
 }
 
 fn bar(label: &Value, names: &Value, row: &Value, columns: &[String]) -> Result<Value, Error> {

@@ -8,7 +8,7 @@ use super::article::{self, Document};
 use super::numbers::share;
 use super::{Figures, Templates, blog, figures};
 use crate::internal::support::demo_tables;
-use crate::store::files;
+use crate::store::{embedded, files};
 use crate::text::{pattern, thousands};
 
 const FLAGS: [&str; 3] = ["verified_known", "evidence_asked", "complete"];
@@ -106,6 +106,30 @@ fn both_languages_have_the_same_sentences() {
     for file in ["text.toml", "site.toml"] {
         assert_eq!(keys(&format!("en/{file}")), keys(&format!("ko/{file}")));
     }
+}
+
+#[test]
+fn every_sentence_is_used() {
+    let texts = embedded::texts(&embedded::REPORTS);
+    let templates = texts
+        .iter()
+        .filter(|(path, _)| path.ends_with(".md") || path == "en/text.toml");
+    let is_used = |key: &str, template: &str| {
+        // A key such as `advice_users` may be built of a prefix and a value.
+        let mut prefixes = pattern!(r#"say\("(\w+_)" ~ ([\w.]+)"#).captures_iter(template);
+        template.contains(&format!("\"{key}\""))
+            || prefixes.any(|built| {
+                let is_a_value = |value: &str| {
+                    built[2].contains('.') || template.contains(&format!("\"{value}\""))
+                };
+                key.strip_prefix(&built[1]).is_some_and(is_a_value)
+            })
+    };
+    let sentences = Templates::default().table("en", "text.toml").unwrap();
+    let unused = sentences
+        .keys()
+        .filter(|key| !templates.clone().any(|(_, text)| is_used(key, text)));
+    assert_eq!(Vec::from_iter(unused), [""; 0]);
 }
 
 fn templates_with(folder: &Path, own: &[(&str, &str)]) -> Templates {
