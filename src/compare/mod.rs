@@ -6,13 +6,11 @@ mod packages;
 pub mod snapshot;
 mod tools;
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 
 pub use self::headlines::Totals;
 pub use self::snapshot::Snapshot;
-use crate::model::change::{ChangeKind, ToolChangeKind};
+use crate::model::change::ChangeKind;
 use crate::store::manifest::EvidenceStage;
 use crate::tables::context::{Change, HeadlineChange, ToolChange, ToolChangeCount};
 use crate::tables::packaged::PackageFactRow;
@@ -43,13 +41,7 @@ impl Comparison {
         are_judged_alike: bool,
         take: TakeToolChange,
     ) -> Result<Self> {
-        let mut changes = changes::between(old, new);
-        let mut descriptions = BTreeSet::new();
-        let tool_counts = tools::changes(old, new, are_judged_alike, &mut |row| {
-            descriptions.extend(description_change(&row));
-            take(row)
-        })?;
-        changes.extend(descriptions);
+        let tool_counts = tools::changes(old, new, are_judged_alike, take)?;
         let staying = new
             .servers
             .keys()
@@ -57,7 +49,7 @@ impl Comparison {
         let mut comparison = Self {
             staying_servers: staying.count(),
             headlines: headlines::split(reported, old, new),
-            changes,
+            changes: changes::between(old, new),
             tool_counts: Some(tool_counts),
             ..Self::default()
         };
@@ -92,22 +84,4 @@ impl Comparison {
             )
         });
     }
-}
-
-/// The row of `changes` for an endpoint's tool whose description differs.
-fn description_change(row: &ToolChange) -> Option<Change> {
-    let url = row
-        .url
-        .clone()
-        .filter(|_| row.change == ToolChangeKind::Description)?;
-    let kind = if row.digits_only {
-        ChangeKind::DigitsChanged
-    } else {
-        ChangeKind::DescriptionChanged
-    };
-    Some(Change {
-        url: Some(url),
-        tool: Some(row.tool.clone()),
-        ..Change::of(kind)
-    })
 }

@@ -20,9 +20,9 @@ label! {
         CredentialAdded,
         /// A credential field is gone from an endpoint whose tools were read both times.
         CredentialRemoved,
-        /// A tool's description changed in more than its numbers.
+        /// A tool's description changed in more than its numbers. Only from an earlier release; see `tool_changes`.
         DescriptionChanged,
-        /// A tool's description changed in its numbers alone.
+        /// A tool's description changed in its numbers alone. Only from an earlier release; see `tool_changes`.
         DigitsChanged,
         /// A package's new version declares a tool that the old one did not.
         PackageToolAdded,
@@ -38,6 +38,11 @@ label! {
 }
 
 impl ChangeKind {
+    /// Whether only the tables of an earlier release hold it.
+    pub fn is_retired(self) -> bool {
+        matches!(self, Self::DescriptionChanged | Self::DigitsChanged)
+    }
+
     pub fn is_of_a_package(self) -> bool {
         self.is_private() || matches!(self, Self::PackageToolAdded | Self::PackageCredentialAdded)
     }

@@ -78,7 +78,9 @@ fn counts(comparison: &Comparison) -> Vec<String> {
         "\nstaying servers: {}",
         thousands(comparison.staying_servers as i64)
     ));
-    let is_known = |kind: &&ChangeKind| comparison.has_packages || !kind.is_of_a_package();
+    let is_known = |kind: &&ChangeKind| {
+        !kind.is_retired() && (comparison.has_packages || !kind.is_of_a_package())
+    };
     for kind in ChangeKind::VARIANTS.iter().filter(is_known) {
         let changes: Vec<_> = comparison
             .changes

@@ -8,7 +8,8 @@ use crate::demo::specimens::tool;
 use crate::demo::world::entry;
 use crate::internal::rig::{Rig, reanalyzed, run_into};
 use crate::model::change::Headline;
-use crate::tables::context::{Change, HeadlineChange, Trend};
+use crate::model::change::ToolChangeKind;
+use crate::tables::context::{Change, HeadlineChange, ToolChange, Trend};
 
 fn tools(site: &str, is_new: bool) -> Vec<Value> {
     let (description, field) = match (site, is_new) {
@@ -101,8 +102,6 @@ async fn a_comparison_finds_exactly_the_changes_and_tells_their_kinds_apart() {
         "stopped_answering https://down.test/ open http_error",
         "credential_added https://worse.test/ /properties/api_key",
         "credential_removed https://fixed.test/ /properties/api_key",
-        "description_changed https://reworded.test/",
-        "digits_changed https://counts.test/",
     ];
     assert_eq!(
         tables
@@ -112,6 +111,21 @@ async fn a_comparison_finds_exactly_the_changes_and_tells_their_kinds_apart() {
             .map(words)
             .collect::<Vec<_>>(),
         expected
+    );
+
+    let reworded = tables
+        .select(|it: &ToolChange| it.change == ToolChangeKind::Description)
+        .unwrap();
+    assert_eq!(
+        Vec::from_iter(
+            reworded
+                .iter()
+                .map(|it| (it.url.as_deref().unwrap(), it.digits_only))
+        ),
+        [
+            ("https://counts.test/", true),
+            ("https://reworded.test/", false)
+        ]
     );
 
     let headlines = tables.all::<HeadlineChange>().unwrap();
