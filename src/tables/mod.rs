@@ -100,8 +100,22 @@ macro_rules! table {
         pub struct $row:ident in $name:literal { $($(#[doc = $meaning:literal])+ $exposure:ident $column:ident: $type:ty $(= $older:expr)?,)+ }
     ) => {
         $(#[doc = $about])+
-        #[derive(Clone, Debug, serde::Serialize, serde::Deserialize $($(, $derive)*)?)]
+        #[derive(Clone, Debug, serde::Serialize $($(, $derive)*)?)]
         pub struct $row { $($(#[doc = $meaning])+ pub $column: $type,)+ }
+
+        // A column that stored JSON lacks reads as one that a stored table lacks.
+        impl<'de> serde::Deserialize<'de> for $row {
+            fn deserialize<D: serde::Deserializer<'de>>(json: D) -> std::result::Result<Self, D::Error> {
+                #[derive(serde::Deserialize)]
+                struct Stored { $($column: Option<$type>,)+ }
+
+                let stored = Stored::deserialize(json)?;
+                Ok(Self { $($column: stored.$column
+                    .or_else(|| $crate::tables::Field::from_cell($crate::tables::Cell::Null))
+                    $(.or(Some($older)))?
+                    .ok_or_else(|| serde::de::Error::missing_field(stringify!($column)))?),+ })
+            }
+        }
 
         impl $crate::tables::Row for $row {
             const TABLE: $crate::tables::Table = $crate::tables::Table {

@@ -24,5 +24,6 @@ mod protocol;
 pub mod publishing;
 mod reporting;
 mod site;
+mod stored;
 mod transport;
 mod twins;
