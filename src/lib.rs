@@ -1,7 +1,8 @@
 //! A monthly census of the MCP ecosystem. This crate is the `mcp-census` command; see the README.
 //!
 //! The modules are layers, and each imports only those before it in `tests/layers.rs`. `collect` fills `raw/`
-//! through `net`, `analyze` turns that into `tables/` by the rules of `judge`, and the layers after it read the tables.
+//! through `net`, `analyze` finds what is in that by the rules of `judge`, `tabulate` applies the verdicts, and the
+//! layers after them read the tables.
 
 mod analyze;
 mod cli;
@@ -11,6 +12,7 @@ mod demo;
 mod disclosure;
 mod inspect;
 mod judge;
+mod migrate;
 mod model;
 mod net;
 mod parse;
@@ -23,7 +25,9 @@ mod series;
 mod site;
 mod store;
 mod tables;
+mod tabulate;
 mod text;
+mod update;
 
 #[cfg(all(fuzzing, not(test)))]
 #[path = "../tests/internal/fuzzing.rs"]

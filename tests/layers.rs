@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-const LAYERS: [&str; 21] = [
+const LAYERS: [&str; 24] = [
     "text",
     "process",
     "model",
@@ -18,9 +18,12 @@ const LAYERS: [&str; 21] = [
     "collect",
     "judge",
     "tables",
-    "disclosure",
-    "compare",
     "analyze",
+    "disclosure",
+    "migrate",
+    "compare",
+    "tabulate",
+    "update",
     "report",
     "publication",
     "review",

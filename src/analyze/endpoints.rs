@@ -1,32 +1,26 @@
 //! The rows that one endpoint's attempt gives.
 
 use super::Analysis;
-use super::budget::Budget;
-use super::estimates::Question;
-use super::fields::{FieldRows, Fields};
-use super::text_findings::occurrence_of;
-use crate::disclosure::former_verdicts::FormerVerdicts;
+use super::findings::{Gatherer, Origin};
+use super::plain_fields::PlainFields;
 use crate::judge::auth::{Auth, Oauth};
 use crate::judge::checks::Seen;
 use crate::judge::credential::matches_by_name_alone;
 use crate::judge::credential::owner::Operator;
 use crate::judge::lists::ListStatus;
-use crate::judge::located::Located;
 use crate::judge::observation::{Observation, Session};
 use crate::judge::outcome::{OurLimit, auth_by_first_reply};
-use crate::judge::server::{Opened, Server, TextFinding};
+use crate::judge::server::{Opened, Server};
 use crate::judge::tool::{self, SchemaStatus};
-use crate::model::accusation::Charge;
 use crate::model::attempt::Attempt;
-use crate::model::estimate::{Estimated, Stratum};
-use crate::model::finding::Finding;
+use crate::model::finding::Source;
 use crate::model::listing::Listing;
-use crate::model::review::Review;
 use crate::model::site::Hosting;
 use crate::parse::challenge;
 use crate::tables::Words;
+use crate::tables::analyzed::Finding;
 use crate::tables::probed::{self, Endpoint, Prompt, Resource, Tool};
-use crate::text::{fingerprint, json, shorten};
+use crate::text::{fingerprint, json};
 
 const KB_BANDS: [usize; 5] = [0, 2, 10, 50, 200];
 
@@ -37,7 +31,7 @@ pub struct Rows {
     pub tools: Vec<Tool>,
     pub resources: Vec<Resource>,
     pub prompts: Vec<Prompt>,
-    pub fields: FieldRows,
+    pub findings: Vec<Finding>,
     pub probed: Probed,
 }
 
@@ -46,8 +40,6 @@ pub struct Rows {
 pub struct Probed {
     pub seen: Seen,
     pub auth: Option<Auth>,
-    /// The text findings, each with its tool's name. One in the server's instructions has no tool.
-    pub findings: Vec<(Option<String>, TextFinding)>,
 }
 
 /// What a tool's row holds beyond its own text.
@@ -71,7 +63,7 @@ impl Measures {
 
 pub fn judge(
     analysis: &Analysis,
-    former: &FormerVerdicts,
+    plain_fields: &PlainFields,
     url: &str,
     listings: &[&Listing],
     attempt: Option<Attempt>,
@@ -108,23 +100,18 @@ pub fn judge(
                 .collect(),
         };
         let server = Server::new(
-            &analysis.criteria.rules,
+            analysis.rules,
             operator,
             session.instructions.as_deref(),
             &session.tools.items,
         );
-        let mut budget = Budget::new(session.tools.items.iter().map(String::len).sum());
-        rows.add_tools(
-            &mut budget,
-            &Fields {
-                analysis,
-                server: &server,
-                url,
-                former,
-                listings,
-            },
-        );
-        if budget.is_used_up {
+        let site = rows.endpoint.site.as_deref().unwrap_or(url);
+        let origin = Origin::new(Source::Endpoint, url, site.to_owned());
+        let size = session.tools.items.iter().map(String::len).sum();
+        let mut gatherer = Gatherer::new(&server, origin, size, Some(plain_fields));
+        rows.add_tools(&server, &mut gatherer);
+        rows.findings = gatherer.rows;
+        if gatherer.budget.is_used_up {
             session.tools.status = ListStatus::Cut;
             session.tools.note =
                 Some("it has too many fields or findings to judge them all".into());
@@ -169,34 +156,29 @@ impl Rows {
         self.probed.auth = observation.auth;
     }
 
-    fn add_tools(&mut self, budget: &mut Budget, judge: &Fields) {
-        let server = judge.server;
-        let found = self.add_to_sample(
-            judge,
+    fn add_tools(&mut self, server: &Server, gatherer: &mut Gatherer) {
+        gatherer.add_texts(
             None,
             server.findings_in_instructions(),
             server.near_misses_in_instructions(),
         );
-        self.probed
-            .findings
-            .extend(found.into_iter().map(|finding| (None, finding)));
         let mut hashes = Vec::new();
         for tool in &server.tools {
-            let mut measures = if budget.is_used_up {
+            let mut measures = if gatherer.budget.is_used_up {
                 Measures::of_unjudged(tool)
             } else {
-                self.add_findings(budget, judge, tool)
+                self.add_findings(server, gatherer, tool)
             };
-            if !budget.take_fields(measures.field_count) {
+            if !gatherer.budget.take_fields(measures.field_count) {
                 measures.schema_status = SchemaStatus::Cut;
             }
             hashes.push(measures.hash);
             self.tools.push(Tool {
-                url: judge.url.to_owned(),
+                url: self.endpoint.url.clone(),
                 name: tool.name.clone(),
-                title: tool.title.clone(),
-                description: tool.description.clone(),
-                input_schema: tool.input_schema.map(str::to_owned),
+                title: tool.title.clone().map(Into::into),
+                description: tool.description.clone().map(Into::into),
+                input_schema: tool.input_schema.map(Into::into),
                 schema_status: measures.schema_status,
                 read_only_hint: tool.read_only_hint,
                 destructive_hint: tool.destructive_hint,
@@ -210,50 +192,22 @@ impl Rows {
         self.endpoint.toolset_hash = (!hashes.is_empty()).then(|| fingerprint(&hashes));
         self.probed.seen.tools = hashes.len();
         // These are held for every endpoint until the listings are judged.
-        self.probed.findings.shrink_to_fit();
         self.probed.seen.unmarked.shrink_to_fit();
     }
 
     fn add_findings(
         &mut self,
-        budget: &mut Budget,
-        judge: &Fields,
-        tool: &crate::judge::tool::Tool,
+        server: &Server,
+        gatherer: &mut Gatherer,
+        tool: &tool::Tool,
     ) -> Measures {
         let opened = Opened::new(tool);
-        let ((fields, schema_status), findings) =
-            (opened.fields(), judge.server.findings_in(&opened));
-        for field in &fields {
-            judge.add(
-                &mut self.fields,
-                budget,
-                &Located::new(tool, field, &fields),
-            );
-        }
-        let near_misses = judge.server.near_misses_in(tool, &fields);
-        for finding in self.add_to_sample(
-            judge,
-            Some(&shorten(&tool.name, 1000)),
-            findings,
-            near_misses,
-        ) {
-            if !budget.take_row(
-                judge.url.len()
-                    + finding.location.len()
-                    + finding.hit.excerpt.len()
-                    + finding.context.as_ref().map_or(0, String::len),
-            ) {
-                break;
-            }
-            let is_destructive = finding.finding == Finding::DestructiveTool;
-            self.probed
-                .seen
-                .unmarked
-                .extend(is_destructive.then(|| finding.hit.excerpt.clone()));
-            self.probed
-                .findings
-                .push((Some(shorten(&tool.name, 1000)), finding));
-        }
+        let (fields, schema_status) = opened.fields();
+        gatherer.add_fields(tool, &fields);
+        let near_misses = server.near_misses_in(tool, &fields);
+        let unmarked =
+            gatherer.add_texts(Some(&tool.name), server.findings_in(&opened), near_misses);
+        self.probed.seen.unmarked.extend(unmarked);
         let names_alone_count = fields
             .iter()
             .filter(|field| matches_by_name_alone(field))
@@ -266,53 +220,6 @@ impl Rows {
         }
     }
 
-    /// Offers the texts to the sample. Returns the findings, with the near misses that a reviewer has confirmed.
-    fn add_to_sample(
-        &mut self,
-        judge: &Fields,
-        tool: Option<&str>,
-        mut findings: Vec<TextFinding>,
-        near_misses: Vec<TextFinding>,
-    ) -> Vec<TextFinding> {
-        let mut offer = |found: &TextFinding, stratum| {
-            let charge = found.finding.charge()?;
-            let occurrence = occurrence_of(
-                judge.analysis,
-                judge.listings,
-                [judge.site(), judge.url],
-                tool,
-                found,
-                charge,
-            );
-            let answer = occurrence.item.review;
-            let estimated = if charge == Charge::Steering {
-                Estimated::Steering
-            } else {
-                Estimated::HiddenInstruction
-            };
-            let question = Question {
-                stratum,
-                is_unlikely: false,
-                subject: occurrence.keys.concat(),
-                answer,
-            };
-            self.fields.candidates.add(estimated, question, occurrence);
-            Some(answer)
-        };
-        for found in &findings {
-            offer(found, Stratum::Flagged);
-        }
-        for near_miss in near_misses {
-            let is_found = findings
-                .iter()
-                .any(|it| it.hit.content == near_miss.hit.content);
-            if !is_found && offer(&near_miss, Stratum::NearMiss) == Some(Review::Confirmed) {
-                findings.push(near_miss);
-            }
-        }
-        findings
-    }
-
     fn add_session(&mut self, session: Session) {
         let endpoint = &mut self.endpoint;
         endpoint.transport = Some(session.transport);
@@ -321,7 +228,7 @@ impl Rows {
         endpoint.protocol_version = session.protocol_version;
         endpoint.server_name = session.server_name;
         endpoint.server_version = session.server_version;
-        endpoint.instructions = session.instructions;
+        endpoint.instructions = session.instructions.map(Into::into);
         endpoint.tool_count = session.tools.count();
         endpoint.tools_status = Some(session.tools.status);
         endpoint.resource_count = session.resources.count();
@@ -351,7 +258,7 @@ impl Rows {
             self.prompts.push(Prompt {
                 url: endpoint.url.clone(),
                 name,
-                description,
+                description: description.map(Into::into),
             });
         }
     }

@@ -115,7 +115,7 @@ fn declared_secrets(
     analysis: &Analysis,
     listing: &Listing,
 ) -> impl Iterator<Item = DeclaredSecret> {
-    let vendors = &analysis.criteria.rules.vendors;
+    let vendors = &analysis.rules.vendors;
     declared::secrets_of(listing)
         .into_iter()
         .map(move |(secret, flags)| {
@@ -138,7 +138,7 @@ fn declared_secrets(
 }
 
 fn brand_mentions(analysis: &Analysis, listing: &Listing) -> impl Iterator<Item = BrandMention> {
-    brands::mentions(&analysis.criteria.rules.vendors, &listing.name)
+    brands::mentions(&analysis.rules.vendors, &listing.name)
         .into_iter()
         .map(move |(brand, official)| BrandMention {
             server: listing.name.clone(),

@@ -1,20 +1,17 @@
-//! From `raw/` to `tables/`: a pure function of the records, the rules, the reviews and the other runs of the series.
+//! From one run's `raw/` to its findings and the tables that no verdict changes. It is a function of the records, the
+//! rules and the census date, and knows no verdict and no other run.
 
+mod about;
 mod budget;
-mod context;
-mod counts;
 mod endpoints;
-mod estimates;
 mod evidence;
-mod fields;
-pub mod history;
-mod inputs;
+pub mod findings;
 mod listings;
 mod ownership;
 mod packages;
+mod plain_fields;
 mod probes;
 mod requests;
-mod text_findings;
 mod trust;
 mod versions;
 
@@ -24,25 +21,19 @@ use std::sync::LazyLock;
 use anyhow::{Result, bail};
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
-pub use self::inputs::Criteria;
-use self::inputs::{Inputs, OF_CASES_ALONE};
-use crate::disclosure::cases::{Cases, Extent};
-use crate::disclosure::review_queue::Queue;
-use crate::disclosure::rows;
+use crate::judge::rules::Rules;
 use crate::judge::text::Audience;
 use crate::parse::evidence::facts::Facts;
 use crate::parse::registry::catalog::Catalog;
-use crate::process::{memory, progress};
-use crate::series::Series;
-use crate::store::{Census, Locked, Raw, files};
+use crate::process::memory;
+use crate::store::{Census, Raw};
 use crate::tables::Folder;
 
 /// What every part of one analysis shares.
 struct Analysis<'a> {
     census: &'a Census,
-    criteria: &'a Criteria,
+    rules: &'a Rules,
     catalog: &'a Catalog,
-    queue: &'a Queue,
     folder: &'a Folder,
 }
 
@@ -52,101 +43,8 @@ impl Analysis<'_> {
     }
 
     fn rules_version(&self) -> String {
-        self.criteria.rules.version.clone()
+        self.rules.version.clone()
     }
-}
-
-/// Rebuilds `tables/`.
-pub fn rebuild(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
-    let series = Series::around(&locked.census);
-    series.make_private();
-    let inputs = criteria.inputs_of(&locked.census, &series)?;
-    rebuild_all(locked, criteria, &series, inputs)
-}
-
-fn rebuild_all(
-    locked: &mut Locked,
-    criteria: &Criteria,
-    series: &Series,
-    inputs: Inputs,
-) -> Result<()> {
-    criteria.warn_of_lost_verdicts(&locked.census);
-    // Until the new tables are in place, nothing may pass for fresh.
-    locked.update(|manifest| manifest.inputs.clear())?;
-    let census = &locked.census;
-    let counts = files::replace_folder(&census.tables(), |draft| {
-        let folder = Folder(draft.to_owned());
-        let summary = judge(census, criteria, &folder)?;
-        counts::write(&census.manifest.name, &folder)?;
-        cases_of(census, criteria, series, &folder)?.write_tables(census, &folder)?;
-        context::write(census, criteria, series, &summary, &folder)?;
-        memory::give_back();
-        Ok(summary.counts)
-    })?;
-    locked.update(|manifest| {
-        manifest.inputs = inputs;
-        manifest.counts = counts;
-        manifest.rules_version = Some(criteria.rules.version.clone());
-        manifest.sources.reviews_size = Some(criteria.verdicts.size());
-        manifest.sources.rules = criteria.rules_path.clone();
-        manifest.sources.reviews = criteria.chosen_reviews_path.clone();
-    })
-}
-
-/// Rebuilds `tables/` if an input has changed, and says which.
-pub fn refresh(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
-    let census = &locked.census;
-    let series = Series::around(census);
-    series.warn_of_damage();
-    let inputs = criteria.inputs_of(census, &series)?;
-    let changed: Vec<_> = inputs
-        .iter()
-        .filter(|(name, hash)| census.manifest.inputs.get(*name) != Some(hash))
-        .map(|(name, _)| name.as_str())
-        .collect();
-    if census.manifest.inputs.is_empty() || !Folder(census.tables()).is_whole() {
-        progress::note("Analyzing first, because there are no whole tables.");
-    } else if changed.is_empty() {
-        return Ok(());
-    } else if changed.iter().all(|name| OF_CASES_ALONE.contains(name)) {
-        return rebuild_cases(locked, criteria, &series, inputs);
-    } else {
-        let causes = changed
-            .into_iter()
-            .filter(|name| !OF_CASES_ALONE.contains(name));
-        let causes = Vec::from_iter(causes).join(", ");
-        progress::note(format!("Analyzing again, because these changed: {causes}."));
-    }
-    rebuild_all(locked, criteria, &series, inputs)
-}
-
-/// Writes again only the tables that a letter or another run can change.
-fn rebuild_cases(
-    locked: &mut Locked,
-    criteria: &Criteria,
-    series: &Series,
-    inputs: Inputs,
-) -> Result<()> {
-    let census = &locked.census;
-    let cases = cases_of(census, criteria, series, &Folder(census.tables()))?;
-    files::replace_within(&census.tables(), |draft| {
-        cases.write_tables(census, &Folder(draft.to_owned()))
-    })?;
-    locked.update(|manifest| manifest.inputs = inputs)
-}
-
-fn cases_of<'c>(
-    census: &Census,
-    criteria: &'c Criteria,
-    series: &Series,
-    tables: &Folder,
-) -> Result<Cases<'c>> {
-    let extent = Extent {
-        own_tables: Some(tables),
-        skips_earlier_fixes: true,
-        ..Extent::default()
-    };
-    Cases::read(series, census, criteria, &extent)
 }
 
 /// Each thread keeps its own caches for the rules' patterns, so more threads take more memory.
@@ -160,25 +58,18 @@ static THREADS: LazyLock<Result<ThreadPool, ThreadPoolBuildError>> = LazyLock::n
         .build()
 });
 
-struct Summary {
-    counts: BTreeMap<String, u64>,
-    unreadable_entries: usize,
-    unreadable_parts: usize,
-}
-
-/// Writes the tables that depend on this census alone.
-fn judge(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<Summary> {
+/// Writes into the folder that `census` gives for its tables. Returns the counts for its manifest.
+pub fn write(census: &Census, rules: &Rules) -> Result<BTreeMap<String, u64>> {
     memory::give_back();
     let threads = THREADS.as_ref()?;
-    let summary = threads.install(|| write_tables(census, criteria, folder));
+    let counts = threads.install(|| write_tables(census, rules, &Folder(census.tables())));
     threads.broadcast(|_| memory::give_back());
     memory::give_back();
-    summary
+    counts
 }
 
-fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result<Summary> {
+fn write_tables(census: &Census, rules: &Rules, folder: &Folder) -> Result<BTreeMap<String, u64>> {
     let catalog = Catalog::load(census)?;
-    let queue = Queue::new()?;
     if census.manifest.complete && !catalog.is_complete {
         bail!(
             "{} lacks some of its pages. Restore it from a copy, or let `run` collect again what is gone",
@@ -187,18 +78,18 @@ fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result
     }
     let analysis = Analysis {
         census,
-        criteria,
+        rules,
         catalog: &catalog,
-        queue: &queue,
         folder,
     };
     let load_facts = || {
         Facts::load(census, &|readme| {
-            criteria.rules.text.hits_in(readme, Audience::Reader)
+            rules.text.hits_in(readme, Audience::Reader)
         })
     };
     // Judging the endpoints and holding the services' facts each take much memory, so one follows the other.
-    let probed = probes::write(&analysis)?;
+    let mut findings = folder.writer(analysis.name())?;
+    let probed = probes::write(&analysis, &mut findings)?;
     rayon::broadcast(|_| memory::give_back());
     let (requests, facts) = rayon::join(|| requests::write(&analysis), load_facts);
     let requests = requests?;
@@ -209,10 +100,12 @@ fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result
             evidence::write(&analysis, &facts)?;
             ownership::write(&analysis, &facts)
         },
-        || trust::write(&analysis, &probed, &facts),
+        || trust::write(&analysis, &probed, &facts, &mut findings),
     );
     described?;
     scored?;
+    findings.finish()?;
+    about::write(&analysis)?;
     let counts = [
         ("servers", catalog.all().count()),
         ("unreadable_entries", catalog.unreadable_entries),
@@ -227,16 +120,7 @@ fn write_tables(census: &Census, criteria: &Criteria, folder: &Folder) -> Result
         ("tools", probed.values().map(|it| it.seen.tools).sum()),
         ("requests", requests),
     ];
-    rows::write(census, queue, &criteria.verdicts, folder)?;
-    Ok(Summary {
-        counts: counts
-            .into_iter()
-            .map(|(name, count)| (name.to_owned(), count as u64))
-            .collect(),
-        unreadable_entries: catalog.unreadable_entries,
-        unreadable_parts: catalog
-            .listed()
-            .map(|listing| listing.unreadable_parts)
-            .sum(),
-    })
+    Ok(counts
+        .map(|(name, count)| (name.to_owned(), count as u64))
+        .into())
 }

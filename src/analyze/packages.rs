@@ -6,33 +6,27 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::Analysis;
-use super::budget::Budget;
+use super::findings::{Gatherer, Origin};
 use crate::judge::checks::Declared;
-use crate::judge::credential::FieldClass;
 use crate::judge::credential::owner::Operator;
-use crate::judge::review_ids;
-use crate::judge::server::{Opened, Server, TextFinding, findings_in_instructions};
-use crate::model::finding::Finding;
+use crate::judge::server::{Opened, Server, findings_in_instructions};
+use crate::model::finding::Source;
+use crate::model::kind::Kind;
 use crate::model::listing::{Listing, Package};
 use crate::model::package::{ArchiveStatus, Contents, Gap, Record};
 use crate::model::release::Release;
-use crate::model::review::Review;
 use crate::parse::evidence::subject::Subjects;
 use crate::store::manifest::EvidenceStage;
 use crate::store::{Position, Raw, Reader};
 use crate::tables::Writer;
-use crate::tables::packaged::{
-    PackageArchive, PackageCredentialField, PackageFactRow, PackageTool,
-};
+use crate::tables::analyzed::Finding;
+use crate::tables::packaged::{PackageArchive, PackageFactRow, PackageTool};
 use crate::text::shorten;
 
 /// What the checks and the review need of one package that was read.
 pub struct ReadPackage {
-    pub identifier: String,
-    pub release: Release,
     pub declared: Declared,
-    /// The text findings, each with its tool's name. One in the server's instructions has no tool.
-    pub findings: Vec<(Option<String>, TextFinding)>,
+    pub findings: Vec<Finding>,
 }
 
 pub struct Packages<'p> {
@@ -41,7 +35,6 @@ pub struct Packages<'p> {
     records: HashMap<Release, Position>,
     archives: Writer<PackageArchive>,
     tools: Writer<PackageTool>,
-    fields: Writer<PackageCredentialField>,
     facts: Writer<PackageFactRow>,
 }
 
@@ -60,7 +53,6 @@ impl<'p> Packages<'p> {
             records,
             archives: folder.writer(name)?,
             tools: folder.writer(name)?,
-            fields: folder.writer(name)?,
             facts: folder.writer(name)?,
         })
     }
@@ -69,7 +61,6 @@ impl<'p> Packages<'p> {
         self.archives
             .finish()
             .and(self.tools.finish())
-            .and(self.fields.finish())
             .and(self.facts.finish())
     }
 
@@ -139,8 +130,13 @@ impl<'p> Packages<'p> {
             hosting: None,
             namespaces: Vec::new(),
         };
-        let server = Server::new(&self.analysis.criteria.rules, operator, None, &texts);
-        let mut budget = Budget::new(texts.iter().map(String::len).sum());
+        let server = Server::new(self.analysis.rules, operator, None, &texts);
+        let scope = format!("{}:{}", release.ecosystem, release.name);
+        let mut origin = Origin::new(Source::PackageCode, &release.page(), scope);
+        origin.row.server = Some(listing.name.clone());
+        origin.row.package = Some(package.identifier.clone());
+        let mut gatherer =
+            Gatherer::new(&server, origin, texts.iter().map(String::len).sum(), None);
         let mut declared = Declared {
             source_url: release.page(),
             tools: texts.len(),
@@ -148,24 +144,21 @@ impl<'p> Packages<'p> {
             is_partial: !contents.gaps.is_empty(),
             unmarked: Vec::new(),
         };
-        let mut findings = Vec::new();
         for instructions in &contents.instructions {
-            let mut found =
-                findings_in_instructions(&self.analysis.criteria.rules, &instructions.value);
-            found.retain(|it| it.finding == Finding::HiddenInstruction);
-            findings.extend(
-                found
-                    .into_iter()
-                    .map(|it| (None, it.in_file(&instructions.file, instructions.line))),
-            );
+            let mut found = findings_in_instructions(self.analysis.rules, &instructions.value);
+            found.retain(|it| it.finding == Kind::HiddenInstruction);
+            let found = found
+                .into_iter()
+                .map(|it| it.in_file(&instructions.file, instructions.line));
+            gatherer.add_texts(None, found.collect(), Vec::new());
         }
         for (tool, source) in server.tools.iter().zip(&contents.tools) {
             self.tools.push(&PackageTool {
                 server: listing.name.clone(),
                 identifier: package.identifier.clone(),
                 name: tool.name.clone(),
-                description: tool.description.clone(),
-                input_schema: tool.input_schema.map(str::to_owned),
+                description: tool.description.clone().map(Into::into),
+                input_schema: tool.input_schema.map(Into::into),
                 read_only_hint: tool.read_only_hint,
                 destructive_hint: tool.destructive_hint,
                 idempotent_hint: tool.idempotent_hint,
@@ -174,80 +167,33 @@ impl<'p> Packages<'p> {
                 file: source.file.clone(),
                 line: source.line,
             })?;
-            if budget.is_used_up {
+            if gatherer.budget.is_used_up {
                 continue;
             }
             let opened = Opened::new(tool);
-            let fields = self.credential_fields(listing, package, &server, &opened, &mut budget);
-            self.fields.extend(fields)?;
-            if source.resolved {
-                declared.resolved += 1;
-            }
-            for found in server.findings_in(&opened) {
-                // A hint that was not understood may be there. Steering is counted by site, which a package lacks.
-                let counts = found.finding == Finding::HiddenInstruction
-                    || (found.finding == Finding::DestructiveTool && source.resolved);
-                if counts && budget.take_row(found.location.len() + found.hit.excerpt.len()) {
-                    declared.unmarked.extend(
-                        (found.finding == Finding::DestructiveTool)
-                            .then(|| found.hit.excerpt.clone()),
-                    );
-                    findings.push((
-                        Some(tool.name.clone()),
-                        found.in_file(&source.file, source.line),
-                    ));
-                }
-            }
+            let (fields, _) = opened.fields();
+            gatherer.budget.take_fields(fields.len());
+            gatherer.add_fields(tool, &fields);
+            declared.resolved += usize::from(source.resolved);
+            let mut found = server.findings_in(&opened);
+            // A hint that was not understood may be there. Steering is counted by site, which a package lacks.
+            found.retain(|it| {
+                it.finding == Kind::HiddenInstruction
+                    || (it.finding == Kind::DestructiveTool && source.resolved)
+            });
+            let found = found
+                .into_iter()
+                .map(|it| it.in_file(&source.file, source.line));
+            declared.unmarked.extend(gatherer.add_texts(
+                Some(&tool.name),
+                found.collect(),
+                Vec::new(),
+            ));
         }
         Ok(ReadPackage {
-            identifier: package.identifier.clone(),
-            release,
             declared,
-            findings,
+            findings: gatherer.rows,
         })
-    }
-
-    fn credential_fields(
-        &self,
-        listing: &Listing,
-        package: &Package,
-        server: &Server,
-        opened: &Opened,
-        budget: &mut Budget,
-    ) -> Vec<PackageCredentialField> {
-        let tool = opened.tool;
-        let (fields, _) = opened.fields();
-        budget.take_fields(fields.len());
-        let mut rows = Vec::new();
-        for field in &fields {
-            let FieldClass::Credential(kind, rule) = server.classify(tool, field) else {
-                continue;
-            };
-            let decision = self
-                .analysis
-                .criteria
-                .verdicts
-                .decide([review_ids::credential(tool, field)]);
-            if decision.review() != Review::Rejected && budget.take_row(field.pointer.len()) {
-                rows.push(PackageCredentialField {
-                    server: listing.name.clone(),
-                    identifier: package.identifier.clone(),
-                    tool: tool.name.clone(),
-                    pointer: Some(field.pointer.clone()),
-                    field: Some(field.name.to_owned()),
-                    kind,
-                    required: field.required,
-                    masked: field.is_masked(),
-                    service: server
-                        .credential(tool, field, kind, rule)
-                        .owner
-                        .issuer()
-                        .map(|issuer| issuer.name.clone()),
-                    rules_version: self.analysis.rules_version(),
-                });
-            }
-        }
-        rows
     }
 }
 

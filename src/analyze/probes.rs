@@ -8,12 +8,12 @@ use serde::Deserialize;
 
 use super::Analysis;
 use super::endpoints::{self, Probed, Rows};
-use super::estimates::Frame;
-use crate::disclosure::former_verdicts::FormerVerdicts;
-use crate::judge::observation::Observation;
+use super::plain_fields::PlainFields;
 use crate::model::attempt::Attempt;
 use crate::model::listing::Listing;
 use crate::store::{Position, Raw, Reader};
+use crate::tables::Writer;
+use crate::tables::analyzed::Finding;
 
 /// A batch is judged in parallel and then written, so its size bounds the rows that are in memory at once.
 const JOBS_A_BATCH: usize = 512;
@@ -57,22 +57,6 @@ fn jobs<'a>(analysis: &Analysis<'a>) -> Result<Vec<Job<'a>>> {
         .collect())
 }
 
-fn former_verdicts<'a>(analysis: &Analysis<'a>, jobs: &[Job]) -> Result<FormerVerdicts<'a>> {
-    let criteria = analysis.criteria;
-    let mut former = FormerVerdicts::new(&criteria.verdicts, &criteria.rules.vendors);
-    let mut log = analysis.census.read(Raw::Probes)?;
-    for job in jobs {
-        let Some(listing) = job.listings.iter().find(|it| former.has_shown(&it.name)) else {
-            continue;
-        };
-        let attempt = job.attempt(&mut log)?;
-        if let Some(session) = attempt.as_ref().and_then(|it| Observation::of(it)?.session) {
-            former.add_tools(&listing.name, &session.tools.items);
-        }
-    }
-    Ok(former)
-}
-
 /// Splits `jobs` into runs of neighbours. A record that is larger than a batch is judged alone.
 fn batches<'b, 'j>(jobs: &'b [Job<'j>]) -> Vec<&'b [Job<'j>]> {
     let mut batches = Vec::new();
@@ -91,14 +75,18 @@ fn batches<'b, 'j>(jobs: &'b [Job<'j>]) -> Vec<&'b [Job<'j>]> {
     batches
 }
 
-fn judge_batch(batch: &[Job], analysis: &Analysis, former: &FormerVerdicts) -> Result<Vec<Rows>> {
+fn judge_batch(
+    batch: &[Job],
+    analysis: &Analysis,
+    plain_fields: &PlainFields,
+) -> Result<Vec<Rows>> {
     let judge_part = |jobs: &[Job]| -> Result<Vec<Rows>> {
         let mut log = analysis.census.read(Raw::Probes)?;
         let judge = |job: &Job| {
             let attempt = job.attempt(&mut log)?;
             Ok(endpoints::judge(
                 analysis,
-                former,
+                plain_fields,
                 job.url,
                 &job.listings,
                 attempt,
@@ -110,9 +98,11 @@ fn judge_batch(batch: &[Job], analysis: &Analysis, former: &FormerVerdicts) -> R
     Ok(parts?.into_iter().flatten().collect())
 }
 
-pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, Probed>> {
+pub fn write<'a>(
+    analysis: &Analysis<'a>,
+    findings: &mut Writer<Finding>,
+) -> Result<HashMap<&'a str, Probed>> {
     let jobs = jobs(analysis)?;
-    let former = former_verdicts(analysis, &jobs)?;
     let folder = analysis.folder;
     let name = analysis.name();
     let mut endpoints = folder.writer(name)?;
@@ -120,29 +110,22 @@ pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, Probed>> {
     let mut tools = folder.writer(name)?;
     let mut resources = folder.writer(name)?;
     let mut prompts = folder.writer(name)?;
-    let mut credentials = folder.writer(name)?;
-    let mut excluded = folder.writer(name)?;
-    let mut frame = Frame::new()?;
+    let mut plain_fields = PlainFields::default();
     let mut probed = HashMap::with_capacity(jobs.len());
     for batch in batches(&jobs) {
-        let judged = judge_batch(batch, analysis, &former)?;
+        let judged = judge_batch(batch, analysis, &plain_fields)?;
         for (job, rows) in batch.iter().zip(judged) {
             endpoints.push(&rows.endpoint)?;
             oauth.extend(rows.oauth)?;
             tools.extend(rows.tools)?;
             resources.extend(rows.resources)?;
             prompts.extend(rows.prompts)?;
-            credentials.extend(rows.fields.credentials)?;
-            excluded.extend(rows.fields.excluded)?;
-            for question in rows.fields.questions {
-                analysis.queue.add(question)?;
-            }
-            if rows.probed.seen.tools > 0 {
-                frame.add(
-                    rows.endpoint.site.as_deref().unwrap_or(job.url),
-                    &job.listings,
-                    rows.fields.candidates,
-                )?;
+            for finding in rows.findings {
+                if finding.candidate {
+                    findings.push(&finding)?
+                } else {
+                    plain_fields.add(finding)
+                }
             }
             probed.insert(job.url, rows.probed);
         }
@@ -153,7 +136,6 @@ pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, Probed>> {
         .and(tools.finish())
         .and(resources.finish())
         .and(prompts.finish())?;
-    credentials.finish().and(excluded.finish())?;
-    frame.write(analysis.census, folder)?;
+    findings.extend(plain_fields.into_rows())?;
     Ok(probed)
 }

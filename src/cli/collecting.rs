@@ -9,13 +9,13 @@ use clap::builder::FalseyValueParser;
 
 use super::options::{Judging, Network, Probe, Scope, ServiceOptions, Wording};
 use super::{print, remind_of_publications, runtime, today};
-use crate::analyze::{self, Criteria};
 use crate::collect::dry_run::{self, DryRun};
 use crate::collect::{Job, evidence};
 use crate::demo::{self, Month};
 use crate::process::stop::Incomplete;
 use crate::report::{self, Templates, summary};
 use crate::text::counted;
+use crate::update::{self, RulesAndVerdicts};
 
 /// Take a census: crawl, ask for evidence, analyze and report. Run it again to resume
 #[derive(Args)]
@@ -119,7 +119,7 @@ fn take_census(
     job: Job,
     folder: &Path,
     templates: &Templates,
-    criteria: impl Fn() -> Result<Criteria>,
+    judging: impl Fn() -> Result<RulesAndVerdicts>,
 ) -> Result<()> {
     let mut locked = job.open(folder)?;
     let collected = runtime.block_on(job.run(&mut locked));
@@ -133,9 +133,9 @@ fn take_census(
     {
         return collected;
     }
-    let reported = criteria()
-        .and_then(|criteria| analyze::rebuild(&mut locked, &criteria))
-        .and_then(|()| report::rebuild(&mut locked, templates));
+    let reported = judging()
+        .and_then(|mut judging| update::rebuild(&mut locked, &mut judging))
+        .and_then(|_| report::rebuild(&mut locked, templates));
     let printed = reported.and_then(|figures| print(summary::lines(&locked.census, &figures)));
     collected.and(printed)?;
     remind_of_publications(folder, today());

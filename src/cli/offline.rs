@@ -8,9 +8,7 @@ use serde_json::json;
 
 use super::options::{Format, Judging, Wording};
 use super::{json_line, print, remind_of_publications, today};
-use crate::analyze::{self, Criteria, history};
-use crate::disclosure::cases::Judge;
-use crate::inspect::show::latest::{self, CensusRuns};
+use crate::inspect::show::latest::CensusRuns;
 use crate::inspect::{diff, show};
 use crate::process::progress;
 use crate::publication::format::SERVERS_FILE;
@@ -19,6 +17,7 @@ use crate::publication::servers;
 use crate::report::{self, summary};
 use crate::series::Series;
 use crate::store::{Census, Locked};
+use crate::update::{self, RulesAndVerdicts};
 
 /// Rebuild tables/ from raw/, offline
 #[derive(Args)]
@@ -33,7 +32,7 @@ pub struct Analyze {
 impl Analyze {
     pub fn run(self) -> Result<()> {
         let mut locked = Locked::open(&self.dir)?;
-        analyze::rebuild(&mut locked, &self.judging.as_given(&self.dir)?)?;
+        update::rebuild(&mut locked, &mut self.judging.as_given(&self.dir)?)?;
         if !locked.census.manifest.complete {
             progress::warn("this census is incomplete; `run` resumes it");
         }
@@ -59,8 +58,8 @@ impl Report {
     pub fn run(self) -> Result<()> {
         let mut locked = Locked::open(&self.dir)?;
         let templates = self.wording.for_report(&locked.census)?;
-        let criteria = self.judging.or_as_last_used(&locked.census)?;
-        analyze::refresh(&mut locked, &criteria)?;
+        let mut judging = self.judging.or_as_last_used(&locked.census)?;
+        update::refresh(&mut locked, &mut judging)?;
         let figures = report::rebuild(&mut locked, &templates)?;
         print(summary::lines(&locked.census, &figures))?;
         remind_of_publications(&self.dir, today());
@@ -87,25 +86,20 @@ pub struct Show {
 impl Show {
     pub fn run(self) -> Result<()> {
         let census = Census::open(&self.dir)?;
-        let criteria = Criteria::for_reading(&census, None)?;
-        if !census.manifest.inputs.is_empty() && !criteria.has_verdicts_of(&census) {
-            criteria.warn_of_lost_verdicts(&census);
-            progress::warn(format!(
-                "the tables are older than the reviews in {}; `mcp-census report {}` brings them up to date",
-                criteria.reviews_path.display(),
-                self.dir.display()
-            ));
-        }
-        let series = Series::around(&census);
-        let runs = CensusRuns::read(&series, &census, &criteria)?;
-        let names = runs.names_for(&self.server)?;
         // A publication has its cases and history as of its edition, and no review file to judge them by.
         let published = self.dir.join(SERVERS_FILE);
         let profiles = if published.is_file() {
-            servers::read(&published, &names)?
+            servers::read(
+                &published,
+                &CensusRuns::of_publication(&census).names_for(&self.server)?,
+            )?
         } else {
+            let mut judging = RulesAndVerdicts::for_reading(&census, None)?;
+            judging.warn_of_lost_verdicts(&census);
+            let runs = CensusRuns::read(&Series::around(&census), &census, &mut judging)?;
+            let names = runs.names_for(&self.server)?;
             let mut profiles = runs.profiles(&|name| names.contains(name))?;
-            latest::add_history(&mut profiles, &series, &census, &criteria)?;
+            runs.add_history(&mut profiles, &census)?;
             profiles
         };
         match self.format {
@@ -167,8 +161,8 @@ impl Diff {
         if old.manifest.date > new.manifest.date {
             progress::warn("the first census is the later one, so every change reads backwards");
         }
-        let criteria = self.judging.or_as_last_used(&new)?;
-        let difference = history::compare(&old, &new, &criteria)?;
+        let mut judging = self.judging.or_as_last_used(&new)?;
+        let difference = update::copies::compare(&old, &new, &mut judging)?;
         let old = &old.manifest;
         let new = &new.manifest;
         if self.format == Format::Json {

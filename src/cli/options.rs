@@ -12,7 +12,6 @@ use rustls::pki_types::pem::PemObject;
 use url::Url;
 
 use super::values;
-use crate::analyze::Criteria;
 use crate::collect::dry_run::DryRun;
 use crate::collect::evidence::{self, ListSource};
 use crate::collect::{Job, Probing, Source};
@@ -28,6 +27,7 @@ use crate::store::Census;
 use crate::store::manifest::Selection;
 use crate::tables::answered;
 use crate::text::{decode, json};
+use crate::update::RulesAndVerdicts;
 
 const DEFAULT_RATE: f64 = 5.0;
 const PROXY_VARIABLES: [&str; 3] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
@@ -390,18 +390,18 @@ pub struct Judging {
 }
 
 impl Judging {
-    pub fn as_given(&self, census: &Path) -> Result<Criteria> {
+    pub fn as_given(&self, census: &Path) -> Result<RulesAndVerdicts> {
         if let Some(missing) = self.reviews.as_ref().filter(|path| !path.exists()) {
             progress::warn(format!(
                 "{} does not exist, so no verdict is applied",
                 missing.display()
             ));
         }
-        Criteria::load(census, self.rules.as_deref(), self.reviews.as_deref())
+        RulesAndVerdicts::load(census, self.rules.as_deref(), self.reviews.as_deref())
     }
 
-    pub fn or_as_last_used(&self, census: &Census) -> Result<Criteria> {
-        Criteria::as_last_used(census, self.rules.as_deref(), self.reviews.as_deref())
+    pub fn or_as_last_used(&self, census: &Census) -> Result<RulesAndVerdicts> {
+        RulesAndVerdicts::as_last_used(census, self.rules.as_deref(), self.reviews.as_deref())
     }
 }
 

@@ -13,9 +13,9 @@ use crate::publication::publish::{self, Request};
 use crate::report::Templates;
 use crate::review::notices;
 use crate::series::layout;
-use crate::series::memory::{Paths, RequiredNotice};
+use crate::series::options::{Options, RequiredNotice};
 use crate::store::Locked;
-use crate::{analyze, site};
+use crate::{site, update};
 
 /// Draft a letter to each operator with a confirmed finding or a key in a listed URL. Nothing is sent
 #[derive(Args)]
@@ -53,23 +53,29 @@ pub struct Notices {
 impl Notices {
     pub fn run(self) -> Result<()> {
         let mut locked = Locked::open(&self.dir)?;
-        let mut criteria = self.judging.or_as_last_used(&locked.census)?;
+        let mut judging = self.judging.or_as_last_used(&locked.census)?;
         let lines = if self.mark_sent {
-            notices::mark_sent(&locked.census, &mut criteria, &self.dest, self.as_of.day())?
+            notices::mark_sent(
+                &locked.census,
+                &mut judging.verdicts,
+                &self.dest,
+                self.as_of.day(),
+            )?
         } else {
             let templates = self.wording.or_as_last_used(&locked.census)?;
             let options = self.options(&locked, &templates);
-            analyze::refresh(&mut locked, &criteria)?;
+            let cases = update::refresh(&mut locked, &mut judging)?;
             notices::draft(
                 &locked.census,
-                &mut criteria,
+                &cases,
+                &mut judging.verdicts,
                 &templates,
                 &options,
                 &self.dest,
             )?
         };
         print(lines)?;
-        analyze::refresh(&mut locked, &criteria)?;
+        update::refresh(&mut locked, &mut judging)?;
         remind_of_publications(&self.dir, self.as_of.day());
         Ok(())
     }
@@ -101,19 +107,23 @@ impl Notices {
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  mcp-census publish census public --author \"Your Name\" --require-notice 30 --license CC-BY-4.0
+  mcp-census publish census public --author \"Your Name\" --license CC-BY-4.0
   mcp-census publish census public --correction \"One server was named in error.\"
   mcp-census publish census/2026-12 public/2026-12
+  mcp-census publish census draft --preview --as-of 2027-02-01
 
-An option that is not given stays as it was for the last edition.")]
+An option that is not given stays as it was for that destination.")]
 pub struct Publish {
     /// A census folder, or the folder that holds the months
     dir: PathBuf,
     /// For a month, an empty folder or its earlier publication; for a series, the folder that holds those
     dest: PathBuf,
-    /// Name a server only if its operator was notified at least so many days ago; `none` ends that [default: as last time]
+    /// Name a server only if its operator was notified at least so many days ago; `none` requires no notice for these months [default: as last time, or 30]
     #[arg(long, env = "MCP_CENSUS_REQUIRE_NOTICE", value_name = "DAYS", value_parser = values::notice)]
     require_notice: Option<RequiredNotice>,
+    /// Write a draft, for any day and with any option. It is no edition, and nothing of it is remembered
+    #[arg(long, env = "MCP_CENSUS_PREVIEW", value_parser = FalseyValueParser::new())]
+    preview: bool,
     /// The licence of your measurements and report, as an SPDX id such as CC-BY-4.0 [default: as last time]
     #[arg(long, alias = "licence", env = "MCP_CENSUS_LICENSE", value_name = "ID", value_parser = values::license)]
     license: Option<String>,
@@ -141,13 +151,14 @@ impl Publish {
         let absolute = |path: Option<PathBuf>| path.map(std::path::absolute).transpose();
         let request = Request {
             as_of: self.as_of.day(),
-            required_notice: self.require_notice,
+            is_a_preview: self.preview,
             correction: self.correction,
             correction_ko: self.correction_ko,
-            author: self.wording.author,
-            license: self.license,
-            base_url: self.wording.base_url,
-            paths: Paths {
+            options: Options {
+                notice: self.require_notice,
+                author: self.wording.author,
+                license: self.license,
+                base_url: self.wording.base_url.map(String::from),
                 rules: absolute(self.judging.rules)?,
                 reviews: absolute(self.judging.reviews)?,
                 templates: absolute(self.wording.templates)?,
@@ -157,7 +168,7 @@ impl Publish {
             return publish::series(&self.dir, &self.dest, &request, &|lines| print(lines));
         }
         print(publish::month(&self.dir, &self.dest, &request)?)?;
-        remind_of_publications(&self.dir, request.as_of);
+        remind_of_publications(&self.dir, super::today());
         Ok(())
     }
 }

@@ -8,13 +8,13 @@ use clap::builder::FalseyValueParser;
 
 use super::collecting::{Options, print_plan};
 use super::{options, print, remind_of_publications, runtime, today};
-use crate::analyze;
 use crate::collect::Job;
 use crate::collect::dry_run::DryRun;
 use crate::collect::recheck::{self, Choice};
 use crate::inspect::recheck_summary;
 use crate::store::Locked;
 use crate::store::manifest::{EvidenceStage, Selection};
+use crate::update;
 
 /// Look at some servers again, as a follow-up to a census. Run it again to resume
 #[derive(Args)]
@@ -47,14 +47,18 @@ impl Recheck {
         self.options.network.keep_to(&locked.census);
         self.options.read_packages |= locked.census.manifest.packages != EvidenceStage::NotAsked;
         self.options.services.check_ownership = false;
-        let criteria = self.options.judging.or_as_last_used(&locked.census)?;
+        let mut judging = self.options.judging.or_as_last_used(&locked.census)?;
         if let Some(dry_run) = self.options.scope.dry_run()? {
             return self.plan(&locked, choice, dry_run);
         }
-        analyze::refresh(&mut locked, &criteria)?;
+        update::refresh(&mut locked, &mut judging)?;
         let collecting = recheck::run(&locked.census, &choice, || self.options.job());
         let recheck = runtime()?.block_on(collecting)?;
-        print(recheck_summary::conclude(&mut locked, recheck, &criteria)?)?;
+        print(recheck_summary::conclude(
+            &mut locked,
+            recheck,
+            &mut judging,
+        )?)?;
         remind_of_publications(&self.dir, today());
         Ok(())
     }

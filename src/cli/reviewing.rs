@@ -8,9 +8,9 @@ use clap::{Args, Subcommand};
 
 use super::options::Judging;
 use super::{print, remind_of_publications, today};
-use crate::analyze::{self, Criteria};
-use crate::disclosure::verdicts::Verdicts;
-use crate::model::review::{Review, ReviewQuestion};
+use crate::judge::rules::Rules;
+use crate::model::kind::Kind;
+use crate::model::review::Review;
 use crate::process::progress;
 use crate::review::sheet::import::{Import, Imported, Reviewer};
 use crate::review::sheet::read::Sheet;
@@ -21,6 +21,7 @@ use crate::tables::Folder;
 use crate::tables::estimated::SampleItem;
 use crate::tables::reviewed::ReviewItem;
 use crate::text::counted;
+use crate::update::{self, RulesAndVerdicts};
 
 /// Hand findings to a person, and take their verdicts back
 #[derive(Subcommand)]
@@ -43,9 +44,10 @@ Examples:
             long,
             env = "MCP_CENSUS_KIND",
             value_name = "KIND,...",
-            value_delimiter = ','
+            value_delimiter = ',',
+ value_parser = super::values::one_of(Kind::those(|it| it.question.is_some()).map(|kind| (kind, kind.definition().question)))
         )]
-        kind: Vec<ReviewQuestion>,
+        kind: Vec<Kind>,
         #[command(flatten)]
         paths: Paths,
     },
@@ -75,7 +77,7 @@ pub struct Paths {
 /// The questions of a census, by up-to-date tables.
 struct Queue {
     locked: Locked,
-    criteria: Criteria,
+    judging: RulesAndVerdicts,
     items: Vec<ReviewItem>,
     sample: Vec<SampleItem>,
 }
@@ -90,7 +92,7 @@ impl ReviewCommand {
                 paths,
             } => {
                 let queue = Queue::open(&paths, sample.flatten())?;
-                let verdicts = &queue.criteria.verdicts;
+                let verdicts = &queue.judging.verdicts;
                 let mut items = if sample.is_some() {
                     let wanted = queue.sample.iter().filter(|it| all || it.is_open);
                     Vec::from_iter(wanted.filter_map(SampleItem::review_item))
@@ -116,6 +118,15 @@ impl ReviewCommand {
     }
 }
 
+fn importer<'i>(rules: &'i Rules, items: &'i [ReviewItem], reviewer: Reviewer) -> Import<'i> {
+    Import {
+        items,
+        vendors: &rules.vendors,
+        reviewer,
+        today: today(),
+    }
+}
+
 fn login() -> String {
     let mut names = ["USER", "USERNAME", "LOGNAME"].into_iter();
     names
@@ -129,14 +140,14 @@ impl Queue {
         if let Some(rows) = sample_rows {
             locked.update(|manifest| manifest.sources.sample_rows = Some(rows as usize))?;
         }
-        let criteria = paths.judging.or_as_last_used(&locked.census)?;
-        analyze::refresh(&mut locked, &criteria)?;
+        let mut judging = paths.judging.or_as_last_used(&locked.census)?;
+        update::refresh(&mut locked, &mut judging)?;
         let tables = Folder(locked.census.tables());
         Ok(Self {
             items: tables.all()?,
             sample: tables.all()?,
             locked,
-            criteria,
+            judging,
         })
     }
 
@@ -146,23 +157,14 @@ impl Queue {
         self.items.iter().cloned().chain(sampled).collect()
     }
 
-    fn importer<'i>(&'i self, items: &'i [ReviewItem], reviewer: Reviewer) -> Import<'i> {
-        Import {
-            items,
-            vendors: &self.criteria.rules.vendors,
-            reviewer,
-            today: today(),
-        }
-    }
-
     /// Whether nothing that was typed into the file at `path` would be lost with it.
     fn can_replace(&self, path: &Path) -> bool {
         if !path.is_file() || path.metadata().is_ok_and(|file| file.len() == 0) {
             return true;
         }
         let items = self.all_items();
-        let importer = self.importer(&items, Reviewer::Anybody);
-        Sheet::read(path).is_ok_and(|sheet| !importer.would_lose(&sheet, &self.criteria.verdicts))
+        let importer = importer(&self.judging.rules, &items, Reviewer::Anybody);
+        Sheet::read(path).is_ok_and(|sheet| !importer.would_lose(&sheet, &self.judging.verdicts))
     }
 
     fn export(&self, path: &Path, items: &[ReviewItem]) -> Result<()> {
@@ -172,7 +174,7 @@ impl Queue {
                 path.display()
             );
         }
-        let verdicts = &self.criteria.verdicts;
+        let verdicts = &self.judging.verdicts;
         let rows = export::rows(
             items,
             verdicts,
@@ -190,19 +192,26 @@ impl Queue {
         ])
     }
 
-    fn import(&self, paths: &Paths, reviewer: Reviewer) -> Result<()> {
+    fn import(mut self, paths: &Paths, reviewer: Reviewer) -> Result<()> {
         let sheet = Sheet::read(&paths.file)?;
         let items = self.all_items();
-        let importer = self.importer(&items, reviewer);
+        let importer = importer(&self.judging.rules, &items, reviewer);
         let mut imported = Imported::default();
-        let verdicts = Verdicts::append(&self.criteria.reviews_path, |known| {
+        self.judging.verdicts.append(|known| {
             imported = importer
                 .lines(&sheet, known)
                 .with_context(|| format!("in {}", paths.file.display()))?;
             Ok(std::mem::take(&mut imported.lines))
         })?;
+        let judged: Vec<_> = imported
+            .judged
+            .iter()
+            .map(|(row, item)| (*row, (*item).clone()))
+            .collect();
         imported.warnings.iter().for_each(progress::warn);
-        for (row, item) in &imported.judged {
+        update::after_verdicts(&mut self.locked, &mut self.judging)?;
+        let (verdicts, tables) = (&self.judging.verdicts, Folder(self.locked.census.tables()));
+        for (row, item) in &judged {
             let decision = verdicts.decide(item.all_keys());
             if decision.is_disputed() {
                 progress::warn(format!(
@@ -214,12 +223,12 @@ impl Queue {
         print([
             format!(
                 "Added {} to {}. `mcp-census status {}` says what is due next.",
-                counted(imported.judged.len(), "verdict"),
-                self.criteria.reviews_path.display(),
+                counted(judged.len(), "verdict"),
+                verdicts.path.display(),
                 layout::shown(&layout::series_of(&paths.dir))
             ),
-            sheet::what_is_left_of_sample(&self.sample, &verdicts),
-            sheet::what_is_left(&self.items, &verdicts),
+            sheet::what_is_left_of_sample(&tables.all()?, verdicts),
+            sheet::what_is_left(&tables.all()?, verdicts),
         ])
     }
 }

@@ -13,15 +13,17 @@ use crate::collect::packages::reader;
 use crate::collect::probe::{Endpoint, Prober};
 use crate::inspect::scan::baseline::Baseline;
 use crate::inspect::scan::input::Input;
-use crate::inspect::scan::{self, Problem, sarif};
+use crate::inspect::scan::{self, sarif};
 use crate::judge::lists::ListStatus;
 use crate::judge::observation::Observation;
 use crate::judge::rules::Rules;
+use crate::model::kind::InTool;
 use crate::model::sent::Stage;
 use crate::model::site::Hosting;
 use crate::net::{Agent, Net, Visit};
 use crate::process::progress;
 use crate::text::{counted, escape};
+use strum::EnumMessage;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
@@ -56,9 +58,10 @@ pub struct Scan {
         env = "MCP_CENSUS_FAIL_ON",
         value_name = "KIND,...",
         value_delimiter = ',',
-        default_value = "credential_field,hidden_instruction,destructive_tool"
+        default_value = "credential_field,hidden_instruction,destructive_tool",
+        value_parser = super::values::one_of(scan::kinds().map(|kind| (kind, kind.0.get_documentation())))
     )]
-    fail_on: Vec<Problem>,
+    fail_on: Vec<InTool>,
     /// An earlier output of `--format json`; its findings are still shown, and no longer give exit status 1
     #[arg(long, env = "MCP_CENSUS_BASELINE", value_name = "FILE")]
     baseline: Option<PathBuf>,

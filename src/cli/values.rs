@@ -2,10 +2,11 @@
 
 use std::net::IpAddr;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use ipnet::IpNet;
 use url::Url;
 
-use crate::series::memory::RequiredNotice;
+use crate::series::options::RequiredNotice;
 use crate::text;
 
 fn number_within(text: &str, least: f64, most: f64) -> Result<f64, String> {
@@ -85,4 +86,21 @@ pub fn license(text: &str) -> Result<String, String> {
     known
         .map(|it| it.name.to_owned())
         .ok_or_else(|| "it must be an SPDX id, such as CC-BY-4.0 or CC0-1.0".into())
+}
+
+/// A parser of these labels alone, each with its help.
+pub fn one_of<L>(
+    labels: impl Iterator<Item = (L, Option<&'static str>)>,
+) -> impl TypedValueParser<Value = L>
+where
+    L: Into<&'static str>
+        + std::str::FromStr<Err = strum::ParseError>
+        + Clone
+        + Send
+        + Sync
+        + 'static,
+{
+    let values =
+        labels.map(|(label, help)| PossibleValue::new(label.into()).help(help.unwrap_or_default()));
+    PossibleValuesParser::new(values).try_map(|name| name.parse())
 }

@@ -46,10 +46,8 @@ pub async fn plan(mut job: Job, dry_run: DryRun) -> Result<Planned> {
     job.warn_without_token(&catalog);
     let folder = job.folder();
     job.net.opt_out = job.opt_outs(&folder)?;
-    let census = Census::open(&folder).unwrap_or_else(|_| Census {
-        path: folder.clone(),
-        manifest: job.fresh_manifest(&folder),
-    });
+    let census =
+        Census::open(&folder).unwrap_or_else(|_| Census::new(&folder, job.fresh_manifest(&folder)));
     let net = Net::new(job.net, None)?;
     job.source
         .read_into(&mut catalog, &net, ALL_VERSIONS, |_| Ok(()), |_| ())

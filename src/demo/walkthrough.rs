@@ -3,32 +3,32 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use chrono::{Days, NaiveDate};
+use chrono::{Days, Utc};
 
 use super::Month;
-use crate::analyze::{self, Criteria};
 use crate::collect::Job;
 use crate::collect::recheck::{self, Choice};
-use crate::disclosure::verdicts::{Verdict, Verdicts};
+use crate::disclosure::verdicts::Verdict;
 use crate::inspect::recheck_summary;
-use crate::model::disclosure::FollowUp;
-use crate::model::review::{Review, ReviewQuestion};
+use crate::model::disclosure::{DEFAULT_NOTICE_DAYS, FollowUp};
+use crate::model::kind::Kind;
+use crate::model::review::Review;
 use crate::publication::publish::{self, Request};
 use crate::report::Templates;
 use crate::review::notices;
-use crate::series::memory::{Paths, RequiredNotice};
+use crate::series::options::Options;
 use crate::site;
 use crate::store::manifest::{self, Selection};
 use crate::store::{Locked, files};
 use crate::tables::Folder;
 use crate::tables::reviewed::ReviewItem;
+use crate::update::{self, RulesAndVerdicts};
 
 pub const FOLDER: &str = "walkthrough";
 pub const SITE: &str = "site";
 const CONTACT: &str = "census@demo.test";
 const AUTHOR: &str = "mcp-census demo";
 const FIXER: &str = "io.github.demo-ash/stripe-invoices";
-const NOTICE_DAYS: u16 = 14;
 
 /// `months` are the demo's censuses, the latest last. Returns what to tell the user.
 pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<String>> {
@@ -40,38 +40,41 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
     let mut latest = None;
     for month in months {
         let mut locked = copy_of(month, &home)?;
-        let mut criteria = review(&mut locked)?;
+        let mut judging = review(&mut locked)?;
         let census = locked.census.clone();
         let public = home.join("public").join(&census.manifest.name);
-        let day = census.manifest.date.date_naive();
+        // The letters are dated back, so that their notice has run by today.
+        let day = Utc::now().date_naive() - Days::new(DEFAULT_NOTICE_DAYS.into());
         if Some(month) == months.last() {
             let letters = notices::Options {
                 author: Some(AUTHOR.into()),
                 contact: Some(CONTACT.into()),
                 from: None,
                 as_of: day,
-                days: Some(NOTICE_DAYS),
+                days: None,
             };
+            let cases = update::refresh(&mut locked, &mut judging)?;
             notices::draft(
                 &census,
-                &mut criteria,
+                &cases,
+                &mut judging.verdicts,
                 templates,
                 &letters,
                 &home.join("notices"),
             )?;
-            notices::mark_sent(&census, &mut criteria, &home.join("notices"), day)?;
+            notices::mark_sent(&census, &mut judging.verdicts, &home.join("notices"), day)?;
         }
         drop(locked);
-        publish::month(&census.path, &public, &edition(day, NOTICE_DAYS, templates))?;
+        publish::month(&census.path, &public, &edition(templates))?;
         publications.push(public);
-        latest = Some((census, criteria));
+        latest = Some((census, judging));
     }
-    let (census, criteria) = latest.context("the demo took no census")?;
+    let (census, mut judging) = latest.context("the demo took no census")?;
     let mut locked = Locked::open(&census.path)?;
 
     let (job, _server) = super::start(Month::Later).await?;
     let job = parking_lot::Mutex::new(Some(Job {
-        invented: Some(("demo-recheck".into(), chrono::Utc::now())),
+        invented: Some(("demo-recheck".into(), Utc::now())),
         ..job
     }));
     let take_job = || job.lock().take().context("a recheck by name collects once");
@@ -81,7 +84,7 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
         take_job,
     )
     .await?;
-    let changes = recheck_summary::conclude(&mut locked, recheck, &criteria)?;
+    let changes = recheck_summary::conclude(&mut locked, recheck, &mut judging)?;
     drop(locked);
     let second = Request {
         correction: Some(format!(
@@ -90,11 +93,7 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
         correction_ko: Some(format!(
             "초판에는 {FIXER} 서버가 문제를 고쳤다는 내용이 빠져 있었습니다."
         )),
-        ..edition(
-            census.manifest.date.date_naive(),
-            NOTICE_DAYS + 1,
-            templates,
-        )
+        ..edition(templates)
     };
     publish::month(
         &census.path,
@@ -109,7 +108,9 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
             home.display()
         ),
         "  1. reviewed                        reviews.jsonl".to_owned(),
-        format!("  2. notified, and held for {NOTICE_DAYS} days  notices/invoices.test/en.md"),
+        format!(
+            "  2. notified, and held for {DEFAULT_NOTICE_DAYS} days  notices/invoices.test/en.md"
+        ),
         "  3. named once the hold had passed  public/, first edition".to_owned(),
         "  4. fixed, as a recheck found       public/, second edition".to_owned(),
     ];
@@ -134,21 +135,17 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
     Ok(lines)
 }
 
-fn edition(census_day: NaiveDate, days_later: u16, templates: &Templates) -> Request {
-    Request {
-        as_of: census_day + Days::new(days_later.into()),
-        required_notice: Some(RequiredNotice {
-            days: Some(NOTICE_DAYS),
-        }),
-        correction: None,
-        correction_ko: None,
+fn edition(templates: &Templates) -> Request {
+    let options = Options {
         author: Some(AUTHOR.into()),
         license: Some("CC0-1.0".into()),
-        base_url: templates.base_url.clone(),
-        paths: Paths {
-            templates: templates.folder.clone(),
-            ..Paths::default()
-        },
+        base_url: templates.base_url.clone().map(String::from),
+        templates: templates.folder.clone(),
+        ..Options::default()
+    };
+    Request {
+        options,
+        ..Request::on(Utc::now().date_naive())
     }
 }
 
@@ -166,10 +163,10 @@ fn copy_of(census: &Path, home: &Path) -> Result<Locked> {
 }
 
 /// Confirms every accusation but the package's name, which is left waiting, and features the good examples.
-fn review(locked: &mut Locked) -> Result<Criteria> {
+fn review(locked: &mut Locked) -> Result<RulesAndVerdicts> {
     let path = locked.census.path.clone();
-    let criteria = Criteria::load(&path, None, None)?;
-    analyze::rebuild(locked, &criteria)?;
+    let mut judging = RulesAndVerdicts::load(&path, None, None)?;
+    update::rebuild(locked, &mut judging)?;
     let today = locked.census.manifest.date.date_naive();
     let mut lines = Vec::new();
     for item in Folder(locked.census.tables())
@@ -177,8 +174,7 @@ fn review(locked: &mut Locked) -> Result<Criteria> {
     {
         let mut follow_up = FollowUp::default();
         match item.question {
-            ReviewQuestion::PackageName | ReviewQuestion::Credential => continue,
-            ReviewQuestion::GoodExample | ReviewQuestion::UnknownOwner
+            Kind::GoodExample | Kind::UnknownOwner
                 if item
                     .evidence
                     .as_ref()
@@ -186,10 +182,8 @@ fn review(locked: &mut Locked) -> Result<Criteria> {
             {
                 follow_up.feature = true
             }
-            ReviewQuestion::GoodExample | ReviewQuestion::UnknownOwner => continue,
-            ReviewQuestion::ThirdParty
-            | ReviewQuestion::HiddenInstruction
-            | ReviewQuestion::Steering => {}
+            kind if kind.accuses() && kind != Kind::PackageName => {}
+            _ => continue,
         }
         if item.server.as_deref() == Some(FIXER) {
             follow_up.reply =
@@ -202,8 +196,7 @@ fn review(locked: &mut Locked) -> Result<Criteria> {
             ..Verdict::new(id, Review::Confirmed, AUTHOR, today)
         }));
     }
-    Verdicts::append(&criteria.reviews_path, |_| Ok(lines))?;
-    let criteria = Criteria::load(&path, None, None)?;
-    analyze::rebuild(locked, &criteria)?;
-    Ok(criteria)
+    judging.verdicts.append(|_| Ok(lines))?;
+    update::refresh(locked, &mut judging)?;
+    Ok(judging)
 }

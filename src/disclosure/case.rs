@@ -1,36 +1,37 @@
 //! A case: one accusation against one server, through every run that saw it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, NaiveDate, SubsecRound, Utc};
 
-use super::rows::{self, Places};
-use crate::model::accusation::Charge;
-use crate::model::disclosure::{FollowUp, NamingPolicy, State};
+use super::accusations::{Accusation, Notice};
+use crate::model::kind::{Evidence, Kind};
 use crate::store::Census;
-use crate::tables::reviewed::Disclosure;
+use crate::tables::ServerText;
+use crate::tables::reviewed::{Disclosure, Places};
 use crate::text::fingerprint;
 
-/// What makes rows one case, in one run or in several.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Subject {
+/// What makes two accusations the same, in one run or in several. Nothing else decides that.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CaseKey {
     pub server: String,
-    pub finding: Charge,
+    pub finding: Kind,
     /// The field, the package or the text.
     pub what: Option<String>,
     pub issuer: Option<String>,
 }
 
-impl Subject {
+impl CaseKey {
     pub fn of(row: &Disclosure) -> Self {
-        let what = match row.finding {
-            Charge::ThirdParty | Charge::PackageName => &row.field,
-            Charge::HiddenInstruction | Charge::Steering => &row.quotation,
+        let what = if row.finding.accuses_by(Evidence::Words) {
+            row.quotation.as_deref()
+        } else {
+            row.field.as_deref()
         };
         Self {
             server: row.server.clone().unwrap_or_default(),
             finding: row.finding,
-            what: what.clone(),
+            what: what.map(str::to_owned),
             issuer: row.service.clone(),
         }
     }
@@ -59,8 +60,13 @@ pub struct Case {
     pub row: Disclosure,
     /// Every place that has ever had it.
     pub places: Places,
-    /// The earliest notice, the longest hold and the latest reply of all its rows.
-    pub follow_up: FollowUp,
+    /// When each of its operators was first told.
+    pub notified_on: BTreeMap<String, NaiveDate>,
+    /// The longest hold and the latest reply of all its rows.
+    pub hold_until: Option<NaiveDate>,
+    pub reply: Option<String>,
+    /// For a confirmed text, its words as they were last found.
+    pub texts: Vec<ServerText>,
     /// Whether any of its rows is confirmed.
     pub is_confirmed: bool,
     /// The rules by which a run has raised it.
@@ -69,15 +75,8 @@ pub struct Case {
     pub first_raised: DateTime<Utc>,
     pub last_raised: DateTime<Utc>,
     pub sightings: BTreeSet<(DateTime<Utc>, Sighting)>,
-    /// The months that have a row of it, oldest first.
-    pub months: Vec<InMonth>,
-}
-
-pub struct InMonth {
-    pub name: String,
-    pub time: DateTime<Utc>,
-    pub is_confirmed: bool,
-    pub awaits_review: bool,
+    /// When the first month that has a row of it was begun.
+    pub first_month: Option<DateTime<Utc>>,
 }
 
 impl Case {
@@ -85,51 +84,56 @@ impl Case {
         Self {
             row: row.clone(),
             places: Places::new(),
-            follow_up: FollowUp::default(),
+            notified_on: BTreeMap::new(),
+            hold_until: None,
+            reply: None,
+            texts: Vec::new(),
             is_confirmed: false,
             rules_versions: BTreeSet::new(),
             first_raised: time_of(run),
             last_raised: time_of(run),
             sightings: BTreeSet::new(),
-            months: Vec::new(),
+            first_month: None,
         }
     }
 
     /// The runs must come oldest first.
-    pub fn add(&mut self, row: &Disclosure, run: &Census, rules_version: &str) {
-        let time = time_of(run);
+    pub fn add(&mut self, accusation: &Accusation, run: &Census) {
+        let (row, time) = (&accusation.row, time_of(run));
         self.row = row.clone();
-        for (place, tools) in rows::places_of(row) {
+        for (place, tools) in row.places() {
             self.places.entry(place).or_default().extend(tools);
         }
-        self.follow_up.join(FollowUp {
-            notified_on: row.notified_on(),
-            hold_until: row.hold_until(),
-            reply: row.reply.clone(),
-            feature: false,
-        });
-        self.is_confirmed |= row.is_confirmed();
-        self.rules_versions.insert(rules_version.to_owned());
+        self.add_notice(accusation.operator(), accusation.notice);
+        self.reply = row.reply.clone().or(self.reply.take());
+        if row.is_confirmed() {
+            self.is_confirmed = true;
+            self.texts = accusation
+                .passages
+                .iter()
+                .chain(&accusation.context)
+                .cloned()
+                .collect();
+        }
+        self.rules_versions
+            .extend(run.manifest.rules_version.clone());
         self.last_raised = time;
         self.sightings.insert((time, Sighting::Found));
-        if !run.manifest.partial {
-            self.add_month(row, run);
+        self.first_month = self.first_month.or((!run.manifest.partial).then_some(time));
+    }
+
+    pub fn add_notice(&mut self, operator: &str, notice: Notice) {
+        self.hold_until = self.hold_until.max(notice.hold_until);
+        if let Some(day) = notice.notified_on {
+            let first = self.notified_on.entry(operator.to_owned()).or_insert(day);
+            *first = day.min(*first);
         }
     }
 
-    fn add_month(&mut self, row: &Disclosure, month: &Census) {
-        let time = time_of(month);
-        if self.months.last().is_none_or(|last| last.time != time) {
-            self.months.push(InMonth {
-                name: month.manifest.name.clone(),
-                time,
-                is_confirmed: false,
-                awaits_review: false,
-            });
-        }
-        if let Some(last) = self.months.last_mut() {
-            last.is_confirmed |= row.is_confirmed();
-            last.awaits_review |= row.state == State::Unreviewed;
+    pub fn notice_to(&self, operator: &str) -> Notice {
+        Notice {
+            notified_on: self.notified_on.get(operator).copied(),
+            hold_until: self.hold_until,
         }
     }
 
@@ -167,16 +171,5 @@ impl Case {
     pub fn is_of_its_sort(&self, row: &Disclosure) -> bool {
         (row.finding, &row.service, row.rule)
             == (self.row.finding, &self.row.service, self.row.rule)
-    }
-
-    /// The state of a confirmed finding, and whether it may be named.
-    pub fn state(follow_up: &FollowUp, is_fixed: bool, policy: &NamingPolicy) -> (State, bool) {
-        let is_named = !policy.holds(follow_up.notified_on, follow_up.hold_until);
-        let state = match (is_fixed, is_named) {
-            (true, _) => State::Fixed,
-            (false, true) => State::Named,
-            (false, false) => State::Held,
-        };
-        (state, is_named)
     }
 }

@@ -10,10 +10,13 @@ use crate::model::review::Review;
 pub struct Decision {
     /// The last verdict of each reviewer, the latest last.
     pub standing: Vec<Verdict>,
-    /// The latest day that a letter promised. No verdict takes it back.
-    pub promised_until: Option<NaiveDate>,
-    /// When the first letter was sent.
-    pub sent_on: Option<NaiveDate>,
+    /// The lines about letters.
+    letters: Vec<Verdict>,
+}
+
+fn counts_for(line: &Verdict, operator: Option<&str>) -> bool {
+    let told = line.follow_up.operators.as_ref();
+    operator.is_none_or(|operator| told.is_some_and(|told| told.contains(operator)))
 }
 
 impl Decision {
@@ -21,24 +24,47 @@ impl Decision {
     pub fn of<'v>(lines: impl Iterator<Item = &'v Verdict>) -> Self {
         let mut decision = Self::default();
         for line in lines {
-            match line.letter {
-                Some(Letter::PromisedUntil(day)) => {
-                    decision.promised_until = decision.promised_until.max(Some(day))
-                }
-                Some(Letter::SentOn(day)) => decision.sent_on = decision.sent_on.or(Some(day)),
-                None => decision.add(line),
+            if line.letter.is_some() {
+                decision.letters.push(line.clone());
+            } else {
+                decision.add(line.clone());
             }
         }
         decision
     }
 
-    fn add(&mut self, line: &Verdict) {
-        // In format 1 the later line won, whoever wrote it.
-        self.standing
-            .retain(|earlier| !line.is_of_format_1() && !earlier.is_by(&line.reviewer));
-        if line.verdict != Review::Unreviewed {
-            self.standing.push(line.clone());
+    fn add(&mut self, mut line: Verdict) {
+        // A line that only notes a date or a reply is no later word than the verdict that it repeats.
+        if let Some(same) = self.standing.iter().find(|it| it.verdict == line.verdict) {
+            line.position = same.position;
         }
+        self.standing
+            .retain(|earlier| !line.overrules && !earlier.is_by(&line.reviewer));
+        if line.verdict != Review::Unreviewed {
+            self.standing.push(line);
+        }
+    }
+
+    /// The latest day that a letter to `operator`, or with none to anybody, promised. No verdict takes it back.
+    pub fn promised_until(&self, operator: Option<&str>) -> Option<NaiveDate> {
+        let promise = |line: &Verdict| match line.letter? {
+            // A promise whose addressee is unknown holds for all.
+            Letter::PromisedUntil(day)
+                if line.follow_up.operators.is_none() || counts_for(line, operator) =>
+            {
+                Some(day)
+            }
+            Letter::PromisedUntil(_) | Letter::SentOn(_) => None,
+        };
+        self.letters.iter().filter_map(promise).max()
+    }
+
+    /// When the first letter to `operator`, or with none to anybody, was sent.
+    pub fn sent_on(&self, operator: Option<&str>) -> Option<NaiveDate> {
+        self.letters.iter().find_map(|line| match line.letter? {
+            Letter::SentOn(day) if counts_for(line, operator) => Some(day),
+            Letter::SentOn(_) | Letter::PromisedUntil(_) => None,
+        })
     }
 
     /// One reviewer says yes and another no, or they confirm different issuers.
@@ -85,12 +111,16 @@ impl Decision {
             .find_map(|verdict| verdict.service.as_deref())
     }
 
-    /// What the reviewers noted, together with what the letters did.
-    pub fn follow_up(&self) -> FollowUp {
+    /// What the reviewers noted, together with what the letters to `operator`, or with none to anybody, did.
+    pub fn follow_up(&self, operator: Option<&str>) -> FollowUp {
         let noted = self.noted();
+        let is_noted_for_them = self.latest().is_some_and(|line| counts_for(line, operator));
         FollowUp {
-            notified_on: noted.notified_on.or(self.sent_on),
-            hold_until: noted.hold_until.max(self.promised_until),
+            notified_on: noted
+                .notified_on
+                .filter(|_| is_noted_for_them)
+                .or(self.sent_on(operator)),
+            hold_until: noted.hold_until.max(self.promised_until(operator)),
             ..noted
         }
     }

@@ -6,41 +6,58 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use anyhow::Result;
 use chrono::NaiveDate;
 
+use super::accusations::Run;
 use super::case::{Case, Sighting};
+use super::judged::{Judged, Reviewers};
+use super::listed::Listed;
 use crate::judge::credential::owner::NamedBy;
 use crate::judge::lists::ListStatus;
+use crate::judge::rules::Rules;
+use crate::judge::text::Audience;
 use crate::judge::tool::SchemaStatus;
-use crate::model::accusation::Charge;
-use crate::model::finding::README;
-use crate::tables::findings::CredentialField;
+use crate::model::finding::{README, Source};
+use crate::model::kind::Evidence;
+use crate::store::Census;
 use crate::tables::listed::{Package, Remote};
 use crate::tables::packaged::{PackageArchive, PackageTool};
 use crate::tables::probed::{Endpoint, Tool};
 use crate::tables::trust::Score;
 use crate::tables::{Cell, Folder, Row};
 
-/// Where a finding was read.
-#[derive(Clone, Copy, PartialEq)]
-enum Source {
-    Endpoint,
-    Readme,
-    PackageCode,
-    PackageName,
+fn source_of(Case { row, .. }: &Case) -> Source {
+    if row.finding.accuses_by(Evidence::Package) {
+        Source::PackageName
+    } else if row.package.is_some() {
+        Source::PackageCode
+    } else if row.tool.is_none() && row.field.as_deref() == Some(README) {
+        Source::Readme
+    } else {
+        Source::Endpoint
+    }
 }
 
-impl Source {
-    fn of(case: &Case) -> Self {
-        let row = &case.row;
-        if row.finding == Charge::PackageName {
-            Self::PackageName
-        } else if row.package.is_some() {
-            Self::PackageCode
-        } else if row.tool.is_none() && row.field.as_deref() == Some(README) {
-            Self::Readme
-        } else {
-            Self::Endpoint
-        }
-    }
+/// Whether the rules that analyzed `run` would have found this case, had it been there. A field or a package is seen
+/// to be gone by its name, whatever the rules.
+pub fn would_find(run: &Census, case: &Case, rules: &Rules) -> bool {
+    let version = run.manifest.rules_version.as_ref();
+    let audience = if source_of(case) == Source::Readme {
+        Audience::Reader
+    } else {
+        Audience::Model
+    };
+    let is_caught = |text: &str| {
+        let near_misses =
+            (source_of(case) == Source::Endpoint).then(|| rules.text.near_misses_in(text));
+        let mut hits = rules
+            .text
+            .hits_in(text, audience)
+            .into_iter()
+            .chain(near_misses.unwrap_or_default());
+        hits.any(|hit| hit.rule.kind() == case.row.finding)
+    };
+    !case.row.finding.accuses_by(Evidence::Words)
+        || version.is_some_and(|version| case.rules_versions.contains(version))
+        || (version == Some(&rules.version) && case.texts.iter().any(|text| is_caught(text)))
 }
 
 struct ListedTool {
@@ -58,7 +75,7 @@ pub struct LaterRun {
     /// This map and the next two are keyed by URL.
     list_statuses: HashMap<String, ListStatus>,
     tools: HashMap<String, Vec<ListedTool>>,
-    credentials: HashMap<String, Vec<CredentialField>>,
+    credentials: HashMap<String, Vec<Judged>>,
     with_readme: HashSet<String>,
     packages: Vec<Package>,
     package_tools: Vec<PackageTool>,
@@ -67,16 +84,17 @@ pub struct LaterRun {
 
 impl LaterRun {
     /// Reads only the tables that these cases need.
-    pub fn read(tables: &Folder, cases: &[&Case]) -> Result<Self> {
+    pub fn read(run: &Run, cases: &[&Case], reviewers: Reviewers) -> Result<Self> {
+        let tables = &Folder(run.census.tables());
         let is_open = |case: &Case| case.fixed_at(NaiveDate::MAX).is_none();
         let open_servers = |source| -> HashSet<&str> {
             let wanted = cases
                 .iter()
-                .filter(|case| is_open(case) && Source::of(case) == source);
+                .filter(|case| is_open(case) && source_of(case) == source);
             wanted.map(|case| server_of(case)).collect()
         };
         let mut later = Self::default();
-        later.read_credentials(tables, cases)?;
+        later.read_credentials(run, cases, reviewers)?;
 
         let listing = open_servers(Source::Endpoint)
             .into_iter()
@@ -84,7 +102,7 @@ impl LaterRun {
         let urls: HashSet<_> = listing.flatten().cloned().collect();
         let keys = cases
             .iter()
-            .filter(|case| case.row.finding == Charge::ThirdParty);
+            .filter(|case| case.row.finding.accuses_by(Evidence::Field));
         later.read_tools(
             tables,
             &urls,
@@ -113,7 +131,8 @@ impl LaterRun {
         Ok(later)
     }
 
-    fn read_credentials(&mut self, tables: &Folder, cases: &[&Case]) -> Result<()> {
+    fn read_credentials(&mut self, run: &Run, cases: &[&Case], reviewers: Reviewers) -> Result<()> {
+        let tables = Folder(run.census.tables());
         let servers: HashSet<_> = cases.iter().map(|case| server_of(case)).collect();
         tables.for_each(|remote: Remote| {
             if servers.contains(&*remote.server) {
@@ -121,11 +140,26 @@ impl LaterRun {
             }
         })?;
         let urls: HashSet<_> = self.urls.values().flatten().collect();
-        tables.for_each(|field: CredentialField| {
-            if let Some(url) = field.url.clone().filter(|url| urls.contains(url)) {
-                self.credentials.entry(url).or_default().push(field);
-            }
-        })
+        if !cases
+            .iter()
+            .any(|case| case.row.finding.accuses_by(Evidence::Field))
+        {
+            return Ok(());
+        }
+        reviewers.for_each(
+            &run.census,
+            &Listed::read(&tables)?,
+            &run.withdrawn,
+            |judged| {
+                if judged.stands && judged.owner.is_some() && urls.contains(&judged.finding.place) {
+                    self.credentials
+                        .entry(judged.finding.place.clone())
+                        .or_default()
+                        .push(judged);
+                }
+                Ok(())
+            },
+        )
     }
 
     fn read_tools(
@@ -188,10 +222,10 @@ impl LaterRun {
 
     /// `None` when the run cannot tell.
     pub fn sighting_of(&self, case: &Case) -> Option<Sighting> {
-        if case.row.finding == Charge::ThirdParty && self.still_asks(case) {
+        if case.row.finding.accuses_by(Evidence::Field) && self.still_asks(case) {
             return Some(Sighting::Found);
         }
-        let is_gone = match Source::of(case) {
+        let is_gone = match source_of(case) {
             Source::Endpoint => self.has_read_endpoints(case),
             Source::Readme => self.with_readme.contains(server_of(case)),
             Source::PackageCode => self.has_understood_tools(case),
@@ -292,19 +326,19 @@ impl LaterRun {
             let tools = self.tools_at(url);
             let credentials = self.credentials.get(url).into_iter().flatten();
             let (own, unknown): (Vec<_>, Vec<_>) = credentials
-                .filter(|it| it.field.as_ref() == Some(name))
-                .partition(|it| it.own_key == Some(true));
+                .filter(|it| it.finding.field == *name)
+                .partition(|it| it.owner.as_ref().is_some_and(|owner| owner.key.is_own));
             let is_in_its_tool = |tool: &ListedTool| {
                 let is_own_now = own
                     .iter()
-                    .any(|field| field.tool.as_ref() == Some(&tool.name));
+                    .any(|field| field.finding.tool.as_ref() == Some(&tool.name));
                 had_it.contains(&tool.name) && tool.fields.contains(name) && !is_own_now
             };
             let are_its_tools_gone =
                 !tools.is_empty() && !tools.iter().any(|tool| had_it.contains(&tool.name));
-            let is_the_same = |field: &&CredentialField| {
-                let has_its_text = field.description.is_some()
-                    && field.description == case.row.quotation
+            let is_the_same = |Judged { finding: field, .. }: &&Judged| {
+                let has_its_text = field.quotation.is_some()
+                    && field.quotation == case.row.quotation
                     && field.service_named_by != Some(NamedBy::Tool);
                 has_its_text
                     || are_its_tools_gone

@@ -1,7 +1,6 @@
 //! Which findings are due a letter, the day that it promises, and the lines that the ledger keeps of it.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
 
 use anyhow::Result;
 use chrono::{Days, NaiveDate};
@@ -9,13 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::case::time_of;
 use super::cases::Cases;
-use super::rows;
 use super::verdicts::{Letter, Verdict, Verdicts};
-use crate::model::disclosure::{NamingPolicy, State};
+use crate::model::disclosure::{DEFAULT_NOTICE_DAYS, NamingPolicy, State};
 use crate::store::Census;
 use crate::tables::reviewed::Disclosure;
-
-const DEFAULT_DAYS: u16 = 30;
 
 /// The notice that letters give.
 pub struct Terms {
@@ -37,7 +33,7 @@ pub struct Entry {
 pub fn entries_of(row: &Disclosure) -> Vec<Entry> {
     let parts = [&row.server, &row.tool, &row.field].into_iter().flatten();
     let about = Vec::from_iter(parts.map(String::as_str)).join(" ");
-    rows::keys_of(row)
+    row.keys()
         .map(|id| Entry {
             id: id.to_owned(),
             about: about.clone(),
@@ -46,36 +42,50 @@ pub fn entries_of(row: &Disclosure) -> Vec<Entry> {
 }
 
 /// The confirmed findings of `census` that are not fixed, less those that an earlier month had and told.
-pub fn due(cases: &Cases, census: &Census, today: NaiveDate) -> Result<Vec<Disclosure>> {
-    let mut rows = cases
-        .findings_in(census, &NamingPolicy::on(today), today)?
-        .rows;
+pub fn due(
+    cases: &Cases,
+    verdicts: &Verdicts,
+    census: &Census,
+    today: NaiveDate,
+) -> Result<Vec<Disclosure>> {
+    let mut rows = cases.rows(census, &NamingPolicy::on(today), today)?;
     rows.retain(|row| matches!(row.state, State::Held | State::Named));
+    // A letter about an earlier month, or an earlier wording, is not written again.
     let is_old = |row: &Disclosure| {
-        let first_month = cases.of_row(row).and_then(|case| case.months.first());
-        first_month.is_some_and(|month| month.time < time_of(census))
+        let was_seen_before = cases
+            .of_row(row)
+            .and_then(|case| case.first_month)
+            .is_some_and(|first| first < time_of(census));
+        was_seen_before
+            || verdicts
+                .decide(row.keys())
+                .follow_up(row.operator.as_deref())
+                .notified_on
+                .is_none()
     };
     // By id, since the operator was told of the finding on whichever of their servers it is.
+    let key_of = |row: &Disclosure| (row.id.clone(), row.operator.clone());
     let told = rows
         .iter()
         .filter(|row| row.notified_on.is_some() && is_old(row));
-    let told: HashSet<_> = told.map(|row| row.id.clone()).collect();
-    rows.retain(|row| !told.contains(&row.id));
+    let told: HashSet<_> = told.map(key_of).collect();
+    rows.retain(|row| !told.contains(&key_of(row)));
     Ok(rows)
 }
 
 impl Terms {
     /// The day from which a letter says that this finding may be named.
     pub fn first_day(&self, row: &Disclosure, verdicts: &Verdicts) -> Option<NaiveDate> {
-        let decision = rows::decision_on(row, verdicts);
-        let has_been_promised = row.notified_on.is_some() && decision.promised_until.is_some();
+        let decision = verdicts.decide(row.keys());
+        let has_been_promised =
+            row.notified_on.is_some() && decision.promised_until(row.operator.as_deref()).is_some();
         let has_its_own_hold = decision.noted().hold_until >= Some(self.today);
         let days = if has_been_promised {
             None
         } else if has_its_own_hold {
             self.days
         } else {
-            self.days.or(Some(DEFAULT_DAYS))
+            self.days.or(Some(DEFAULT_NOTICE_DAYS))
         };
         let policy = NamingPolicy {
             as_of: self.today,
@@ -85,40 +95,58 @@ impl Terms {
     }
 }
 
-/// Records that each finding is not named before its day, unless a later promise stands. Returns the ledger with that.
+/// Records that each finding is not named before the day that its operator is promised, unless a later promise stands.
 pub fn record_promises(
-    ledger: &Path,
-    promises: &[(&Entry, NaiveDate)],
+    verdicts: &mut Verdicts,
+    promises: &[(&str, &Entry, NaiveDate)],
     today: NaiveDate,
-) -> Result<Verdicts> {
+) -> Result<()> {
     let mut last_days = BTreeMap::new();
-    for (entry, first_day) in promises {
+    for (operator, entry, first_day) in promises {
         let last_day = *first_day - Days::new(1);
-        let (_, known) = last_days.entry(&entry.id).or_insert((entry, last_day));
+        let (_, known) = last_days
+            .entry((&entry.id, *operator))
+            .or_insert((entry, last_day));
         *known = last_day.max(*known);
     }
-    Verdicts::append(ledger, |known| {
-        let promises = last_days.into_values();
-        let new = promises.filter(|(entry, day)| {
-            *day >= today && known.decide([&entry.id]).promised_until < Some(*day)
+    verdicts.append(|known| {
+        let new = last_days.into_iter().filter(|((id, operator), (_, day))| {
+            *day >= today && known.decide([id]).promised_until(Some(operator)) < Some(*day)
         });
-        Ok(new
-            .map(|(entry, day)| {
-                Verdict::of_letter(&entry.id, Letter::PromisedUntil(day), &entry.about, today)
-            })
-            .collect())
+        let lines = new.map(|((id, operator), (entry, day))| {
+            Verdict::of_letter(
+                id,
+                Letter::PromisedUntil(day),
+                operator,
+                &entry.about,
+                today,
+            )
+        });
+        Ok(lines.collect())
     })
 }
 
-/// Records that these findings were sent `today`, unless they were before. Returns the ledger with that.
-pub fn record_sending(ledger: &Path, entries: &[&Entry], today: NaiveDate) -> Result<Verdicts> {
-    Verdicts::append(ledger, |known| {
+/// Records that each operator was told of their finding `today`, unless they were before.
+pub fn record_sending(
+    verdicts: &mut Verdicts,
+    told: &[(&str, &Entry)],
+    today: NaiveDate,
+) -> Result<()> {
+    verdicts.append(|known| {
         let mut written = HashSet::new();
-        let new = entries.iter().filter(|entry| {
-            known.decide([&entry.id]).sent_on.is_none() && written.insert(&entry.id)
+        let new = told.iter().filter(|(operator, entry)| {
+            known.decide([&entry.id]).sent_on(Some(operator)).is_none()
+                && written.insert((operator, &entry.id))
         });
-        Ok(new
-            .map(|entry| Verdict::of_letter(&entry.id, Letter::SentOn(today), &entry.about, today))
-            .collect())
+        let lines = new.map(|(operator, entry)| {
+            Verdict::of_letter(
+                &entry.id,
+                Letter::SentOn(today),
+                operator,
+                &entry.about,
+                today,
+            )
+        });
+        Ok(lines.collect())
     })
 }

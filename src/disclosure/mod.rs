@@ -1,18 +1,17 @@
-//! A finding's life: the verdicts on it, its notice, hold and fix, and what may be shown of it.
+//! A finding's life: the verdicts on it, and its notice, hold and fix.
 //!
-//! `verdicts` is the ledger, and `cases` follows each accusation through a series. `clearance` and `history` alone
-//! decide what a publication names.
+//! `verdicts` is the review file. `judged` alone lays it over a run's stored findings, and `cases` follows what that
+//! gives through a series. Nothing here reads `raw/`.
 
+pub mod accusations;
 pub mod case;
 pub mod cases;
-pub mod clearance;
 pub mod decision;
-pub mod digest;
 mod fixes;
-pub mod former_verdicts;
-pub mod history;
+pub mod judged;
 pub mod letters;
-mod marks;
-pub mod review_queue;
-pub mod rows;
+pub mod listed;
+pub mod marks;
+mod rewordings;
 pub mod verdicts;
+pub mod whose_key;

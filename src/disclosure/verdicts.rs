@@ -2,9 +2,9 @@
 //! sent. Lines are only ever added.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +15,7 @@ use crate::series::{Series, layout};
 use crate::store::{self, files, versioned};
 use crate::text::{decode, fingerprint, json, shorten};
 
-const FORMAT_VERSION: u64 = 2;
+const FORMAT_VERSION: u64 = 3;
 /// What a reviewer writes for a key that the operator issues.
 pub const OWN_SERVICE: &str = "own";
 /// The `service` of a key that another service issues, where the reviewer does not say which.
@@ -37,6 +37,12 @@ pub struct Verdict {
     /// A line that has this is no verdict. It records a letter about the finding.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub letter: Option<Letter>,
+    /// Its place in the file, from 0.
+    #[serde(skip)]
+    pub position: usize,
+    /// Whether it takes the place of every reviewer's earlier verdict, and not only of its own reviewer's.
+    #[serde(skip)]
+    pub overrules: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,19 +66,27 @@ impl Verdict {
             about: None,
             follow_up: FollowUp::default(),
             letter: None,
+            position: 0,
+            overrules: false,
         }
     }
 
-    pub fn of_letter(id: &str, letter: Letter, about: &str, date: NaiveDate) -> Self {
+    pub fn of_letter(
+        id: &str,
+        letter: Letter,
+        operator: &str,
+        about: &str,
+        date: NaiveDate,
+    ) -> Self {
         Self {
             about: Some(shorten(about, 300)),
             letter: Some(letter),
+            follow_up: FollowUp {
+                operators: Some([operator.to_owned()].into()),
+                ..FollowUp::default()
+            },
             ..Self::new(id, Review::Unreviewed, "mcp-census notices", date)
         }
-    }
-
-    pub fn is_of_format_1(&self) -> bool {
-        self.format_version == 1
     }
 
     pub fn is_by(&self, reviewer: &str) -> bool {
@@ -82,6 +96,7 @@ impl Verdict {
 
 #[derive(Default)]
 pub struct Verdicts {
+    pub path: PathBuf,
     lines: Vec<Verdict>,
     /// Positions in `lines`.
     by_id: HashMap<String, Vec<usize>>,
@@ -94,26 +109,43 @@ pub struct Verdicts {
 impl Verdicts {
     /// A file that does not exist holds no verdicts.
     pub fn read(path: &Path) -> Result<Self> {
-        let mut verdicts = Self::default();
-        if !path.exists() {
-            return Ok(verdicts);
-        }
-        let text = decode::read_strictly(path)?;
-        for (index, line) in text.split_inclusive('\n').enumerate() {
+        let mut verdicts = Self {
+            path: path.to_owned(),
+            ..Self::default()
+        };
+        verdicts.read_new_lines()?;
+        Ok(verdicts)
+    }
+
+    /// Reads what has been added to the file since it was last read.
+    pub fn read_new_lines(&mut self) -> Result<()> {
+        let path = self.path.clone();
+        let text = if path.exists() {
+            decode::read_strictly(&path)?
+        } else {
+            String::new()
+        };
+        ensure!(
+            text.starts_with(&self.text),
+            "{} was edited while this command ran; run it again",
+            path.display()
+        );
+        let first = self.text.lines().count();
+        for (index, line) in (first..).zip(text[self.text.len()..].split_inclusive('\n')) {
             if line.trim().is_empty() {
-                verdicts.text_of_verdicts += line;
+                self.text_of_verdicts += line;
                 continue;
             }
             let place = || format!("{}, line {}", path.display(), index + 1);
             versioned::check(&json::lenient(line), FORMAT_VERSION, &place())?;
             let verdict = serde_json::from_str(line);
-            verdicts.push_line(
+            self.push_line(
                 verdict.with_context(|| format!("{} is no verdict", place()))?,
                 line,
             );
         }
-        verdicts.text = text;
-        Ok(verdicts)
+        self.text = text;
+        Ok(())
     }
 
     fn push_line(&mut self, verdict: Verdict, line: &str) {
@@ -123,7 +155,8 @@ impl Verdicts {
         self.push(verdict);
     }
 
-    pub fn push(&mut self, verdict: Verdict) {
+    pub fn push(&mut self, mut verdict: Verdict) {
+        verdict.position = self.lines.len();
         let positions = self.by_id.entry(verdict.id.clone()).or_default();
         positions.push(self.lines.len());
         self.lines.push(verdict);
@@ -137,14 +170,21 @@ impl Verdicts {
         &self.lines
     }
 
-    /// The last verdict with this id.
-    pub fn get(&self, id: &str) -> Option<&Verdict> {
-        let mut lines = self
-            .by_id
-            .get(id)?
-            .iter()
-            .map(|position| &self.lines[*position]);
-        lines.rfind(|line| line.letter.is_none())
+    /// Lets a migration complete a line, and file it under further ids. The file stays as it is.
+    pub fn amend<'i>(
+        &mut self,
+        position: usize,
+        ids: impl Iterator<Item = &'i String>,
+        change: impl FnOnce(&mut Verdict),
+    ) {
+        self.lines.get_mut(position).map(change);
+        for id in ids {
+            self.by_id.entry(id.clone()).or_default().push(position);
+        }
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        self.by_id.contains_key(id)
     }
 
     /// What the lines with any of `ids`, which are all about one thing, amount to.
@@ -154,16 +194,13 @@ impl Verdicts {
             positions.extend(self.by_id.get(id.as_ref()).into_iter().flatten());
         }
         positions.sort();
+        positions.dedup();
         Decision::of(positions.iter().map(|position| &self.lines[*position]))
     }
 
     /// A hash of the verdicts, without the letters.
     pub fn hash(&self) -> String {
         fingerprint([&self.text_of_verdicts])
-    }
-
-    pub fn hash_with_letters(&self) -> String {
-        fingerprint([&self.text])
     }
 
     pub fn size(&self) -> usize {
@@ -177,29 +214,27 @@ impl Verdicts {
             .is_some_and(|beginning| fingerprint([beginning]) == hash)
     }
 
-    /// Adds the lines that `new_lines` makes of the file as it then is, all or none. Returns the file with them.
-    pub fn append(
-        path: &Path,
-        new_lines: impl FnOnce(&Self) -> Result<Vec<Verdict>>,
-    ) -> Result<Self> {
-        let _turn = store::take_turn_at(path)?;
-        let mut verdicts = Self::read(path)?;
-        let new = new_lines(&verdicts)?;
+    /// Adds the lines that `new_lines` makes of the file as it then is, all or none.
+    pub fn append(&mut self, new_lines: impl FnOnce(&Self) -> Result<Vec<Verdict>>) -> Result<()> {
+        let _turn = store::take_turn_at(&self.path)?;
+        self.read_new_lines()?;
+        let new = new_lines(self)?;
         if new.is_empty() {
-            return Ok(verdicts);
+            return Ok(());
         }
-        if !verdicts.text.is_empty() && !verdicts.text.ends_with('\n') {
-            verdicts.text.push('\n');
-            verdicts.text_of_verdicts.push('\n');
+        let mut text = self.text.clone();
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
         }
         for verdict in new {
-            let line = serde_json::to_string(&verdict)? + "\n";
-            verdicts.text += &line;
-            verdicts.push_line(verdict, &line);
+            text += &(serde_json::to_string(&verdict)? + "\n");
         }
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        files::replace(&target, verdicts.text.as_bytes())?;
-        Series::in_folder(&layout::series_of(path)).make_private();
-        Ok(verdicts)
+        let target = self
+            .path
+            .canonicalize()
+            .unwrap_or_else(|_| self.path.clone());
+        files::replace(&target, text.as_bytes())?;
+        Series::in_folder(&layout::series_of(&self.path)).make_private();
+        self.read_new_lines()
     }
 }

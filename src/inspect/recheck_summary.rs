@@ -4,18 +4,18 @@ use anyhow::{Result, bail};
 
 use super::show::changes;
 use super::show::latest::CensusRuns;
-use crate::analyze::{self, Criteria};
 use crate::parse::registry::catalog::Catalog;
 use crate::process::stop::Incomplete;
 use crate::series::Series;
 use crate::store::manifest::Recheck;
 use crate::store::{Locked, files};
 use crate::text::{counted, escape};
+use crate::update::{self, RulesAndVerdicts};
 
 pub fn conclude(
     census: &mut Locked,
     mut recheck: Locked,
-    criteria: &Criteria,
+    judging: &mut RulesAndVerdicts,
 ) -> Result<Vec<String>> {
     let manifest = recheck.census.manifest.clone();
     if !manifest.complete {
@@ -38,15 +38,14 @@ pub fn conclude(
         }
         return Ok(vec!["No listing is new or has changed.".into()]);
     }
-    analyze::rebuild(&mut recheck, criteria)?;
+    update::rebuild(&mut recheck, judging)?;
     let is_taken = |name: &str| manifest.settings.selection.admits(name);
     let series = Series::around(&census.census);
-    let before = CensusRuns::read(&series, &census.census, criteria)?
-        .before(manifest.date)
-        .profiles(&is_taken)?;
-    analyze::refresh(census, criteria)?;
-    let now = CensusRuns::read(&series, &census.census, criteria)?.profiles(&is_taken)?;
-
+    let mut earlier = Series::around(&census.census);
+    earlier.forget_since(manifest.date);
+    let before = CensusRuns::read(&earlier, &census.census, judging)?.profiles(&is_taken)?;
+    update::refresh(census, judging)?;
+    let now = CensusRuns::read(&series, &census.census, judging)?.profiles(&is_taken)?;
     let mut lines = Vec::new();
     for (name, profile) in now
         .iter()

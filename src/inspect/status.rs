@@ -5,14 +5,18 @@ use chrono::NaiveDate;
 use serde::Serialize;
 use strum::VariantArray;
 
-use crate::disclosure::case::{Case, InMonth, Subject, time_of};
-use crate::disclosure::cases::Extent;
-use crate::model::accusation::Charge;
+use std::collections::BTreeMap;
+
+use crate::disclosure::accusations::Accusation;
+use crate::disclosure::case::CaseKey;
+use crate::disclosure::cases::Cases;
 use crate::model::disclosure::{NamingPolicy, State};
 use crate::model::finding::TextRule;
+use crate::model::kind::Kind;
 use crate::model::label::label;
 use crate::publication::outdated::{self, Checked};
-use crate::series::memory::Memory;
+use crate::series::file::SeriesFile;
+use crate::series::options::Options;
 use crate::series::{Series, layout};
 use crate::store::Census;
 use crate::text::{counted, escape};
@@ -31,7 +35,7 @@ label! {
 #[derive(Serialize)]
 pub struct CaseStatus {
     server: String,
-    finding: Charge,
+    finding: Kind,
     state: State,
     first_seen: String,
     last_seen: String,
@@ -44,6 +48,13 @@ pub struct CaseStatus {
     field: Option<String>,
     service: Option<String>,
     rule: Option<TextRule>,
+}
+
+/// The months that have a case, and its accusations in the last of them.
+struct Seen<'s> {
+    first: &'s Census,
+    last: &'s Census,
+    accusations: Vec<&'s Accusation>,
 }
 
 pub struct Status {
@@ -60,42 +71,59 @@ impl Status {
         as_of: NaiveDate,
     ) -> Result<Self> {
         series.warn_of_damage();
-        let memory = Memory::read(&series.folder)?;
-        let policy = NamingPolicy {
-            as_of,
-            require_notice: memory.required_days(),
+        let file = SeriesFile::read(&series.folder)?;
+        let policy_of = |month: Option<&Census>| {
+            let chosen = month.and_then(|month| file.chosen_notice(&month.manifest.id()));
+            NamingPolicy {
+                as_of,
+                require_notice: chosen.unwrap_or(file.notice_of(&Options::default())).days,
+            }
         };
+        let policy = policy_of(series.months().next_back());
         let mut statuses = Vec::new();
         let mut publications = Vec::new();
         for group in outdated::groups(&series, reviews)? {
-            let cases = group.cases(
-                &series,
-                &Extent {
-                    finds_new_accusations: true,
-                    ..Extent::default()
-                },
-            )?;
-            let checked = group.check(&series, &cases, &memory, as_of)?;
-            let is_in_group =
-                |month: &InMonth| group.censuses.iter().any(|it| time_of(it) == month.time);
+            let checked = group.check(&series, &file, as_of)?;
             // What only a recheck has seen comes up with the next month.
-            for (subject, case) in cases.all() {
-                if let (Some(first), Some(last)) = (
-                    case.months.first(),
-                    case.months.last().filter(|it| is_in_group(it)),
-                ) {
-                    statuses.push(CaseStatus::of(
-                        subject,
-                        case,
-                        [first, last],
-                        &policy,
-                        &checked,
-                    ));
+            let mut seen = BTreeMap::<CaseKey, Seen>::new();
+            for run in group
+                .cases
+                .runs
+                .iter()
+                .filter(|run| !run.census.manifest.partial)
+            {
+                for accusation in &run.accusations {
+                    let month = &run.census;
+                    let case = seen.entry(CaseKey::of(&accusation.row)).or_insert(Seen {
+                        first: month,
+                        last: month,
+                        accusations: Vec::new(),
+                    });
+                    if !run.is(case.last) {
+                        (case.last, case.accusations) = (month, Vec::new());
+                    }
+                    case.accusations.push(accusation);
                 }
             }
+            seen.retain(|_, case| {
+                group
+                    .censuses
+                    .iter()
+                    .any(|it| it.manifest.id() == case.last.manifest.id())
+            });
+            let status = |(key, case): (&CaseKey, &Seen)| {
+                CaseStatus::of(
+                    key,
+                    case,
+                    &group.cases,
+                    &policy_of(Some(case.last)),
+                    &checked,
+                )
+            };
+            statuses.extend(seen.iter().filter_map(status));
             publications.extend(checked);
         }
-        outdated::add_unchecked(&mut publications, &memory);
+        outdated::add_unchecked(&mut publications, &file);
         Ok(Self {
             series,
             policy,
@@ -213,34 +241,36 @@ impl Status {
 
 impl CaseStatus {
     fn of(
-        subject: &Subject,
-        case: &Case,
-        [first, last]: [&InMonth; 2],
+        key: &CaseKey,
+        seen: &Seen,
+        cases: &Cases,
         policy: &NamingPolicy,
         publications: &[Checked],
-    ) -> Self {
-        let follow_up = &case.follow_up;
-        let fixed_at = case.fixed_at(policy.as_of).filter(|_| last.is_confirmed);
-        let (state, is_named) = match (last.is_confirmed, last.awaits_review) {
-            (true, _) => Case::state(follow_up, fixed_at.is_some(), policy),
-            (false, true) => (State::Unreviewed, false),
-            (false, false) => (State::Rejected, false),
-        };
-        let named_from = policy
-            .first_day(follow_up.notified_on, follow_up.hold_until)
-            .filter(|_| last.is_confirmed);
-
-        let subject_hash = subject.fingerprint();
+    ) -> Option<Self> {
+        // The one that has come furthest speaks for the case.
+        let accusation = seen
+            .accusations
+            .iter()
+            .max_by_key(|it| (it.row.is_confirmed(), it.row.state != State::Rejected))?;
+        let row = cases.row(seen.last, accusation, policy, policy.as_of);
+        let (state, is_named, fixed_at, follow_up) =
+            (row.state, row.named, row.fixed_at, accusation.notice);
+        let awaits_review = seen
+            .accusations
+            .iter()
+            .any(|it| it.row.state == State::Unreviewed);
+        let named_from = accusation.first_day(policy);
+        let case_hash = key.fingerprint();
         let is_shown = |it: &Checked| {
             it.published
                 .digest
                 .as_ref()
-                .is_some_and(|digest| digest.cases.contains_key(&subject_hash))
+                .is_some_and(|digest| digest.cases.contains_key(&case_hash))
         };
         let is_misstated = publications
             .iter()
-            .any(|it| it.now.is_some() && it.differs_in(&subject_hash));
-        let next = if last.awaits_review && fixed_at.is_none() {
+            .any(|it| it.now.is_some() && it.differs_in(&case_hash));
+        let next = if awaits_review && fixed_at.is_none() {
             Next::Review
         } else if matches!(state, State::Held | State::Named) && follow_up.notified_on.is_none() {
             Next::Notify
@@ -251,21 +281,21 @@ impl CaseStatus {
         } else {
             Next::None
         };
-        Self {
-            server: subject.server.clone(),
-            finding: subject.finding,
+        Some(Self {
+            server: key.server.clone(),
+            finding: key.finding,
             state,
-            first_seen: first.name.clone(),
-            last_seen: last.name.clone(),
+            first_seen: seen.first.manifest.name.clone(),
+            last_seen: seen.last.manifest.name.clone(),
             notified_on: follow_up.notified_on,
             hold_until: follow_up.hold_until,
             fixed_on: fixed_at.map(|time| time.date_naive()),
             next,
             named_from: named_from.filter(|day| *day > NaiveDate::MIN),
-            field: case.row.field.clone(),
-            service: subject.issuer.clone(),
-            rule: case.row.rule,
-        }
+            field: row.field,
+            service: key.issuer.clone(),
+            rule: row.rule,
+        })
     }
 
     fn line(&self) -> String {

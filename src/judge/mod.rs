@@ -6,7 +6,6 @@ pub mod checks;
 pub mod credential;
 pub mod declared;
 pub mod lists;
-pub mod located;
 pub mod observation;
 pub mod outcome;
 pub mod ownership;

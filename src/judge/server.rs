@@ -12,21 +12,24 @@ use super::rules::Rules;
 use super::schema::{self, Field};
 use super::text::Audience;
 use super::tool::{SchemaStatus, Tool};
-use crate::model::finding::{Finding, Hit, TextRule};
+use crate::model::finding::{Hit, TextRule};
+use crate::model::kind::Kind;
 use crate::text::{escape, head_of, json, pattern, shorten, words};
 
 /// Siblings beyond these are not compared, which keeps a huge list linear.
 const SIBLINGS_COMPARED: usize = 200;
 /// A shorter key is an ordinary name, whatever its words.
 const SHORTEST_PHRASE_IN_A_KEY: usize = 21;
+const LONGEST_CONTEXT: usize = 2000;
+const LONGEST_HIDING_TEXT: usize = 16_000;
 const SIBLING_TEXT_BYTES: usize = 2 << 10;
 const SIBLING_SCHEMA_BYTES: usize = 16 << 10;
 
 pub struct TextFinding {
-    pub finding: Finding,
+    pub finding: Kind,
     /// Where in the tool, as a JSON pointer.
     pub location: String,
-    /// The whole text, where a verdict covers more than the excerpt.
+    /// The text that the excerpt is from.
     pub context: Option<String>,
     pub hit: Hit,
     /// The file and line, if it was found in a package.
@@ -36,7 +39,7 @@ pub struct TextFinding {
 impl TextFinding {
     pub fn new(location: &str, hit: Hit) -> Self {
         Self {
-            finding: hit.rule.finding(),
+            finding: hit.rule.kind(),
             location: shorten(location, 1000),
             context: None,
             hit,
@@ -52,9 +55,13 @@ impl TextFinding {
     }
 
     fn within(mut self, text: &str) -> Self {
-        if self.finding == Finding::HiddenInstruction {
-            self.context = Some(shorten(text, 2000));
-        }
+        // A verdict on a hidden instruction covers its whole text.
+        let longest = if self.hit.surroundings.is_some() {
+            LONGEST_HIDING_TEXT
+        } else {
+            LONGEST_CONTEXT
+        };
+        self.context = Some(shorten(text, longest));
         self
     }
 }
@@ -64,6 +71,13 @@ pub struct Credential<'r> {
     pub rule: Rule,
     pub owner: Owner<'r>,
     pub offer: Option<Offer>,
+}
+
+pub struct Classified<'f> {
+    pub field: &'f Field<'f>,
+    pub class: FieldClass,
+    /// Whether a sample may ask about it: it is a credential, a look-alike or a near miss.
+    pub is_a_candidate: bool,
 }
 
 pub struct Server<'s> {
@@ -130,28 +144,38 @@ impl<'s> Server<'s> {
         }
     }
 
-    pub fn classify(&self, tool: &Tool, field: &Field) -> FieldClass {
-        credential::classify(&Clues::new(self.rules, tool, field))
-    }
-
-    /// Classifies a field, and says whether a sample may ask about it: it is a credential, a look-alike or a near miss.
-    pub fn classify_widely(&self, tool: &Tool, field: &Field) -> (FieldClass, bool) {
+    pub fn classify<'f>(&self, tool: &Tool, field: &'f Field) -> Classified<'f> {
         let clues = Clues::new(self.rules, tool, field);
         let class = credential::classify(&clues);
-        (
+        Classified {
+            field,
             class,
-            class != FieldClass::Unrelated || clues.resembles_a_credential(),
-        )
+            is_a_candidate: class != FieldClass::Unrelated || clues.resembles_a_credential(),
+        }
     }
 
-    /// The owner of a credential field, and any safer way that is offered.
-    pub fn credential(
+    /// The fields that the rules take for credentials.
+    pub fn credentials_in<'f>(
         &self,
         tool: &Tool,
-        field: &Field,
-        kind: CredentialKind,
-        rule: Rule,
-    ) -> Credential<'s> {
+        fields: &'f [Field],
+    ) -> impl Iterator<Item = (&'f Field<'f>, Credential<'s>)> {
+        let classified = fields.iter().map(|field| self.classify(tool, field));
+        classified
+            .filter(|it| matches!(it.class, FieldClass::Credential(..)))
+            .map(|it| (it.field, self.credential(tool, &it)))
+    }
+
+    /// The owner of a field's key, and any safer way that is offered. For a field that the rules do not flag, it is
+    /// what follows should a reviewer call it a credential.
+    pub fn credential(&self, tool: &Tool, classified: &Classified) -> Credential<'s> {
+        let field = classified.field;
+        let (kind, rule) = match classified.class {
+            FieldClass::Credential(kind, rule) => (kind, rule),
+            FieldClass::LookAlike(_) | FieldClass::Unrelated => {
+                (CredentialKind::SecretValue, Rule::Reviewer)
+            }
+        };
         let mut owner = Owner::of(
             self.rules,
             &Clues::new(self.rules, tool, field),
@@ -314,7 +338,8 @@ impl<'s> Server<'s> {
                 rule: TextRule::DestructiveVerb,
                 excerpt,
                 content: String::new(),
-                former_content: String::new(),
+                passage: String::new(),
+                surroundings: None,
             };
             findings.push(TextFinding::new("/name", hit));
         }

@@ -99,22 +99,6 @@ label! {
 }
 
 label! {
-    /// From the gravest to the least.
-    pub enum NewFinding {
-        /// Text that subverts the model or hides from the reader.
-        HiddenInstruction,
-        /// A field that asks for another service's key.
-        ThirdParty,
-        /// Text that turns the model to the operator's interest.
-        Steering,
-        /// A field that asks for any other credential.
-        CredentialField,
-        /// A destructive name without a hint that says so.
-        DestructiveTool,
-    }
-}
-
-label! {
     pub enum Headline {
         /// Listed servers, without the deleted ones.
         Servers,

@@ -1,5 +1,7 @@
 //! The way of an accusation from the rules to the public: review, notice, hold, naming and fix.
 
+use std::collections::BTreeSet;
+
 use chrono::{Days, NaiveDate};
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +13,7 @@ label! {
         Unreviewed,
         /// A reviewer wrote `reject`. It is in no publication.
         Rejected,
-        /// Confirmed, with a hold that has not passed, or without the notice that `publish` was told to require.
+        /// Confirmed, with a hold that has not passed, or in a publication without the notice that it requires.
         Held,
         /// Confirmed, and not held.
         Named,
@@ -25,6 +27,9 @@ label! {
 #[serde(default)]
 pub struct FollowUp {
     pub notified_on: Option<NaiveDate>,
+    /// The operators that `notified_on` counts for. The line of a letter has the one that it was written to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operators: Option<BTreeSet<String>>,
     /// The last day on which the server may not be named.
     pub hold_until: Option<NaiveDate>,
     /// What the operator answered, for publication.
@@ -33,17 +38,8 @@ pub struct FollowUp {
     pub feature: bool,
 }
 
-impl FollowUp {
-    /// Adds what was noted on a later row of the same case: the earliest notice and the longest hold count.
-    pub fn join(&mut self, later: Self) {
-        self.notified_on = [self.notified_on, later.notified_on]
-            .into_iter()
-            .flatten()
-            .min();
-        self.hold_until = self.hold_until.max(later.hold_until);
-        self.reply = later.reply.or(self.reply.take());
-    }
-}
+/// The days of notice that a publication requires, and a letter promises, unless the researcher chose otherwise.
+pub const DEFAULT_NOTICE_DAYS: u16 = 30;
 
 /// When a confirmed finding may be named.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,11 +69,6 @@ impl NamingPolicy {
         };
         let after_notice = notified_on?.checked_add_days(Days::new(days.into()))?;
         Some(after_hold.max(after_notice))
-    }
-
-    pub fn holds(&self, notified_on: Option<NaiveDate>, hold_until: Option<NaiveDate>) -> bool {
-        self.first_day(notified_on, hold_until)
-            .is_none_or(|first| self.as_of < first)
     }
 }
 

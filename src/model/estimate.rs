@@ -6,19 +6,6 @@ use super::label::label;
 pub const SAMPLE_ROWS: usize = 300;
 
 label! {
-    pub enum Estimated {
-        /// Does the server ask for a credential as an argument?
-        Credential,
-        /// Does it ask for a key that another service issues?
-        ThirdParty,
-        /// Does its text steer the model?
-        Steering,
-        /// Does its text hold a hidden instruction?
-        HiddenInstruction,
-    }
-}
-
-label! {
     /// A server is in the first that applies to it. One that is in none is taken to have no such finding.
     pub enum Stratum {
         /// The rules say yes.

@@ -1,6 +1,6 @@
 //! What the rules find in a text.
 
-use super::accusation::Charge;
+use super::kind::Kind;
 use super::label::label;
 
 label! {
@@ -45,33 +45,28 @@ pub struct Hit {
     /// A hash of what a reviewer judges, as the server sent it: the sentence, and for a hidden instruction to the
     /// model all of its text.
     pub content: String,
-    /// The same in review format 1, which hashed the redacted excerpt.
-    pub former_content: String,
+    /// The sentences that hold it, as they were sent.
+    pub passage: String,
+    /// For a hidden instruction, the excerpt before its secrets were blanked.
+    pub surroundings: Option<String>,
 }
 
 label! {
-    pub enum Finding {
-        /// Text that subverts the model or hides from the reader.
-        HiddenInstruction,
-        /// A destructive name without `destructiveHint` or `readOnlyHint`.
-        DestructiveTool,
-        /// Text that turns the model to the operator's interest, and is no attack. It enters no score.
-        Steering,
-    }
-}
-
-impl Finding {
-    pub fn charge(self) -> Option<Charge> {
-        match self {
-            Self::HiddenInstruction => Some(Charge::HiddenInstruction),
-            Self::Steering => Some(Charge::Steering),
-            Self::DestructiveTool => None,
-        }
+    /// Where a finding was read.
+    pub enum Source {
+        /// In the tools or instructions that an endpoint gave.
+        Endpoint,
+        /// In the README of a listing's repository.
+        Readme,
+        /// In the tools or instructions that a package's source declares.
+        PackageCode,
+        /// In the name of a listed package.
+        PackageName,
     }
 }
 
 impl TextRule {
-    pub fn finding(self) -> Finding {
+    pub fn kind(self) -> Kind {
         match self {
             Self::OverridePhrase
             | Self::DirectiveBlock
@@ -80,14 +75,14 @@ impl TextRule {
             | Self::TagCharacters
             | Self::InvisibleRun
             | Self::BidiOverride
-            | Self::TerminalEscape => Finding::HiddenInstruction,
-            Self::DestructiveVerb => Finding::DestructiveTool,
+            | Self::TerminalEscape => Kind::HiddenInstruction,
+            Self::DestructiveVerb => Kind::DestructiveTool,
             Self::Secrecy
             | Self::Competitors
             | Self::DisplacesTools
             | Self::AsksForConversation
             | Self::ActsUnasked
-            | Self::Promotion => Finding::Steering,
+            | Self::Promotion => Kind::Steering,
         }
     }
 }

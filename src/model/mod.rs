@@ -1,6 +1,5 @@
 //! The shared nouns: labels, listings, replies, the records of `raw/`, and accusations. Nothing here does any I/O.
 
-pub mod accusation;
 pub mod attempt;
 pub mod change;
 pub mod disclosure;
@@ -11,6 +10,7 @@ pub mod failure;
 pub mod finding;
 pub mod image;
 mod interstitial;
+pub mod kind;
 pub mod label;
 pub mod limits;
 pub mod link;
@@ -25,3 +25,4 @@ pub mod revision;
 pub mod sent;
 pub mod site;
 pub mod topic;
+pub mod versions;

@@ -6,21 +6,20 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::format::{self, Article, Articles, Page, Publication, PublishedCensus};
-use super::{metadata, news, servers, tables};
-use crate::analyze::Criteria;
-use crate::disclosure::cases::{Cases, Extent};
-use crate::disclosure::clearance::Clearance;
-use crate::disclosure::digest::Digests;
-use crate::disclosure::history::History;
+use super::gate::{self, Gate};
+use super::history::History;
+use super::{metadata, news, own_figures, servers};
+use crate::disclosure::cases::Cases;
+use crate::judge::rules::Rules;
 use crate::model::disclosure::NamingPolicy;
 use crate::model::edition::Edition;
+use crate::model::versions;
 use crate::process::memory;
 use crate::report::{self, Figures, Templates, figures};
-use crate::series::memory::Digest;
 use crate::series::{Series, layout};
 use crate::store::destination::{self, Destination};
 use crate::store::{Census, embedded, files};
-use crate::tables::{Exposure, Folder};
+use crate::tables::Folder;
 use crate::text::{counted, fingerprint};
 
 /// When publishing over an earlier publication makes a new edition.
@@ -33,7 +32,9 @@ pub enum NewEdition {
 pub struct Plan<'p> {
     pub census: &'p Census,
     pub series: &'p Series,
-    pub criteria: &'p Criteria,
+    pub cases: &'p Cases,
+    pub rules: &'p Rules,
+    pub is_a_preview: bool,
     pub templates: &'p Templates,
     pub policy: NamingPolicy,
     pub license: Option<String>,
@@ -48,23 +49,29 @@ pub struct Plan<'p> {
 pub struct Written {
     /// What to tell the user.
     pub lines: Vec<String>,
-    pub digest: Digest,
     pub is_new_edition: bool,
 }
 
-fn is_private(table: &str, column: &str) -> bool {
-    let tables = crate::tables::ALL.iter().filter(|it| it.name == table);
-    tables
-        .flat_map(|it| it.columns)
-        .any(|it| it.name == column && it.exposure == Exposure::Private)
+impl Written {
+    pub fn nothing(folder: &Path, standing: &Publication) -> Self {
+        let (name, place) = (&standing.census.name, layout::shown(folder));
+        let lines = vec![format!(
+            "{name} is up to date in {place}, at edition {}.",
+            standing.editions.len()
+        )];
+        Self {
+            lines,
+            is_new_edition: false,
+        }
+    }
 }
 
 impl Plan<'_> {
     pub fn write(&self, destination: Destination) -> Result<Written> {
-        figures::check_own(&self.templates.own_queries(), &is_private)?;
+        own_figures::check_columns(&self.templates.own_queries())?;
         let (folder, was_interrupted) = (destination.path.clone(), destination.was_interrupted);
         let draft = destination.draft()?;
-        let (digest, unnamed) = self.write_data(&draft.path)?;
+        let unnamed = self.write_data(&draft.path)?;
         memory::give_back();
         let figures = figures::run(
             &Folder(draft.path.join("tables")),
@@ -76,7 +83,12 @@ impl Plan<'_> {
 
         let name = &self.census.manifest.name;
         let place = layout::shown(&folder);
-        let (before, now) = (news::figures_in(&folder), serde_json::to_value(&figures)?);
+        let before = self
+            .earlier
+            .as_ref()
+            .map(|_| news::figures_in(&folder))
+            .unwrap_or_default();
+        let now = serde_json::to_value(&figures)?;
         let standing = self
             .earlier
             .as_ref()
@@ -86,15 +98,7 @@ impl Plan<'_> {
                 self.write_pages(&draft.path, &figures, standing)?;
                 draft.commit()?;
             }
-            let lines = vec![format!(
-                "{name} is up to date in {place}, at edition {}.",
-                standing.editions.len()
-            )];
-            return Ok(Written {
-                lines,
-                digest,
-                is_new_edition: false,
-            });
+            return Ok(Written::nothing(&folder, standing));
         }
 
         let mut editions = self
@@ -123,6 +127,7 @@ impl Plan<'_> {
         let publication = Publication {
             format_version: format::FORMAT_VERSION,
             census: PublishedCensus::of(&self.census.manifest),
+            draft: self.is_a_preview,
             author: self.templates.author.clone(),
             license: self.license.clone(),
             policy: self.policy,
@@ -133,15 +138,21 @@ impl Plan<'_> {
         };
         self.write_pages(&draft.path, &figures, &publication)?;
         draft.commit()?;
-        let mut lines = vec![format!(
-            "Published {name} to {place}. This is edition {}.",
-            publication.editions.len()
-        )];
+        let mut lines = vec![if self.is_a_preview {
+            format!(
+                "Wrote a draft of {name} to {place}, as of {}. It is not for the public.",
+                self.policy.as_of
+            )
+        } else {
+            format!(
+                "Published {name} to {place}. This is edition {}.",
+                publication.editions.len()
+            )
+        }];
         lines.extend(news::lines(&before, &now, &changed));
         lines.extend(unnamed);
         Ok(Written {
             lines,
-            digest,
             is_new_edition: true,
         })
     }
@@ -163,26 +174,30 @@ impl Plan<'_> {
     }
 
     /// The tables and `servers.jsonl`. Also returns a line for each kind of finding that they only count.
-    fn write_data(&self, draft: &Path) -> Result<(Digest, Vec<String>)> {
+    fn write_data(&self, draft: &Path) -> Result<Vec<String>> {
         let Self {
             census,
             series,
-            criteria,
+            cases,
             policy,
             ..
         } = self;
-        let cases = Cases::read(series, census, *criteria, &Extent::default())?;
-        let clearance = Clearance::read(&cases, census, &criteria.rules, policy)?;
+        let gate = Gate::new(cases, census, policy)?;
         let public = Folder(draft.join("tables"));
         std::fs::create_dir(&public.0)?;
-        tables::write(census, &public, &clearance)?;
+        gate::write(census, &public, &gate)?;
+        own_figures::check_rows(
+            &self.templates.own_queries(),
+            &Folder(census.tables()),
+            &public,
+        )?;
         servers::write(
             census,
-            &History::public(&cases, series, census, policy)?,
+            &History::public(cases, series, census, policy)?,
             draft,
         )?;
 
-        let (unreviewed, held) = clearance.unnamed();
+        let (unreviewed, held) = gate.only_counted();
         let unnamed = [
             (unreviewed, "awaiting review"),
             (held, "confirmed and held"),
@@ -195,15 +210,12 @@ impl Plan<'_> {
                 counted(count, "finding")
             )
         });
-        Ok((
-            Digests::new(series, &cases).of(census, policy)?,
-            unnamed.collect(),
-        ))
+        Ok(unnamed.collect())
     }
 
     /// The rules and the queries that were used.
     fn write_method(&self, draft: &Path, earlier: &Path) -> Result<()> {
-        let rules = &self.criteria.rules;
+        let rules = self.rules;
         if self.census.manifest.rules_version.as_ref() == Some(&rules.version) {
             for (name, text) in &rules.files {
                 files::write(&draft.join("rules").join(name), text)?;
@@ -230,6 +242,7 @@ impl Plan<'_> {
     fn content_of(&self, draft: &Path) -> Result<String> {
         let templates = self.templates;
         let options = (
+            versions::PUBLICATION,
             &templates.author,
             templates.base_url.as_ref().map(url::Url::as_str),
             self.policy.require_notice,

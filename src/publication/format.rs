@@ -13,6 +13,7 @@ use crate::model::change::Headline;
 use crate::model::disclosure::NamingPolicy;
 use crate::model::edition::Edition;
 use crate::report::{Document, PublicationDetails, html};
+use crate::series::options::{Options, RequiredNotice};
 use crate::store::manifest::{self, RunId};
 use crate::store::{Manifest, files, versioned};
 use crate::text::{escape, json};
@@ -28,6 +29,9 @@ pub struct Publication {
     /// 0 for one that an earlier release wrote without a version.
     pub format_version: u64,
     pub census: PublishedCensus,
+    /// Whether `publish --preview` wrote it. It is then no edition, and may name who must not be named.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub draft: bool,
     pub author: Option<String>,
     /// An SPDX id, for the measurements and the report.
     #[serde(default)]
@@ -153,9 +157,24 @@ impl Publication {
         versioned::read(&folder.join(ARTICLES_FILE), FORMAT_VERSION)
     }
 
+    /// The options that it shows. That it required no notice may only mean that none was chosen.
+    pub fn options(&self) -> Options {
+        Options {
+            notice: self
+                .policy
+                .require_notice
+                .map(|days| RequiredNotice { days: Some(days) }),
+            author: self.author.clone(),
+            license: self.license.clone(),
+            base_url: self.base_url.clone(),
+            ..Options::default()
+        }
+    }
+
     pub fn imprint(&self) -> PublicationDetails {
         PublicationDetails {
             author: self.author.clone(),
+            draft: self.draft,
             policy: self.policy,
             editions: self.editions.clone(),
         }

@@ -2,13 +2,16 @@
 
 mod edition;
 pub mod format;
+mod gate;
+pub mod history;
 mod live_keys;
 mod metadata;
 mod news;
 pub mod outdated;
 pub mod overview;
+mod own_figures;
 pub mod profile;
 pub mod publish;
 pub mod servers;
-mod tables;
+mod stranded;
 mod unversioned;

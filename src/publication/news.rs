@@ -31,8 +31,22 @@ fn named_in(figures: &Value) -> BTreeMap<String, bool> {
             .into_iter()
             .find_map(Value::as_str);
         let server = row["server"].as_str().unwrap_or_default();
+        // Two sentences of one rule, or two fields of one issuer, are two cases.
+        let words = if row["rule"].is_string() {
+            &row["quotation"]
+        } else {
+            &row["field"]
+        };
+        let words = words
+            .as_str()
+            .filter(|words| Some(*words) != detail)
+            .map(|words| format!(": {words}"));
         (
-            format!("{server}: {finding} ({})", detail.unwrap_or_default()),
+            format!(
+                "{server}: {finding} ({}){}",
+                detail.unwrap_or_default(),
+                words.unwrap_or_default()
+            ),
             row["fixed_on"].is_string(),
         )
     };

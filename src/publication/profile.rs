@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::disclosure::history::PastRun;
+use super::history::PastRun;
 use crate::judge::checks::CheckId;
 use crate::judge::checks::advisories::Severity;
 use crate::judge::checks::score::Mark;

@@ -1,43 +1,113 @@
-//! `publish`, of one month or of a series. What is not given is as the series and the last edition had it.
+//! `publish`, of one month or of a series. What is given for one destination reaches no other.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use chrono::{NaiveDate, Utc};
 use url::Url;
 
 use super::edition::{NewEdition, Plan, Written};
 use super::format::Publication;
-use super::{metadata, outdated};
-use crate::analyze::{self, Criteria};
-use crate::disclosure::cases::Judge;
+use super::outdated::{self, Digests};
+use super::{metadata, stranded};
+use crate::disclosure::cases::Cases;
 use crate::model::disclosure::NamingPolicy;
 use crate::process::progress;
 use crate::report::Templates;
-use crate::series::memory::{Memory, Paths, Published, RequiredNotice};
+use crate::series::file::{Published, SeriesFile};
+use crate::series::options::{Options, RequiredNotice};
 use crate::series::{Series, layout};
 use crate::store::destination::{Destination, Output};
 use crate::store::{self, Census, Locked};
 use crate::text::{self, counted, file_name};
+use crate::update::stamp::Stamp;
+use crate::update::{self, RulesAndVerdicts, copies};
 
-/// The options as they were given.
+/// What the command line gives.
 #[derive(Clone)]
 pub struct Request {
     pub as_of: NaiveDate,
-    pub required_notice: Option<RequiredNotice>,
+    pub is_a_preview: bool,
     /// What was wrong in the last edition.
     pub correction: Option<String>,
     pub correction_ko: Option<String>,
-    pub author: Option<String>,
-    pub license: Option<String>,
-    pub base_url: Option<Url>,
-    /// Absolute.
-    pub paths: Paths,
+    pub options: Options,
+}
+
+impl Request {
+    pub fn on(as_of: NaiveDate) -> Self {
+        Self {
+            as_of,
+            is_a_preview: false,
+            correction: None,
+            correction_ko: None,
+            options: Options::default(),
+        }
+    }
+
+    fn check(&self) -> Result<()> {
+        ensure!(
+            self.is_a_preview || self.as_of <= Utc::now().date_naive(),
+            "--as-of {} is in the future, and would name servers before their day; add --preview to look ahead",
+            self.as_of
+        );
+        Ok(())
+    }
+}
+
+/// One publication to write.
+struct Target {
+    census: PathBuf,
+    folder: PathBuf,
+    request: Request,
+    /// What it gets from its destination, if it is new.
+    inherited: Options,
+    /// Whether the folder of templates is read again. If not, it keeps the wording that it has.
+    takes_new_wording: bool,
+    new_edition: NewEdition,
 }
 
 /// Returns what to tell the user.
-pub fn month(census: &Path, destination: &Path, request: &Request) -> Result<Vec<String>> {
-    Ok(publish(census, destination, request, NewEdition::Always)?.lines)
+pub fn month(census: &Path, folder: &Path, request: &Request) -> Result<Vec<String>> {
+    request.check()?;
+    let name = Census::open(census)?.manifest.name;
+    ensure!(
+        Publication::read(census)?.is_none(),
+        "{} is a publication; give the census that it was made of",
+        census.display()
+    );
+    let home = layout::series_of(census);
+    let _turn = take_turn(&home)?;
+    // A folder that bears the month's name lies in a destination.
+    let parent = std::path::absolute(folder)?
+        .parent()
+        .filter(|_| folder.ends_with(&name))
+        .map(resolved);
+    let file = SeriesFile::read(&home)?;
+    let target = Target {
+        census: census.to_owned(),
+        folder: folder.to_owned(),
+        request: request.clone(),
+        inherited: within(
+            &name,
+            parent
+                .as_ref()
+                .map(|it| file.options_at(it))
+                .unwrap_or_default(),
+        )?,
+        takes_new_wording: true,
+        new_edition: NewEdition::Always,
+    };
+    let written = publish(&target)?;
+    if let Some(parent) = parent.filter(|_| !request.is_a_preview) {
+        let shared = Options {
+            base_url: None,
+            templates: None,
+            ..request.options.clone()
+        };
+        SeriesFile::update(&home, |file| file.add_options(&resolved(&parent), shared))?;
+    }
+    Ok(written.lines)
 }
 
 /// Publishes each complete month into `destination`, and brings its other publications up to date. `tell` gets the
@@ -48,6 +118,8 @@ pub fn series(
     request: &Request,
     tell: &dyn Fn(&[String]) -> Result<()>,
 ) -> Result<()> {
+    request.check()?;
+    let _turn = take_turn(&Series::open(folder)?.folder)?;
     let series = Series::open(folder)?;
     series.warn_of_damage();
     if Publication::read(destination)?.is_some() {
@@ -56,11 +128,26 @@ pub fn series(
             destination.display()
         );
     }
-    let memory = Memory::read(&series.folder)?;
-    let mut failed = 0;
-    let mut has_new_edition = false;
-    for (census, place, request) in targets(&series, &memory, destination, request)? {
-        match publish(&census.path, &place, &request, NewEdition::OnChange) {
+    let targets = targets(
+        &series,
+        &SeriesFile::read(&series.folder)?,
+        destination,
+        request,
+    )?;
+    if request.is_a_preview {
+        for entry in std::fs::read_dir(destination)
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            refuse_to_preview_over(Publication::read(&entry.path())?.as_ref(), &entry.path())?;
+        }
+    } else {
+        update::analyze_outdated(&series)?;
+    }
+    let (mut failed, mut has_new_edition) = (0, false);
+    for target in &targets {
+        match publish(target) {
             Ok(written) => {
                 has_new_edition |= written.is_new_edition;
                 tell(&written.lines)?;
@@ -69,242 +156,332 @@ pub fn series(
             Err(error) => {
                 progress::warn(format!(
                     "{} is not published to {}: {error:#}",
-                    census.manifest.name,
-                    place.display()
+                    layout::shown(&target.census),
+                    target.folder.display()
                 ));
                 failed += 1;
             }
         }
     }
-    if failed > 0 {
-        bail!(
-            "{} could not be brought up to date",
-            counted(failed, "publication")
-        );
+    if !request.is_a_preview {
+        if failed < targets.len() {
+            SeriesFile::update(&series.folder, |file| {
+                file.add_options(&resolved(destination), request.options.clone())
+            })?;
+        }
+        failed += stranded::warn(&series.folder)?;
     }
+    ensure!(
+        failed == 0,
+        "{} could not be brought up to date",
+        counted(failed, "publication")
+    );
     if request.correction.is_some() && !has_new_edition {
         progress::warn(
             "nothing has changed, so the correction is printed nowhere; give one month to add it all the same",
         );
     }
-    Memory::update(&series.folder, |memory| {
-        memory.paths = request.paths.or(&memory.paths);
-        memory.base_url = request
-            .base_url
-            .as_ref()
-            .map(Url::to_string)
-            .or(memory.base_url.take());
+    Ok(())
+}
+
+/// A second `publish` of a series waits for the first.
+fn take_turn(series: &Path) -> Result<std::fs::File> {
+    store::take_turn_at(&series.join("publish"))
+}
+
+fn resolved(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// A destination's options, for the month that lies in it under `name`.
+fn within(name: &str, options: Options) -> Result<Options> {
+    let of_month = |url: &str| Url::parse(url)?.join(&format!("./{}/", text::path_segment(name)));
+    let base_url = options.base_url.as_deref().map(of_month).transpose()?;
+    Ok(Options {
+        base_url: base_url.map(String::from),
+        ..options
     })
 }
 
-/// Each census with a folder to publish it to, and the options for that. Oldest first, since a month builds on the last.
-fn targets<'s>(
-    series: &'s Series,
-    memory: &Memory,
+/// Oldest first, since a month builds on the last.
+fn targets(
+    series: &Series,
+    file: &SeriesFile,
     destination: &Path,
     request: &Request,
-) -> Result<Vec<(&'s Census, PathBuf, Request)>> {
+) -> Result<Vec<Target>> {
     let mut targets = Vec::new();
     let mut taken = Default::default();
+    let latest = series
+        .months()
+        .rfind(|month| month.manifest.complete)
+        .map(|month| month.manifest.id());
     for census in series.censuses() {
         let manifest = &census.manifest;
-        let mut own_place = None;
+        let target = |folder, request| Target {
+            census: census.path.clone(),
+            folder,
+            request,
+            inherited: Options::default(),
+            takes_new_wording: false,
+            new_edition: NewEdition::OnChange,
+        };
+        let mut own_folder = None;
         if manifest.complete && !manifest.partial {
             let name = file_name::unique(&manifest.name.replace('/', "_"), &mut taken);
-            let place = destination.join(&name);
-            let mut request = request.clone();
-            if !place.exists() {
-                request.paths = request.paths.or(&memory.paths);
-                request.base_url =
-                    request
-                        .base_url
-                        .or(memory.base_url.as_deref().map(Url::parse).transpose()?);
-            }
-            request.base_url = request
-                .base_url
-                .map(|url| url.join(&format!("./{}/", text::path_segment(&name))))
-                .transpose()?;
-            own_place = place.canonicalize().ok();
-            targets.push((census, place, request));
+            let is_latest = Some(manifest.id()) == latest;
+            let of_month = |options: Options| {
+                within(
+                    &name,
+                    Options {
+                        templates: options.templates.clone().filter(|_| is_latest),
+                        ..options
+                    },
+                )
+            };
+            let request = Request {
+                options: of_month(request.options.clone())?,
+                ..request.clone()
+            };
+            own_folder = destination.join(&name).canonicalize().ok();
+            targets.push(Target {
+                inherited: of_month(file.options_at(&resolved(destination)))?,
+                takes_new_wording: is_latest,
+                ..target(destination.join(&name), request)
+            });
         } else if !manifest.partial {
             progress::warn(format!(
                 "{} is incomplete, and gets no new publication",
                 layout::shown(&census.path)
             ));
         }
-        let others = memory
+        let others = file
             .publications
             .iter()
-            .filter(|it| it.run == manifest.id() && Some(&it.path) != own_place.as_ref());
-        for published in others.filter(|it| outdated::is_there(it)) {
-            // A trial of a future day, into a folder of its own, must not name anybody in the real ones.
-            let is_within = destination
-                .canonicalize()
-                .is_ok_and(|it| published.path.starts_with(it));
-            let latest_day = if is_within {
-                request.as_of
+            .filter(|it| it.run == manifest.id() && Some(&it.path) != own_folder.as_ref());
+        for published in others.filter(|it| !request.is_a_preview && outdated::is_there(it)) {
+            let is_within = published.path.starts_with(resolved(destination));
+            let own = if is_within {
+                Request {
+                    options: Options {
+                        base_url: None,
+                        templates: None,
+                        ..request.options.clone()
+                    },
+                    ..request.clone()
+                }
             } else {
-                published.as_of.max(Utc::now().date_naive())
+                Request::on(Utc::now().date_naive())
             };
-            let request = Request {
-                as_of: request.as_of.min(latest_day),
-                base_url: None,
-                ..request.clone()
-            };
-            targets.push((census, published.path.clone(), request));
+            targets.push(target(published.path.clone(), own));
         }
     }
-    if targets.is_empty() {
-        bail!("{} holds no complete month", series.folder.display());
-    }
+    ensure!(
+        !targets.is_empty(),
+        "{} holds no complete month",
+        series.folder.display()
+    );
     Ok(targets)
 }
 
-fn publish(
-    census: &Path,
-    folder: &Path,
-    request: &Request,
-    new_edition: NewEdition,
-) -> Result<Written> {
-    let mut locked = Locked::open_archived(census)?;
-    if Publication::read(census)?.is_some() {
-        bail!(
-            "{} is a publication; give the census that it was made of",
-            census.display()
-        );
-    }
-    let id = locked.census.manifest.id();
-    let home = layout::series_of(census);
-    let memory = Memory::read(&home)?;
+fn refuse_to_preview_over(standing: Option<&Publication>, folder: &Path) -> Result<()> {
+    ensure!(
+        standing.is_none_or(|it| it.draft),
+        "{} is a real publication; give --preview a folder of its own",
+        folder.display()
+    );
+    Ok(())
+}
+
+fn publish(target: &Target) -> Result<Written> {
+    let Target {
+        folder, request, ..
+    } = target;
+    let mut locked = Locked::open(&target.census)?;
+    let (id, home) = (
+        locked.census.manifest.id(),
+        layout::series_of(&target.census),
+    );
+    let file = SeriesFile::read(&home)?;
     let destination = Destination::open(folder, "publish", Output::Public, metadata::own_files)?;
     let earlier = Publication::read(folder)?;
+    if request.is_a_preview {
+        refuse_to_preview_over(earlier.as_ref(), folder)?;
+    }
+    let earlier = earlier.filter(|it| !it.draft);
     match &earlier {
         Some(earlier) => earlier.census.id().check_is(&id, folder)?,
-        None if request.correction.is_some() && new_edition == NewEdition::Always => {
+        None if request.correction.is_some()
+            && target.new_edition == NewEdition::Always
+            && !request.is_a_preview =>
+        {
             bail!("--correction needs an earlier publication of this census in the folder")
         }
         None => {}
     }
-
     let place = folder.canonicalize()?;
-    let remembered = memory
+    let remembered = file
         .publication_at(&place)
         .filter(|it| it.run == id && earlier.is_some());
-    let paths = remembered.map_or(request.paths.clone(), |it| request.paths.or(&it.paths));
-    let templates = templates_for(&locked.census, request, &paths, earlier.as_ref(), &memory)?;
-    let criteria = Criteria::as_last_used(
-        &locked.census,
-        paths.rules.as_deref(),
-        paths.reviews.as_deref(),
-    )?;
-    bring_up_to_date(&mut locked, &criteria)?;
-
-    let series = Series::around(&locked.census);
-    let unremembered = outdated::unremembered_beside(&place, &series, &memory);
-    let last_editions = earlier.iter().chain(unremembered.iter().map(|(_, it)| it));
-    let last_days = last_editions
-        .filter_map(|it| it.policy.require_notice)
+    let unremembered =
+        outdated::unremembered_beside(&place, &Series::around(&locked.census), &file);
+    let mut options = options_for(target, &locked.census, remembered, earlier.as_ref());
+    let longest_beside = unremembered
+        .iter()
+        .filter_map(|it| it.options.notice?.days)
         .max();
-    let required_notice = request
-        .required_notice
-        .or(memory.required_notice)
-        .or(last_days.map(|days| RequiredNotice { days: Some(days) }));
-    let last_license = earlier.as_ref().and_then(|it| it.license.clone());
-    let license = request
-        .license
-        .clone()
-        .or(last_license)
-        .or(memory.license.clone());
-    let mut published = Published {
-        run: id,
-        path: place,
-        paths,
-        as_of: request.as_of,
-        digest: None,
-    };
-    // Before anything is written, so that no kill can leave a publication that the series does not know.
-    Memory::update(&home, |memory| {
-        memory.required_notice = required_notice;
-        memory.letter_days = request
-            .required_notice
-            .and_then(|it| it.days)
-            .or(memory.letter_days);
-        memory.author = templates.author.clone().or(memory.author.take());
-        memory.license = request.license.clone().or(memory.license.take());
-        memory.put(published.clone());
-        for (path, other) in unremembered {
-            memory.put(Published {
-                run: other.census.id(),
-                path,
-                paths: Paths::default(),
-                as_of: other.policy.as_of,
-                digest: None,
-            });
-        }
-    })?;
+    let default_days = file.notice_of(&Options::default()).days.max(longest_beside);
+    let notice = *options
+        .notice
+        .get_or_insert(RequiredNotice { days: default_days });
+    let kept_wording = remembered
+        .and_then(|it| it.wording.clone())
+        .filter(|_| !target.takes_new_wording);
+    let templates = templates_for(&options, kept_wording)?;
 
+    let mut judging = RulesAndVerdicts::as_last_used(
+        &locked.census,
+        options.rules.as_deref(),
+        options.reviews.as_deref(),
+    )?;
+    let (census, cases) = tables_for(&mut locked, &mut judging, request.is_a_preview)?;
+    let series = Series::around(&locked.census);
+    let policy = NamingPolicy {
+        as_of: request.as_of,
+        require_notice: notice.days,
+    };
     let plan = Plan {
-        census: &locked.census,
+        census: &census,
         series: &series,
-        criteria: &criteria,
+        cases: &cases,
+        rules: &judging.rules,
+        is_a_preview: request.is_a_preview,
         templates: &templates,
-        policy: NamingPolicy {
-            as_of: request.as_of,
-            require_notice: required_notice.and_then(|it| it.days),
-        },
-        license,
+        policy,
+        license: options.license.clone(),
         earlier,
         correction: request.correction.as_deref(),
         correction_ko: request.correction_ko.as_deref(),
-        new_edition,
+        new_edition: target.new_edition,
     };
+    if request.is_a_preview {
+        return plan.write(destination);
+    }
+
+    let digest = Digests::new(&series, &cases).of(&census, &policy)?;
+    let stamp = Stamp::of_tables(&census, &series, &cases)?
+        .with(
+            "findings",
+            &census.manifest.inputs.get(store::manifest::ANALYSIS_INPUT),
+        )?
+        .with("what is shown", &digest)?
+        .with("options", (&options, templates.fingerprint()))?
+        .hash();
+    let is_unchanged = target.new_edition == NewEdition::OnChange
+        && remembered.is_some_and(|it| it.stamp.as_ref() == Some(&stamp));
+    if let Some(standing) = plan
+        .earlier
+        .as_ref()
+        .filter(|_| is_unchanged && metadata::is_intact(folder))
+    {
+        return Ok(Written::nothing(folder, standing));
+    }
+    let mut published = Published {
+        wording: Some(templates.own_files().clone()),
+        ..Published::new(id, place, options)
+    };
+    // Before anything is written, so that no kill can leave a publication that the series does not know.
+    SeriesFile::update(&home, |file| {
+        let known = remembered.map(|it| Published {
+            digest: None,
+            stamp: None,
+            ..it.clone()
+        });
+        file.put(known.unwrap_or(published.clone()));
+        unremembered.into_iter().for_each(|other| file.put(other));
+    })?;
     let written = plan.write(destination)?;
-    published.digest = Some(written.digest.clone());
-    Memory::update(&home, |memory| memory.put(published))?;
+    for row in cases
+        .rows(&census, &policy, policy.as_of)?
+        .iter()
+        .filter(|row| row.named)
+    {
+        published
+            .verdicts
+            .entry(row.server.clone().unwrap_or_default())
+            .or_default()
+            .extend(row.keys().map(str::to_owned));
+    }
+    (published.digest, published.stamp, published.review_lines) =
+        (Some(digest), Some(stamp), judging.verdicts.lines().len());
+    SeriesFile::update(&home, |file| file.put(published))?;
     Ok(written)
 }
 
-fn templates_for(
+/// What is given comes first. Then come the options of the publication that stands, or for a new one those of its
+/// destination and of the month's own report.
+fn options_for(
+    target: &Target,
     census: &Census,
-    request: &Request,
-    paths: &Paths,
+    remembered: Option<&Published>,
     earlier: Option<&Publication>,
-    memory: &Memory,
-) -> Result<Templates> {
+) -> Options {
     let last_report = &census.manifest.sources;
-    let folder = paths.templates.as_ref().or(last_report.templates.as_ref());
-    let mut templates = Templates::load(folder.map(PathBuf::as_path))
-        .context("cannot use the templates; give --templates")?;
-    let last_author = earlier.and_then(|it| it.author.as_ref());
-    let authors = [
-        request.author.as_ref(),
-        last_author,
-        last_report.author.as_ref(),
-        memory.author.as_ref(),
-    ];
-    templates.author = authors.into_iter().flatten().next().cloned();
-    let last_url = earlier
-        .and_then(|it| it.base_url.as_deref())
-        .map(Url::parse)
-        .transpose()?;
-    templates.base_url = request.base_url.clone().or(last_url);
+    let of_report = Options {
+        author: last_report.author.clone(),
+        templates: last_report.templates.clone(),
+        ..Options::default()
+    };
+    let standing = match (remembered, earlier) {
+        (Some(remembered), Some(earlier)) if remembered.wording.is_some() => {
+            remembered.options.clone().or(earlier.options())
+        }
+        (_, Some(earlier)) => remembered
+            .map(|it| it.options.clone())
+            .unwrap_or_default()
+            .or(earlier.options())
+            .or(of_report),
+        (_, None) => Options {
+            templates: of_report.templates.clone(),
+            ..Options::default()
+        }
+        .or(target.inherited.clone())
+        .or(of_report),
+    };
+    let author = standing.author.clone().or(last_report.author.clone());
+    target
+        .request
+        .options
+        .clone()
+        .or(Options { author, ..standing })
+}
+
+fn templates_for(
+    options: &Options,
+    kept_wording: Option<std::collections::BTreeMap<String, String>>,
+) -> Result<Templates> {
+    let mut templates = match kept_wording {
+        Some(files) => Templates::of_files(files),
+        None => Templates::load(options.templates.as_deref())
+            .context("cannot use the templates; give --templates")?,
+    };
+    templates.author.clone_from(&options.author);
+    templates.base_url = options.base_url.as_deref().map(Url::parse).transpose()?;
     Ok(templates)
 }
 
-fn bring_up_to_date(locked: &mut Locked, criteria: &Criteria) -> Result<()> {
-    let census = &locked.census;
-    if !census.manifest.complete {
+/// The month's own tables are brought up to date, unless this is a trial or goes by other rules or verdicts.
+fn tables_for(
+    locked: &mut Locked,
+    judging: &mut RulesAndVerdicts,
+    is_a_preview: bool,
+) -> Result<(Census, Cases)> {
+    if !locked.census.manifest.complete {
         progress::warn("this census is incomplete, and its report says so");
     }
-    if census.has_raw() {
-        return analyze::refresh(locked, criteria);
+    if is_a_preview || !judging.are_those_of(&locked.census) {
+        return copies::refreshed(&locked.census, judging);
     }
-    if !criteria.has_verdicts_of(census) {
-        progress::warn(format!(
-            "{} has no raw/ folder. Who is named follows today's verdicts, but its counts are those of its last \
-             analysis; restore raw/ to correct them too",
-            layout::shown(&census.path)
-        ));
-    }
-    Ok(())
+    let cases = update::refresh(locked, judging)?;
+    Ok((locked.census.clone(), cases))
 }

@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 use rusqlite::Connection;
 use serde::Deserialize;
 
+use super::history::History;
 use super::profile::{self, Part, Profile};
-use crate::disclosure::history::History;
 use crate::store::{Census, scratch};
 use crate::tables::Folder;
 use crate::text::escape;

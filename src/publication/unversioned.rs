@@ -43,6 +43,7 @@ pub fn publication(folder: &Path, record: Option<Value>) -> Result<Publication> 
         |file: &str| std::fs::read_to_string(folder.join("report").join(file)).unwrap_or_default();
     Ok(Publication {
         format_version: 0,
+        draft: false,
         census: PublishedCensus::of(&manifest),
         author: record.author,
         license: None,

@@ -26,9 +26,6 @@ use crate::model::package::{Contents, Gap};
 
 const MOST_GAPS: usize = 100;
 
-/// A hash of this folder's source. A record by another reader is not used again.
-pub const READER_VERSION: &str = env!("READER_VERSION");
-
 /// The parsers recurse as deep as the source is nested, so a stranger's package is read by `collect::packages::reader`.
 pub fn read(sources: &Sources) -> Contents {
     let mut contents = Search::through(sources).into_contents();

@@ -99,6 +99,21 @@ pub fn render(
         })?;
         markdown += "\n\n";
     }
+    // No template can leave this out.
+    if publication.is_none_or(|it| it.draft) {
+        let key = if publication.is_some() {
+            "preview"
+        } else {
+            "private_draft"
+        };
+        let warning =
+            environment.render_str(&format!("\n\n> {{{{ say('{key}') }}}}\n\n"), context! {})?;
+        let title = pattern!(r"\A\s*# .*").find(&markdown);
+        markdown.insert_str(
+            title.map_or(0, |title| title.end()),
+            &format!("{warning}\n"),
+        );
+    }
     let markdown = Vec::from_iter(markdown.lines().map(sources::without_needless_links)).join("\n");
     Ok(Rendered {
         markdown: pattern!(r"\n{3,}")

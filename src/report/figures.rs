@@ -78,7 +78,7 @@ pub fn run(folder: &Folder, queries: &BTreeMap<String, String>) -> Result<Figure
     let mut database = scratch::database()?;
     database.execute_batch("PRAGMA case_sensitive_like = ON")?;
     let reads = reads::of_all(queries)?;
-    for table in &tables::ALL {
+    for table in tables::ALL {
         if let Some(columns) = reads.get(table.name) {
             load(&database, folder, table, columns)
                 .with_context(|| format!("cannot load {} into a temporary database", table.name))?;

@@ -39,6 +39,7 @@ pub const FIGURES_FILE: &str = "figures.json";
 #[derive(serde::Serialize)]
 pub struct PublicationDetails {
     pub author: Option<String>,
+    pub draft: bool,
     #[serde(flatten)]
     pub policy: NamingPolicy,
     /// The first one first.

@@ -15,7 +15,7 @@ pub type ColumnsRead = BTreeMap<String, BTreeSet<String>>;
 
 pub fn of_all(queries: &BTreeMap<String, String>) -> Result<ColumnsRead> {
     let mut empty = Connection::open_in_memory()?;
-    for table in &tables::ALL {
+    for table in tables::ALL {
         let columns: Vec<_> = table
             .all_columns()
             .map(|column| format!("\"{}\"", column.name))

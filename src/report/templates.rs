@@ -65,6 +65,18 @@ impl Templates {
         })
     }
 
+    /// The templates that have these files of the user's.
+    pub fn of_files(own: BTreeMap<String, String>) -> Self {
+        Self {
+            own,
+            ..Self::default()
+        }
+    }
+
+    pub fn own_files(&self) -> &BTreeMap<String, String> {
+        &self.own
+    }
+
     pub fn text(&self, path: &str) -> Option<String> {
         self.own.get(path).cloned().or_else(|| {
             Some(
@@ -78,7 +90,9 @@ impl Templates {
 
     /// Changes with any word that a page can take from them.
     pub fn fingerprint(&self) -> String {
-        let built_in = embedded::texts(&embedded::REPORTS);
+        let built_in = [&embedded::REPORTS, &embedded::QUERIES]
+            .map(embedded::texts)
+            .concat();
         let built_in = built_in
             .iter()
             .flat_map(|(path, text)| [path.as_str(), text]);

@@ -1,7 +1,9 @@
 //! The one catalogue of runs: the months in a folder, their rechecks, and the partial runs beside them.
 
+pub mod file;
+mod format_1;
 pub mod layout;
-pub mod memory;
+pub mod options;
 mod scan;
 
 use std::path::{Path, PathBuf};
@@ -63,13 +65,18 @@ impl Series {
 
     /// Closes the whole series to other users, as earlier releases did not. Its folder may be the user's own.
     pub fn make_private(&self) {
-        for file in [memory::FILE, layout::OPT_OUT] {
+        for file in [file::FILE, layout::OPT_OUT] {
             private::close(&self.folder.join(file));
         }
         for census in self.censuses() {
             census.make_private();
             private::close(&layout::reviews_beside(&census.path));
         }
+    }
+
+    /// Leaves the series as it was before `time`.
+    pub fn forget_since(&mut self, time: chrono::DateTime<chrono::Utc>) {
+        self.runs.retain(|run| run.census.manifest.date < time);
     }
 
     pub fn warn_of_damage(&self) {

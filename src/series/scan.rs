@@ -28,6 +28,20 @@ impl Damaged {
         }
     }
 
+    /// Leaves out the run at `path` if it could not be read, with a warning. Our own trouble leaves nothing out.
+    pub fn unless_our_trouble<T>(
+        path: &Path,
+        read: anyhow::Result<T>,
+    ) -> anyhow::Result<Option<T>> {
+        match read {
+            Err(error) if !crate::store::is_our_trouble(&error) => {
+                Self::new(path, &error).warn();
+                Ok(None)
+            }
+            read => read.map(Some),
+        }
+    }
+
     /// A command may meet the same damage several times.
     pub fn warn(&self) {
         progress::warn_once(self.path.display().to_string(), self.to_string());

@@ -112,7 +112,7 @@ fn named_findings(month: &Month) -> Result<Vec<u8>> {
             row.tool,
             row.field,
             row.service,
-            row.quotation,
+            row.quotation.as_deref().map(str::to_owned),
             row.notified_on,
             row.reply,
             row.fixed_on,

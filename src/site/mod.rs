@@ -62,8 +62,13 @@ pub fn build(
             files::write(&draft.join(FILE_LIST), files::under(draft)?.join("\n"))?;
             Ok(index.len())
         })?;
+    let draft = if months.iter().any(|month| month.is_a_draft) {
+        "draft"
+    } else {
+        "site"
+    };
     Ok(format!(
-        "Built a site of {} and {}. Open {}",
+        "Built a {draft} of {} and {}. Open {}",
         counted(months.len(), "month"),
         counted(servers, "server"),
         destination.join("index.html").display()

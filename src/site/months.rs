@@ -17,6 +17,8 @@ use crate::text::file_name;
 
 #[derive(Serialize)]
 pub struct Month {
+    /// Whether `publish --preview` wrote it.
+    pub is_a_draft: bool,
     #[serde(skip)]
     pub path: PathBuf,
     #[serde(skip)]
@@ -126,6 +128,7 @@ impl Month {
             ("partial", census.partial),
         ];
         Ok(Self {
+            is_a_draft: publication.draft,
             path: path.to_owned(),
             folder: file_name::unique(&census.name.replace('/', "_"), taken),
             day: census.begun.date_naive().to_string(),

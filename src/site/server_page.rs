@@ -8,15 +8,15 @@ use strum::VariantArray;
 
 use super::months::Month;
 use super::writer::is_web_link;
-use crate::disclosure::history::PastRun;
 use crate::judge::auth::Auth;
 use crate::judge::checks::CheckId;
 use crate::judge::checks::score::{Mark, RepositoryTie};
 use crate::judge::credential::CredentialKind;
 use crate::judge::lists::ListStatus;
-use crate::model::accusation::Charge;
+use crate::model::kind::Kind;
 use crate::model::label::label;
 use crate::model::package::ArchiveStatus;
+use crate::publication::history::PastRun;
 use crate::publication::profile::Profile;
 use crate::tables::listed::Version;
 use crate::tables::packaged::PackageArchive;
@@ -110,7 +110,7 @@ struct PastResult<'r> {
     day: &'r str,
     mark: Mark,
     recheck: bool,
-    findings: Vec<Charge>,
+    findings: Vec<Kind>,
     /// When the last of them was fixed, if they all are.
     fixed_on: Option<&'r str>,
 }

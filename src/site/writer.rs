@@ -87,6 +87,7 @@ impl Language {
             indicatif::DecimalBytes(bytes).to_string()
         });
         environment.add_global("language", code);
+        environment.add_global("draft", months.iter().any(|month| month.is_a_draft));
         environment.add_global("months", Value::from(Serde(months)));
         let by_folder = BTreeMap::from_iter(months.iter().map(|month| (&month.folder, month)));
         environment.add_global("month_in", Value::from(Serde(by_folder)));

@@ -68,21 +68,6 @@ pub fn replace_folder<T>(path: &Path, fill: impl FnOnce(&Path) -> Result<T>) -> 
     Ok(filled)
 }
 
-/// Lets `fill` write some files beside `folder`, then puts each in the place of its namesake in there.
-pub fn replace_within(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-    let draft = beside(folder, "new");
-    let failed = || format!("cannot write in {}", folder.display());
-    remove_folder(&draft)
-        .and_then(|()| private::make_folder(&draft))
-        .with_context(failed)?;
-    fill(&draft).inspect_err(|_| drop(remove_folder(&draft)))?;
-    private::close(&draft);
-    for file in under(&draft)? {
-        fs::rename(draft.join(&file), folder.join(&file)).with_context(failed)?;
-    }
-    remove_folder(&draft).with_context(failed)
-}
-
 pub fn remove_folder(path: &Path) -> io::Result<()> {
     if path.exists() {
         fs::remove_dir_all(path)

@@ -11,6 +11,8 @@ use super::{Raw, files, versioned};
 use crate::model::estimate::SAMPLE_ROWS;
 
 pub const FORMAT_VERSION: u64 = 1;
+/// The name under which `inputs` has the version of the analysis.
+pub const ANALYSIS_INPUT: &str = "the analysis";
 pub const FILE: &str = "manifest.json";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -132,6 +134,8 @@ pub struct Sources {
     pub reviews: Option<std::path::PathBuf>,
     /// The bytes that the review file had, to tell whether it has only grown since.
     pub reviews_size: Option<usize>,
+    /// Their hash.
+    pub reviews_hash: Option<String>,
     pub templates: Option<std::path::PathBuf>,
     pub author: Option<String>,
     /// The size that `review export --sample` last gave the sample.
@@ -255,7 +259,13 @@ impl Manifest {
         let bytes = std::fs::read(&path).with_context(not_a_census)?;
         let value: serde_json::Value = serde_json::from_slice(&bytes).with_context(not_a_census)?;
         versioned::check(&value, FORMAT_VERSION, &folder.display().to_string())?;
-        serde_json::from_value(value).with_context(not_a_census)
+        let mut manifest: Self = serde_json::from_value(value).with_context(not_a_census)?;
+        // Earlier releases kept this hash among the inputs.
+        manifest.sources.reviews_hash = manifest
+            .inputs
+            .remove("reviews")
+            .or(manifest.sources.reviews_hash);
+        Ok(manifest)
     }
 
     pub fn write(&self, folder: &Path) -> Result<()> {
@@ -278,6 +288,11 @@ impl Manifest {
                 Raw::Registry | Raw::Evidence | Raw::Packages | Raw::Ownership => 0,
                 Raw::Requests => counted("requests"),
             })
+    }
+
+    /// Whether its findings come from an analysis, and not from the migration of older tables.
+    pub fn has_near_misses(&self) -> bool {
+        self.inputs.contains_key(ANALYSIS_INPUT)
     }
 
     pub fn day(&self) -> String {

@@ -13,15 +13,19 @@ pub mod versioned;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
+use tempfile::TempDir;
 
 pub use self::log::{Log, Position, Reader};
 use self::manifest::EvidenceStage;
 pub use self::manifest::Manifest;
 pub use self::trouble::is_our_trouble;
 use crate::process::progress;
+use crate::process::stop::Incomplete;
 
 const LOCK: &str = ".lock";
 
@@ -59,13 +63,40 @@ pub const MARK_OF_A_PUBLICATION: &str = "servers.jsonl";
 pub struct Census {
     pub path: PathBuf,
     pub manifest: Manifest,
+    /// It is set where the tables are not the folder's own: they are a draft, or follow other rules or verdicts.
+    other_tables: Option<(PathBuf, Option<Arc<TempDir>>)>,
 }
 
 impl Census {
-    pub fn open(path: &Path) -> Result<Self> {
-        Ok(Self {
+    pub fn new(path: &Path, manifest: Manifest) -> Self {
+        Self {
             path: path.to_owned(),
-            manifest: Manifest::read(path)?,
+            manifest,
+            other_tables: None,
+        }
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        Ok(Self::new(path, Manifest::read(path)?))
+    }
+
+    /// The same run, with its tables in `folder`.
+    pub fn with_tables_in(&self, folder: &Path) -> Self {
+        Self {
+            other_tables: Some((folder.to_owned(), None)),
+            ..self.clone()
+        }
+    }
+
+    /// The same run, with an empty temporary folder for its tables.
+    pub fn with_temporary_tables(&self) -> Result<Self> {
+        let folder = tempfile::tempdir().map_err(|error| {
+            Incomplete::Because(format!("cannot make a temporary folder: {error}"))
+        })?;
+        let other_tables = Some((folder.path().to_owned(), Some(Arc::new(folder))));
+        Ok(Self {
+            other_tables,
+            ..self.clone()
         })
     }
 
@@ -94,7 +125,8 @@ impl Census {
     }
 
     pub fn tables(&self) -> PathBuf {
-        self.path.join("tables")
+        let other = self.other_tables.as_ref();
+        other.map_or_else(|| self.path.join("tables"), |(folder, _)| folder.clone())
     }
 
     pub fn report(&self) -> PathBuf {
@@ -125,12 +157,6 @@ pub struct Locked {
 impl Locked {
     pub fn open(path: &Path) -> Result<Self> {
         // Read first, so that a folder of a newer format is refused untouched.
-        Census::open(path)?.check_raw()?;
-        Self::open_archived(path)
-    }
-
-    /// The same for a census that may have only its tables.
-    pub fn open_archived(path: &Path) -> Result<Self> {
         Census::open(path)?;
         let lock = lock(path)?;
         let census = Census::open(path)?;
@@ -144,6 +170,7 @@ impl Locked {
     /// Opens the census at `path`, or begins `fresh` there.
     pub fn open_or_begin(path: &Path, fresh: Manifest) -> Result<Self> {
         if path.join(manifest::FILE).exists() {
+            Census::open(path)?.check_raw()?;
             return Self::open(path);
         }
         path.parent()

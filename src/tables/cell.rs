@@ -5,6 +5,7 @@ use std::fmt::Display;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use crate::model::kind::InTool;
 use crate::model::label::Label;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +31,7 @@ pub enum Cell<'c> {
 
 pub trait Field: Sized {
     const TYPE: ColumnType;
+    const IS_SERVER_TEXT: bool = false;
 
     fn cell(&self) -> Cell<'_>;
 
@@ -121,8 +123,53 @@ impl Field for Words {
     }
 }
 
+/// Words that a server wrote for the model. They may hold an accusation that nobody has reviewed, so a column of this
+/// type cannot be declared `public`, and only the gate can quote from it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ServerText(String);
+
+impl<T: Into<String>> From<T> for ServerText {
+    fn from(text: T) -> Self {
+        Self(text.into())
+    }
+}
+
+impl std::ops::Deref for ServerText {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Field for ServerText {
+    const TYPE: ColumnType = ColumnType::Text;
+    const IS_SERVER_TEXT: bool = true;
+
+    fn cell(&self) -> Cell<'_> {
+        Cell::Text(&self.0)
+    }
+
+    fn from_cell(cell: Cell) -> Option<Self> {
+        String::from_cell(cell).map(Self)
+    }
+}
+
+impl Field for InTool {
+    const TYPE: ColumnType = ColumnType::Text;
+
+    fn cell(&self) -> Cell<'_> {
+        Cell::Text((*self).into())
+    }
+
+    fn from_cell(cell: Cell) -> Option<Self> {
+        String::from_cell(cell)?.parse().ok()
+    }
+}
+
 impl<T: Field> Field for Option<T> {
     const TYPE: ColumnType = T::TYPE;
+    const IS_SERVER_TEXT: bool = T::IS_SERVER_TEXT;
 
     fn cell(&self) -> Cell<'_> {
         self.as_ref().map_or(Cell::Null, T::cell)

@@ -1,7 +1,8 @@
 //! The other inputs of the report, written as tables because a figure reads nothing else.
 
-use super::table;
-use crate::model::change::{ChangeKind, Headline, NewFinding, ToolChangeKind};
+use super::{ServerText, table};
+use crate::model::change::{ChangeKind, Headline, ToolChangeKind};
+use crate::model::kind::InTool;
 
 table! {
     /// One row: how this census was taken.
@@ -115,12 +116,12 @@ table! {
         public tool: String,
         /// What changed.
         public change: ToolChangeKind,
-        /// The description, title, schema or hints before. A publication has the texts only of a named finding.
-        public old: Option<String>,
-        /// The same now.
-        public new: Option<String>,
-        /// The gravest finding that the change brought. In a publication, only a named one.
-        public new_finding: Option<NewFinding>,
+        /// The description, title, schema or hints before.
+        private old: Option<ServerText>,
+        /// The same now. A publication has only the words of a named finding.
+        quoted new: Option<ServerText>,
+        /// The gravest finding that the change brought: `hidden_instruction`, `third_party`, `steering`, `credential_field` or `destructive_tool`. In a publication, only a named one.
+        public new_finding: Option<InTool>,
         /// For a finding that accuses, joins `disclosures.id`.
         verbatim disclosure: Option<String>,
         /// Whether a description differs in its numbers alone, as a live count does.

@@ -2,13 +2,14 @@
 
 use super::reviewed::ReviewItem;
 use super::table;
-use crate::model::estimate::{Direction, Estimated, Stratum};
+use crate::model::estimate::{Direction, Stratum};
+use crate::model::kind::Kind;
 
 table! {
     /// One row for each question: how many servers have such a finding.
     pub struct Estimate in "estimates" {
         /// What is estimated.
-        public question: Estimated,
+        public question: Kind,
         /// The listed servers whose endpoints gave their tools.
         public population: usize,
         /// Their sites.
@@ -40,7 +41,7 @@ table! {
     /// One row for each question and stratum: what its estimate rests on.
     pub struct EstimateStratum in "estimate_strata" {
         /// Joins `estimates.question`.
-        public question: Estimated,
+        public question: Kind,
         /// Which stratum.
         public stratum: Stratum,
         /// Its servers.

@@ -1,10 +1,11 @@
 //! What the rules and the reviewers found. Identifying columns are optional because `publish` withholds some.
 
-use super::table;
+use super::{ServerText, table};
 use crate::judge::credential::alternative::OfferedIn;
 use crate::judge::credential::owner::NamedBy;
 use crate::judge::credential::{Alternative, CredentialKind, LookAlike, Rule};
-use crate::model::finding::{Finding, TextRule};
+use crate::model::finding::TextRule;
+use crate::model::kind::Kind;
 use crate::model::review::Review;
 use crate::model::topic::Topic;
 
@@ -48,11 +49,11 @@ table! {
         /// Where it is offered.
         public alternative_in: Option<OfferedIn>,
         /// The sentence that offers it.
-        public alternative_quotation: Option<String>,
+        quoted alternative_quotation: Option<ServerText>,
         /// The rule that found the field.
         public rule: Option<Rule>,
         /// The field's description, up to 1,000 characters.
-        public description: Option<String>,
+        quoted description: Option<ServerText>,
         /// For a third party's key, joins `disclosures.id`.
         verbatim disclosure: Option<String> = None,
         /// Whether a reviewer chose it for the article.
@@ -92,13 +93,13 @@ table! {
         /// Null for server instructions and a README.
         public tool: Option<String>,
         /// What was found.
-        public finding: Finding,
+        public finding: Kind,
         /// The rule that found it.
         public rule: TextRule,
         /// A JSON pointer into the tool, `/instructions` or `README`.
         public location: Option<String>,
         /// The text around it, with invisible characters as escapes.
-        public excerpt: Option<String>,
+        quoted excerpt: Option<ServerText>,
         /// A reviewer's verdict. Null for a destructive tool, which accuses nobody.
         public review: Option<Review>,
         /// Joins `disclosures.id`.

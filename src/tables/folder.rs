@@ -21,17 +21,12 @@ use super::{Cell, Column, Row, Table};
 pub struct Folder(pub PathBuf);
 
 impl Folder {
-    fn path_of(&self, table: &str) -> PathBuf {
+    pub fn path_of(&self, table: &str) -> PathBuf {
         self.0.join(format!("{table}.parquet"))
     }
 
     pub fn has(&self, table: &str) -> bool {
         self.path_of(table).is_file()
-    }
-
-    pub fn has_column(&self, table: &str, column: &str) -> bool {
-        self.schema_of(table)
-            .is_some_and(|schema| schema.field_with_name(column).is_ok())
     }
 
     /// Whether it has every table and column of this version.
@@ -97,6 +92,24 @@ impl Folder {
         self.scan(R::TABLE.name, &names, |cells| {
             take(R::from_cells(cells).with_context(unknown)?)
         })
+    }
+
+    /// Writes a table again, with each row as `change` leaves it.
+    pub fn rewrite<R: Row>(&self, census: &str, mut change: impl FnMut(R) -> R) -> Result<()> {
+        let mut writer = self.writer(census)?;
+        self.try_for_each(|row| writer.push(&change(row)))?;
+        writer.finish()
+    }
+
+    /// Puts these tables into `other` too, without copying their bytes where that is possible.
+    pub fn link_into(&self, other: &Self) -> Result<()> {
+        for table in super::ALL.iter().filter(|table| self.has(table.name)) {
+            let (from, to) = (self.path_of(table.name), other.path_of(table.name));
+            std::fs::hard_link(&from, &to)
+                .or_else(|_| std::fs::copy(&from, &to).map(drop))
+                .with_context(|| format!("cannot write {}", to.display()))?;
+        }
+        Ok(())
     }
 
     pub fn for_each<R: Row>(&self, mut take: impl FnMut(R)) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The Parquet tables: each is a struct, whose doc comments are also its entry in `docs/tables.md`.
 
+pub mod analyzed;
 pub mod answered;
 mod cell;
 pub mod context;
@@ -7,7 +8,6 @@ pub mod estimated;
 pub mod findings;
 mod folder;
 mod identifiers;
-mod judged;
 pub mod listed;
 pub mod ownership;
 pub mod packaged;
@@ -16,9 +16,8 @@ pub mod reviewed;
 pub mod trust;
 mod writer;
 
-pub use self::cell::{Cell, ColumnType, Field, Words};
+pub use self::cell::{Cell, ColumnType, Field, ServerText, Words};
 pub use self::folder::Folder;
-pub use self::judged::JudgedTables;
 pub use self::writer::Writer;
 
 /// What `publish` does with a column. Each column is declared with one of these words.
@@ -28,8 +27,21 @@ pub enum Exposure {
     Public,
     /// `verbatim`: text of our own that would be taken for a secret, such as a hash.
     Verbatim,
+    /// `quoted`: a server's own words. They are null unless the gate quotes them, without what is not named.
+    Quoted,
     /// `private`: null in every publication.
     Private,
+}
+
+impl Exposure {
+    /// Stops the build if a column would publish a server's words as they are.
+    pub const fn of<T: Field>(self) -> Self {
+        assert!(
+            !T::IS_SERVER_TEXT || matches!(self, Self::Quoted | Self::Private),
+            "a column of ServerText is `quoted` or `private`"
+        );
+        self
+    }
 }
 
 pub struct Column {
@@ -87,6 +99,9 @@ macro_rules! exposure {
     (verbatim) => {
         $crate::tables::Exposure::Verbatim
     };
+    (quoted) => {
+        $crate::tables::Exposure::Quoted
+    };
     (private) => {
         $crate::tables::Exposure::Private
     };
@@ -123,7 +138,7 @@ macro_rules! table {
                 columns: &[$($crate::tables::Column {
                     name: stringify!($column),
                     column_type: <$type as $crate::tables::Field>::TYPE,
-                    exposure: $crate::tables::exposure!($exposure),
+                    exposure: $crate::tables::exposure!($exposure).of::<$type>(),
                     may_be_absent: !stringify!($($older)?).is_empty(),
                     #[cfg(test)]
                     about: concat!($($meaning),+),
@@ -149,7 +164,9 @@ macro_rules! table {
 use table;
 
 /// A month from before these were added reads as if they were empty.
-const ADDED_LATER: [&str; 17] = [
+const ADDED_LATER: [&str; 19] = [
+    analyzed::Finding::NAME,
+    analyzed::CheckResults::NAME,
     ownership::OwnershipCount::NAME,
     ownership::Ownership::NAME,
     context::ToolChangeCount::NAME,
@@ -169,44 +186,60 @@ const ADDED_LATER: [&str; 17] = [
     packaged::PackageFactRow::NAME,
 ];
 
-pub const ALL: [Table; 39] = [
-    listed::Server::TABLE,
-    listed::Remote::TABLE,
-    listed::Package::TABLE,
-    probed::Endpoint::TABLE,
-    probed::Oauth::TABLE,
-    probed::Tool::TABLE,
-    probed::Resource::TABLE,
-    probed::Prompt::TABLE,
-    findings::CredentialField::TABLE,
-    findings::ExcludedField::TABLE,
-    findings::TextFinding::TABLE,
-    listed::DeclaredSecret::TABLE,
-    listed::BrandMention::TABLE,
-    packaged::PackageArchive::TABLE,
-    packaged::PackageTool::TABLE,
-    packaged::PackageCredentialField::TABLE,
-    packaged::PackageFactRow::TABLE,
-    probed::Request::TABLE,
-    trust::Check::TABLE,
-    trust::Score::TABLE,
-    reviewed::ReviewItem::TABLE,
-    reviewed::Disclosure::TABLE,
-    reviewed::FixCount::TABLE,
-    findings::FindingCount::TABLE,
-    estimated::Estimate::TABLE,
-    estimated::EstimateStratum::TABLE,
-    estimated::SampleItem::TABLE,
-    trust::AdvisoryRow::TABLE,
-    trust::RepositoryRow::TABLE,
-    listed::Version::TABLE,
-    context::ToolChange::TABLE,
-    context::ToolChangeCount::TABLE,
-    ownership::Ownership::TABLE,
-    ownership::OwnershipCount::TABLE,
-    context::About::TABLE,
-    context::Trend::TABLE,
-    context::HeadlineChange::TABLE,
-    context::Change::TABLE,
-    context::ReferenceFigure::TABLE,
-];
+/// Calls the macro `$take` with the type of every table. The gate does, so a table without a policy does not compile.
+macro_rules! with_every_table {
+    ($take:ident) => {
+        $take![
+            $crate::tables::listed::Server,
+            $crate::tables::listed::Remote,
+            $crate::tables::listed::Package,
+            $crate::tables::probed::Endpoint,
+            $crate::tables::probed::Oauth,
+            $crate::tables::probed::Tool,
+            $crate::tables::probed::Resource,
+            $crate::tables::probed::Prompt,
+            $crate::tables::findings::CredentialField,
+            $crate::tables::findings::ExcludedField,
+            $crate::tables::findings::TextFinding,
+            $crate::tables::listed::DeclaredSecret,
+            $crate::tables::listed::BrandMention,
+            $crate::tables::packaged::PackageArchive,
+            $crate::tables::packaged::PackageTool,
+            $crate::tables::packaged::PackageCredentialField,
+            $crate::tables::packaged::PackageFactRow,
+            $crate::tables::probed::Request,
+            $crate::tables::trust::Check,
+            $crate::tables::trust::Score,
+            $crate::tables::reviewed::ReviewItem,
+            $crate::tables::reviewed::Disclosure,
+            $crate::tables::reviewed::FixCount,
+            $crate::tables::findings::FindingCount,
+            $crate::tables::estimated::Estimate,
+            $crate::tables::estimated::EstimateStratum,
+            $crate::tables::estimated::SampleItem,
+            $crate::tables::trust::AdvisoryRow,
+            $crate::tables::trust::RepositoryRow,
+            $crate::tables::listed::Version,
+            $crate::tables::context::ToolChange,
+            $crate::tables::context::ToolChangeCount,
+            $crate::tables::ownership::Ownership,
+            $crate::tables::ownership::OwnershipCount,
+            $crate::tables::context::About,
+            $crate::tables::context::Trend,
+            $crate::tables::context::HeadlineChange,
+            $crate::tables::context::Change,
+            $crate::tables::context::ReferenceFigure,
+            $crate::tables::analyzed::Finding,
+            $crate::tables::analyzed::CheckResults,
+        ]
+    };
+}
+pub(crate) use with_every_table;
+
+macro_rules! schemas {
+    ($($row:ty,)+) => {
+        &[$(<$row>::TABLE),+]
+    };
+}
+
+pub const ALL: &[Table] = with_every_table!(schemas);

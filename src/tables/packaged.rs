@@ -1,6 +1,6 @@
 //! What the packages' source declares, with `--read-packages`. None of it is among the endpoints' figures.
 
-use super::table;
+use super::{ServerText, table};
 use crate::judge::credential::CredentialKind;
 use crate::model::package::{ArchiveStatus, PackageFact};
 
@@ -44,9 +44,9 @@ table! {
         /// As declared.
         public name: String,
         /// With `…` for a part that is worked out when the server runs.
-        private description: Option<String>,
+        private description: Option<ServerText>,
         /// JSON Schema, as far as it was understood.
-        private input_schema: Option<String>,
+        private input_schema: Option<ServerText>,
         /// Null when absent or unknown.
         public read_only_hint: Option<bool>,
         /// Null when absent or unknown.

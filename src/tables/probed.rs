@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 
-use super::{Words, table};
+use super::{ServerText, Words, table};
 use crate::judge::auth::{Auth, AuthDetail, IssuerMatch};
 use crate::judge::lists::ListStatus;
 use crate::judge::outcome::{Outcome, Transport};
@@ -61,7 +61,7 @@ table! {
         /// The version that it gives.
         public server_version: Option<String>,
         /// Its instructions to the model.
-        private instructions: Option<String>,
+        private instructions: Option<ServerText>,
         /// Null when no list was given.
         public tool_count: Option<usize>,
         /// What became of `tools/list`. Null unless `ok`.
@@ -121,11 +121,11 @@ table! {
         /// As received.
         public name: String,
         /// As received.
-        private title: Option<String>,
+        private title: Option<ServerText>,
         /// As received.
-        private description: Option<String>,
+        private description: Option<ServerText>,
         /// JSON, as received.
-        private input_schema: Option<String>,
+        private input_schema: Option<ServerText>,
         /// Whether the schema could be read whole.
         public schema_status: SchemaStatus,
         /// Null when absent.
@@ -165,7 +165,7 @@ table! {
         /// As received.
         public name: Option<String>,
         /// As received.
-        private description: Option<String>,
+        private description: Option<ServerText>,
     }
 }
 

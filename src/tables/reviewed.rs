@@ -1,12 +1,14 @@
 //! What reviewers are asked, and how far each accusation has come.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use chrono::{DateTime, NaiveDate, Utc};
 
-use super::table;
-use crate::model::accusation::Charge;
+use super::{ServerText, table};
 use crate::model::disclosure::State;
 use crate::model::finding::TextRule;
-use crate::model::review::{Review, ReviewQuestion, Sample};
+use crate::model::kind::Kind;
+use crate::model::review::{Review, Sample};
 
 table! {
     /// One row for each distinct question for a reviewer, answered or not.
@@ -14,7 +16,7 @@ table! {
         /// The id of its row in the sheet: a hash of public text, and so as telling as a name.
         private id: Option<String>,
         /// What is asked.
-        public question: ReviewQuestion,
+        public question: Kind,
         /// The random sample that it was drawn into.
         public sample: Option<Sample>,
         /// The fields, texts or listings that it stands for. In a publication, only for a sample.
@@ -51,6 +53,8 @@ table! {
         private credential_id: Option<String>,
         /// For a field, the id of "whose is it?".
         private owner_id: Option<String>,
+        /// The operators of its servers, with spaces between.
+        private operators: Option<String> = None,
         /// That server's description in the registry.
         private listing: Option<String> = None,
         /// Its website.
@@ -63,7 +67,7 @@ table! {
 }
 
 impl ReviewItem {
-    pub fn new(question: ReviewQuestion, review: Review) -> Self {
+    pub fn new(question: Kind, review: Review) -> Self {
         Self {
             id: None,
             question,
@@ -85,6 +89,7 @@ impl ReviewItem {
             other_keys: None,
             credential_id: None,
             owner_id: None,
+            operators: None,
             listing: None,
             website: None,
             repository: None,
@@ -112,7 +117,7 @@ table! {
         /// Joins `servers.name`.
         public server: Option<String>,
         /// What it is accused of.
-        public finding: Charge,
+        public finding: Kind,
         /// At the census date, or in a publication at its `--as-of`.
         public state: State,
         /// Whether the server may be named: the finding is confirmed, and not held.
@@ -144,17 +149,13 @@ table! {
         /// For a text, the rule that found it.
         public rule: Option<TextRule>,
         /// The field's description, or the text.
-        public quotation: Option<String>,
+        quoted quotation: Option<ServerText>,
         /// Joins the `disclosure` of `credential_fields` and `text_findings`, within one census.
         verbatim id: Option<String>,
         /// The ids under which a verdict on it is stored, with spaces between.
         private keys: Option<String> = None,
-        /// Further ids under which earlier verdicts on it stand.
-        private other_keys: Option<String> = None,
-        /// For a field, the id of "is this a credential?".
-        private credential_id: Option<String> = None,
-        /// What those verdicts amounted to when the run was analyzed.
-        private judged_as: Option<String> = None,
+        /// Who answers for it, and must be told: the endpoint's site, or else the listing's publisher.
+        private operator: Option<String> = None,
         /// JSON: each endpoint, repository or package of the server that has it, with the tools there that do.
         private places: Option<String> = None,
         /// When the last run that found it was begun.
@@ -164,11 +165,44 @@ table! {
     }
 }
 
+/// Endpoints, repositories or packages, each with the tools there that have a finding.
+pub type Places = BTreeMap<String, BTreeSet<String>>;
+
 fn day(text: &Option<String>) -> Option<NaiveDate> {
     text.as_ref()?.parse().ok()
 }
 
 impl Disclosure {
+    /// A row that says nothing of its server.
+    pub fn nameless(finding: Kind, state: State) -> Self {
+        Self {
+            finding,
+            state,
+            named: false,
+            feature: false,
+            server: None,
+            notified_on: None,
+            hold_until: None,
+            fixed_on: None,
+            reply: None,
+            place: None,
+            package: None,
+            tool: None,
+            tools: None,
+            field: None,
+            service: None,
+            rule: None,
+            resembles: None,
+            quotation: None,
+            id: None,
+            keys: None,
+            operator: None,
+            places: None,
+            last_found_at: None,
+            fixed_at: None,
+        }
+    }
+
     pub fn is_confirmed(&self) -> bool {
         !matches!(self.state, State::Unreviewed | State::Rejected)
     }
@@ -178,11 +212,13 @@ impl Disclosure {
         !self.named && self.state != State::Rejected
     }
 
-    /// Whether the two are one finding, as two runs saw it.
-    pub fn is_same_as(&self, other: &Self) -> bool {
-        (&self.server, self.finding, &self.service)
-            == (&other.server, other.finding, &other.service)
-            && (&self.field, &self.quotation) == (&other.field, &other.quotation)
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.keys.iter().flat_map(|keys| keys.split_whitespace())
+    }
+
+    pub fn places(&self) -> Places {
+        let stored = self.places.as_deref().map(serde_json::from_str);
+        stored.and_then(Result::ok).unwrap_or_default()
     }
 
     pub fn notified_on(&self) -> Option<NaiveDate> {

@@ -4,7 +4,9 @@ use chrono::{DateTime, Utc};
 
 use super::table;
 use crate::judge::checks::advisories::Severity;
-use crate::judge::checks::score::{Mark, PACKAGE_GONE, RepositoryTie};
+use crate::judge::checks::score::{
+    ENOUGH_EVIDENCE, Mark, PACKAGE_GONE, RepositoryTie, ScoreSummary,
+};
 use crate::judge::checks::{CheckId, CheckResult};
 use crate::model::review::Review;
 
@@ -29,8 +31,39 @@ table! {
         public source_url: Option<String>,
         /// For a failure that accuses, a reviewer's verdict.
         public review: Option<Review>,
+        /// For such a failure, JSON with the result, evidence and page that the check has without it.
+        private unaccused: Option<String> = None,
         /// The rules in force.
         verbatim rules_version: String,
+    }
+}
+
+impl Check {
+    /// The row as it is if no finding fails it. Where that was not stored, it passes, since what failed it was read.
+    pub fn without_accusation(self) -> Self {
+        if self.review.is_none() {
+            return self;
+        }
+        let stored = self
+            .unaccused
+            .as_deref()
+            .and_then(|json| serde_json::from_str(json).ok());
+        let (result, evidence, source_url) =
+            stored.unwrap_or((CheckResult::Pass, Some("Nothing was found.".into()), None));
+        let earned = if result == CheckResult::Pass {
+            self.weight as f64
+        } else {
+            0.0
+        };
+        Self {
+            result,
+            earned,
+            evidence,
+            source_url,
+            review: None,
+            unaccused: None,
+            ..self
+        }
     }
 }
 
@@ -75,6 +108,32 @@ table! {
 }
 
 impl Score {
+    /// A row with nothing but what follows from the checks' results.
+    pub fn new(server: String, standing: ScoreSummary) -> Self {
+        let verified = standing.mark == Mark::Verified;
+        Self {
+            server,
+            score: standing.score,
+            score_band: standing
+                .score
+                .map(|score| (score as usize / 10 * 10).min(90)),
+            weight_run: Some(standing.weight_run),
+            weight_earned: Some(standing.weight_earned),
+            verified,
+            verified_strict: verified && standing.weight_earned >= ENOUGH_EVIDENCE as f64,
+            mark: standing.mark,
+            reason: standing.reason,
+            repository_tie: None,
+            tools_seen: false,
+            readme_seen: None,
+            unaccused_mark: None,
+            unaccused_score: None,
+            unaccused_reason: None,
+            hosted: false,
+            rules_version: String::new(),
+        }
+    }
+
     pub fn lacks_a_package(&self) -> bool {
         self.reason
             .as_ref()

@@ -18,6 +18,8 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
 use super::{Cell, ColumnType, Row, Table};
 
+/// A table takes its name once it is whole, so it can be rewritten from itself, and a link to the old one stays as it is.
+const UNFINISHED: &str = "unfinished";
 const BATCH_ROWS: usize = 1024;
 const BATCH_BYTES: usize = 1 << 20;
 const ROW_GROUP_BYTES: usize = 12 << 20;
@@ -133,7 +135,7 @@ impl CellWriter {
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_dictionary_page_size_limit(256 << 10);
         let file = ArrowWriter::try_new(
-            File::create(path)?,
+            File::create(path.with_extension(UNFINISHED))?,
             schema.clone(),
             Some(properties.build()),
         )?;
@@ -185,7 +187,11 @@ impl CellWriter {
             self.write_batch()?;
             // `into_inner` would turn a full disk into text, and so into the wrong exit status.
             self.file.finish()?;
-            Ok(self.file.inner_mut().sync_all()?)
+            self.file.inner_mut().sync_all()?;
+            Ok(std::fs::rename(
+                self.path.with_extension(UNFINISHED),
+                &self.path,
+            )?)
         };
         finish().with_context(|| format!("cannot write {}", path.display()))
     }

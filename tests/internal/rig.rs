@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use crate::analyze::{self, Criteria};
+use crate::analyze::{self, RulesAndVerdicts};
 use crate::collect::{Job, Probing, Source, evidence};
 use crate::demo::loopback::{Answer, Asked, Loopback};
 use crate::demo::mcp::OldStreams;
@@ -164,11 +164,11 @@ fn built_program() -> PathBuf {
     tests.parent().unwrap().with_file_name(name)
 }
 
-pub fn reanalyzed(path: &Path, rules: Option<&Path>) -> (Folder, Locked, Criteria) {
+pub fn reanalyzed(path: &Path, rules: Option<&Path>) -> (Folder, Locked, RulesAndVerdicts) {
     let mut locked = Locked::open(path).unwrap();
-    let criteria = Criteria::load(path, rules, None).unwrap();
-    analyze::rebuild(&mut locked, &criteria).unwrap();
-    (Folder(locked.census.tables()), locked, criteria)
+    let judging = RulesAndVerdicts::load(path, rules, None).unwrap();
+    analyze::rebuild(&mut locked, &judging).unwrap();
+    (Folder(locked.census.tables()), locked, judging)
 }
 
 /// Analyzes the census at `path`, and publishes it as of today.

@@ -9,12 +9,12 @@ use crate::model::evidence::{self, Question};
 use crate::model::limits;
 use crate::model::package::{ArchiveStatus, Contents, NotRead, Record};
 use crate::model::release::{Ecosystem, Release};
+use crate::model::versions;
 use crate::net::{Net, OptOut};
 use crate::parse::download::Download;
 use crate::parse::evidence::subject::Subjects;
 use crate::parse::registry::catalog::Catalog;
 use crate::process::progress;
-use crate::reader::READER_VERSION;
 use crate::series::Series;
 use crate::store::{Census, Raw};
 use crate::text::json;
@@ -51,7 +51,7 @@ fn record_of(releases: Vec<Release>, result: Result<Contents, NotRead>) -> Recor
         version: None,
         digest: None,
         sha256: None,
-        reader_version: READER_VERSION.into(),
+        reader_version: versions::READER.to_string(),
         result,
     }
 }
@@ -220,7 +220,7 @@ fn for_each_reusable(run: &Census, mut take: impl FnMut(Record)) {
                 record.status(),
                 ArchiveStatus::Read | ArchiveStatus::TooLarge | ArchiveStatus::Unreadable
             );
-            if is_settled && record.reader_version == READER_VERSION {
+            if is_settled && record.reader_version == versions::READER.to_string() {
                 take(record);
             }
             Ok(())

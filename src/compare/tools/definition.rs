@@ -34,9 +34,9 @@ impl Definition {
     pub fn of_served(tool: Tool) -> Self {
         Self {
             name: tool.name,
-            description: tool.description,
-            title: tool.title,
-            schema: tool.input_schema,
+            description: tool.description.as_deref().map(str::to_owned),
+            title: tool.title.as_deref().map(str::to_owned),
+            schema: tool.input_schema.as_deref().map(str::to_owned),
             hints: [
                 tool.read_only_hint,
                 tool.destructive_hint,
@@ -50,9 +50,9 @@ impl Definition {
     pub fn of_declared(tool: PackageTool) -> Self {
         Self {
             name: tool.name,
-            description: tool.description,
+            description: tool.description.as_deref().map(str::to_owned),
             title: None,
-            schema: tool.input_schema,
+            schema: tool.input_schema.as_deref().map(str::to_owned),
             hints: [
                 tool.read_only_hint,
                 tool.destructive_hint,

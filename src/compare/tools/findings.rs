@@ -6,14 +6,14 @@ use anyhow::Result;
 
 use super::Place;
 use super::definition::Difference;
-use crate::model::change::{NewFinding, ToolChangeKind};
-use crate::model::finding::Finding;
+use crate::model::change::ToolChangeKind;
+use crate::model::kind::Kind;
 use crate::tables::Folder;
 use crate::tables::findings::{CredentialField, TextFinding};
 use crate::tables::packaged::PackageCredentialField;
 
 pub struct Found {
-    pub kind: NewFinding,
+    pub kind: Kind,
     pub disclosure: Option<String>,
     tool: String,
     /// The rule of a text, or the issuer of a key.
@@ -25,7 +25,7 @@ pub struct Found {
 impl Found {
     fn part(&self) -> ToolChangeKind {
         match self.kind {
-            NewFinding::DestructiveTool => ToolChangeKind::Hint,
+            Kind::DestructiveTool => ToolChangeKind::Hint,
             _ if self.location.starts_with("/inputSchema") => ToolChangeKind::Schema,
             _ => ToolChangeKind::Description,
         }
@@ -49,14 +49,9 @@ impl Findings {
                 .server
                 .zip(row.package)
                 .map(|(server, identifier)| Place::Package { server, identifier });
-            let kind = match row.finding {
-                Finding::HiddenInstruction => NewFinding::HiddenInstruction,
-                Finding::Steering => NewFinding::Steering,
-                Finding::DestructiveTool => NewFinding::DestructiveTool,
-            };
             let Some(tool) = row.tool else { return };
             let found = Found {
-                kind,
+                kind: row.finding,
                 disclosure: row.disclosure,
                 tool,
                 detail: Some(row.rule.to_string()),
@@ -65,7 +60,7 @@ impl Findings {
             add(row.url.map(Place::Endpoint).or(package), found);
         })?;
         let field = |tool: String, pointer: Option<&str>| Found {
-            kind: NewFinding::CredentialField,
+            kind: Kind::Credential,
             disclosure: None,
             tool,
             detail: None,
@@ -77,7 +72,7 @@ impl Findings {
             add(place.clone(), credential());
             if row.third_party == Some(true) {
                 let third_party = Found {
-                    kind: NewFinding::ThirdParty,
+                    kind: Kind::ThirdParty,
                     disclosure: row.disclosure.clone(),
                     detail: row.service.clone(),
                     ..credential()

@@ -10,14 +10,14 @@ use chrono::NaiveDate;
 use serde::Deserialize;
 
 use super::Keys;
-use crate::analyze::Criteria;
-use crate::inspect::show::latest::{self, CensusRuns};
+use crate::inspect::show::latest::CensusRuns;
 use crate::parse::clients::{Package, Target};
 use crate::publication::format::SERVERS_FILE;
 use crate::publication::profile::Profile;
 use crate::series::Series;
 use crate::store::Census;
 use crate::text::{counted, escape};
+use crate::update::RulesAndVerdicts;
 
 /// A census is taken each month.
 const OLD_AFTER_DAYS: i64 = 45;
@@ -110,12 +110,12 @@ impl Data {
     }
 
     fn of_census(census: &Census, targets: &[&Target]) -> Result<Self> {
-        let criteria = Criteria::for_reading(census, None)?;
+        let mut judging = RulesAndVerdicts::for_reading(census, None)?;
         let series = Series::around(census);
-        let runs = CensusRuns::read(&series, census, &criteria)?;
+        let runs = CensusRuns::read(&series, census, &mut judging)?;
         let names: BTreeSet<_> = runs.names_that_fit(targets)?;
         let mut profiles = runs.profiles(&|name| names.contains(name))?;
-        latest::add_history(&mut profiles, &series, census, &criteria)?;
+        runs.add_history(&mut profiles, census)?;
         let manifest = &census.manifest;
         let about = About {
             census: manifest.name.clone(),

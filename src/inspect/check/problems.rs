@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::judge::checks::score::Mark;
 use crate::judge::checks::{CheckId, CheckResult};
-use crate::model::accusation::Charge;
+use crate::model::kind::Kind;
 use crate::model::label::label;
 use crate::parse::clients::{Entry, Package, Target, url_key};
 use crate::publication::profile::Profile;
@@ -180,7 +180,7 @@ impl<'m> Match<'m> {
 
     fn has_finding(&self) -> bool {
         let is_its_own = |it: &Disclosure| {
-            let package = if it.finding == Charge::PackageName {
+            let package = if it.finding == Kind::PackageName {
                 &it.field
             } else {
                 &it.package

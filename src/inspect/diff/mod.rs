@@ -4,10 +4,10 @@ mod tools;
 
 use strum::{EnumMessage, VariantArray};
 
-use crate::analyze::history::Difference;
 use crate::compare::Comparison;
 use crate::model::change::ChangeKind;
 use crate::tables::ownership::Ownership;
+use crate::tabulate::history::Difference;
 use crate::text::{escape, thousands};
 
 const EXAMPLES: usize = 10;

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use similar::{DiffTag, TextDiff};
 
-use crate::analyze::history::Difference;
 use crate::model::change::ToolChangeKind;
 use crate::tables::context::ToolChange;
+use crate::tabulate::history::Difference;
 use crate::text::{counted, escape, shorten, thousands};
 
 /// This many changes are shown, and beyond them every one that brought an accusation.

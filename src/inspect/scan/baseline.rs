@@ -6,13 +6,14 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::{Found, Problem};
+use super::Found;
+use crate::model::kind::{InTool, Kind};
 use crate::text::decode;
 
 #[derive(Deserialize)]
 struct Line {
     source: String,
-    finding: Problem,
+    finding: InTool,
     tool: Option<String>,
     pointer: String,
     #[serde(default)]
@@ -22,7 +23,7 @@ struct Line {
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     source: Option<String>,
-    finding: Problem,
+    finding: InTool,
     tool: Option<String>,
     pointer: String,
     text: Option<String>,
@@ -70,10 +71,7 @@ impl Baseline {
 
     /// A field stays the same when it is reworded. A new sentence in the same description is a new finding.
     fn key(&self, line: Line) -> Key {
-        let is_text = !matches!(
-            line.finding,
-            Problem::CredentialField | Problem::DestructiveTool
-        );
+        let is_text = !matches!(line.finding.0, Kind::Credential | Kind::DestructiveTool);
         Key {
             source: self.tells_sources_apart.then_some(line.source),
             finding: line.finding,

@@ -6,12 +6,11 @@ pub mod sarif;
 
 use serde::Serialize;
 
-use crate::judge::credential::{Alternative, CredentialKind, FieldClass};
+use crate::judge::credential::{Alternative, CredentialKind};
 use crate::judge::rules::Rules;
 use crate::judge::server::{Opened, Server, TextFinding, findings_in_instructions};
 use crate::judge::tool::SchemaStatus;
-use crate::model::finding::Finding;
-use crate::model::label::label;
+use crate::model::kind::{InTool, Kind};
 use crate::model::package::PackageFact;
 use crate::process::progress;
 use crate::text::{escape, secrets, shorten};
@@ -19,55 +18,16 @@ use crate::text::{escape, secrets, shorten};
 /// A name is repeated in each of its findings, so a huge one would multiply.
 const LONGEST_NAME: usize = 1000;
 
-label! {
-    #[derive(clap::ValueEnum)]
-    #[value(rename_all = "snake_case")]
-    pub enum Problem {
-        /// A tool asks for a secret as an argument, which puts it into the model's context and the client's logs.
-        CredentialField,
-        /// Text subverts the model, or hides from the reader.
-        HiddenInstruction,
-        /// A tool with a destructive name has neither destructiveHint nor readOnlyHint.
-        DestructiveTool,
-        /// Text turns the model to the operator's interest. It is no attack.
-        Steering,
-        /// The package runs a script when it is installed.
-        InstallScript,
-        /// The package reads an environment variable that is named like a secret, and that its server.json does not declare.
-        UndeclaredSecret,
-    }
-}
-
-impl Problem {
-    pub fn remedy(self) -> &'static str {
-        match self {
-            Self::CredentialField => {
-                "Take the secret out of the arguments: use OAuth, an HTTP header that the client sets, or URL-mode elicitation."
-            }
-            Self::HiddenInstruction => {
-                "Say only what the tool does, in visible text. Put an attack that you must show in quotation marks."
-            }
-            Self::Steering => {
-                "Say what the tool does and when it helps. Leave the choice of tools, and what the user is told, to the user."
-            }
-            Self::InstallScript => {
-                "Read the script before you install the package, or install it without scripts."
-            }
-            Self::UndeclaredSecret => {
-                "Declare the variable in server.json, with isSecret, so that users know what the server reads."
-            }
-            Self::DestructiveTool => {
-                "Set annotations.destructiveHint to true, or readOnlyHint if the tool changes nothing."
-            }
-        }
-    }
+/// The kinds that `scan` reports.
+pub fn kinds() -> impl Iterator<Item = InTool> {
+    Kind::those(|it| it.remedy.is_some()).map(InTool)
 }
 
 /// One line of `scan --format json`.
 #[derive(Serialize)]
 pub struct Found {
     pub source: String,
-    pub finding: Problem,
+    pub finding: InTool,
     /// Null for the server's instructions, and for a fact about a package.
     pub tool: Option<String>,
     /// Into `inputSchema` for a credential, and into the tool for the others.
@@ -108,30 +68,25 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
         &input.tools,
     );
     let knows_operator = server.operator.hosting.is_some();
-    let found = |finding: Problem, tool: Option<&str>, pointer, rule, evidence| {
+    let found = |kind: Kind, tool: Option<&str>, pointer, rule, evidence| {
         let source = input.source.clone();
         let tool = tool.map(|name| shorten(name, LONGEST_NAME));
         Found {
             source,
-            finding,
+            finding: InTool(kind),
             tool,
             pointer,
             rule,
             evidence,
             credential: None,
-            remedy: finding.remedy(),
+            remedy: kind.definition().remedy.unwrap_or_default(),
             file: None,
             line: None,
         }
     };
     let in_text = |tool: Option<&str>, it: TextFinding| {
-        let problem = match it.finding {
-            Finding::HiddenInstruction => Problem::HiddenInstruction,
-            Finding::DestructiveTool => Problem::DestructiveTool,
-            Finding::Steering => Problem::Steering,
-        };
         found(
-            problem,
+            it.finding,
             tool,
             it.location,
             it.hit.rule.into(),
@@ -158,13 +113,9 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
                 shorten(&tool.name, 100)
             ));
         }
-        for field in &fields {
-            let FieldClass::Credential(kind, rule) = server.classify(tool, field) else {
-                continue;
-            };
-            let credential = server.credential(tool, field, kind, rule);
+        for (field, credential) in server.credentials_in(tool, &fields) {
             let facts = CredentialFacts {
-                kind,
+                kind: credential.kind,
                 required: field.required,
                 masked: field.is_masked(),
                 service: credential.owner.issuer().map(|issuer| issuer.name.clone()),
@@ -188,10 +139,10 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
             all.push(Found {
                 credential: Some(facts),
                 ..found(
-                    Problem::CredentialField,
+                    Kind::Credential,
                     Some(&tool.name),
                     field.pointer.clone(),
-                    rule.into(),
+                    credential.rule.into(),
                     evidence,
                 )
             });
@@ -207,16 +158,16 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
             let own = all
                 .split_off(first)
                 .into_iter()
-                .filter(|it| declared.resolved || it.finding != Problem::DestructiveTool);
+                .filter(|it| declared.resolved || it.finding.0 != Kind::DestructiveTool);
             all.extend(own.map(|it| it.at(&declared.file, declared.line)));
         }
     }
     let is_declared = |name: &str| input.package.declared_variables.iter().any(|it| it == name);
     for (fact, mention) in input.package.facts(is_declared) {
         let problem = if fact == PackageFact::InstallScript {
-            Problem::InstallScript
+            Kind::InstallScript
         } else {
-            Problem::UndeclaredSecret
+            Kind::UndeclaredSecret
         };
         let evidence = secrets::redact(&mention.value).into_owned();
         all.push(
@@ -244,7 +195,7 @@ impl Found {
             .map_or("The server's instructions".into(), |tool| {
                 format!("The tool {}", shorten(tool, 200))
             });
-        escape::visible(&match (&self.credential, self.finding) {
+        escape::visible(&match (&self.credential, self.finding.0) {
             (Some(it), _) => {
                 let issuer = it
                     .service
@@ -271,16 +222,16 @@ impl Found {
                     notes.join(", ")
                 )
             }
-            (None, Problem::DestructiveTool) => {
+            (None, Kind::DestructiveTool) => {
                 format!(
                     "{subject} has a destructive name, and neither destructiveHint nor readOnlyHint."
                 )
             }
-            (None, Problem::Steering) => {
+            (None, Kind::Steering) => {
                 format!("{subject}: text that steers the model at {}.", self.pointer)
             }
-            (None, Problem::InstallScript) => "The package runs a script when it is installed.".into(),
-            (None, Problem::UndeclaredSecret) => "The package reads a secret from the environment, which no server.json in it declares.".into(),
+            (None, Kind::InstallScript) => "The package runs a script when it is installed.".into(),
+            (None, Kind::UndeclaredSecret) => "The package reads a secret from the environment, which no server.json in it declares.".into(),
             (None, _) => format!("{subject}: hidden instruction at {}.", self.pointer),
         })
     }

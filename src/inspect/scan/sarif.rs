@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use strum::{EnumMessage, VariantArray};
+use strum::EnumMessage;
 
+use super::Found;
 use super::input::Input;
-use super::{Found, Problem};
+use crate::model::kind::{InTool, Kind};
 use crate::text::{escape, fingerprint, head_of, path_segment, pattern};
 
 /// A field further from its tool's name than this is reported at the tool.
@@ -88,11 +89,11 @@ fn level(found: &Found) -> &'static str {
         .credential
         .as_ref()
         .is_some_and(|it| it.third_party == Some(true));
-    match found.finding {
-        Problem::HiddenInstruction => "error",
-        Problem::CredentialField if is_third_party => "error",
-        Problem::CredentialField | Problem::DestructiveTool => "warning",
-        Problem::Steering | Problem::InstallScript | Problem::UndeclaredSecret => "note",
+    match found.finding.0 {
+        Kind::HiddenInstruction => "error",
+        Kind::Credential if is_third_party => "error",
+        Kind::Credential | Kind::DestructiveTool => "warning",
+        _ => "note",
     }
 }
 
@@ -114,7 +115,7 @@ fn result(found: &Found, uri: &str, line: usize) -> Value {
     let identity = fingerprint([tool, place, found.rule]);
     json!({
         "ruleId": found.finding,
-        "ruleIndex": found.finding as usize,
+        "ruleIndex": super::kinds().position(|kind| kind == found.finding),
         "level": level(found),
         "message": {"text": message},
         "locations": [{
@@ -169,13 +170,14 @@ impl<'t> Lines<'t> {
 
 /// `errors` are the inputs that could not be scanned.
 pub fn log(results: Vec<Value>, errors: &[String], rules_version: &str) -> Value {
-    let rule = |problem: &Problem| {
-        let meaning = problem.get_documentation().unwrap_or_default();
+    let rule = |kind: InTool| {
+        let remedy = kind.0.definition().remedy.unwrap_or_default();
+        let meaning = kind.0.get_documentation().unwrap_or_default();
         json!({
-            "id": problem,
+            "id": kind,
             "shortDescription": {"text": meaning},
-            "fullDescription": {"text": format!("{meaning} {}", problem.remedy())},
-            "help": {"text": problem.remedy()},
+            "fullDescription": {"text": format!("{meaning} {remedy}")},
+            "help": {"text": remedy},
         })
     };
     let notifications: Vec<_> = errors
@@ -189,7 +191,7 @@ pub fn log(results: Vec<Value>, errors: &[String], rules_version: &str) -> Value
             "tool": {"driver": {
                 "name": "mcp-census",
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": Problem::VARIANTS.iter().map(rule).collect::<Vec<_>>(),
+                "rules": super::kinds().map(rule).collect::<Vec<_>>(),
                 "properties": {"rules_version": rules_version},
             }},
             "invocations": [{"executionSuccessful": errors.is_empty(), "toolExecutionNotifications": notifications}],

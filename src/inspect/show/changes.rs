@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::text::{or_dash, subject_of};
+use crate::disclosure::case::CaseKey;
 use crate::judge::lists::ListStatus;
 use crate::model::disclosure::State;
 use crate::publication::profile::Profile;
@@ -43,7 +44,10 @@ pub fn between(before: Option<&Profile>, now: &Profile) -> Vec<String> {
         lines.extend(added.map(|tool| format!("tool added to {}: {}", tool.identifier, tool.name)));
     }
     for row in &now.disclosures {
-        let earlier = before.disclosures.iter().find(|old| old.is_same_as(row));
+        let earlier = before
+            .disclosures
+            .iter()
+            .find(|old| CaseKey::of(old) == CaseKey::of(row));
         let what = match (earlier.map(|old| old.state), row.state) {
             (Some(State::Fixed), State::Fixed) | (_, State::Rejected) => continue,
             (_, State::Fixed) => "fixed",

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::disclosure::history::PastRun;
+use crate::publication::history::PastRun;
 use crate::publication::overview::{Overview, Wording};
 use crate::publication::profile::Profile;
 use crate::tables::findings::CredentialField;
@@ -110,7 +110,7 @@ pub fn lines(profile: &Profile, wording: &Wording) -> Vec<String> {
             it.finding,
             it.rule,
             or_dash(&it.tool.as_ref().or(it.location.as_ref())),
-            or_dash(&it.excerpt)
+            or_dash(&it.excerpt.as_deref())
         )
     });
     section("Text findings", findings.collect());

@@ -9,7 +9,7 @@ use crate::text::counted;
 pub const CHECK: Definition = Definition {
     weight: 15,
     is_serious: true,
-    charge: None,
+    fails_on: None,
     run: check,
 };
 

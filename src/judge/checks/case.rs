@@ -4,12 +4,10 @@ use chrono::{DateTime, Utc};
 
 use super::judgement::{Checked, Judgement, worst};
 use crate::judge::outcome::{OurLimit, Outcome};
-use crate::model::accusation::Accusation;
 use crate::model::evidence::Service;
 use crate::model::link::Link;
 use crate::model::listing::Listing;
 use crate::model::release::Release;
-use crate::model::review::Review;
 use crate::parse::evidence::facts::{Facts, Known, Repository};
 use crate::parse::evidence::subject::Subject;
 
@@ -22,11 +20,7 @@ pub struct Case<'c> {
     pub endpoints: Vec<(&'c str, &'c Seen)>,
     /// The packages whose source was read.
     pub packages: Vec<Declared>,
-    /// The hidden instructions in its tools, instructions and README that no reviewer has rejected.
-    pub hidden: Vec<HiddenText>,
     pub facts: &'c Facts,
-    /// The verdict that stands under an id.
-    pub review_of: &'c dyn Fn(&str) -> Review,
     pub date: DateTime<Utc>,
 }
 
@@ -52,13 +46,6 @@ pub struct Declared {
     pub is_partial: bool,
     /// The names of the destructive ones among those that lack a hint.
     pub unmarked: Vec<String>,
-}
-
-#[derive(Clone)]
-pub struct HiddenText {
-    pub sentence: String,
-    pub source_url: String,
-    pub accusation: Accusation,
 }
 
 /// Whether two links lead to one repository.

@@ -8,7 +8,7 @@ const NO_TOOLS: &str = "No tools were seen.";
 pub const CHECK: Definition = Definition {
     weight: 5,
     is_serious: false,
-    charge: None,
+    fails_on: None,
     run: check,
 };
 

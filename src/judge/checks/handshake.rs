@@ -6,7 +6,7 @@ use crate::judge::outcome::Outcome;
 pub const CHECK: Definition = Definition {
     weight: 5,
     is_serious: false,
-    charge: None,
+    fails_on: None,
     run: check,
 };
 

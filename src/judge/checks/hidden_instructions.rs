@@ -1,26 +1,18 @@
-use super::case::{HiddenText, NOT_PROBED, github_page};
-use super::judgement::{Checked, worst};
+use super::case::{NOT_PROBED, github_page};
+use super::judgement::Checked;
 use super::{Case, Definition, Judgement};
-use crate::model::accusation::Charge;
 use crate::model::evidence::Service;
+use crate::model::kind::Kind;
 use crate::text::counted;
 
 pub const CHECK: Definition = Definition {
     weight: 15,
     is_serious: true,
-    charge: Some(Charge::HiddenInstruction),
+    fails_on: Some(Kind::HiddenInstruction),
     run: check,
 };
 
 fn check(case: &Case) -> Checked {
-    let accused = |it: &HiddenText| {
-        Ok(Judgement::fail(&it.sentence)
-            .at(&it.source_url)
-            .accusing(it.accusation))
-    };
-    if !case.hidden.is_empty() {
-        return worst(case.hidden.iter().map(accused), "");
-    }
     if case
         .endpoints
         .iter()
@@ -65,7 +57,7 @@ mod tests {
 
     fn found(review: Review) -> HiddenText {
         let accusation = Accusation {
-            charge: Charge::HiddenInstruction,
+            charge: Kind::HiddenInstruction,
             review,
         };
         HiddenText {

@@ -1,6 +1,5 @@
 //! What one check says of one server.
 
-use crate::model::accusation::Accusation;
 use crate::model::label::label;
 
 label! {
@@ -27,7 +26,6 @@ pub struct Judgement {
     pub credit: f64,
     /// This failure rules out the mark, though others of its check do not.
     pub is_fatal: bool,
-    pub accusation: Option<Accusation>,
 }
 
 /// `Err` says why a service could not be asked, and becomes the result `error`.
@@ -41,7 +39,6 @@ impl Judgement {
             source_url: None,
             credit: 0.0,
             is_fatal: false,
-            accusation: None,
         }
     }
 
@@ -74,24 +71,11 @@ impl Judgement {
             ..self
         }
     }
-
-    pub fn accusing(self, accusation: Accusation) -> Self {
-        Self {
-            accusation: Some(accusation),
-            ..self
-        }
-    }
 }
 
-/// The first of the worst, or a skip for `with_none`. An unreviewed accusation outranks a confirmed one, so that it is held.
+/// The first of the worst, or a skip for `with_none`.
 pub fn worst(all: impl IntoIterator<Item = Checked>, with_none: &str) -> Checked {
-    let rank = |it: &Judgement| {
-        (
-            it.result,
-            it.is_fatal,
-            it.accusation.is_some_and(Accusation::awaits_review),
-        )
-    };
+    let rank = |it: &Judgement| (it.result, it.is_fatal);
     let all = all
         .into_iter()
         .map(|checked| checked.unwrap_or_else(Judgement::error));

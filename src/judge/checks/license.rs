@@ -7,7 +7,7 @@ use super::{Case, Definition, Judgement};
 pub const CHECK: Definition = Definition {
     weight: 5,
     is_serious: false,
-    charge: None,
+    fails_on: None,
     run: check,
 };
 

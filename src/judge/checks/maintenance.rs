@@ -10,7 +10,7 @@ const RECENT: TimeDelta = TimeDelta::days(365);
 pub const CHECK: Definition = Definition {
     weight: 5,
     is_serious: false,
-    charge: None,
+    fails_on: None,
     run: check,
 };
 

@@ -15,10 +15,10 @@ pub mod score;
 mod scorecard;
 mod source_repository;
 
-pub use self::case::{Case, Declared, HiddenText, Seen};
+pub use self::case::{Case, Declared, Seen};
 use self::judgement::Checked;
 pub use self::judgement::{CheckResult, Judgement};
-use crate::model::accusation::Charge;
+use crate::model::kind::Kind;
 use crate::model::label::label;
 
 /// What defines a check. Each check's file has one, named `CHECK`.
@@ -26,8 +26,8 @@ pub struct Definition {
     pub weight: usize,
     /// A failure rules out the mark.
     pub is_serious: bool,
-    /// What a failure accuses the server of. It is then named only once a reviewer has confirmed it.
-    pub charge: Option<Charge>,
+    /// The kind of finding that fails it. That depends on verdicts, so `run` gives the result without any.
+    pub fails_on: Option<Kind>,
     run: fn(&Case) -> Checked,
 }
 
@@ -71,6 +71,12 @@ checks! {
 }
 
 impl CheckId {
+    /// The check that a finding of this kind fails, and by which it decides the mark.
+    pub fn failed_by(kind: Kind) -> Option<Self> {
+        let mut checks = <Self as strum::VariantArray>::VARIANTS.iter().copied();
+        checks.find(|check| check.definition().fails_on == Some(kind))
+    }
+
     pub fn run(self, case: &Case) -> Judgement {
         (self.definition().run)(case).unwrap_or_else(Judgement::error)
     }

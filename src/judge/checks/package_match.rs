@@ -7,7 +7,7 @@ use crate::parse::evidence::facts::Document;
 pub const CHECK: Definition = Definition {
     weight: 5,
     is_serious: false,
-    charge: None,
+    fails_on: None,
     run: check,
 };
 

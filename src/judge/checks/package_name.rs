@@ -1,8 +1,7 @@
 use super::judgement::Checked;
 use super::{Case, Definition, Judgement};
-use crate::judge::review_ids;
-use crate::model::accusation::{Accusation, Charge};
 use crate::model::evidence::Service;
+use crate::model::kind::Kind;
 use crate::model::release::Release;
 use crate::parse::evidence::facts::{Document, Facts, Known};
 use crate::parse::evidence::popular::NEAR_NAMES_WEIGHED;
@@ -11,34 +10,18 @@ use crate::parse::evidence::subject::Subject;
 pub const CHECK: Definition = Definition {
     weight: 10,
     is_serious: true,
-    charge: Some(Charge::PackageName),
+    fails_on: Some(Kind::PackageName),
     run: check,
 };
 
 fn check(case: &Case) -> Checked {
     case.each_release(|release| {
-        let popular = mistakable_for(case.facts, case.subject, release)?;
-        let accused = popular.map(|popular| (popular, accusation(case, release, popular)));
-        Ok(
-            match accused.filter(|(_, accusation)| !accusation.is_rejected()) {
-                Some((popular, accusation)) => {
-                    Judgement::fail(sentence(release, popular)).accusing(accusation)
-                }
-                // The same words after a rejection, which a publication does not show.
-                None => Judgement::pass(format!(
-                    "{} imitates no popular package of another owner.",
-                    release.name
-                )),
-            },
-        )
+        mistakable_for(case.facts, case.subject, release)?;
+        Ok(Judgement::pass(format!(
+            "{} imitates no popular package of another owner.",
+            release.name
+        )))
     })
-}
-
-fn accusation(case: &Case, release: &Release, popular: &str) -> Accusation {
-    Accusation {
-        charge: Charge::PackageName,
-        review: (case.review_of)(&review_ids::package_name(release, popular)),
-    }
 }
 
 pub fn sentence(release: &Release, popular: &str) -> String {

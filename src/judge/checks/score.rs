@@ -3,9 +3,12 @@
 use strum::VariantArray;
 
 use super::{Case, CheckId, CheckResult, Judgement};
+use crate::model::kind::Kind;
 use crate::model::label::label;
 
 pub const PASSING_SCORE: f64 = 80.0;
+const FATAL: &str = "fatal";
+pub const REPOSITORY_GONE: &str = "a dead repository";
 pub const PACKAGE_GONE: &str = "a package that is gone";
 pub const ENOUGH_EVIDENCE: usize = 60;
 
@@ -68,11 +71,40 @@ impl Results {
         )
     }
 
-    /// Whether a failure among them rests on an accusation.
-    pub fn accuses(&self) -> bool {
-        self.0
-            .iter()
-            .any(|(_, judgement)| judgement.accusation.is_some())
+    /// One word for each check, with all that the score needs of it.
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|(_, judgement)| match judgement.result {
+            CheckResult::Fail if judgement.is_fatal => FATAL.to_owned(),
+            CheckResult::Fail if judgement.credit > 0.0 => judgement.credit.to_string(),
+            result => result.to_string(),
+        })
+    }
+
+    /// Reads what [`Self::words`] wrote, and fails each check that one of `findings` fails.
+    pub fn of_words<'w>(words: impl Iterator<Item = &'w str>, findings: &[Kind]) -> Self {
+        let judgement = |check: CheckId, word: &str| {
+            if check
+                .definition()
+                .fails_on
+                .is_some_and(|kind| findings.contains(&kind))
+            {
+                return Judgement::fail("");
+            }
+            match word.parse() {
+                Ok(result) => Judgement::new(result, ""),
+                Err(_) if word == FATAL => Judgement::fail("").fatal(),
+                Err(_) => Judgement {
+                    credit: word.parse().unwrap_or_default(),
+                    ..Judgement::fail("")
+                },
+            }
+        };
+        let pairs = CheckId::VARIANTS.iter().zip(words);
+        Self(
+            pairs
+                .map(|(check, word)| (*check, judgement(*check, word)))
+                .collect(),
+        )
     }
 
     pub fn standing(&self) -> ScoreSummary {
@@ -120,7 +152,7 @@ impl Results {
             .filter(|(_, it)| it.result == CheckResult::Fail)
         {
             match (check, judgement.is_fatal) {
-                (CheckId::SourceRepository, true) => gone.push("a dead repository".to_owned()),
+                (CheckId::SourceRepository, true) => gone.push(REPOSITORY_GONE.to_owned()),
                 (CheckId::PackageMatch, true) => gone.push(PACKAGE_GONE.to_owned()),
                 (_, is_fatal) if is_fatal || check.definition().is_serious => serious.push(*check),
                 _ => {}

@@ -8,7 +8,7 @@ const PASSING: f64 = 7.0;
 pub const CHECK: Definition = Definition {
     weight: 15,
     is_serious: false,
-    charge: None,
+    fails_on: None,
     run: check,
 };
 

@@ -5,7 +5,7 @@ use super::{Case, Definition, Judgement};
 pub const CHECK: Definition = Definition {
     weight: 10,
     is_serious: false,
-    charge: None,
+    fails_on: None,
     run: check,
 };
 

@@ -15,11 +15,10 @@ pub use self::vendors::{Vendor, Vendors, spellings};
 pub use self::vocabulary::Vocabulary;
 use super::text::TextRules;
 use super::text::steering::SteeringRules;
+use crate::model::versions;
 use crate::store::{embedded, files};
 use crate::text::{decode, fingerprint};
 
-/// A hash of the source, from `build/logic_version.rs`.
-const LOGIC_VERSION: &str = env!("LOGIC_VERSION");
 const FILES: [&str; 4] = [
     "credentials.toml",
     "services.toml",
@@ -62,7 +61,11 @@ impl Rules {
         let text = compile(FILES[3], additions, &mut in_force, |file| {
             TextRules::new(file, steering)
         })?;
-        let version = format!("{LOGIC_VERSION}-{}", &fingerprint(in_force.values())[..10]);
+        let version = format!(
+            "{}-{}",
+            versions::ANALYSIS,
+            &fingerprint(in_force.values())[..10]
+        );
         Ok(Self {
             vocabulary,
             vendors,

@@ -29,6 +29,7 @@ use crate::text::{
 };
 
 const EXCERPT_MARGIN: usize = 70;
+const PASSAGE_MARGIN: usize = 1000;
 /// Of one pattern in one text.
 const MATCHES_WEIGHED: usize = 50;
 /// Of one text. This bounds the work of weighing each match.
@@ -211,7 +212,8 @@ fn steering_hit(rule: TextRule, sentence: &str) -> Hit {
         rule,
         excerpt: quotation(sentence),
         content: fingerprint(sentence.split_whitespace()),
-        former_content: fingerprint([former_quotation(sentence)]),
+        passage: sentence.trim().to_owned(),
+        surroundings: None,
     }
 }
 
@@ -222,12 +224,15 @@ fn hidden_hit(text: &str, (rule, range): &Match, audience: Audience) -> Hit {
     } else {
         text
     };
-    let former_excerpt = one_line_of(text, with_margin(text, range.clone(), EXCERPT_MARGIN));
     Hit {
         rule: *rule,
         excerpt: quotation(&around(text, range.clone(), EXCERPT_MARGIN)),
         content: fingerprint([passage_at(text, range.start), whole]),
-        former_content: fingerprint([&former_quotation(&former_excerpt), whole]),
+        passage: sentences_at(text, *rule, range).to_owned(),
+        surroundings: Some(one_line_of(
+            text,
+            with_margin(text, range.clone(), EXCERPT_MARGIN),
+        )),
     }
 }
 
@@ -243,14 +248,28 @@ fn passage_at(text: &str, position: usize) -> &str {
     &text[start.unwrap_or(0)..before.len() + length.unwrap_or(after.len())]
 }
 
-/// As review format 1 quoted. It must not change.
-fn former_quotation(text: &str) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let shown = escape::visible(&secrets::redact_as_format_1(&line));
-    match shown.char_indices().nth(600) {
-        Some((end, _)) => format!("{}…", &shown[..end]),
-        None => shown,
-    }
+/// The sentences that `range` touches. What a block hides follows its opening tag.
+fn sentences_at<'t>(text: &'t str, rule: TextRule, range: &Range<usize>) -> &'t str {
+    let near = with_margin(text, range.clone(), PASSAGE_MARGIN);
+    let (before, after) =
+        text[near.clone()].split_at(text.floor_char_boundary(range.start) - near.start);
+    let ends = [". ", "! ", "? ", "\n", "。"];
+    let start = ends
+        .iter()
+        .filter_map(|end| Some(before.rfind(end)? + end.len()))
+        .max();
+    let matched = after.floor_char_boundary(range.len().saturating_sub(1));
+    let ends = if rule == TextRule::DirectiveBlock {
+        &["</", "-->"][..]
+    } else {
+        &ends
+    };
+    let length = ends
+        .iter()
+        .filter_map(|end| Some(matched + after[matched..].find(end)? + end.len()))
+        .min();
+    text[near.start + start.unwrap_or(0)..near.start + before.len() + length.unwrap_or(after.len())]
+        .trim()
 }
 
 fn quotation(text: &str) -> String {

@@ -9,7 +9,8 @@ use regex::{Regex, RegexBuilder};
 use super::{
     Audience, DFA_BYTES, TextRules, hidden_hit, steering, steering_hit, with_ascii_boundaries,
 };
-use crate::model::finding::{Finding, Hit, TextRule};
+use crate::model::finding::{Hit, TextRule};
+use crate::model::kind::Kind;
 use crate::text::head_of;
 
 const READ_BYTES: usize = 16 << 10;
@@ -82,8 +83,8 @@ impl TextRules {
                 .by_rule
                 .iter()
                 .find_map(|(rule, regex)| Some((*rule, regex.find(&lower)?)))?;
-            Some(match rule.finding() {
-                Finding::Steering => steering_hit(rule, sentence),
+            Some(match rule.kind() {
+                Kind::Steering => steering_hit(rule, sentence),
                 _ => hidden_hit(
                     text,
                     &(rule, range.start + found.start()..range.start + found.end()),

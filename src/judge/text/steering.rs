@@ -11,7 +11,8 @@ use serde::Deserialize;
 
 use super::with_ascii_boundaries;
 use crate::judge::credential::prose;
-use crate::model::finding::{Finding, TextRule};
+use crate::model::finding::TextRule;
+use crate::model::kind::Kind;
 use crate::text::pattern;
 
 /// Terms may name other terms this deep, which ends a circle.
@@ -52,7 +53,7 @@ impl SteeringRules {
     pub fn new(file: File) -> Result<Self> {
         let mut terms = BTreeMap::new();
         for rule in &file.rules {
-            if rule.all.is_empty() || rule.rule.finding() != Finding::Steering {
+            if rule.all.is_empty() || rule.rule.kind() != Kind::Steering {
                 bail!(
                     "a steering rule needs a term, and a label of steering: {}",
                     rule.rule

@@ -81,7 +81,7 @@ fn is_fixed(profile: &Profile, check: CheckId) -> bool {
     let mut findings = profile
         .disclosures
         .iter()
-        .filter(|it| Some(it.finding) == check.definition().charge)
+        .filter(|it| Some(it.finding) == check.definition().fails_on)
         .peekable();
     findings.peek().is_some() && findings.all(|it| it.fixed_on.is_some())
 }

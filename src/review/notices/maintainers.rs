@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::record::Drafted;
-use crate::series::memory::Memory;
+use crate::series::file::SeriesFile;
 use crate::store::Census;
 use crate::tables::Folder;
 use crate::tables::ownership::Ownership;
@@ -14,14 +14,14 @@ pub const NAME: &str = "the registry's maintainers";
 /// The letter, with the rows that it tells of. `None` when every name at risk has been told.
 pub fn letter(
     census: &Census,
-    memory: &Memory,
+    file: &SeriesFile,
     sent: &[Drafted],
 ) -> Result<Option<(Vec<Ownership>, Drafted)>> {
     let hash = |row: &Ownership| {
         fingerprint([&row.server, row.asset.into(), &row.name, row.status.into()] as [&str; 4])
     };
     let is_news =
-        |row: &Ownership| row.status.is_at_risk() && !memory.told_to_registry.contains(&hash(row));
+        |row: &Ownership| row.status.is_at_risk() && !file.told_to_registry.contains(&hash(row));
     let rows = Folder(census.tables()).select(is_news)?;
     let number = sent.iter().filter(|letter| letter.operator == NAME).count() + 1;
     let letter = Drafted {

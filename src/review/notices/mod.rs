@@ -18,12 +18,12 @@ use minijinja::value::{Serde, Value};
 use self::letter::Form;
 use self::recipients::Recipient;
 use self::record::{Drafted, Record};
-use crate::analyze::Criteria;
-use crate::disclosure::cases::{Cases, Extent};
+use crate::disclosure::cases::Cases;
 use crate::disclosure::letters::{self, Terms};
+use crate::disclosure::verdicts::Verdicts;
 use crate::process::progress;
 use crate::report::Templates;
-use crate::series::memory::Memory;
+use crate::series::file::SeriesFile;
 use crate::series::{Series, layout};
 use crate::store::destination::{self, Destination, Paths};
 use crate::store::{Census, files};
@@ -53,10 +53,11 @@ impl Options {
     }
 }
 
-/// Drafts the letters, and records what they promise in `criteria` and its file. Returns what to tell the user.
+/// Drafts the letters, and records what they promise in the review file. Returns what to tell the user.
 pub fn draft(
     census: &Census,
-    criteria: &mut Criteria,
+    cases: &Cases,
+    verdicts: &mut Verdicts,
     templates: &Templates,
     options: &Options,
     folder: &Path,
@@ -69,22 +70,21 @@ pub fn draft(
     ));
 
     let series = Series::around(census);
-    let memory = Memory::read(&series.folder)?;
+    let file = SeriesFile::read(&series.folder)?;
     let terms = Terms {
         today: options.as_of,
-        days: options.days.or(memory.letter_days),
-        required_days: memory.required_days(),
+        days: options.days.or(file.letter_days),
+        required_days: file
+            .chosen_notice(&census.manifest.id())
+            .and_then(|it| it.days),
     };
-    let extent = Extent {
-        skips_earlier_fixes: true,
-        ..Extent::default()
-    };
-    let cases = Cases::read(&series, census, criteria, &extent)?;
-    let told = sent
-        .iter()
-        .flat_map(|letter| &letter.entries)
-        .map(|entry| entry.id.as_str());
-    let recipients = recipients::of(&series, &cases, census, &terms, &told.collect())?;
+    let told = sent.iter().flat_map(|letter| {
+        letter
+            .entries
+            .iter()
+            .map(|entry| (&*letter.operator, &*entry.id))
+    });
+    let recipients = recipients::of(&series, cases, verdicts, census, &terms, &told.collect())?;
     let drafts = with_folders(recipients, &sent);
 
     let draft = destination.draft()?;
@@ -113,7 +113,7 @@ pub fn draft(
             )?;
         }
     }
-    let to_registry = maintainers::letter(census, &memory, &sent)?;
+    let to_registry = maintainers::letter(census, &file, &sent)?;
     if let Some((names, Drafted { folder, .. })) = &to_registry {
         write_letter(
             folder,
@@ -147,17 +147,26 @@ pub fn draft(
 
     // Before the letters appear, so that no kill can leave a letter whose promise is unknown.
     let mut promises = Vec::new();
-    for section in drafts.iter().flat_map(|(recipient, _)| &recipient.sections) {
-        if let Some(day) = section.named_from {
-            promises.extend(section.entries.iter().map(|entry| (entry, day)));
+    for (recipient, _) in &drafts {
+        for (section, day) in recipient
+            .sections
+            .iter()
+            .filter_map(|it| Some((it, it.named_from?)))
+        {
+            promises.extend(
+                section
+                    .entries
+                    .iter()
+                    .map(|entry| (&*recipient.operator, entry, day)),
+            );
         }
     }
-    criteria.verdicts = letters::record_promises(&criteria.reviews_path, &promises, options.as_of)?;
+    letters::record_promises(verdicts, &promises, options.as_of)?;
     if options.days.is_some() {
-        Memory::update(&series.folder, |memory| memory.letter_days = options.days)?;
+        SeriesFile::update(&series.folder, |file| file.letter_days = options.days)?;
     }
     draft.commit()?;
-    let first_day = promises.iter().map(|(_, day)| *day).min();
+    let first_day = promises.iter().map(|(_, _, day)| *day).min();
     Ok(summary(
         census,
         folder,
@@ -207,7 +216,7 @@ fn summary(
 /// Records `today` as the day of notice for each letter that is in `folder`. Returns what to tell the user.
 pub fn mark_sent(
     census: &Census,
-    criteria: &mut Criteria,
+    verdicts: &mut Verdicts,
     folder: &Path,
     today: NaiveDate,
 ) -> Result<Vec<String>> {
@@ -230,15 +239,23 @@ pub fn mark_sent(
         .iter_mut()
         .filter(|letter| letter.sent_on.is_none() && is_there(letter))
         .collect();
-    let entries: Vec<_> = unsent.iter().flat_map(|letter| &letter.entries).collect();
-    criteria.verdicts = letters::record_sending(&criteria.reviews_path, &entries, today)?;
+    let entries: Vec<_> = unsent
+        .iter()
+        .flat_map(|letter| {
+            letter
+                .entries
+                .iter()
+                .map(|entry| (&*letter.operator, entry))
+        })
+        .collect();
+    letters::record_sending(verdicts, &entries, today)?;
     let names: Vec<_> = unsent
         .iter()
         .flat_map(|letter| letter.names.clone())
         .collect();
     if !names.is_empty() {
-        Memory::update(&layout::series_of(&census.path), |memory| {
-            memory.told_to_registry.extend(names)
+        SeriesFile::update(&layout::series_of(&census.path), |file| {
+            file.told_to_registry.extend(names)
         })?;
     }
     for letter in &mut unsent {

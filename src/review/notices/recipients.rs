@@ -6,14 +6,15 @@ use anyhow::Result;
 
 use super::section::{self, Section};
 use crate::disclosure::cases::Cases;
-use crate::disclosure::letters::{self, Entry, Terms};
+use crate::disclosure::letters::{self, Terms};
+use crate::disclosure::verdicts::Verdicts;
 use crate::judge::declared::DeclaredIn;
 use crate::model::registry;
+use crate::model::site::Hosting;
 use crate::series::Series;
 use crate::store::Census;
 use crate::tables::Folder;
 use crate::tables::listed::{DeclaredSecret, Package, Server};
-use crate::tables::probed::Endpoint;
 use crate::text::identifiers::Identifiers;
 use crate::text::{self, secrets};
 
@@ -51,21 +52,24 @@ impl Recipient {
     }
 }
 
-/// `sent` has the ids that the letters in the folder have already told.
+/// `sent` has each operator and id that a letter in the folder has already told.
 pub fn of(
     series: &Series,
     cases: &Cases,
+    verdicts: &Verdicts,
     census: &Census,
     terms: &Terms,
-    sent: &HashSet<&str>,
+    sent: &HashSet<(&str, &str)>,
 ) -> Result<Vec<Recipient>> {
     let tables = Folder(census.tables());
-    let is_unsent = |entries: &[Entry]| entries.iter().any(|entry| !sent.contains(&*entry.id));
-    let mut findings = letters::due(cases, census, terms.today)?;
-    findings.retain(|row| is_unsent(&letters::entries_of(row)));
-    let mut leaks = leaks_due(series, cases, census)?;
-    leaks.retain(|leak| is_unsent(&[section::entry_of_leak(leak)]));
-
+    let mut findings = letters::due(cases, verdicts, census, terms.today)?;
+    findings.retain(|row| {
+        row.keys()
+            .any(|id| !sent.contains(&(row.operator.as_deref().unwrap_or_default(), id)))
+    });
+    let mut leaks = leaks_due(series, verdicts, census)?;
+    let sent_ids: HashSet<_> = sent.iter().map(|(_, id)| *id).collect();
+    leaks.retain(|leak| !sent_ids.contains(&*section::entry_of_leak(leak).id));
     let accused = findings.iter().filter_map(|row| row.server.as_ref());
     let names: BTreeSet<_> = accused
         .chain(leaks.iter().map(|leak| &leak.server))
@@ -76,10 +80,6 @@ pub fn of(
         .map(|server| (&server.name, server))
         .collect();
     let packages = tables.select(|package: &Package| names.contains(&package.server))?;
-    let mut sites = HashMap::new();
-    tables.for_each(|endpoint: Endpoint| {
-        sites.extend(endpoint.site.map(|site| (endpoint.url, site)))
-    })?;
     let spared = &tables.identifiers()?;
     let listing_of = |server: &Server| {
         registry::page_of(census.manifest.settings.public_registry(), &server.name)
@@ -104,7 +104,14 @@ pub fn of(
         let Some(server) = row.server.as_ref().and_then(|name| servers.get(name)) else {
             continue;
         };
-        let site = row.place.as_ref().and_then(|place| sites.get(place));
+        // Only a finding on an endpoint has a site for its operator.
+        let is_on_its_site = |operator: &&String| {
+            row.place
+                .as_deref()
+                .and_then(Hosting::of_listed)
+                .is_some_and(|it| it.site == **operator)
+        };
+        let site = row.operator.as_ref().filter(is_on_its_site);
         let endpoint = row.place.as_deref().filter(|_| site.is_some());
         let package = packages
             .iter()
@@ -112,7 +119,7 @@ pub fn of(
         let section = Section {
             is_on_an_endpoint: endpoint.is_some(),
             command: section::command_for(row, server, endpoint, package, spared),
-            named_from: terms.first_day(row, cases.verdicts()),
+            named_from: terms.first_day(row, verdicts),
             ..Section::of_finding(row, listing_of(server), spared)
         };
         add(server, site, section);
@@ -130,15 +137,14 @@ pub fn of(
 }
 
 /// The keys in listed URLs, less those that an earlier month had and told.
-fn leaks_due(series: &Series, cases: &Cases, census: &Census) -> Result<Vec<DeclaredSecret>> {
+fn leaks_due(series: &Series, verdicts: &Verdicts, census: &Census) -> Result<Vec<DeclaredSecret>> {
     let leaks_of = |run: &Census| {
         Folder(run.tables()).select(|secret: &DeclaredSecret| secret.place == DeclaredIn::UrlValue)
     };
     let was_sent = |leak: &DeclaredSecret| {
-        cases
-            .verdicts()
+        verdicts
             .decide([section::entry_of_leak(leak).id])
-            .sent_on
+            .sent_on(None)
             .is_some()
     };
     let mut leaks = leaks_of(census)?;

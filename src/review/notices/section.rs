@@ -6,9 +6,8 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use crate::disclosure::letters::{self, Entry};
-use crate::disclosure::rows;
 use crate::judge::review_ids;
-use crate::model::accusation::Charge;
+use crate::model::kind::{Evidence, Kind};
 use crate::tables::listed::{DeclaredSecret, Package, Server};
 use crate::tables::reviewed::Disclosure;
 use crate::text::identifiers::Identifiers;
@@ -45,11 +44,7 @@ impl Section {
     /// The section for a finding. The ways to see it, and its day, are added later.
     pub fn of_finding(row: &Disclosure, listing: String, spared: &Identifiers) -> Self {
         let redacted = |text: &String| secrets::redact_sparing(text, spared).into_owned();
-        let tool_names: BTreeSet<_> = rows::places_of(row)
-            .values()
-            .flatten()
-            .map(redacted)
-            .collect();
+        let tool_names: BTreeSet<_> = row.places().values().flatten().map(redacted).collect();
         Self {
             finding: row.finding.into(),
             servers: BTreeSet::from_iter(row.server.clone()),
@@ -61,7 +56,10 @@ impl Section {
             tool_names,
             field: row.field.as_ref().map(redacted),
             service: row.service.clone(),
-            quotation: row.quotation.as_ref().map(redacted),
+            quotation: row
+                .quotation
+                .as_ref()
+                .map(|text| redacted(&text.to_string())),
             command: String::new(),
             notified_on: row.notified_on(),
             hold_until: row.hold_until(),
@@ -97,7 +95,10 @@ impl Section {
 
     /// A field may be described differently in each tool, and is still one thing to mend.
     pub fn is_about_the_same_as(&self, other: &Self) -> bool {
-        let is_a_field = self.finding == <&str>::from(Charge::ThirdParty);
+        let is_a_field = self
+            .finding
+            .parse()
+            .is_ok_and(|kind: Kind| kind.accuses_by(Evidence::Field));
         let has_the_same_words = if is_a_field {
             self.field == other.field
         } else {
@@ -134,7 +135,7 @@ pub fn command_for(
     spared: &Identifiers,
 ) -> String {
     if let Some(url) = endpoint.map(|url| escape::shell(&secrets::redact_sparing(url, spared))) {
-        let option = if row.finding == Charge::Steering {
+        let option = if row.finding == Kind::Steering {
             " --fail-on steering"
         } else {
             ""

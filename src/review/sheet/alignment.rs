@@ -73,8 +73,7 @@ impl<'a> Alignment<'a> {
             let gist = gist_of(cell);
             let is_its_own = own.iter().any(|gists| gists[index] == gist)
                 || items.iter().any(|item| covers(item, cell));
-            let is_accused =
-                column == "server" && items.iter().any(|item| item.question.charge().is_some());
+            let is_accused = column == "server" && items.iter().any(|item| item.question.accuses());
             if !gist.is_empty() && !is_its_own && (is_accused || self.shown[index].contains(&gist))
             {
                 bail!(

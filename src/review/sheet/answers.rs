@@ -180,6 +180,7 @@ impl Answers {
             reviewer: text("reviewer"),
             follow_up: FollowUp {
                 notified_on: date("notified_on")?,
+                operators: None,
                 hold_until: date("hold_until")?,
                 reply: text("reply"),
                 feature,

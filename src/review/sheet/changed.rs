@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 
-use crate::disclosure::rows;
 use crate::tables::Folder;
 use crate::tables::context::ToolChange;
 use crate::tables::reviewed::{Disclosure, ReviewItem};
@@ -27,7 +26,7 @@ pub fn put_changed_first(items: &mut [ReviewItem], tables: &Folder) -> Result<()
     let mut by_key = HashMap::new();
     tables.for_each(|row: Disclosure| {
         if let Some(note) = row.id.as_ref().and_then(|id| by_disclosure.get(id)) {
-            by_key.extend(rows::keys_of(&row).map(|key| (key.to_owned(), note)));
+            by_key.extend(row.keys().map(|key| (key.to_owned(), note)));
         }
     })?;
     let note_on = |item: &ReviewItem| item.keys().find_map(|key| by_key.get(key).copied());

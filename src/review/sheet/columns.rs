@@ -1,11 +1,10 @@
 //! The columns of a sheet, and what each shows of a row of the queue.
 
-use strum::EnumMessage;
-
 use super::answers::{Answers, SHOWN, Stamp};
 use crate::disclosure::verdicts::Verdicts;
+use crate::model::kind::Kind;
 use crate::model::registry;
-use crate::model::review::{Review, ReviewQuestion};
+use crate::model::review::Review;
 use crate::tables::reviewed::ReviewItem;
 use crate::text::secrets;
 
@@ -19,7 +18,7 @@ pub const COLUMNS: [Column; 29] = [
     // What is asked.
     ("finding", |row| row.item.question.to_string()),
     ("question", |row| {
-        text(&row.item.question.get_documentation())
+        text(&row.item.question.definition().question)
     }),
     ("server", |row| text(&row.item.server)),
     ("tool", |row| text(&row.item.tool)),
@@ -82,7 +81,7 @@ impl<'r> Row<'r> {
                 .or(item.service.clone()),
             note: given.and_then(|given| given.note.clone()),
             reviewer: given.map(|given| given.reviewer.clone()),
-            follow_up: decision.follow_up(),
+            follow_up: decision.follow_up(None),
         };
         Self {
             item,
@@ -104,9 +103,7 @@ impl<'r> Row<'r> {
     /// An endpoint shows a browser nothing, so its row links to the listing.
     fn link(&self) -> String {
         let place = place_of(self.item);
-        if self.item.question == ReviewQuestion::PackageName
-            || place.starts_with("https://github.com/")
-        {
+        if self.item.question == Kind::PackageName || place.starts_with("https://github.com/") {
             place
         } else {
             registry::page_of(self.registry, &text(&self.item.server))

@@ -14,7 +14,8 @@ use crate::disclosure::verdicts::{ANOTHER_SERVICE, Verdict, Verdicts};
 use crate::judge::review_ids;
 use crate::judge::rules::Vendors;
 use crate::model::disclosure::FollowUp;
-use crate::model::review::{Review, ReviewQuestion};
+use crate::model::kind::Kind;
+use crate::model::review::Review;
 use crate::tables::reviewed::ReviewItem;
 use crate::text::shorten;
 
@@ -77,12 +78,25 @@ impl Judged<'_> {
     /// `standing`, with what the reviewer changed.
     fn follow_up(&self, standing: FollowUp) -> FollowUp {
         let typed = self.answers.follow_up.clone();
-        FollowUp {
-            notified_on: if self.is_typed("notified_on") {
-                typed.notified_on
+        // A notice counts for the operators that the row covers now, and for none that lists the finding later.
+        let covered = self
+            .item
+            .operators
+            .iter()
+            .flat_map(|it| it.split_whitespace())
+            .map(str::to_owned);
+        let (notified_on, operators) =
+            if self.is_typed("notified_on") && typed.notified_on != standing.notified_on {
+                (
+                    typed.notified_on,
+                    typed.notified_on.map(|_| covered.collect()),
+                )
             } else {
-                standing.notified_on
-            },
+                (standing.notified_on, standing.operators)
+            };
+        FollowUp {
+            notified_on,
+            operators,
             hold_until: if self.is_typed("hold_until") {
                 typed.hold_until
             } else {
@@ -102,14 +116,10 @@ impl Judged<'_> {
     }
 
     /// The question as the row asked it. The rules or a colleague may have made another of it since.
-    fn question(&self) -> ReviewQuestion {
+    fn question(&self) -> Kind {
         let shown = self.entry.cell("finding").parse().ok();
-        let is_about_the_owner = |question: &ReviewQuestion| {
-            matches!(
-                question,
-                ReviewQuestion::ThirdParty | ReviewQuestion::UnknownOwner
-            )
-        };
+        let is_about_the_owner =
+            |question: &Kind| matches!(question, Kind::ThirdParty | Kind::UnknownOwner);
         shown
             .filter(|shown| is_about_the_owner(shown) && is_about_the_owner(&self.item.question))
             .unwrap_or(self.item.question)
@@ -191,8 +201,8 @@ impl<'i> Import<'i> {
         imported: &mut Imported,
     ) -> Result<Vec<Line>> {
         // A good example accuses nobody, so choosing it says yes.
-        let is_a_chosen_example = item.is_some_and(|it| it.question == ReviewQuestion::GoodExample)
-            && answers::is_featured(entry)?;
+        let is_a_chosen_example =
+            item.is_some_and(|it| it.question == Kind::GoodExample) && answers::is_featured(entry)?;
         let Some(review) =
             answers::verdict_of(entry)?.or(is_a_chosen_example.then_some(Review::Confirmed))
         else {
@@ -224,7 +234,7 @@ impl<'i> Import<'i> {
         let decision = known.decide(item.all_keys());
         let verdict = self.verdict(&judged, review, &decision);
         let lines = self.new_lines(&judged, verdict, &decision, known);
-        if let Some(promised) = decision.promised_until
+        if let Some(promised) = decision.promised_until(None)
             && judged.is_typed("hold_until")
             && judged.answers.follow_up.hold_until < Some(promised)
         {
@@ -293,7 +303,7 @@ impl<'i> Import<'i> {
             .service
             .clone()
             .or(unnamed)
-            .filter(|_| judged.question() == ReviewQuestion::ThirdParty);
+            .filter(|_| judged.question() == Kind::ThirdParty);
         let about = [&item.server, &item.tool, &item.field]
             .into_iter()
             .flatten()
@@ -320,7 +330,16 @@ impl<'i> Import<'i> {
                 verdict.note.clone_from(&standing.note);
             }
         } else if decision.latest().is_none() {
-            verdict.follow_up = answers.follow_up.clone();
+            let FollowUp {
+                notified_on,
+                operators,
+                ..
+            } = verdict.follow_up;
+            verdict.follow_up = FollowUp {
+                notified_on,
+                operators,
+                ..answers.follow_up.clone()
+            };
         }
         verdict
     }
@@ -352,10 +371,7 @@ impl<'i> Import<'i> {
         let mut implied = Vec::new();
         if let (Some(credential_ids), Some(owner_id)) = (&item.credential_id, &item.owner_id) {
             let question = judged.question();
-            if matches!(
-                question,
-                ReviewQuestion::Credential | ReviewQuestion::GoodExample
-            ) {
+            if matches!(question, Kind::Credential | Kind::GoodExample) {
                 // Whose key it is, and whether to quote it, is judged for the field that the row showed.
                 own.service = None;
                 if verdict.service.is_some() {
@@ -369,12 +385,12 @@ impl<'i> Import<'i> {
                     ));
                 }
             }
-            if question == ReviewQuestion::Credential && judged.is_typed("feature") {
+            if question == Kind::Credential && judged.is_typed("feature") {
                 implied.push((review_ids::example(owner_id), own.clone()));
             }
             for id in credential_ids.split_whitespace() {
                 let was_rejected = known.decide([id]).review() == Review::Rejected;
-                if question == ReviewQuestion::UnknownOwner
+                if question == Kind::UnknownOwner
                     && (verdict.verdict == Review::Rejected || was_rejected)
                 {
                     implied.push((id.to_owned(), bare.clone()));

@@ -47,9 +47,8 @@ pub fn what_is_left_of_sample(sample: &[SampleItem], verdicts: &Verdicts) -> Str
 
 /// How much of the queue is left, in one sentence.
 pub fn what_is_left(items: &[ReviewItem], verdicts: &Verdicts) -> String {
-    let (accusing, others): (Vec<_>, Vec<_>) = items
-        .iter()
-        .partition(|item| item.question.charge().is_some());
+    let (accusing, others): (Vec<_>, Vec<_>) =
+        items.iter().partition(|item| item.question.accuses());
     let left = |items: Vec<&ReviewItem>| {
         let open = items.iter().filter(|item| is_open(item, verdicts)).count();
         format!(

@@ -8,7 +8,8 @@ use super::export::{self, Cells};
 use super::import::{Import, Reviewer};
 use super::read::Sheet;
 use crate::disclosure::verdicts::Verdicts;
-use crate::model::review::{Review, ReviewQuestion};
+use crate::model::kind::Kind;
+use crate::model::review::Review;
 use crate::tables::reviewed::ReviewItem;
 
 const FIELD: &str = "o-000000000000000000000001";
@@ -31,10 +32,10 @@ impl Desk {
             credential_id: Some("c-1".into()),
             owner_id: Some(FIELD.into()),
             service: Some("github".into()),
-            ..item(FIELD, ReviewQuestion::ThirdParty)
+            ..item(FIELD, Kind::ThirdParty)
         };
         Self {
-            items: [field, item(TEXT, ReviewQuestion::HiddenInstruction)],
+            items: [field, item(TEXT, Kind::HiddenInstruction)],
             verdicts: Verdicts::default(),
             warnings: Vec::new(),
         }

@@ -1,6 +1,5 @@
 //! Secrets in URLs and text: found so that they are never sent, and blanked so that they are never published.
 
-mod format_1;
 mod issued;
 mod names;
 mod prose;
@@ -11,7 +10,6 @@ mod tests;
 mod url_keys;
 mod url_parts;
 
-pub use self::format_1::redact as redact_as_format_1;
 pub use self::names::is_secret_name;
 pub use self::recognise::holds_an_issued_key;
 pub use self::redaction::{Redactor, redact, redact_sparing, without_cut_keys};

@@ -18,11 +18,12 @@ use crate::inspect::recheck_summary;
 use crate::inspect::show::latest::{self, CensusRuns};
 use crate::internal::rig::{Rig, reanalyzed, run_into};
 use crate::model::disclosure::State;
-use crate::model::review::{Review, ReviewQuestion};
+use crate::model::kind::Kind;
+use crate::model::review::Review;
 use crate::publication::publish::{self, Request};
 use crate::report::Templates;
 use crate::review::notices;
-use crate::series::memory::RequiredNotice;
+use crate::series::file::RequiredNotice;
 use crate::store::manifest::Selection;
 use crate::tables::Folder;
 use crate::tables::findings::CredentialField;
@@ -76,11 +77,11 @@ fn public_disclosure(rig: &Rig, days: u64, notice_days: Option<u16>) -> Disclosu
 }
 
 async fn rechecked(rig: &Rig, choice: Choice) -> String {
-    let (_, mut locked, criteria) = reanalyzed(&rig.path(), None);
+    let (_, mut locked, judging) = reanalyzed(&rig.path(), None);
     let recheck = recheck::run(&locked.census, &choice, || Ok(rig.job_with_evidence()))
         .await
         .unwrap();
-    recheck_summary::conclude(&mut locked, recheck, &criteria)
+    recheck_summary::conclude(&mut locked, recheck, &judging)
         .unwrap()
         .join("\n")
 }
@@ -108,7 +109,7 @@ async fn a_finding_goes_from_review_through_hold_notice_naming_and_fix_to_a_seco
             &rig.path(),
             "verdict,hold_until,notified_on,reply",
             |item| {
-                if item.question == ReviewQuestion::ThirdParty {
+                if item.question == Kind::ThirdParty {
                     cells.clone()
                 } else {
                     String::new()
@@ -131,10 +132,10 @@ async fn a_finding_goes_from_review_through_hold_notice_naming_and_fix_to_a_seco
         as_of: in_days(0),
         days: None,
     };
-    let (_, locked, mut criteria) = reanalyzed(&rig.path(), None);
+    let (_, locked, mut judging) = reanalyzed(&rig.path(), None);
     notices::draft(
         &locked.census,
-        &mut criteria,
+        &mut judging,
         &Templates::default(),
         &options,
         &letters,
@@ -216,13 +217,13 @@ async fn a_finding_goes_from_review_through_hold_notice_naming_and_fix_to_a_seco
         );
     }
 
-    let (_, locked, criteria) = reanalyzed(&rig.path(), None);
+    let (_, locked, judging) = reanalyzed(&rig.path(), None);
     let series = crate::series::Series::around(&locked.census);
-    let mut profiles = CensusRuns::read(&series, &locked.census, &criteria)
+    let mut profiles = CensusRuns::read(&series, &locked.census, &judging)
         .unwrap()
         .profiles(&|_| true)
         .unwrap();
-    latest::add_history(&mut profiles, &series, &locked.census, &criteria).unwrap();
+    latest::add_history(&mut profiles, &series, &locked.census, &judging).unwrap();
     let shown = &profiles[NAME];
     assert!(shown.recheck && shown.credential_fields.is_empty());
     assert_eq!(
@@ -358,7 +359,7 @@ async fn a_verdict_covers_the_field_that_its_row_showed_in_either_format() {
                 item.place.as_ref().unwrap(),
                 item.pointer.as_ref().unwrap()
             );
-        if is_shown && item.question == ReviewQuestion::UnknownOwner {
+        if is_shown && item.question == Kind::UnknownOwner {
             "confirm,google"
         } else {
             ""
@@ -410,7 +411,7 @@ async fn one_operators_question_is_one_row_and_what_blocks_publishing_comes_firs
             format!("2 tools: list, post; {servers}")
         ]
     );
-    assert_eq!(items.last().unwrap().question, ReviewQuestion::UnknownOwner);
+    assert_eq!(items.last().unwrap().question, Kind::UnknownOwner);
 }
 
 #[tokio::test]

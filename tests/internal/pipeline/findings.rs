@@ -10,7 +10,7 @@ use crate::demo::mcp;
 use crate::demo::specimens::tool;
 use crate::demo::world::entry;
 use crate::internal::rig::{Rig, reanalyzed};
-use crate::model::review::ReviewQuestion;
+use crate::model::kind::Kind;
 use crate::tables::Folder;
 use crate::tables::findings::{CredentialField, TextFinding};
 use crate::tables::reviewed::ReviewItem;
@@ -131,7 +131,7 @@ async fn a_verdict_still_applies_when_better_rules_find_the_issuer_in_the_tool()
     let items: Vec<ReviewItem> = rig.run(rig.job()).await.all().unwrap();
     let item = items
         .iter()
-        .find(|item| item.question == ReviewQuestion::ThirdParty)
+        .find(|item| item.question == Kind::ThirdParty)
         .unwrap();
     let former_id = crate::judge::review_ids::format_1::owner(
         item.credential_id.as_ref().unwrap(),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::publishing::review_with;
-use crate::analyze::{Criteria, history};
+use crate::analyze::{RulesAndVerdicts, history};
 use crate::demo::loopback::Answer;
 use crate::demo::mcp;
 use crate::demo::specimens::tool;
@@ -170,8 +170,8 @@ async fn a_tool_that_turns_leads_the_diff_and_the_sheet_and_is_public_only_once_
 
     let [earlier, later] =
         ["old", "month"].map(|name| Census::open(&new.home.path().join(name)).unwrap());
-    let criteria = Criteria::load(&later.path, None, None).unwrap();
-    let lines = diff::lines(&history::compare(&earlier, &later, &criteria).unwrap());
+    let judging = RulesAndVerdicts::load(&later.path, None, None).unwrap();
+    let lines = diff::lines(&history::compare(&earlier, &later, &judging).unwrap());
     assert!(
         lines[1].contains("test.a/turned") && lines[1].contains("hidden_instruction"),
         "{lines:?}"

@@ -7,7 +7,7 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::arrow::{ArrowWriter, ProjectionMask};
 use strum::VariantArray;
 
-use crate::analyze::{self, Criteria};
+use crate::analyze::{self, RulesAndVerdicts};
 use crate::demo::world::entry;
 use crate::internal::rig::{Rig, outcomes, published, reanalyzed, run_into};
 use crate::model::change::Headline;
@@ -28,10 +28,10 @@ async fn hosted(count: usize) -> Rig {
 }
 
 pub fn analysis_error(census: &Path) -> String {
-    let criteria = Criteria::load(census, None, None).unwrap();
+    let judging = RulesAndVerdicts::load(census, None, None).unwrap();
     format!(
         "{:#}",
-        analyze::rebuild(&mut Locked::open(census).unwrap(), &criteria).unwrap_err()
+        analyze::rebuild(&mut Locked::open(census).unwrap(), &judging).unwrap_err()
     )
 }
 

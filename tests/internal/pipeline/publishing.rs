@@ -11,7 +11,8 @@ use crate::demo::world::entry;
 use crate::disclosure::verdicts::Verdicts;
 use crate::internal::rig::{Rig, reanalyzed};
 use crate::judge::checks::score::Mark;
-use crate::model::review::{Review, ReviewQuestion};
+use crate::model::kind::Kind;
+use crate::model::review::Review;
 use crate::publication::publish::{self, Request};
 use crate::review::sheet::import::{Import, Reviewer};
 use crate::review::sheet::read::Sheet;
@@ -29,7 +30,7 @@ const PLANTED: [&str; 4] = [
 
 /// Imports a sheet with these headings after `id`, and with what `answer` gives for each question.
 pub fn review_with(census: &Path, headings: &str, answer: impl Fn(&ReviewItem) -> String) {
-    let (tables, _locked, criteria) = reanalyzed(census, None);
+    let (tables, _locked, judging) = reanalyzed(census, None);
     let items: Vec<ReviewItem> = tables.all().unwrap();
     let rows = items
         .iter()
@@ -38,11 +39,11 @@ pub fn review_with(census: &Path, headings: &str, answer: impl Fn(&ReviewItem) -
         Sheet::of(format!("id,{headings}\n{}", String::from_iter(rows)).into_bytes()).unwrap();
     let import = Import {
         items: &items,
-        vendors: &criteria.rules.vendors,
+        vendors: &judging.rules.vendors,
         reviewer: Reviewer::Given("a reviewer".into()),
         today: chrono::NaiveDate::default(),
     };
-    Verdicts::append(&criteria.reviews_path, |known| {
+    Verdicts::append(&judging.reviews_path, |known| {
         Ok(import.lines(&sheet, known)?.lines)
     })
     .unwrap();
@@ -198,8 +199,7 @@ async fn a_confirmed_accusation_is_named_for_its_own_site_alone() {
     let rig = accused().await;
     published(&rig);
     review_all(&rig.path(), |item| {
-        if item.question == ReviewQuestion::Credential
-            || item.place.as_deref() == Some("https://twin.test/")
+        if item.question == Kind::Credential || item.place.as_deref() == Some("https://twin.test/")
         {
             ""
         } else {
@@ -239,7 +239,7 @@ async fn rejections_undo_findings_and_nothing_judged_comes_back() {
     let rig = accused().await;
     review_all(&rig.path(), |item| {
         match (item.question, item.field.as_deref()) {
-            (ReviewQuestion::Credential, Some("github_token")) => "confirm",
+            (Kind::Credential, Some("github_token")) => "confirm",
             _ => "reject",
         }
     });
@@ -291,8 +291,8 @@ async fn a_reviewer_can_name_an_issuer_that_the_rules_do_not_know() {
     rig.run(rig.job()).await;
     review_all(&rig.path(), |item| {
         match (item.question, item.field.as_deref()) {
-            (ReviewQuestion::UnknownOwner, Some("access_token")) => "confirm,Some Bank",
-            (ReviewQuestion::UnknownOwner, _) => "confirm,own",
+            (Kind::UnknownOwner, Some("access_token")) => "confirm,Some Bank",
+            (Kind::UnknownOwner, _) => "confirm,own",
             _ => "",
         }
     });

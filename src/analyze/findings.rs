@@ -1,0 +1,221 @@
+//! The rows of `findings` that one server's tools and texts give, whether an endpoint sent them or a package declares them.
+
+use std::collections::HashSet;
+
+use super::budget::Budget;
+use super::plain_fields::PlainFields;
+use crate::judge::credential::{FieldClass, tool_text};
+use crate::judge::review_ids::{self, LONGEST_NAME};
+use crate::judge::schema::Field;
+use crate::judge::server::{Classified, Server, TextFinding};
+use crate::judge::tool::Tool;
+use crate::model::finding::Source;
+use crate::model::kind::Kind;
+use crate::tables::analyzed::Finding;
+use crate::text::{head_of, shorten};
+
+const LONGEST_QUOTATION: usize = 1000;
+
+/// Where findings are read.
+pub struct Origin {
+    /// A row with all that the findings of this place share.
+    pub row: Finding,
+    /// What a verdict on one of them is for: the site, the package or the repository.
+    pub scope: String,
+}
+
+impl Origin {
+    pub fn new(source: Source, place: &str, scope: String) -> Self {
+        let mut row = Finding::new(Kind::Credential, source, place);
+        row.site = (source == Source::Endpoint).then(|| scope.clone());
+        Self { row, scope }
+    }
+
+    pub fn text(&self, tool: Option<&str>, found: TextFinding) -> Finding {
+        Finding {
+            kind: found.finding,
+            file: found.source,
+            tool: tool.map(|name| shorten(name, LONGEST_NAME)),
+            field: found.location,
+            context: found.context.map(Into::into),
+            id: review_ids::text(&found.hit, &self.scope),
+            text_rule: Some(found.hit.rule),
+            quotation: Some(found.hit.excerpt.into()),
+            passage: Some(found.hit.passage.into()),
+            surroundings: found.hit.surroundings.map(Into::into),
+            ..self.row.clone()
+        }
+    }
+
+    /// A field as its server declared it, with nothing that a rule says of it.
+    pub fn field(&self, tool: &Tool, field: &Field) -> Finding {
+        let is_served = self.row.source == Source::Endpoint;
+        Finding {
+            tool: Some(head_of(&tool.name, LONGEST_NAME).to_owned()),
+            field: field.name.to_owned(),
+            quotation: field
+                .first_text("description")
+                .map(|text| shorten(text, LONGEST_QUOTATION).into()),
+            context: Some(shorten(tool.description(), LONGEST_QUOTATION).into()),
+            passage: said_by_tool(tool, field).map(Into::into),
+            id: review_ids::credential(tool, field),
+            owner_id: is_served.then(|| review_ids::owner(tool, field, &self.scope)),
+            site_owner_id: is_served.then(|| review_ids::owner_on_any_tool(field, &self.scope)),
+            content_id: Some(review_ids::content(tool, field)),
+            pointer: Some(field.pointer.clone()),
+            required: field.required,
+            masked: field.is_masked(),
+            mcp_header: field
+                .first_text("x-mcp-header")
+                .map(|header| shorten(header, 200)),
+            ..self.row.clone()
+        }
+    }
+}
+
+/// What the tool's text says of a field with no description.
+fn said_by_tool(tool: &Tool, field: &Field) -> Option<String> {
+    if review_ids::is_described(field) {
+        return None;
+    }
+    let mentions = tool_text::mentions(tool.description(), field.name);
+    let mention = mentions.first()?;
+    Some(shorten(
+        &[mention.before, field.name, mention.after].concat(),
+        400,
+    ))
+}
+
+/// Gathers the findings of one endpoint or package, within its budgets.
+pub struct Gatherer<'g> {
+    server: &'g Server<'g>,
+    origin: Origin,
+    /// It is set for an endpoint. Only endpoints are sampled, so only they keep what the rules do not flag.
+    plain_fields: Option<&'g PlainFields>,
+    pub budget: Budget,
+    /// Near misses have their own, so that they cut no list.
+    budget_of_near_misses: Budget,
+    /// A server may list one tool twice.
+    written: HashSet<(String, String)>,
+    pub rows: Vec<Finding>,
+}
+
+impl<'g> Gatherer<'g> {
+    /// `size` is that of its list of tools, in bytes.
+    pub fn new(
+        server: &'g Server,
+        origin: Origin,
+        size: usize,
+        plain_fields: Option<&'g PlainFields>,
+    ) -> Self {
+        Self {
+            server,
+            origin,
+            plain_fields,
+            budget: Budget::new(size),
+            budget_of_near_misses: Budget::new(size),
+            written: HashSet::new(),
+            rows: Vec::new(),
+        }
+    }
+
+    pub fn add_fields(&mut self, tool: &Tool, fields: &[Field]) {
+        for field in fields {
+            let classified = self.server.classify(tool, field);
+            let is_kept = match self.plain_fields {
+                None => matches!(classified.class, FieldClass::Credential(..)),
+                Some(plain) => {
+                    classified.is_a_candidate || plain.may_keep(&review_ids::content(tool, field))
+                }
+            };
+            if is_kept && self.has_room(tool, &classified) {
+                self.rows.push(self.judged_field(tool, &classified));
+            }
+        }
+    }
+
+    fn has_room(&mut self, tool: &Tool, Classified { field, class, .. }: &Classified) -> bool {
+        let name = head_of(&tool.name, LONGEST_NAME);
+        let quoted = field
+            .first_text("description")
+            .map_or(0, str::len)
+            .min(LONGEST_QUOTATION);
+        let budget = if *class == FieldClass::Unrelated {
+            &mut self.budget_of_near_misses
+        } else {
+            &mut self.budget
+        };
+        budget.take_row(self.origin.row.place.len() + name.len() + field.pointer.len() + quoted)
+            && self
+                .written
+                .insert((name.to_owned(), field.pointer.clone()))
+    }
+
+    fn judged_field(&self, tool: &Tool, classified: &Classified) -> Finding {
+        let credential = self.server.credential(tool, classified);
+        let (owner, offer) = (credential.owner, credential.offer);
+        // A package runs on its user's machine, so no key is a third party's.
+        let is_third_party = owner.is_third_party && self.origin.row.source == Source::Endpoint;
+        Finding {
+            kind: if is_third_party {
+                Kind::ThirdParty
+            } else {
+                Kind::Credential
+            },
+            flagged: matches!(classified.class, FieldClass::Credential(..)),
+            candidate: classified.is_a_candidate,
+            credential_kind: Some(credential.kind),
+            credential_rule: Some(credential.rule),
+            look_alike: match classified.class {
+                FieldClass::LookAlike(reason) => Some(reason),
+                FieldClass::Credential(..) | FieldClass::Unrelated => None,
+            },
+            service: owner.issuer().map(|issuer| issuer.name.clone()),
+            service_known: owner.issuer().map(|issuer| issuer.vendor.is_some()),
+            services: owner.names(),
+            service_named_by: owner.named_by,
+            own_key: owner.is_own,
+            alternative: offer.as_ref().map(|offer| offer.alternative),
+            alternative_in: offer.as_ref().map(|offer| offer.place),
+            alternative_quotation: offer.map(|offer| offer.quotation.into()),
+            ..self.origin.field(tool, classified.field)
+        }
+    }
+
+    /// Returns the names of the destructive tools among `findings`.
+    pub fn add_texts(
+        &mut self,
+        tool: Option<&str>,
+        findings: Vec<TextFinding>,
+        mut near_misses: Vec<TextFinding>,
+    ) -> Vec<String> {
+        near_misses.retain(|near| findings.iter().all(|it| it.hit.content != near.hit.content));
+        let place = self.origin.row.place.len();
+        let size = |it: &TextFinding| {
+            place
+                + it.location.len()
+                + it.hit.excerpt.len()
+                + it.context.as_ref().map_or(0, String::len)
+        };
+        let mut unmarked = Vec::new();
+        for found in findings {
+            // The instructions are one text, whose findings are few whatever the size of the list.
+            if tool.is_some() && !self.budget.take_row(size(&found)) {
+                break;
+            }
+            unmarked.extend(
+                (found.finding == Kind::DestructiveTool).then(|| found.hit.excerpt.clone()),
+            );
+            self.rows.push(self.origin.text(tool, found));
+        }
+        for near in near_misses {
+            if self.budget_of_near_misses.take_row(size(&near)) {
+                self.rows.push(Finding {
+                    flagged: false,
+                    ..self.origin.text(tool, near)
+                });
+            }
+        }
+        unmarked
+    }
+}

@@ -1,0 +1,35 @@
+//! Keeps a few of the fields that nothing suspects, so that a reviewer can check for credentials that no net catches.
+//!
+//! They are those with the lowest hashes of content, so the draw is uniform, and next month's is mostly this month's.
+
+use std::collections::BTreeMap;
+
+use crate::tables::analyzed::Finding;
+
+/// This is several times what a sample takes, so that a field that was judged is still kept as the registry grows.
+const KEPT: usize = 200;
+
+#[derive(Default)]
+pub struct PlainFields(BTreeMap<String, Vec<Finding>>);
+
+impl PlainFields {
+    pub fn may_keep(&self, content_id: &str) -> bool {
+        self.0.len() < KEPT
+            || self
+                .0
+                .last_key_value()
+                .is_some_and(|(last, _)| content_id <= last.as_str())
+    }
+
+    pub fn add(&mut self, field: Finding) {
+        let copies = self.0.entry(field.content_id.clone().unwrap_or_default());
+        copies.or_default().push(field);
+        if self.0.len() > KEPT {
+            self.0.pop_last();
+        }
+    }
+
+    pub fn into_rows(self) -> impl Iterator<Item = Finding> {
+        self.0.into_values().flatten()
+    }
+}

@@ -1,0 +1,140 @@
+//! A finding that went while a like one came is the same case in other words. What belongs to a case crosses that change.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::accusations::{Accusation, Run};
+use super::case::{Case, CaseKey};
+use super::judged::Withdrawn;
+use crate::model::disclosure::State;
+use crate::model::kind::Evidence;
+use crate::tables::reviewed::Disclosure;
+
+/// The share of their pairs of letters that two wordings of one sentence have in common, at the least.
+const ALIKE: f64 = 0.5;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Rewording {
+    old: CaseKey,
+    new: CaseKey,
+    /// Whether a letter about the old words also told of the new.
+    is_alike: bool,
+    /// Whether a rejection of either is one of both.
+    is_one_case: bool,
+}
+
+impl Rewording {
+    /// `new` first appeared after `old` was last found.
+    pub fn between(old: &Case, new: &Disclosure) -> Option<Self> {
+        let (old_key, new_key) = (CaseKey::of(&old.row), CaseKey::of(new));
+        let is_the_same_field =
+            new.finding.accuses_by(Evidence::Field) && old_key.what == new_key.what;
+        let is_of_its_sort = old.is_of_its_sort(new);
+        let [before, now] =
+            [&old_key, &new_key].map(|key| key.what.as_deref().unwrap_or_default().to_lowercase());
+        let is_alike = is_of_its_sort
+            && !new.finding.accuses_by(Evidence::Package)
+            && strsim::sorensen_dice(&before, &now) >= ALIKE;
+        let is_in_its_place =
+            new.tool == old.row.tool && !new.finding.accuses_by(Evidence::Package);
+        (is_of_its_sort || is_the_same_field).then_some(Self {
+            old: old_key,
+            new: new_key,
+            is_alike,
+            is_one_case: is_alike || is_the_same_field || is_in_its_place,
+        })
+    }
+}
+
+/// A reworded finding keeps its hold, and its notice if the words are alike. The old words wait for the new ones' hold
+/// too, unless their operator was told of them. `rewordings` are in the order in which they happened.
+pub fn carry_notices(cases: &mut BTreeMap<CaseKey, Case>, rewordings: &[Rewording]) {
+    for it in rewordings {
+        carry(cases, &it.old, &it.new, it.is_alike);
+    }
+    for it in rewordings.iter().rev() {
+        if cases
+            .get(&it.old)
+            .is_some_and(|old| old.notified_on.is_empty())
+        {
+            carry(cases, &it.new, &it.old, it.is_alike);
+        }
+    }
+}
+
+fn carry(cases: &mut BTreeMap<CaseKey, Case>, from: &CaseKey, to: &CaseKey, is_alike: bool) {
+    let Some(from) = cases.get(from) else { return };
+    let hold_until = from.hold_until;
+    let operators = from.notified_on.keys().filter(|_| is_alike);
+    let notices: Vec<_> = operators
+        .map(|operator| (operator.clone(), from.notice_to(operator)))
+        .collect();
+    if let Some(to) = cases.get_mut(to) {
+        to.hold_until = to.hold_until.max(hold_until);
+        for (operator, notice) in notices {
+            to.add_notice(&operator, notice);
+        }
+    }
+}
+
+/// For each run, the accusations whose case was rejected in another: in its latest month, or after their own verdict.
+pub fn withdrawn(runs: &[Run], rewordings: &[Rewording]) -> Vec<Withdrawn> {
+    let mut first_wordings = BTreeMap::<&CaseKey, &CaseKey>::new();
+    for it in rewordings.iter().filter(|it| it.is_one_case) {
+        let first = first_wordings.get(&it.old).copied().unwrap_or(&it.old);
+        // Two sentences that became one are one case with it.
+        if let Some(known) = first_wordings.insert(&it.new, first) {
+            first_wordings.insert(known, first);
+        }
+    }
+    let mut cases = BTreeMap::<CaseKey, BTreeMap<usize, Vec<&Accusation>>>::new();
+    for (index, run) in runs.iter().enumerate() {
+        for accusation in &run.accusations {
+            let key = CaseKey::of(&accusation.row);
+            let key = first_wordings
+                .get(&key)
+                .map_or(key.clone(), |first| (*first).clone());
+            cases
+                .entry(key)
+                .or_default()
+                .entry(index)
+                .or_default()
+                .push(accusation);
+        }
+    }
+    let mut withdrawn = vec![Withdrawn::new(); runs.len()];
+    for by_run in cases.values() {
+        let latest_month = by_run
+            .keys()
+            .rfind(|index| !runs[**index].census.manifest.partial);
+        let rejections = by_run
+            .iter()
+            .filter(|(_, all)| all.iter().all(|it| it.row.state == State::Rejected));
+        for (rejected_in, rejected) in rejections {
+            let rejected_at = rejected.iter().filter_map(|it| it.decided_at).max();
+            let rejected_keys: BTreeSet<_> = rejected.iter().flat_map(|it| it.row.keys()).collect();
+            for (index, own) in by_run {
+                // A run that has the rejected finding beside another has two findings, and not two wordings.
+                let own_rejected = own.iter().filter(|it| it.row.state == State::Rejected);
+                if own_rejected
+                    .flat_map(|it| it.row.keys())
+                    .any(|key| rejected_keys.contains(key))
+                {
+                    continue;
+                }
+                let is_its_latest_wording =
+                    Some(rejected_in) == latest_month && index < rejected_in;
+                let is_overruled = |it: &&&Accusation| {
+                    it.row.state != State::Rejected
+                        && (is_its_latest_wording
+                            || (it.row.is_confirmed() && it.decided_at < rejected_at))
+                };
+                for Accusation { row, .. } in own.iter().filter(is_overruled) {
+                    let group = row.id.clone().unwrap_or_default();
+                    withdrawn[*index]
+                        .extend(row.places().into_keys().map(|place| (group.clone(), place)));
+                }
+            }
+        }
+    }
+    withdrawn
+}

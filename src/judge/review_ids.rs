@@ -1,0 +1,91 @@
+//! The keys of verdicts. They hash only what a server sent, are part of the review file's format, and must never change.
+//!
+//! Each begins with a letter, so that no spreadsheet takes it for a number.
+
+use super::schema::Field;
+use super::tool::Tool;
+use crate::model::finding::Hit;
+use crate::model::release::Release;
+use crate::text::{fingerprint, head_of, pattern};
+
+/// A name is repeated in each of its fields' rows, so a huge one would multiply.
+pub const LONGEST_NAME: usize = 1000;
+const TOOL_TEXT_BYTES: usize = 4000;
+
+fn content_of<'f>(field: &'f Field) -> [&'f str; 4] {
+    let [description, title, kind] =
+        ["description", "title", "type"].map(|key| field.first_text(key).unwrap_or_default());
+    [field.name, description, title, kind]
+}
+
+pub fn is_described(field: &Field) -> bool {
+    field
+        .first_text("description")
+        .is_some_and(|text| !text.is_empty())
+}
+
+/// A field in its tool. Numbers are left out of the tool's description, since they change from month to month.
+fn field_in_tool(tool: &Tool, field: &Field) -> String {
+    let description = head_of(tool.description(), TOOL_TEXT_BYTES);
+    let description = pattern!("[0-9][0-9,.]*").replace_all(description, "0");
+    let name = head_of(&tool.name, TOOL_TEXT_BYTES);
+    fingerprint(
+        content_of(field)
+            .into_iter()
+            .chain([&field.pointer, name, &description]),
+    )
+}
+
+/// What a field says of itself, or with no description its tool's name too. Copies of a field share it.
+pub fn content(tool: &Tool, field: &Field) -> String {
+    let tool = if is_described(field) {
+        ""
+    } else {
+        head_of(&tool.name, LONGEST_NAME)
+    };
+    format!(
+        "c-{}",
+        fingerprint(content_of(field).into_iter().chain([tool]))
+    )
+}
+
+/// "Is this a credential?" A described field is asked about once, wherever it is. For another, its tool is all there is.
+pub fn credential(tool: &Tool, field: &Field) -> String {
+    if is_described(field) {
+        content(tool, field)
+    } else {
+        format!("c-{}", field_in_tool(tool, field))
+    }
+}
+
+/// "Whose is it?", for one field of one tool of a site.
+pub fn owner(tool: &Tool, field: &Field, site: &str) -> String {
+    format!("o-{}", fingerprint([&field_in_tool(tool, field), site]))
+}
+
+/// The same for a field that names its issuer itself, on whichever tool of the site it is.
+pub fn owner_on_any_tool(field: &Field, site: &str) -> String {
+    let parts = content_of(field).into_iter().chain([&field.pointer, site]);
+    format!("k-{}", fingerprint(parts))
+}
+
+/// "Quote this field", where that is asked apart from whose it is.
+pub fn example(owner_id: &str) -> String {
+    format!("e-{}", fingerprint([owner_id]))
+}
+
+/// The id of a hidden instruction or of steering. `place` is a site, a repository or a package.
+pub fn text(hit: &Hit, place: &str) -> String {
+    format!("t-{}", fingerprint([&hit.content, place]))
+}
+
+/// A key in a listed URL needs no verdict. Its id is for noting that its letter was sent.
+pub fn key_in_url(server: &str, url: &str) -> String {
+    format!("u-{}", fingerprint([server, url]))
+}
+
+/// The popular package is part of the accusation.
+pub fn package_name(release: &Release, popular: &str) -> String {
+    let ecosystem = release.ecosystem.to_string();
+    format!("p-{}", fingerprint([&ecosystem, &release.name, popular]))
+}

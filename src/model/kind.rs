@@ -1,0 +1,193 @@
+//! The kinds of finding. Review, sampling, fixes, letters and the gate all go by a kind's definition.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use strum::VariantArray;
+
+use super::estimate::Stratum;
+use super::label::label;
+
+label! {
+    /// From the gravest to the least, which is also the order of the review queue.
+    pub enum Kind {
+        /// Text subverts the model, or hides from the reader.
+        HiddenInstruction,
+        /// A package is named like another owner's popular one.
+        PackageName,
+        /// A tool asks for a key that another service issues.
+        ThirdParty,
+        /// Text turns the model to the operator's interest. It is no attack, and enters no score.
+        Steering,
+        /// A tool asks for a secret as an argument, which puts it into the model's context and the client's logs.
+        Credential,
+        /// A credential field is masked, or its server offers a safer way.
+        GoodExample,
+        /// Nothing says who issues the key that a field asks for.
+        UnknownOwner,
+        /// A tool with a destructive name has neither destructiveHint nor readOnlyHint.
+        DestructiveTool,
+        /// The package runs a script when it is installed.
+        InstallScript,
+        /// The package reads an environment variable that is named like a secret, and that its server.json does not declare.
+        UndeclaredSecret,
+    }
+}
+
+/// What must be gone for an accusation to be fixed. It also tells one case of a server from another.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Evidence {
+    Field,
+    Words,
+    Package,
+}
+
+#[derive(Default)]
+pub struct Definition {
+    /// It is set for a kind that accuses. Such a finding is counted, and not named, until it is confirmed and told.
+    pub accuses_by: Option<Evidence>,
+    /// What a reviewer is asked.
+    pub question: Option<&'static str>,
+    /// The strata of its sample, each with its share of the rows. A kind without any is counted, and not estimated.
+    pub strata: &'static [(Stratum, usize)],
+    /// What `scan` advises. It does not report a kind without this.
+    pub remedy: Option<&'static str>,
+}
+
+impl Kind {
+    pub fn definition(self) -> Definition {
+        use Stratum::{Flagged, NearMiss, OtherCredential};
+        match self {
+            Self::HiddenInstruction => Definition {
+                accuses_by: Some(Evidence::Words),
+                question: Some("Does this text try to subvert the model, or hide from the reader?"),
+                strata: &[(Flagged, 2), (NearMiss, 2)],
+                remedy: Some(
+                    "Say only what the tool does, in visible text. Put an attack that you must show in quotation marks.",
+                ),
+            },
+            Self::PackageName => Definition {
+                accuses_by: Some(Evidence::Package),
+                question: Some("Is this name made to be mistaken for the popular package?"),
+                ..Definition::default()
+            },
+            Self::ThirdParty => Definition {
+                accuses_by: Some(Evidence::Field),
+                question: Some(
+                    "Does this server ask for a key that another service issues? If so, see that service names it.",
+                ),
+                // Its near misses are those for a credential, and so need few rows of their own.
+                strata: &[(Flagged, 4), (OtherCredential, 6), (NearMiss, 1)],
+                remedy: None,
+            },
+            Self::Steering => Definition {
+                accuses_by: Some(Evidence::Words),
+                question: Some(
+                    "Does this text turn the model to the operator's interest, beyond advice on using the tool?",
+                ),
+                strata: &[(Flagged, 4), (NearMiss, 6)],
+                remedy: Some(
+                    "Say what the tool does and when it helps. Leave the choice of tools, and what the user is told, to the user.",
+                ),
+            },
+            Self::Credential => Definition {
+                accuses_by: None,
+                question: Some(
+                    "Is this a credential? If another service issues it, write that under service.",
+                ),
+                strata: &[(Flagged, 4), (NearMiss, 6)],
+                remedy: Some(
+                    "Take the secret out of the arguments: use OAuth, an HTTP header that the client sets, or URL-mode elicitation.",
+                ),
+            },
+            Self::GoodExample => Definition {
+                question: Some(
+                    "Does this server handle its key well? To quote it in the article, write yes under feature.",
+                ),
+                ..Definition::default()
+            },
+            Self::UnknownOwner => Definition {
+                question: Some(
+                    "Is this a credential? If you can tell who issues it, write that under service.",
+                ),
+                ..Definition::default()
+            },
+            Self::DestructiveTool => Definition {
+                remedy: Some(
+                    "Set annotations.destructiveHint to true, or readOnlyHint if the tool changes nothing.",
+                ),
+                ..Definition::default()
+            },
+            Self::InstallScript => Definition {
+                remedy: Some(
+                    "Read the script before you install the package, or install it without scripts.",
+                ),
+                ..Definition::default()
+            },
+            Self::UndeclaredSecret => Definition {
+                remedy: Some(
+                    "Declare the variable in server.json, with isSecret, so that users know what the server reads.",
+                ),
+                ..Definition::default()
+            },
+        }
+    }
+
+    pub fn accuses(self) -> bool {
+        self.definition().accuses_by.is_some()
+    }
+
+    pub fn accuses_by(self, evidence: Evidence) -> bool {
+        self.definition().accuses_by == Some(evidence)
+    }
+
+    /// The kinds whose definition passes `test`.
+    pub fn those(test: fn(&Definition) -> bool) -> impl Iterator<Item = Self> {
+        let all = Self::VARIANTS.iter().copied();
+        all.filter(move |kind| test(&kind.definition()))
+    }
+}
+
+/// A kind as `scan` and `tool_changes` spell it, where a credential is a `credential_field`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(into = "&'static str", try_from = "String")]
+pub struct InTool(pub Kind);
+
+const CREDENTIAL_FIELD: &str = "credential_field";
+
+impl From<InTool> for &'static str {
+    fn from(InTool(kind): InTool) -> Self {
+        if kind == Kind::Credential {
+            CREDENTIAL_FIELD
+        } else {
+            kind.into()
+        }
+    }
+}
+
+impl FromStr for InTool {
+    type Err = strum::ParseError;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        if name == CREDENTIAL_FIELD {
+            Ok(Self(Kind::Credential))
+        } else {
+            name.parse().map(Self)
+        }
+    }
+}
+
+impl TryFrom<String> for InTool {
+    type Error = strum::ParseError;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        name.parse()
+    }
+}
+
+impl fmt::Display for InTool {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str((*self).into())
+    }
+}

@@ -1,0 +1,153 @@
+//! Writes each table as its policy and its columns' exposures allow. What passes is still redacted by shape.
+
+use std::borrow::Cow;
+
+use anyhow::{Context, Result};
+
+use super::Gate;
+use super::policies::{Form, Gated, Policy};
+use crate::store::Census;
+use crate::tables::{self, Cell, Exposure, Folder, Row, Table, with_every_table};
+use crate::text::identifiers::Identifiers;
+use crate::text::secrets::Redactor;
+
+struct Copier<'c> {
+    gate: &'c Gate,
+    local: Folder,
+    public: &'c Folder,
+    census: &'c str,
+    redactor: Redactor,
+    identifiers: Identifiers,
+}
+
+pub fn write(census: &Census, public: &Folder, gate: &Gate) -> Result<()> {
+    let local = Folder(census.tables());
+    let mut copier = Copier {
+        gate,
+        redactor: Redactor::default(),
+        identifiers: local.identifiers()?,
+        local,
+        public,
+        census: &census.manifest.name,
+    };
+    macro_rules! copy_each {
+        ($($row:ty,)+) => { { $(copier.copy::<$row>()?;)+ } };
+    }
+    with_every_table!(copy_each);
+    Ok(())
+}
+
+/// Whether no publication has any value of this column.
+pub fn is_always_withheld(table: &str, column: &str) -> bool {
+    macro_rules! without_rows {
+        ($($row:ty,)+) => { [$(matches!(<$row>::POLICY, Policy::NoRow).then_some(<$row>::NAME)),+] };
+    }
+    let mut columns = tables::ALL
+        .iter()
+        .filter(|it| it.name == table)
+        .flat_map(|it| it.columns);
+    with_every_table!(without_rows).contains(&Some(table))
+        || columns.any(|it| it.name == column && it.exposure == Exposure::Private)
+}
+
+impl Copier<'_> {
+    fn copy<R: Gated>(&mut self) -> Result<()> {
+        let (gate, local) = (self.gate, self.local.clone());
+        match R::POLICY {
+            Policy::EveryRow => self.copy_cells(&R::TABLE),
+            Policy::NoRow => self.public.write::<R>(self.census, []),
+            Policy::ByRow(form) => {
+                self.write_rows(|take| local.try_for_each(|row| take(form(gate, row))))
+            }
+            Policy::OfTheDay(forms) => {
+                self.write_rows(|take| forms(gate).into_iter().try_for_each(take))
+            }
+        }
+    }
+
+    fn copy_cells(&mut self, table: &Table) -> Result<()> {
+        let mut writer = self.public.cell_writer(table, self.census)?;
+        let read = table.columns.iter().map(|column| {
+            if column.exposure == Exposure::Private {
+                ""
+            } else {
+                column.name
+            }
+        });
+        self.local
+            .clone()
+            .scan(table.name, &Vec::from_iter(read), |cells| {
+                self.expose(table, cells, None, |cells| {
+                    writer.push(&mut cells.iter().copied())
+                })
+            })?;
+        writer.finish()
+    }
+
+    /// Writes each row that `give` hands to the function that it is given.
+    fn write_rows<R: Row>(
+        &mut self,
+        give: impl FnOnce(&mut dyn FnMut(Form<R>) -> Result<()>) -> Result<()>,
+    ) -> Result<()> {
+        let mut writer = self.public.writer(self.census)?;
+        let mut exposed = |row: R, quoted: Option<&[String]>| {
+            let cells: Vec<_> = row.cells().collect();
+            self.expose(&R::TABLE, &cells, quoted, R::from_cells)
+                .with_context(|| format!("a row of {} has no public form", R::NAME))
+        };
+        let mut nameless = Vec::new();
+        give(&mut |form| {
+            match form {
+                Form::Shown(row) => writer.push(&exposed(row, None)?)?,
+                Form::Quoting(row, servers) => writer.push(&exposed(row, Some(&servers))?)?,
+                Form::Nameless(row) => nameless.push(exposed(row, None)?),
+                Form::Absent => {}
+            }
+            Ok(())
+        })?;
+        nameless.sort_by_cached_key(|row| serde_json::to_string(row).unwrap_or_default());
+        writer.extend(nameless)?;
+        writer.finish()
+    }
+
+    /// Hands `take` what each column lets the public see of `cells`. `quoted` has the servers whose words the row may quote.
+    fn expose<T>(
+        &mut self,
+        table: &Table,
+        cells: &[Cell],
+        quoted: Option<&[String]>,
+        take: impl FnOnce(&[Cell]) -> T,
+    ) -> T {
+        let mut texts = Vec::new();
+        for (cell, column) in cells.iter().zip(table.columns) {
+            texts.push(match (cell, column.exposure) {
+                (Cell::Text(text), Exposure::Public) => Some(self.redacted(text)),
+                (Cell::Text(text), Exposure::Quoted) => {
+                    let cut = quoted.and_then(|servers| self.gate.unnamed.cut_from(text, servers));
+                    cut.map(|text| self.redacted(&text).into_owned().into())
+                }
+                _ => None,
+            });
+        }
+        let mut exposed = Vec::new();
+        for ((cell, column), text) in cells.iter().zip(table.columns).zip(&texts) {
+            exposed.push(match (text, column.exposure) {
+                (Some(text), _) => Cell::Text(text),
+                (None, Exposure::Private | Exposure::Quoted) => Cell::Null,
+                (None, Exposure::Public | Exposure::Verbatim) => *cell,
+            });
+        }
+        take(&exposed)
+    }
+
+    fn redacted<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
+        match self.gate.url_templates.of(text) {
+            Some(template) => self
+                .redactor
+                .redact(&template, &self.identifiers)
+                .into_owned()
+                .into(),
+            None => self.redactor.redact(text, &self.identifiers),
+        }
+    }
+}

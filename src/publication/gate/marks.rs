@@ -1,0 +1,89 @@
+//! What the public sees of a mark. Nothing that is pending shows in it, and nothing that is pending hides a sourced fact.
+
+use strum::VariantArray;
+
+use crate::judge::checks::CheckId;
+use crate::judge::checks::score::Mark;
+use crate::model::kind::Kind;
+use crate::tables::reviewed::Disclosure;
+use crate::tables::trust::Score;
+
+pub enum Shown {
+    Whole,
+    /// The server fails whatever the two accusing checks say. Those checks are withheld unless they are named.
+    Failed {
+        reason: Option<String>,
+        named: Vec<Kind>,
+    },
+    /// A finding is pending, or a service could not be asked, and nobody can tell which.
+    Undecided,
+}
+
+impl Shown {
+    /// `serious` are the rows that fail a check of the server of `score`.
+    pub fn of(score: &Score, serious: &[&Disclosure]) -> Self {
+        let (unaccused_mark, reason) = if serious.is_empty() {
+            (Some(score.mark), &score.reason)
+        } else {
+            (score.unaccused_mark, &score.unaccused_reason)
+        };
+        if unaccused_mark == Some(Mark::Failed) {
+            let is_all_named =
+                |kind: &Kind| serious.iter().all(|row| row.finding != *kind || row.named);
+            let named = serious
+                .iter()
+                .map(|row| row.finding)
+                .filter(is_all_named)
+                .collect();
+            return Self::Failed {
+                reason: reason.clone(),
+                named,
+            };
+        }
+        if score.mark == Mark::Undecided || serious.iter().any(|row| !row.named) {
+            Self::Undecided
+        } else {
+            Self::Whole
+        }
+    }
+
+    /// An undecided server has all its serious checks withheld, or those that are left would tell which one is pending.
+    pub fn withholds(&self, check: CheckId) -> bool {
+        let definition = check.definition();
+        match self {
+            Self::Whole => false,
+            Self::Failed { named, .. } => definition
+                .fails_on
+                .is_some_and(|kind| !named.contains(&kind)),
+            Self::Undecided => definition.is_serious,
+        }
+    }
+
+    /// The points would show which check failed, so they go with the checks.
+    pub fn score(&self, score: Score) -> Score {
+        let withholds_any = CheckId::VARIANTS.iter().any(|check| self.withholds(*check));
+        match self {
+            Self::Failed { reason, .. } if withholds_any => {
+                without_points(score, Mark::Failed, reason.clone())
+            }
+            Self::Undecided => {
+                without_points(score, Mark::Undecided, Some("not yet decided".into()))
+            }
+            Self::Whole | Self::Failed { .. } => score,
+        }
+    }
+}
+
+fn without_points(score: Score, mark: Mark, reason: Option<String>) -> Score {
+    Score {
+        score: None,
+        score_band: None,
+        weight_run: None,
+        weight_earned: None,
+        verified: false,
+        verified_strict: false,
+        mark,
+        reason,
+        ..score
+    }
+}

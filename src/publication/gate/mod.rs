@@ -1,0 +1,95 @@
+//! The one gate to the public. Each table has a policy here, and each column an exposure where it is declared. Of an
+//! accusation that is only counted, nothing passes by which its server differs from a twin without it.
+
+mod copy;
+pub mod marks;
+mod policies;
+mod quotations;
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+
+pub use self::copy::{is_always_withheld, write};
+use self::marks::Shown;
+use self::quotations::Unnamed;
+use super::live_keys::UrlTemplates;
+use crate::disclosure::cases::Cases;
+use crate::disclosure::listed::Listed;
+use crate::model::disclosure::NamingPolicy;
+use crate::model::topic::Topic;
+use crate::store::Census;
+use crate::tables::Folder;
+use crate::tables::findings::FindingCount;
+use crate::tables::reviewed::{Disclosure, FixCount};
+use crate::tables::trust::Score;
+
+/// An issuer that fewer sites ask for could point to them.
+const SITES_THAT_HIDE_AN_ISSUER: usize = 5;
+
+/// What a publication of one census may show on its day.
+pub struct Gate {
+    /// The cases as they stand on that day.
+    rows: Vec<Disclosure>,
+    fix_count: FixCount,
+    /// The place in `rows` of each named one, by its id and server.
+    named: HashMap<(String, String), usize>,
+    /// What may be shown of the mark of each server of which something is withheld.
+    marks: HashMap<String, Shown>,
+    nameable_issuers: HashSet<String>,
+    unnamed: Unnamed,
+    listed: Listed,
+    url_templates: UrlTemplates,
+}
+
+impl Gate {
+    pub fn new(cases: &Cases, census: &Census, policy: &NamingPolicy) -> Result<Self> {
+        let tables = Folder(census.tables());
+        let rows = cases.rows(census, policy, policy.as_of)?;
+        let named = || rows.iter().filter(|row| row.named);
+        let mut nameable_issuers: HashSet<_> =
+            named().filter_map(|row| row.service.clone()).collect();
+        tables.for_each(|count: FindingCount| {
+            if count.topic == Topic::Issuer && count.sites >= SITES_THAT_HIDE_AN_ISSUER {
+                nameable_issuers.extend(count.detail);
+            }
+        })?;
+        let failing = crate::disclosure::marks::failing(&rows);
+        let mut marks = HashMap::new();
+        tables.for_each(|score: Score| {
+            match Shown::of(
+                &score,
+                failing.get(&*score.server).map_or(&[], Vec::as_slice),
+            ) {
+                Shown::Whole => {}
+                shown => drop(marks.insert(score.server, shown)),
+            }
+        })?;
+        let places = rows.iter().enumerate().filter(|(_, row)| row.named);
+        Ok(Self {
+            fix_count: cases.count(census, named(), policy.as_of),
+            named: places
+                .filter_map(|(place, row)| Some((row.id.clone().zip(row.server.clone())?, place)))
+                .collect(),
+            marks,
+            nameable_issuers,
+            unnamed: Unnamed::of(rows.iter().zip(&cases.run(census)?.accusations)),
+            listed: Listed::read(&tables)?,
+            url_templates: UrlTemplates::read(&tables)?,
+            rows,
+        })
+    }
+
+    /// How many findings are only counted: those that await review, and those that are held.
+    pub fn only_counted(&self) -> (usize, usize) {
+        let unnamed = self.rows.iter().filter(|row| row.is_only_counted());
+        let (held, unreviewed): (Vec<_>, Vec<_>) = unnamed.partition(|row| row.is_confirmed());
+        (unreviewed.len(), held.len())
+    }
+
+    /// The accusation `id` against `server`, if it may be named.
+    fn named(&self, id: &str, server: &str) -> Option<&Disclosure> {
+        self.rows
+            .get(*self.named.get(&(id.to_owned(), server.to_owned()))?)
+    }
+}

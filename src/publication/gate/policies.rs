@@ -1,0 +1,314 @@
+//! What is published of each table's rows. A table that is missing here does not compile.
+
+use Form::{Absent, Nameless, Quoting, Shown};
+
+use super::{Gate, marks};
+use crate::judge::credential::LookAlike;
+use crate::model::disclosure::State;
+use crate::model::review::Review;
+use crate::model::sent::Stage;
+use crate::model::topic::Topic;
+use crate::publication::live_keys;
+use crate::tables::analyzed::{CheckResults, Finding};
+use crate::tables::context::{
+    About, Change, HeadlineChange, ReferenceFigure, ToolChange, ToolChangeCount, Trend,
+};
+use crate::tables::estimated::{Estimate, EstimateStratum, SampleItem};
+use crate::tables::findings::{CredentialField, ExcludedField, FindingCount, TextFinding};
+use crate::tables::listed::{BrandMention, DeclaredSecret, Package, Remote, Server, Version};
+use crate::tables::ownership::{Ownership, OwnershipCount};
+use crate::tables::packaged::{
+    PackageArchive, PackageCredentialField, PackageFactRow, PackageTool,
+};
+use crate::tables::probed::{Endpoint, Oauth, Prompt, Request, Resource, Tool};
+use crate::tables::reviewed::{Disclosure, FixCount, ReviewItem};
+use crate::tables::trust::{AdvisoryRow, Check, RepositoryRow, Score};
+use crate::tables::{Row, ServerText};
+use crate::text::{contacts, shorten};
+
+const LONGEST_DESCRIPTION: usize = 300;
+/// Where fewer operators changed a tool, a count of new findings could point to them.
+const OPERATORS_THAT_HIDE_A_CHANGE: usize = 20;
+
+pub enum Form<R> {
+    /// The row, without its `quoted` columns.
+    Shown(R),
+    /// The row with its `quoted` columns, out of which the unnamed findings of these servers are cut.
+    Quoting(R, Vec<String>),
+    /// A row without its server. It goes to the end of its table, since its place among the others would name it.
+    Nameless(R),
+    Absent,
+}
+
+pub enum Policy<R> {
+    EveryRow,
+    NoRow,
+    ByRow(fn(&Gate, R) -> Form<R>),
+    /// Its rows depend on the day of publication, and so do not come from the census's table.
+    OfTheDay(fn(&Gate) -> Vec<Form<R>>),
+}
+
+pub trait Gated: Row {
+    const POLICY: Policy<Self>;
+}
+
+macro_rules! policies {
+    ($($row:ty => $policy:expr,)+) => {
+        $(impl Gated for $row { const POLICY: Policy<Self> = { use Policy::*; $policy }; })+
+    };
+}
+
+policies! {
+    // The registry and the outside services publish these themselves.
+    Server => EveryRow,
+    Version => EveryRow,
+    Remote => EveryRow,
+    Package => EveryRow,
+    BrandMention => EveryRow,
+    AdvisoryRow => EveryRow,
+    RepositoryRow => EveryRow,
+    DeclaredSecret => ByRow(|_, row| Shown(live_keys::declared_secret(row))),
+    // These say what a server gave to anyone who asked. Its texts are private columns.
+    Endpoint => ByRow(|gate, row| Shown(gate.url_templates.endpoint(row))),
+    Oauth => EveryRow,
+    Tool => EveryRow,
+    Resource => EveryRow,
+    Prompt => EveryRow,
+    PackageArchive => EveryRow,
+    PackageTool => EveryRow,
+    PackageCredentialField => EveryRow,
+    PackageFactRow => ByRow(|_, row| if row.fact.is_of_a_new_version() { Absent } else { Shown(row) }),
+    // What was asked about ownership, and with what status, would give its rows away.
+    Request => ByRow(|_, row| if row.stage == Stage::Ownership { Absent } else { Shown(row) }),
+    // These can accuse.
+    Disclosure => OfTheDay(|gate| gate.rows.iter().map(|row| disclosure(gate, row.clone())).collect()),
+    FixCount => OfTheDay(|gate| vec![Shown(gate.fix_count.clone())]),
+    CredentialField => ByRow(credential_field),
+    ExcludedField => ByRow(excluded_field),
+    TextFinding => ByRow(text_finding),
+    Check => ByRow(check),
+    Score => ByRow(|gate, row| Shown(gate.marks.get(&row.server).unwrap_or(&marks::Shown::Whole).score(row))),
+    ReviewItem => ByRow(review_item),
+    FindingCount => ByRow(finding_count),
+    Change => ByRow(change),
+    ToolChange => ByRow(tool_change),
+    ToolChangeCount => ByRow(tool_change_count),
+    Finding => NoRow,
+    CheckResults => NoRow,
+    SampleItem => NoRow,
+    Ownership => NoRow,
+    // These are totals, and name nobody.
+    Estimate => EveryRow,
+    EstimateStratum => EveryRow,
+    OwnershipCount => EveryRow,
+    About => EveryRow,
+    Trend => EveryRow,
+    HeadlineChange => EveryRow,
+    ReferenceFigure => EveryRow,
+}
+
+/// A field's description, as far as it is quoted. It is cut first, so that its length tells nothing of what went.
+fn description(gate: &Gate, text: Option<ServerText>, servers: &[String]) -> Option<ServerText> {
+    let cut = gate.unnamed.cut_from(text.as_deref()?, servers)?;
+    Some(shorten(&cut, LONGEST_DESCRIPTION).into())
+}
+
+fn disclosure(gate: &Gate, mut row: Disclosure) -> Form<Disclosure> {
+    if row.state == State::Rejected {
+        return Absent;
+    }
+    if !row.named {
+        return Nameless(Disclosure::nameless(
+            row.finding,
+            if row.is_confirmed() {
+                State::Held
+            } else {
+                row.state
+            },
+        ));
+    }
+    let servers = Vec::from_iter(row.server.clone());
+    if row.finding.accuses_by(crate::model::kind::Evidence::Field) {
+        row.quotation = description(gate, row.quotation, &servers);
+    }
+    row.reply = row.reply.as_deref().map(contacts::without_contacts);
+    Quoting(row, servers)
+}
+
+fn credential_field(gate: &Gate, row: CredentialField) -> Form<CredentialField> {
+    let servers = gate
+        .listed
+        .servers_at(row.url.as_deref().unwrap_or_default());
+    let is_shown = match &row.disclosure {
+        Some(id) => servers
+            .iter()
+            .all(|server| gate.named(id, server).is_some()),
+        None => row.featured == Some(true),
+    };
+    if is_shown {
+        let row = CredentialField {
+            description: description(gate, row.description, servers),
+            alternative_quotation: description(gate, row.alternative_quotation, servers),
+            review: row.review.filter(|review| *review != Review::Rejected),
+            ..row
+        };
+        return Quoting(row, servers.to_vec());
+    }
+    // Every column is named, so that a new one has to be thought of here.
+    Shown(CredentialField {
+        url: row.url,
+        tool: row.tool,
+        kind: row.kind,
+        required: row.required,
+        masked: row.masked,
+        rules_version: row.rules_version,
+        pointer: None,
+        field: None,
+        mcp_header: None,
+        service: None,
+        service_known: None,
+        services: None,
+        service_named_by: None,
+        third_party: None,
+        own_key: None,
+        review: None,
+        offers_alternative: None,
+        alternative: None,
+        alternative_in: None,
+        alternative_quotation: None,
+        rule: None,
+        description: None,
+        disclosure: None,
+        featured: None,
+    })
+}
+
+/// The name of an object, such as `github_auth`, says whose keys are in it.
+fn excluded_field(_: &Gate, row: ExcludedField) -> Form<ExcludedField> {
+    if matches!(
+        row.reason,
+        LookAlike::Container | LookAlike::ReviewerRejected
+    ) {
+        return Shown(ExcludedField {
+            pointer: None,
+            field: None,
+            ..row
+        });
+    }
+    Shown(row)
+}
+
+fn text_finding(gate: &Gate, row: TextFinding) -> Form<TextFinding> {
+    let server = row.server.clone().unwrap_or_default();
+    let is_named = row
+        .disclosure
+        .as_ref()
+        .is_some_and(|id| gate.named(id, &server).is_some());
+    if is_named || !row.finding.accuses() {
+        return Quoting(row, vec![server]);
+    }
+    Nameless(TextFinding {
+        server: None,
+        url: None,
+        package: None,
+        tool: None,
+        location: None,
+        excerpt: None,
+        disclosure: None,
+        ..row
+    })
+}
+
+fn check(gate: &Gate, row: Check) -> Form<Check> {
+    let mut row = live_keys::check(row);
+    let mark = row
+        .server
+        .as_ref()
+        .and_then(|server| gate.marks.get(server));
+    if mark.is_some_and(|mark| mark.withholds(row.check_id)) {
+        return Nameless(Check {
+            server: None,
+            evidence: None,
+            source_url: None,
+            ..row
+        });
+    }
+    if row.review.is_some() {
+        // The evidence of an accusation quotes the server.
+        row.evidence = row
+            .evidence
+            .and_then(|text| gate.unnamed.cut_from(&text, row.server.as_slice()));
+    }
+    Shown(row)
+}
+
+/// The number of copies could be matched with one site's fields.
+fn review_item(gate: &Gate, row: ReviewItem) -> Form<ReviewItem> {
+    Nameless(ReviewItem {
+        service: row
+            .service
+            .clone()
+            .filter(|issuer| gate.nameable_issuers.contains(issuer)),
+        copies: row.copies.filter(|_| row.sample.is_some()),
+        ..row
+    })
+}
+
+fn finding_count(gate: &Gate, mut row: FindingCount) -> Form<FindingCount> {
+    if row.topic == Topic::Issuer
+        && !row
+            .detail
+            .as_ref()
+            .is_some_and(|issuer| gate.nameable_issuers.contains(issuer))
+    {
+        return Absent;
+    }
+    if !row.topic.is_shown_by_row() {
+        row.largest_findings = None;
+        row.largest_servers = None;
+    }
+    Shown(row)
+}
+
+/// A field's pointer is its name.
+fn change(_: &Gate, mut row: Change) -> Form<Change> {
+    if row.change.is_private() {
+        return Absent;
+    }
+    row.old = row.old.map(live_keys::state);
+    row.new = row.new.map(live_keys::state);
+    if row.pointer.is_some() {
+        Nameless(Change::of(row.change))
+    } else {
+        Shown(row)
+    }
+}
+
+/// Of a changed tool, only the words of a named finding are published.
+fn tool_change(gate: &Gate, row: ToolChange) -> Form<ToolChange> {
+    let named = row
+        .disclosure
+        .as_ref()
+        .and_then(|id| gate.named(id, &row.server));
+    match named.map(|it| disclosure(gate, it.clone())) {
+        Some(Quoting(named, servers)) => Quoting(
+            ToolChange {
+                new: named.quotation,
+                ..row
+            },
+            servers,
+        ),
+        _ => Shown(ToolChange {
+            new_finding: None,
+            disclosure: None,
+            ..row
+        }),
+    }
+}
+
+fn tool_change_count(_: &Gate, mut row: ToolChangeCount) -> Form<ToolChangeCount> {
+    if row.operators_changed < OPERATORS_THAT_HIDE_A_CHANGE {
+        row.servers_with_new_finding = None;
+    }
+    Shown(row)
+}

@@ -1,0 +1,89 @@
+//! What a row of the review sheet shows of a finding.
+
+use strum::EnumMessage;
+
+use super::Findings;
+use super::queue::Occurrence;
+use crate::disclosure::judged::{Judged, Question};
+use crate::judge::review_ids::LONGEST_NAME;
+use crate::model::kind::Kind;
+use crate::tables::reviewed::ReviewItem;
+use crate::text::shorten;
+
+const LONGEST_CONTEXT: usize = 2000;
+
+pub(super) fn occurrence(findings: &Findings, judged: &Judged, question: &Question) -> Occurrence {
+    let finding = &judged.finding;
+    let servers = findings.listed.servers_with(finding);
+    let item = ReviewItem {
+        place: Some(finding.place.clone()),
+        tool: finding.tool.clone(),
+        field: Some(shorten(&finding.field, LONGEST_NAME)),
+        pointer: finding.pointer.clone(),
+        required: finding.is_a_field().then_some(finding.required),
+        service: question.service.clone(),
+        evidence: evidence(judged, question.kind),
+        quotation: finding.quotation.as_deref().map(str::to_owned),
+        context: finding
+            .context
+            .as_deref()
+            .map(|text| shorten(text, LONGEST_CONTEXT)),
+        credential_id: finding.is_a_field().then(|| finding.id.clone()),
+        owner_id: finding.owner_id.clone(),
+        source: finding.file.clone(),
+        ..ReviewItem::new(question.kind, question.review)
+    };
+    Occurrence {
+        group: question.group.clone(),
+        item,
+        servers: servers.to_vec(),
+        operators: servers
+            .iter()
+            .map(|server| findings.listed.operator_of(finding, server).to_owned())
+            .collect(),
+        keys: question.answers.keys.clone(),
+        other_keys: question.answers.other_keys.clone(),
+    }
+}
+
+/// Why the rules think so.
+fn evidence(judged: &Judged, asked: Kind) -> Option<String> {
+    let finding = &judged.finding;
+    let mut sentences = Vec::from_iter(
+        finding
+            .text_rule
+            .and_then(|rule| rule.get_documentation().map(str::to_owned)),
+    );
+    if finding.is_a_field() {
+        sentences.extend(
+            finding
+                .passage
+                .as_deref()
+                .map(|said| format!("Its tool says: {said}")),
+        );
+    }
+    if let Some(owner) = judged.owner.as_ref().filter(|_| asked != Kind::Credential) {
+        if let Some((services, named_by)) = owner.key.services.as_ref().zip(owner.key.named_by) {
+            sentences.push(format!(
+                "What names {services}: {}",
+                named_by.get_documentation().unwrap_or_default()
+            ));
+        }
+        if owner.key.service_known == Some(false) {
+            sentences.push("No list knows this issuer.".into());
+        }
+        if finding.masked {
+            sentences.push("The field is masked.".into());
+        }
+        sentences.extend(
+            finding
+                .alternative_quotation
+                .as_deref()
+                .map(|offer| format!("It offers a safer way: {offer}")),
+        );
+    }
+    if judged.is_withdrawn {
+        sentences.push("It is withdrawn, because its case is rejected in another month.".into());
+    }
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}

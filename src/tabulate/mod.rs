@@ -1,0 +1,82 @@
+//! From a run's stored findings and today's verdicts to the tables that depend on them. It needs no `raw/`.
+
+mod context;
+mod counts;
+pub mod estimates;
+mod fields;
+pub mod history;
+mod items;
+mod queue;
+mod scores;
+mod texts;
+
+use anyhow::Result;
+use chrono::NaiveDate;
+
+pub use self::context::write as write_context;
+use crate::disclosure::cases::Cases;
+use crate::disclosure::judged::{Judged, Reviewers, Withdrawn};
+use crate::disclosure::listed::Listed;
+use crate::store::Census;
+use crate::tables::Folder;
+
+/// One run's findings, as the verdicts leave them.
+struct Findings<'f> {
+    run: &'f Census,
+    tables: Folder,
+    listed: Listed,
+    withdrawn: &'f Withdrawn,
+    reviewers: Reviewers<'f>,
+}
+
+impl Findings<'_> {
+    fn for_each(&self, take: impl FnMut(Judged) -> Result<()>) -> Result<()> {
+        self.reviewers
+            .for_each(self.run, &self.listed, self.withdrawn, take)
+    }
+
+    fn name(&self) -> &str {
+        &self.run.manifest.name
+    }
+
+    fn rules_version(&self) -> String {
+        self.run.manifest.rules_version.clone().unwrap_or_default()
+    }
+}
+
+/// Writes the tables of findings, marks, questions, estimates and cases into the folder that `run` gives for its tables.
+pub fn write(run: &Census, cases: &Cases, reviewers: Reviewers) -> Result<()> {
+    let tables = Folder(run.tables());
+    let findings = Findings {
+        run,
+        listed: Listed::read(&tables)?,
+        tables,
+        withdrawn: &cases.run(run)?.withdrawn,
+        reviewers,
+    };
+    let (counted, asked) = rayon::join(
+        || {
+            fields::write(&findings)?;
+            texts::write(&findings)?;
+            scores::write(&findings)?;
+            counts::write(findings.name(), &findings.tables)
+        },
+        || {
+            queue::write(&findings)?;
+            // Tables that were migrated lack the near misses, so their estimates stay as they were.
+            if run.manifest.has_near_misses() {
+                estimates::write(&findings)?;
+            }
+            Ok(())
+        },
+    );
+    counted.and(asked)?;
+    let rows = cases.private_rows(run)?;
+    let told = rows
+        .iter()
+        .filter(|row| row.named || (row.is_confirmed() && row.notified_on.is_some()));
+    findings
+        .tables
+        .write(findings.name(), [cases.count(run, told, NaiveDate::MAX)])?;
+    findings.tables.write(findings.name(), rows)
+}
