@@ -64,15 +64,23 @@ def main(binary: str) -> None:
     run(binary, "review", "import", census, "queue.csv", "--reviewer", "CI")
     expect(due(binary) == {"notify"}, "every case to await its letter")
 
-    run(binary, "notices", census, "letters", "--author", "CI", "--from", "ci@census.test")
+    run(binary, "publish", "census", "public", "--author", "CI")
+    expect(named(publication) == 0, "nobody to be named before any letter")
+
+    run(binary, "notices", census, "letters", "--author", "CI")
     run(binary, "notices", census, "letters", "--mark-sent")
     run(binary, "publish", "census", "public", "--author", "CI")
     expect(due(binary) == {"wait"} and named(publication) == 0, "nobody to be named on the day of the letters")
 
-    later = ("--as-of", str(datetime.now(UTC).date() + timedelta(days=NOTICE_DAYS)))
-    expect(due(binary, *later) == {"publish"}, "every case to be due on the promised day")
-    run(binary, "publish", "census", "public", *later)
-    expect(due(binary, *later) == {"none"} and named(publication) > 0, "the cases to be named on the promised day")
+    check_names(census, publication)
+
+    eve, day = (str(datetime.now(UTC).date() + timedelta(days=days)) for days in (NOTICE_DAYS - 1, NOTICE_DAYS))
+    publication = Path("draft") / census.name
+    run(binary, "publish", "census", "draft", "--preview", "--as-of", eve)
+    expect(due(binary, "--as-of", eve) == {"wait"} and named(publication) == 0, "nobody to be named a day early")
+    expect(due(binary, "--as-of", day) == {"publish"}, "every case to be due on the promised day")
+    run(binary, "publish", "census", "draft", "--preview", "--as-of", day)
+    expect(named(publication) > 0, "the cases to be named on the promised day")
     check_names(census, publication)
 
     run(binary, "site", publication, "--out", "site", "--base-url", "https://census.test/")
