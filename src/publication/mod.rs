@@ -12,6 +12,7 @@ pub mod overview;
 mod own_figures;
 pub mod profile;
 pub mod publish;
+mod server_format;
 pub mod servers;
 mod stranded;
 mod unversioned;

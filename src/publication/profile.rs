@@ -72,7 +72,7 @@ pub struct Profile {
 }
 
 /// One row that belongs in a profile.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub enum Part {
     Server(Box<Server>),
     Version(Version),

@@ -1,32 +1,108 @@
-//! `servers.jsonl`: each server's profile. The rows are sorted on disk, so that only one profile is held at a time.
+//! `servers.jsonl`: each server's profile. Its parts wait in a temporary file, so that only one is held at a time.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::{BufRead, BufReader, BufWriter, Write};
+use std::io::{BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use rusqlite::Connection;
 use serde::Deserialize;
 
 use super::history::History;
-use super::profile::{self, Part, Profile};
-use crate::store::{Census, scratch};
+use super::profile::{self, MARK_MEANS, Part, Profile};
+use super::server_format::{self, Head, MEMBERS, Shape, Tail};
+use crate::store::Census;
 use crate::tables::Folder;
 use crate::text::escape;
+
+/// Where the objects of each server's members lie in the temporary file. Each object there ends in a comma.
+type Pieces = BTreeMap<String, Vec<(&'static str, Range<u64>)>>;
 
 /// The profiles come from the public tables in `draft`, and so hold nothing that those withhold.
 pub fn write(census: &Census, history: &History, draft: &Path) -> Result<()> {
     let path = &draft.join(super::format::SERVERS_FILE);
-    let database = scratch::database()?;
-    database.execute_batch("BEGIN; CREATE TABLE parts (server TEXT, part TEXT)")?;
-    let mut insert = database.prepare("INSERT INTO parts VALUES (?, ?)")?;
-    profile::for_each_part(&Folder(draft.join("tables")), &mut |server, part| {
-        insert.execute((server, serde_json::to_string(part)?))?;
+    let write = || {
+        let mut scratch = tempfile::tempfile_in(draft)?;
+        let pieces = write_parts(&Folder(draft.join("tables")), &mut scratch)?;
+        write_lines(census, history, pieces, &mut scratch, path)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn write_parts(tables: &Folder, scratch: &mut File) -> Result<Pieces> {
+    let mut scratch = BufWriter::with_capacity(1 << 18, scratch);
+    let (mut pieces, mut object, mut end) = (Pieces::new(), Vec::new(), 0);
+    profile::for_each_part(tables, &mut |server, part| {
+        if matches!(part, Part::Server(_)) {
+            pieces.insert(server.to_owned(), Vec::new());
+        }
+        object.clear();
+        let Some((member, own)) =
+            server_format::write(part, &mut object)?.zip(pieces.get_mut(server))
+        else {
+            return Ok(());
+        };
+        object.push(b',');
+        scratch.write_all(&object)?;
+        let start = end;
+        end += object.len() as u64;
+        match own.last_mut() {
+            Some((last, range)) if *last == member && range.end == start => range.end = end,
+            _ => own.push((member, start..end)),
+        }
         Ok(())
     })?;
-    write_sorted(census, history, &database, path)
-        .with_context(|| format!("cannot write {}", path.display()))
+    scratch.flush()?;
+    Ok(pieces)
+}
+
+fn write_lines(
+    census: &Census,
+    history: &History,
+    pieces: Pieces,
+    scratch: &mut File,
+    path: &Path,
+) -> Result<()> {
+    let (manifest, date) = (&census.manifest, &census.manifest.day());
+    let mut file = BufWriter::with_capacity(1 << 18, File::create(path)?);
+    for (name, own) in &pieces {
+        let head = Head {
+            census: &manifest.name,
+            date,
+            complete: manifest.complete,
+            partial: manifest.partial,
+            invented: manifest.invented,
+            recheck: manifest.recheck.is_some(),
+            name,
+        };
+        let mut line = serde_json::to_vec(&head)?;
+        line.pop();
+        for (member, shape) in MEMBERS {
+            let mut objects = Vec::new();
+            for (_, range) in own.iter().filter(|(of, _)| of == member) {
+                let known = objects.len();
+                objects.resize(known + (range.end - range.start) as usize, 0);
+                scratch.seek(SeekFrom::Start(range.start))?;
+                scratch.read_exact(&mut objects[known..])?;
+            }
+            objects.pop();
+            write!(line, ",\"{member}\":")?;
+            match shape {
+                Shape::One if objects.is_empty() => line.extend(b"null"),
+                Shape::One => line.extend(objects),
+                Shape::Many => line.extend([&b"["[..], &objects, b"]"].concat()),
+            }
+        }
+        let tail = serde_json::to_vec(&Tail {
+            mark_means: MARK_MEANS,
+            history: &history.of(name),
+        })?;
+        line.push(b',');
+        line.extend(tail.into_iter().skip(1));
+        writeln!(file, "{}", escape::json(&String::from_utf8(line)?))?;
+    }
+    Ok(file.flush()?)
 }
 
 /// The published profiles of the servers that have these `names`.
@@ -47,34 +123,4 @@ pub fn read(path: &Path, names: &BTreeSet<String>) -> Result<BTreeMap<String, Pr
         Ok(profiles)
     };
     read().with_context(|| format!("cannot read {}", path.display()))
-}
-
-fn write_sorted(
-    census: &Census,
-    history: &History,
-    database: &Connection,
-    path: &Path,
-) -> Result<()> {
-    let mut file = BufWriter::new(File::create(path)?);
-    let mut write_line = |profile: Option<Profile>| -> Result<()> {
-        if let Some(mut profile) = profile {
-            profile.history = history.of(&profile.name);
-            writeln!(file, "{}", escape::json(&serde_json::to_string(&profile)?))?;
-        }
-        Ok(())
-    };
-    let mut select = database.prepare("SELECT server, part FROM parts ORDER BY server, rowid")?;
-    let mut rows = select.query([])?;
-    let mut profile: Option<Profile> = None;
-    while let Some(row) = rows.next()? {
-        let server: String = row.get(0)?;
-        let part: String = row.get(1)?;
-        match (serde_json::from_str(&part)?, &mut profile) {
-            (Part::Server(next), _) => write_line(profile.replace(Profile::new(census, *next)))?,
-            (part, Some(profile)) if profile.name == server => profile.add(part),
-            _ => {}
-        }
-    }
-    write_line(profile)?;
-    Ok(file.flush()?)
 }
