@@ -82,8 +82,10 @@ mod tests {
 
     #[test]
     fn a_hold_lasts_through_its_day() {
-        assert!(NamingPolicy::on(day(10)).holds(None, Some(day(10))));
-        assert!(!NamingPolicy::on(day(11)).holds(None, Some(day(10))));
+        assert_eq!(
+            NamingPolicy::on(day(10)).first_day(None, Some(day(10))),
+            Some(day(11))
+        );
     }
 
     #[test]
@@ -92,9 +94,9 @@ mod tests {
             as_of: day(15),
             require_notice: Some(14),
         };
-        assert!(policy.holds(None, None));
-        assert!(policy.holds(Some(day(2)), None));
-        assert!(!policy.holds(Some(day(1)), None));
-        assert!(policy.holds(Some(day(1)), Some(day(20))));
+        assert_eq!(policy.first_day(None, None), None);
+        assert_eq!(policy.first_day(Some(day(2)), None), Some(day(16)));
+        assert_eq!(policy.first_day(Some(day(1)), None), Some(day(15)));
+        assert_eq!(policy.first_day(Some(day(1)), Some(day(20))), Some(day(21)));
     }
 }

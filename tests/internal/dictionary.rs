@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::tables::{ALL, ColumnType};
+use crate::tables::{ALL, ColumnType, Exposure};
 
 const INTRODUCTION: &str = "\
 # Tables
@@ -15,7 +15,7 @@ never no. This page is generated from `src/tables/`.
 fn dictionary() -> String {
     let mut page = INTRODUCTION.to_owned();
     let mut defined_at = HashMap::new();
-    for table in &ALL {
+    for table in ALL {
         page += &format!(
             "\n## {}\n\n{}\n\n| Column | Type | Meaning |\n|---|---|---|\n",
             table.name,
@@ -39,9 +39,11 @@ fn dictionary() -> String {
                     defined_at.insert(labels, here);
                 }
             }
-            if column.exposure == crate::tables::Exposure::Private {
-                about += " Null in a publication.";
-            }
+            about += match column.exposure {
+                Exposure::Private => " Null in a publication.",
+                Exposure::Quoted => " A publication has it only where it quotes the server.",
+                Exposure::Public | Exposure::Verbatim => "",
+            };
             let column_type = match column.column_type {
                 ColumnType::Text => "text",
                 ColumnType::Integer => "integer",
@@ -72,7 +74,7 @@ fn the_dictionary_describes_every_column() {
 #[test]
 fn every_table_has_a_view() {
     let views = crate::store::embedded::text(&crate::store::embedded::QUERIES, "views.sql");
-    for table in &ALL {
+    for table in ALL {
         assert!(
             views.contains(&format!(
                 "VIEW {0} AS FROM 'tables/{0}.parquet'",

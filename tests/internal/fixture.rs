@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use chrono::{DateTime, TimeDelta, Utc};
 
-use crate::judge::checks::{Case, CheckId, CheckResult, HiddenText, Judgement, Seen};
+use crate::judge::checks::{Case, CheckId, CheckResult, Judgement, Seen};
 use crate::judge::outcome::Outcome;
 use crate::model::link::Link;
 use crate::model::listing::Listing;
 use crate::model::release::{Ecosystem, Release};
-use crate::model::review::Review;
 use crate::parse::evidence::facts::{Document, Facts, Graph, Repository};
 use crate::parse::evidence::subject::Subject;
 
@@ -21,7 +20,6 @@ pub struct Fixture {
     pub listing: Listing,
     pub subject: Subject,
     pub endpoints: Vec<(&'static str, Seen)>,
-    pub hidden: Vec<HiddenText>,
     pub facts: Facts,
     pub date: DateTime<Utc>,
 }
@@ -112,9 +110,7 @@ impl Fixture {
                 .map(|(url, seen)| (*url, seen))
                 .collect(),
             packages: Vec::new(),
-            hidden: self.hidden.clone(),
             facts: &self.facts,
-            review_of: &|_| Review::Unreviewed,
             date: self.date,
         }
     }

@@ -7,3 +7,4 @@ pub mod pipeline;
 mod rig;
 mod samples;
 pub mod support;
+mod versions;

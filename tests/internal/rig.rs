@@ -9,7 +9,6 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use crate::analyze::{self, RulesAndVerdicts};
 use crate::collect::{Job, Probing, Source, evidence};
 use crate::demo::loopback::{Answer, Asked, Loopback};
 use crate::demo::mcp::OldStreams;
@@ -18,6 +17,7 @@ use crate::publication::publish;
 use crate::store::Locked;
 use crate::tables::Folder;
 use crate::tables::probed::Endpoint;
+use crate::update::{self, RulesAndVerdicts};
 
 /// One listing for each URL.
 pub fn listing_each(urls: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<Value> {
@@ -166,12 +166,12 @@ fn built_program() -> PathBuf {
 
 pub fn reanalyzed(path: &Path, rules: Option<&Path>) -> (Folder, Locked, RulesAndVerdicts) {
     let mut locked = Locked::open(path).unwrap();
-    let judging = RulesAndVerdicts::load(path, rules, None).unwrap();
-    analyze::rebuild(&mut locked, &judging).unwrap();
+    let mut judging = RulesAndVerdicts::load(path, rules, None).unwrap();
+    update::rebuild(&mut locked, &mut judging).unwrap();
     (Folder(locked.census.tables()), locked, judging)
 }
 
-/// Analyzes the census at `path`, and publishes it as of today.
+/// Analyzes the census at `path`, and publishes it as of today, with no notice required.
 pub fn published(path: &Path, public: &Path) -> PathBuf {
     reanalyzed(path, None);
     publish::month(path, public, &super::pipeline::publishing::as_of_today()).unwrap();

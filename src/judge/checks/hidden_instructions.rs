@@ -49,23 +49,8 @@ fn check(case: &Case) -> Checked {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::internal::fixture::{Fixture, REPOSITORY};
     use crate::judge::checks::{CheckId, CheckResult};
-    use crate::model::accusation::Accusation;
-    use crate::model::review::Review;
-
-    fn found(review: Review) -> HiddenText {
-        let accusation = Accusation {
-            charge: Kind::HiddenInstruction,
-            review,
-        };
-        HiddenText {
-            sentence: review.to_string(),
-            source_url: String::new(),
-            accusation,
-        }
-    }
 
     #[test]
     fn clean_tools_and_readme_pass() {
@@ -75,13 +60,6 @@ mod tests {
             CheckResult::Pass,
             "in the README or in 2 tools",
         );
-    }
-
-    #[test]
-    fn a_finding_fails_and_the_unreviewed_one_is_shown() {
-        let mut server = Fixture::healthy();
-        server.hidden = vec![found(Review::Confirmed), found(Review::Unreviewed)];
-        server.expect(CheckId::HiddenInstructions, CheckResult::Fail, "unreviewed");
     }
 
     #[test]

@@ -98,29 +98,30 @@ mod tests {
         );
     }
 
+    fn mistaken_for(server: &Fixture) -> Option<&str> {
+        mistakable_for(&server.facts, &server.subject, &Fixture::release()).unwrap()
+    }
+
     #[test]
     fn an_unrelated_name_passes() {
         let mut server = Fixture::healthy();
         add_popular(&mut server, "express", "other/express");
+        assert_eq!(mistaken_for(&server), None);
         server.expect(CheckId::PackageName, CheckResult::Pass, "imitates no");
     }
 
     #[test]
-    fn one_edit_from_another_owners_package_fails_and_awaits_review() {
+    fn one_edit_from_another_owners_package_is_mistakable_for_it() {
         let mut server = Fixture::healthy();
         add_popular(&mut server, "acme-tool", "other/tool");
-        let judgement = server.expect(
-            CheckId::PackageName,
-            CheckResult::Fail,
-            "popular npm package acme-tool",
-        );
-        assert!(judgement.accusation.is_some_and(Accusation::awaits_review));
+        assert_eq!(mistaken_for(&server), Some("acme-tool"));
     }
 
     #[test]
     fn one_edit_from_the_same_owners_package_passes() {
         let mut server = Fixture::healthy();
         add_popular(&mut server, "acme-tool", "acme/tool");
+        assert_eq!(mistaken_for(&server), None);
         server.expect(CheckId::PackageName, CheckResult::Pass, "imitates no");
     }
 

@@ -22,7 +22,7 @@ fn server_at<'s>(host: &str, tools: &'s [String]) -> Server<'s> {
 fn class_of(tools: &[String]) -> String {
     let server = server_at("a.test", tools);
     let opened = Opened::new(&server.tools[0]);
-    match server.classify(opened.tool, &opened.fields().0[0]) {
+    match server.classify(opened.tool, &opened.fields().0[0]).class {
         FieldClass::Credential(kind, _) => kind.to_string(),
         FieldClass::LookAlike(reason) => format!("not: {reason}"),
         FieldClass::Unrelated => "-".into(),
@@ -33,11 +33,10 @@ fn class_of(tools: &[String]) -> String {
 fn owner_of(host: &str, tools: &[String]) -> String {
     let server = server_at(host, tools);
     let opened = Opened::new(&server.tools[0]);
-    let field = &opened.fields().0[0];
-    let FieldClass::Credential(kind, rule) = server.classify(opened.tool, field) else {
+    let fields = opened.fields().0;
+    let Some((_, found)) = server.credentials_in(opened.tool, &fields[..1]).next() else {
         return "no credential".into();
     };
-    let found = server.credential(opened.tool, field, kind, rule);
     let whose = if found.owner.is_third_party {
         "third"
     } else if found.owner.is_own {
@@ -301,7 +300,7 @@ fn a_cookies_value_is_a_secret_and_a_cursor_or_a_filter_is_not() {
     let tools = [tool_with("open", "cookies", cookies)];
     let server = server_at("a.test", &tools);
     let opened = Opened::new(&server.tools[0]);
-    let class = server.classify(opened.tool, &opened.fields().0[1]);
+    let class = server.classify(opened.tool, &opened.fields().0[1]).class;
     assert!(matches!(
         class,
         FieldClass::Credential(super::CredentialKind::Cookie, _)

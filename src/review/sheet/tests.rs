@@ -197,7 +197,7 @@ fn a_disagreement_reopens_the_row_and_shows_both_verdicts() {
 fn a_hold_stays_until_its_cell_is_changed_and_the_verdict_keeps_its_reviewer() {
     let mut desk = Desk::new();
     let blank = desk.export();
-    let hold = |desk: &Desk| desk.verdicts.decide([FIELD]).follow_up().hold_until;
+    let hold = |desk: &Desk| desk.verdicts.decide([FIELD]).noted().hold_until;
     desk.fill_in(
         "one",
         blank.clone(),
@@ -208,7 +208,7 @@ fn a_hold_stays_until_its_cell_is_changed_and_the_verdict_keeps_its_reviewer() {
         ],
     );
     desk.fill_in("clerk", desk.export(), &[("reply", "=We will fix it.")]);
-    let line = desk.verdicts.get(FIELD).unwrap();
+    let line = desk.verdicts.lines().last().unwrap();
     assert_eq!(
         (line.reviewer.as_str(), line.note.as_deref()),
         ("one", Some("seen"))

@@ -15,7 +15,7 @@ use crate::demo::mcp;
 use crate::demo::specimens::tool;
 use crate::demo::world::{entry, registry_page};
 use crate::inspect::recheck_summary;
-use crate::inspect::show::latest::{self, CensusRuns};
+use crate::inspect::show::latest::CensusRuns;
 use crate::internal::rig::{Rig, reanalyzed, run_into};
 use crate::model::disclosure::State;
 use crate::model::kind::Kind;
@@ -23,11 +23,12 @@ use crate::model::review::Review;
 use crate::publication::publish::{self, Request};
 use crate::report::Templates;
 use crate::review::notices;
-use crate::series::file::RequiredNotice;
+use crate::series::options::{Options, RequiredNotice};
 use crate::store::manifest::Selection;
 use crate::tables::Folder;
 use crate::tables::findings::CredentialField;
 use crate::tables::reviewed::{Disclosure, ReviewItem};
+use crate::update;
 
 const NAME: &str = "test.asks/keys";
 
@@ -58,13 +59,20 @@ fn published(rig: &Rig, census: &std::path::Path, request: &Request) -> PathBuf 
     public
 }
 
+/// What would be published in `days`.
+fn preview(days: u64, notice_days: Option<u16>) -> Request {
+    Request {
+        is_a_preview: true,
+        options: Options {
+            notice: Some(RequiredNotice { days: notice_days }),
+            ..as_of_today().options
+        },
+        ..Request::on(in_days(days))
+    }
+}
+
 fn public_disclosure(rig: &Rig, days: u64, notice_days: Option<u16>) -> Disclosure {
-    let request = Request {
-        as_of: in_days(days),
-        required_notice: Some(RequiredNotice { days: notice_days }),
-        ..as_of_today()
-    };
-    let public = published(rig, &rig.path(), &request);
+    let public = published(rig, &rig.path(), &preview(days, notice_days));
     let row = Folder(public.join("tables"))
         .all::<Disclosure>()
         .unwrap()
@@ -77,11 +85,11 @@ fn public_disclosure(rig: &Rig, days: u64, notice_days: Option<u16>) -> Disclosu
 }
 
 async fn rechecked(rig: &Rig, choice: Choice) -> String {
-    let (_, mut locked, judging) = reanalyzed(&rig.path(), None);
+    let (_, mut locked, mut judging) = reanalyzed(&rig.path(), None);
     let recheck = recheck::run(&locked.census, &choice, || Ok(rig.job_with_evidence()))
         .await
         .unwrap();
-    recheck_summary::conclude(&mut locked, recheck, &judging)
+    recheck_summary::conclude(&mut locked, recheck, &mut judging)
         .unwrap()
         .join("\n")
 }
@@ -95,7 +103,7 @@ fn figures(public: &std::path::Path) -> Value {
 }
 
 #[tokio::test]
-async fn a_finding_goes_from_review_through_hold_notice_naming_and_fix_to_a_second_edition() {
+async fn a_finding_goes_from_review_through_hold_notice_and_naming_to_its_fix() {
     let asking = |description| Some(tool("sync", "", &[("github_token", description)]));
     let stages = vec![
         asking("Give us your GitHub token"),
@@ -130,12 +138,15 @@ async fn a_finding_goes_from_review_through_hold_notice_naming_and_fix_to_a_seco
         contact: Some("me@census.test".into()),
         from: None,
         as_of: in_days(0),
-        days: None,
+        days: Some(7),
     };
     let (_, locked, mut judging) = reanalyzed(&rig.path(), None);
+    let series = crate::series::Series::around(&locked.census);
+    let cases = update::cases(&series, &locked.census, &mut judging).unwrap();
     notices::draft(
         &locked.census,
-        &mut judging,
+        &cases,
+        &mut judging.verdicts,
         &Templates::default(),
         &options,
         &letters,
@@ -186,14 +197,7 @@ async fn a_finding_goes_from_review_through_hold_notice_naming_and_fix_to_a_seco
         "a hold still holds"
     );
 
-    std::fs::remove_dir_all(rig.home.path().join("public")).unwrap();
-    public_disclosure(&rig, 15, None);
-    let second = Request {
-        as_of: in_days(16),
-        correction: Some("It is mended.".into()),
-        ..as_of_today()
-    };
-    let public = published(&rig, &rig.path(), &second);
+    let public = published(&rig, &rig.path(), &preview(16, None));
     let after = figures(&public);
     assert_eq!(
         after["named_findings"][0]["fixed_on"],
@@ -209,6 +213,34 @@ async fn a_finding_goes_from_review_through_hold_notice_naming_and_fix_to_a_seco
         Vec::from_iter(changed),
         ["cases", "fixes", "named_findings"]
     );
+
+    let (_, locked, mut judging) = reanalyzed(&rig.path(), None);
+    let series = crate::series::Series::around(&locked.census);
+    let runs = CensusRuns::read(&series, &locked.census, &mut judging).unwrap();
+    let mut profiles = runs.profiles(&|_| true).unwrap();
+    runs.add_history(&mut profiles, &locked.census).unwrap();
+    let shown = &profiles[NAME];
+    assert!(shown.recheck && shown.credential_fields.is_empty());
+    assert_eq!(
+        Vec::from_iter(shown.history.iter().map(|past| past.findings.len())),
+        [0, 1, 0, 1]
+    );
+}
+
+#[tokio::test]
+async fn a_correction_makes_a_second_edition() {
+    let asking = tool("sync", "", &[("github_token", "Give us your GitHub token")]);
+    let (rig, stage) = changing(vec![Some(asking), Some(tool("sync", "", &[]))]).await;
+    review_all(&rig.path(), |_| "confirm");
+    published(&rig, &rig.path(), &as_of_today());
+    stage.fetch_add(1, Ordering::SeqCst);
+    rechecked(&rig, by_name()).await;
+    let second = Request {
+        correction: Some("It is mended.".into()),
+        ..as_of_today()
+    };
+    let public = published(&rig, &rig.path(), &second);
+    assert_eq!(figures(&public)["fixes"][0]["fixed"], 1);
     for page in ["CITATION.cff", "README.md", "report/en/index.html"] {
         let text = &texts(&public)[page];
         assert!(
@@ -216,20 +248,6 @@ async fn a_finding_goes_from_review_through_hold_notice_naming_and_fix_to_a_seco
             "{page}"
         );
     }
-
-    let (_, locked, judging) = reanalyzed(&rig.path(), None);
-    let series = crate::series::Series::around(&locked.census);
-    let mut profiles = CensusRuns::read(&series, &locked.census, &judging)
-        .unwrap()
-        .profiles(&|_| true)
-        .unwrap();
-    latest::add_history(&mut profiles, &series, &locked.census, &judging).unwrap();
-    let shown = &profiles[NAME];
-    assert!(shown.recheck && shown.credential_fields.is_empty());
-    assert_eq!(
-        Vec::from_iter(shown.history.iter().map(|past| past.findings.len())),
-        [0, 1, 0, 1]
-    );
 }
 
 #[tokio::test]
@@ -241,7 +259,7 @@ async fn a_withdrawn_accusation_is_gone_from_the_next_months_history() {
     .await;
     let judge = |word: &'static str| {
         review_with(&rig.path(), "verdict", move |item| {
-            if item.question.charge().is_some() {
+            if item.question.accuses() {
                 word.into()
             } else {
                 String::new()
@@ -400,7 +418,7 @@ async fn one_operators_question_is_one_row_and_what_blocks_publishing_comes_firs
     let items: Vec<ReviewItem> = rig.run(rig.job()).await.all().unwrap();
     let mut blocking: Vec<_> = items
         .iter()
-        .map_while(|item| item.question.charge().and(item.covers.as_deref()))
+        .map_while(|item| item.covers.as_deref().filter(|_| item.question.accuses()))
         .collect();
     blocking.sort();
     let servers = "3 servers: test.a/0, test.a/1, test.a/2";

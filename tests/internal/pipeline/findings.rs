@@ -133,10 +133,9 @@ async fn a_verdict_still_applies_when_better_rules_find_the_issuer_in_the_tool()
         .iter()
         .find(|item| item.question == Kind::ThirdParty)
         .unwrap();
-    let former_id = crate::judge::review_ids::format_1::owner(
-        item.credential_id.as_ref().unwrap(),
-        "a.test",
-        None,
+    let former_id = format!(
+        "o-{}",
+        crate::text::fingerprint([item.credential_id.as_deref().unwrap(), "a.test", ""])
     );
     assert_ne!(item.id.as_ref(), Some(&former_id));
     let verdict = json!({"format_version": 1, "id": former_id, "verdict": "confirmed", "service": "own", "reviewer": "a", "date": "2026-01-01"});

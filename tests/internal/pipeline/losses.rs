@@ -7,7 +7,6 @@ use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::arrow::{ArrowWriter, ProjectionMask};
 use strum::VariantArray;
 
-use crate::analyze::{self, RulesAndVerdicts};
 use crate::demo::world::entry;
 use crate::internal::rig::{Rig, outcomes, published, reanalyzed, run_into};
 use crate::model::change::Headline;
@@ -15,6 +14,7 @@ use crate::report::{self, Templates};
 use crate::store::{Census, Locked, Raw};
 use crate::tables::context::Trend;
 use crate::tables::trust::Check;
+use crate::update::{self, RulesAndVerdicts};
 
 async fn hosted(count: usize) -> Rig {
     let listed = |index| {
@@ -28,10 +28,12 @@ async fn hosted(count: usize) -> Rig {
 }
 
 pub fn analysis_error(census: &Path) -> String {
-    let judging = RulesAndVerdicts::load(census, None, None).unwrap();
+    let mut judging = RulesAndVerdicts::load(census, None, None).unwrap();
     format!(
         "{:#}",
-        analyze::rebuild(&mut Locked::open(census).unwrap(), &judging).unwrap_err()
+        update::rebuild(&mut Locked::open(census).unwrap(), &mut judging)
+            .err()
+            .unwrap()
     )
 }
 

@@ -22,7 +22,7 @@ mod ownership;
 mod packages;
 mod protocol;
 pub mod publishing;
-mod reporting;
+pub mod reporting;
 mod site;
 mod stored;
 mod transport;

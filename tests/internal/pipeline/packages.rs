@@ -9,7 +9,6 @@ use super::losses::analysis_error;
 use super::outages::down_for;
 use super::publishing::review_all;
 use super::reporting::texts;
-use crate::analyze::{RulesAndVerdicts, history};
 use crate::collect::evidence::{Scope, Settings};
 use crate::collect::recheck::{self, Choice};
 use crate::collect::{Job, dry_run};
@@ -37,6 +36,7 @@ use crate::tables::packaged::{
 use crate::tables::probed::Tool;
 use crate::tables::reviewed::Disclosure;
 use crate::tables::trust::{Check, Score};
+use crate::update::{RulesAndVerdicts, copies};
 
 const PLAIN: &str = "server.tool('find_pages', 'Finds pages.', { query: z.string() }, run);\n";
 
@@ -317,10 +317,10 @@ async fn declared_tools_feed_two_checks_and_an_accusation_waits_for_review() {
 }
 
 async fn recheck_by_name(rig: &Rig, name: &str) {
-    let (_, mut locked, judging) = reanalyzed(&rig.path(), None);
+    let (_, mut locked, mut judging) = reanalyzed(&rig.path(), None);
     let choice = Choice::Names(Selection::of_names([name]));
     let recheck = recheck::run(&locked.census, &choice, || Ok(reading(rig))).await;
-    recheck_summary::conclude(&mut locked, recheck.unwrap(), &judging).unwrap();
+    recheck_summary::conclude(&mut locked, recheck.unwrap(), &mut judging).unwrap();
 }
 
 #[tokio::test]
@@ -466,8 +466,8 @@ async fn a_second_month_downloads_only_a_new_version_and_shows_the_line_that_it_
     let printed = |old: &str| {
         let [old, new] =
             [old, "month"].map(|name| Census::open(&new.home.path().join(name)).unwrap());
-        let judging = RulesAndVerdicts::load(&new.path, None, None).unwrap();
-        diff::lines(&history::compare(&old, &new, &judging).unwrap()).join("\n")
+        let mut judging = RulesAndVerdicts::load(&new.path, None, None).unwrap();
+        diff::lines(&copies::compare(&old, &new, &mut judging).unwrap()).join("\n")
     };
     assert!(
         printed("old").contains("copies@collector.test (index.js:3)  in mailer 1.0.15 to 1.0.16")
