@@ -34,6 +34,8 @@ pub struct Gate {
     fix_count: FixCount,
     /// The place in `rows` of each named one, by its id and server.
     named: HashMap<(String, String), usize>,
+    /// The number of each named id. The id itself is a hash of words that a quotation may have had cut out.
+    numbers: HashMap<String, usize>,
     /// What may be shown of the mark of each server of which something is withheld.
     marks: HashMap<String, Shown>,
     nameable_issuers: HashSet<String>,
@@ -65,12 +67,18 @@ impl Gate {
                 shown => drop(marks.insert(score.server, shown)),
             }
         })?;
+        let mut numbers = HashMap::new();
+        for id in named().filter_map(|row| row.id.clone()) {
+            let next = numbers.len() + 1;
+            numbers.entry(id).or_insert(next);
+        }
         let places = rows.iter().enumerate().filter(|(_, row)| row.named);
         Ok(Self {
             fix_count: cases.count(census, named(), policy.as_of),
             named: places
                 .filter_map(|(place, row)| Some((row.id.clone().zip(row.server.clone())?, place)))
                 .collect(),
+            numbers,
             marks,
             nameable_issuers,
             unnamed: Unnamed::of(rows.iter().zip(&cases.run(census)?.accusations)),
@@ -85,6 +93,11 @@ impl Gate {
         let unnamed = self.rows.iter().filter(|row| row.is_only_counted());
         let (held, unreviewed): (Vec<_>, Vec<_>) = unnamed.partition(|row| row.is_confirmed());
         (unreviewed.len(), held.len())
+    }
+
+    /// What joins the public rows of the accusation `id`.
+    fn public_id(&self, id: Option<&str>) -> Option<String> {
+        self.numbers.get(id?).map(usize::to_string)
     }
 
     /// The accusation `id` against `server`, if it may be named.

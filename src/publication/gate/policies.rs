@@ -131,6 +131,7 @@ fn disclosure(gate: &Gate, mut row: Disclosure) -> Form<Disclosure> {
     if row.finding.accuses_by(crate::model::kind::Evidence::Field) {
         row.quotation = description(gate, row.quotation, &servers);
     }
+    row.id = gate.public_id(row.id.as_deref());
     row.reply = row.reply.as_deref().map(contacts::without_contacts);
     Quoting(row, servers)
 }
@@ -149,6 +150,7 @@ fn credential_field(gate: &Gate, row: CredentialField) -> Form<CredentialField> 
         let row = CredentialField {
             description: description(gate, row.description, servers),
             alternative_quotation: description(gate, row.alternative_quotation, servers),
+            disclosure: gate.public_id(row.disclosure.as_deref()),
             review: row.review.filter(|review| *review != Review::Rejected),
             ..row
         };
@@ -205,7 +207,8 @@ fn text_finding(gate: &Gate, row: TextFinding) -> Form<TextFinding> {
         .as_ref()
         .is_some_and(|id| gate.named(id, &server).is_some());
     if is_named || !row.finding.accuses() {
-        return Quoting(row, vec![server]);
+        let disclosure = gate.public_id(row.disclosure.as_deref());
+        return Quoting(TextFinding { disclosure, ..row }, vec![server]);
     }
     Nameless(TextFinding {
         server: None,
@@ -294,6 +297,7 @@ fn tool_change(gate: &Gate, row: ToolChange) -> Form<ToolChange> {
         Some(Quoting(named, servers)) => Quoting(
             ToolChange {
                 new: named.quotation,
+                disclosure: named.id,
                 ..row
             },
             servers,
