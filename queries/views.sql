@@ -38,3 +38,5 @@ CREATE OR REPLACE VIEW trend AS FROM 'tables/trend.parquet';
 CREATE OR REPLACE VIEW headline_changes AS FROM 'tables/headline_changes.parquet';
 CREATE OR REPLACE VIEW changes AS FROM 'tables/changes.parquet';
 CREATE OR REPLACE VIEW reference_figures AS FROM 'tables/reference_figures.parquet';
+CREATE OR REPLACE VIEW findings AS FROM 'tables/findings.parquet';
+CREATE OR REPLACE VIEW check_results AS FROM 'tables/check_results.parquet';
