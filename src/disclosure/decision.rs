@@ -148,9 +148,9 @@ mod tests {
     use super::*;
     use crate::model::review::Review::{Confirmed, Rejected, Unreviewed};
 
-    fn review_of(format_version: u64, lines: &[(&str, Review)]) -> Review {
+    fn review_of(overrules: bool, lines: &[(&str, Review)]) -> Review {
         let line = |(reviewer, review): &(&str, Review)| Verdict {
-            format_version,
+            overrules,
             ..Verdict::new("id", *review, reviewer, Default::default())
         };
         Decision::of(Vec::from_iter(lines.iter().map(line)).iter()).review()
@@ -159,14 +159,14 @@ mod tests {
     #[test]
     fn opposite_verdicts_stand_until_one_is_changed() {
         let lines = [("one", Confirmed), ("two", Rejected), ("One ", Rejected)];
-        assert_eq!(review_of(2, &lines[..2]), Unreviewed);
-        assert_eq!(review_of(2, &lines), Rejected);
+        assert_eq!(review_of(false, &lines[..2]), Unreviewed);
+        assert_eq!(review_of(false, &lines), Rejected);
     }
 
     #[test]
-    fn in_format_1_the_later_line_wins() {
+    fn a_line_that_overrules_wins_whoever_wrote_the_earlier_one() {
         assert_eq!(
-            review_of(1, &[("one", Rejected), ("two", Confirmed)]),
+            review_of(true, &[("one", Rejected), ("two", Confirmed)]),
             Confirmed
         );
     }

@@ -15,7 +15,7 @@ use crate::text::{fingerprint, pattern};
 
 /// Each stage, with a version and the digest of what that version produces.
 const RECORDED: [(&str, u32, &str); 4] = [
-    ("READER", 1, ""),
+    ("READER", 1, "992811ea75425e760a891585"),
     ("ANALYSIS", 1, ""),
     ("TABULATION", 1, ""),
     ("PUBLICATION", 1, ""),
@@ -169,7 +169,7 @@ async fn analysis_tabulation_and_publication_give_what_their_versions_gave() {
             .and_then(|name| name.split(['.', '/']).nth(2));
         match publisher.filter(|_| item.question.accuses()) {
             Some("named") => "confirm",
-            Some("held") => "confirm,2999-01-01",
+            Some("held") => "confirm,2099-01-01",
             Some("rejected") => "reject",
             _ => "",
         }
@@ -195,13 +195,6 @@ async fn analysis_tabulation_and_publication_give_what_their_versions_gave() {
         ),
         ("PUBLICATION", versions::PUBLICATION, shown),
     ];
-    for (stage, _, lines) in &stages {
-        std::fs::write(
-            format!("/tmp/w/h1-{stage}-{}.txt", std::process::id()),
-            lines.join("\n"),
-        )
-        .unwrap();
-    } // DEBUG
     let complaints = stages
         .iter()
         .filter_map(|(stage, version, lines)| complaint(stage, *version, lines));

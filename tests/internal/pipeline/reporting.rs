@@ -188,7 +188,7 @@ async fn the_demos_report_reads_as_before() {
         (r"(\| [A-Z][a-z]+ \d{4} \| \d+ \| \d+ \|\n)+", "MONTHS\n"),
         (r"\d{4}-\d\d-\d\d", "DATE"),
         (r"(\d+ )?[A-Z][a-z]+ 20(2[6-9]|[3-9]\d)\b", "DATE"),
-        (r"[0-9a-f]{8}-[0-9a-f]{10}", "RULES"),
+        (r"\b\d+-[0-9a-f]{10}\b", "RULES"),
         (r"second was \d+", "second was N"),
     ];
     insta::with_settings!({filters => varying}, { insta::assert_snapshot!(format!("{}\n{}", report["en/report.md"], report["en/appendix.md"])) });
