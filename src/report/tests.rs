@@ -129,7 +129,8 @@ fn every_sentence_is_used() {
     let unused = sentences
         .keys()
         .filter(|key| !templates.clone().any(|(_, text)| is_used(key, text)));
-    assert_eq!(Vec::from_iter(unused), [""; 0]);
+    // `article::render` itself says these two.
+    assert_eq!(Vec::from_iter(unused), ["preview", "private_draft"]);
 }
 
 fn templates_with(folder: &Path, own: &[(&str, &str)]) -> Templates {
@@ -179,9 +180,11 @@ fn a_whole_article_of_the_users_still_replaces_ours() {
     let article = "{% from 'parts.md' import table %}{% set about = figures.about[0] %}# {{ about.registry }}\n{{ table('marks') }}";
     let templates = templates_with(folder.path(), &[("fr/report.md", article)]);
     assert_eq!(templates.languages(), ["en", "fr", "ko"]);
+    let article = render(&templates, "fr", Document::Article, &figures_with(|| 7));
     assert!(
-        render(&templates, "fr", Document::Article, &figures_with(|| 7))
-            .contains("registry.test\n| Offered as |")
+        article.contains("registry.test\n\n> **This is a private draft.**")
+            && article.contains("\n\n| Offered as |"),
+        "{article}"
     );
 }
 

@@ -16,8 +16,8 @@ use crate::text::{fingerprint, pattern};
 /// Each stage, with a version and the digest of what that version produces.
 const RECORDED: [(&str, u32, &str); 4] = [
     ("READER", 1, "992811ea75425e760a891585"),
-    ("ANALYSIS", 1, ""),
-    ("TABULATION", 1, ""),
+    ("ANALYSIS", 1, "fab974c1bead3ef78b54ccc0"),
+    ("TABULATION", 1, "85f5f534d2aac166cfaa8ed4"),
     ("PUBLICATION", 1, ""),
 ];
 
@@ -44,6 +44,8 @@ const TABULATED: [&str; 15] = [
 fn complaint(stage: &str, version: u32, lines: &[String]) -> Option<String> {
     let (_, recorded_version, recorded) = RECORDED.iter().find(|it| it.0 == stage).unwrap();
     let digest = fingerprint(lines);
+    // Two runs can be compared by this file.
+    std::fs::write(format!("{}/{stage}.txt", env!("OUT_DIR")), lines.join("\n")).unwrap();
     let record = |version| format!("put (\"{stage}\", {version}, \"{digest}\") into RECORDED");
     if version != *recorded_version {
         return Some(format!("{stage} was changed: {}.", record(version)));
