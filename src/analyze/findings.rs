@@ -96,7 +96,7 @@ pub struct Gatherer<'g> {
     /// Near misses have their own, so that they cut no list.
     budget_of_near_misses: Budget,
     /// A server may list one tool twice.
-    written: HashSet<(String, String)>,
+    written: HashSet<(String, String, bool)>,
     pub rows: Vec<Finding>,
 }
 
@@ -146,9 +146,11 @@ impl<'g> Gatherer<'g> {
             &mut self.budget
         };
         budget.take_row(self.origin.row.place.len() + name.len() + field.pointer.len() + quoted)
-            && self
-                .written
-                .insert((name.to_owned(), field.pointer.clone()))
+            && self.written.insert((
+                name.to_owned(),
+                field.pointer.clone(),
+                matches!(class, FieldClass::Credential(..)),
+            ))
     }
 
     fn judged_field(&self, tool: &Tool, classified: &Classified) -> Finding {
