@@ -130,7 +130,7 @@ fn rows(folder: &Folder, names: &[&str]) -> Vec<String> {
             });
             let row = format!("{name} {}", Vec::from_iter(shown).join(" "));
             rows.push(
-                pattern!(r"\d{4}-\d\d-\d\d")
+                pattern!(r"\d{4}-\d\d-\d\d(T[\d:.]+Z)?")
                     .replace_all(&row, "day")
                     .into_owned(),
             );
