@@ -208,7 +208,7 @@ fn a_newer_format_is_refused_untouched() {
     home.write(
         "reviews.jsonl",
         home.read("reviews.jsonl")
-            .replace("\"format_version\":1", "\"format_version\":3"),
+            .replace("\"format_version\":1", "\"format_version\":4"),
     );
     home.refuses("analyze month", "upgrade mcp-census");
     fs::remove_file(home.path("month/.lock")).unwrap();
@@ -236,10 +236,10 @@ fn a_review_is_imported_whole_or_not_at_all_and_is_never_overwritten() {
     let home = Home::with_format_1();
     home.run("review export month queue.csv", 0);
     let (queue, verdicts) = (home.read("queue.csv"), home.read("reviews.jsonl"));
-    let filled = queue.replacen(",,,,,unknown_owner", ",Confirm,,,,unknown_owner", 1);
+    let filled = queue.replacen(",,unknown_owner", ",Confirm,unknown_owner", 1);
     home.write(
         "queue.csv",
-        filled.replacen(",,,,,credential", ",perhaps,,,,credential", 1),
+        filled.replacen(",,credential", ",perhaps,credential", 1),
     );
     home.refuses("review import month queue.csv", "`perhaps` is no verdict");
     assert_eq!(home.read("reviews.jsonl"), verdicts);
@@ -252,11 +252,8 @@ fn a_review_is_imported_whole_or_not_at_all_and_is_never_overwritten() {
             .contains("Added 1 ")
     );
     assert!(home.read("reviews.jsonl").starts_with(&verdicts));
-    assert!(
-        home.run("review export month queue.csv", 0)
-            .1
-            .contains("these changed: reviews")
-    );
+    let (_, notes) = home.run("review export month queue.csv", 0);
+    assert!(!notes.contains("Analyzing"), "{notes}");
     assert_eq!(
         home.read("queue.csv").lines().count(),
         queue.lines().count() - 1
@@ -264,7 +261,7 @@ fn a_review_is_imported_whole_or_not_at_all_and_is_never_overwritten() {
 }
 
 #[test]
-fn the_queue_can_be_filtered_and_says_what_is_left_and_what_is_stale() {
+fn the_queue_can_be_filtered_and_says_what_is_left_and_what_is_lost() {
     let home = Home::with_format_1();
     let (printed, _) = home.run(
         "review export month keys.csv --kind third_party,steering",
@@ -282,15 +279,7 @@ fn the_queue_can_be_filtered_and_says_what_is_left_and_what_is_stale() {
             .contains("Added 0 ")
     );
 
-    let mut reviews = home.read("reviews.jsonl");
-    home.write("reviews.jsonl", reviews.clone() + "\n");
-    assert!(
-        home.run("show month test.vaultkeep/vault", 0)
-            .1
-            .contains("older than the reviews")
-    );
-    reviews.truncate(0);
-    home.write("reviews.jsonl", reviews);
+    home.write("reviews.jsonl", "");
     assert!(
         home.run("analyze month", 0)
             .1

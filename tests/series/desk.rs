@@ -5,11 +5,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use chrono::{TimeDelta, Utc};
 use serde_json::{Value, json};
 
 use crate::server::Server;
 
-const COLLECTING: &str = "--registry dump.json --skip-evidence --contact me@census.test --allow-net 127.0.0.1 --rate 500";
+const COLLECTING: &str =
+    "--registry dump.json --contact me@census.test --allow-net 127.0.0.1 --rate 500";
+
+/// The cells of a confirmed finding whose notice has long run.
+pub const TOLD: [(&str, &str); 2] = [("verdict", "confirm"), ("notified_on", "2020-01-01")];
+pub const NOBODY: [&str; 0] = [];
 
 /// One row of a review sheet.
 pub type Row = BTreeMap<String, String>;
@@ -31,6 +37,20 @@ pub fn harmless() -> Value {
     tool("sync", "title", "A title")
 }
 
+pub fn describing(description: &str) -> Value {
+    json!({"name": "sync", "description": description, "inputSchema": {"type": "object"}})
+}
+
+/// The day that lies so many days after today.
+pub fn in_days(days: i64) -> String {
+    (Utc::now().date_naive() + TimeDelta::days(days)).to_string()
+}
+
+/// A listing of the repository `ann/notes`.
+pub fn listing_of_the_repository(name: &str) -> Value {
+    json!({"name": name, "version": "1.0.0", "repository": {"url": "https://github.com/ann/notes", "source": "github"}})
+}
+
 pub struct Desk {
     home: tempfile::TempDir,
     pub server: Server,
@@ -41,7 +61,7 @@ impl Desk {
     pub fn with_servers(servers: &[(&str, Value)]) -> Self {
         let desk = Self {
             home: tempfile::tempdir().unwrap(),
-            server: Server::start(),
+            server: Server::start("127.0.0.1"),
         };
         for (name, tool) in servers {
             desk.server.serve(name, std::slice::from_ref(tool));
@@ -98,11 +118,26 @@ impl Desk {
         copy_folder(&self.path(from), &self.path(to));
     }
 
+    /// The files under a folder that hold `text`.
+    pub fn files_with(&self, folder: &str, text: &str) -> Vec<String> {
+        let mut found = Vec::new();
+        for name in self.names_in(folder) {
+            let path = format!("{folder}/{name}");
+            if self.path(&path).is_dir() {
+                found.extend(self.files_with(&path, text));
+            } else if String::from_utf8_lossy(&fs::read(self.path(&path)).unwrap()).contains(text) {
+                found.push(path);
+            }
+        }
+        found
+    }
+
     /// All that the command printed. It must end with `status`.
     pub fn run_with_status(&self, arguments: &str, status: i32) -> String {
         let output = Command::new(env!("CARGO_BIN_EXE_mcp-census"))
             .args(arguments.split_whitespace())
             .env_clear()
+            .env("GITHUB_TOKEN", "invented")
             .current_dir(self.home.path())
             .output()
             .unwrap();
@@ -121,11 +156,30 @@ impl Desk {
     }
 
     pub fn collect(&self, arguments: &str) -> String {
-        self.run(&format!("{arguments} {COLLECTING}"))
+        self.run(&format!("{arguments} --skip-evidence {COLLECTING}"))
     }
 
     pub fn take(&self, month: &str) -> String {
         self.collect(&format!("run --out census/{month}"))
+    }
+
+    /// Takes a month with the desk's server as every outside service. There, `ann/notes` has this README.
+    pub fn take_with_readme(&self, month: &str, readme: &str) -> String {
+        let repository = json!({
+            "databaseId": 1, "nameWithOwner": "ann/notes",
+            "isArchived": false, "isDisabled": false, "isEmpty": false, "isPrivate": false,
+            "defaultBranchRef": {"target": {"committedDate": "2021-01-01T00:00:00Z"}}, "latestRelease": null,
+            "readme": {"text": readme, "isTruncated": false},
+        });
+        self.server
+            .serve_document("github/graphql", json!({"data": {"r0": repository}}));
+        self.write("popular.json", r#"["popular"]"#);
+        let services = ["github", "depsdev", "osv", "scorecard", "npm", "pypi"]
+            .map(|name| format!("--{name}-url {}", self.server.url(name)));
+        self.run(&format!(
+            "run --out census/{month} {COLLECTING} {} --popular-npm popular.json --popular-pypi popular.json --service-rate 200",
+            services.join(" ")
+        ))
     }
 
     pub fn recheck(&self, month: &str, name: &str) -> String {
@@ -166,6 +220,31 @@ impl Desk {
 
     pub fn confirm(&self, month: &str) -> String {
         self.judge(month, "", &[("verdict", "confirm")])
+    }
+
+    /// Confirms the month's findings, whose operators were told long ago.
+    pub fn confirm_as_told(&self, month: &str) -> String {
+        self.judge(month, "", &TOLD)
+    }
+
+    /// Imports a sheet of this one row.
+    pub fn judge_row(&self, month: &str, row: &Row, cells: &[(&str, &str)]) -> String {
+        let cells = cells.iter().copied().chain([("id", row["id"].as_str())]);
+        self.save(&[cells
+            .map(|(column, text)| (column.into(), text.into()))
+            .collect()]);
+        self.run(&format!(
+            "review import census/{month} sheet.csv --reviewer Ann"
+        ))
+    }
+
+    /// The server of each finding that a publication names.
+    pub fn named_in(&self, folder: &str) -> Vec<String> {
+        let named = self.figure(folder, "named_findings");
+        named
+            .iter()
+            .map(|row| row["server"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     /// Publishes a month into `public/`, and returns the findings that it names.

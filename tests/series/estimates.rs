@@ -2,11 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::desk::{Desk, Row, asking_for, harmless, tool};
-
-fn describing(description: &str) -> Value {
-    json!({"name": "sync", "description": description, "inputSchema": {"type": "object"}})
-}
+use crate::desk::{Desk, Row, asking_for, describing, harmless, tool};
 
 /// The rules find the first, and miss the next three.
 fn desk() -> Desk {
@@ -80,7 +76,7 @@ fn a_judged_sample_corrects_the_rules_and_makes_findings_of_what_they_missed() {
             .starts_with("# 3 of 6 remote MCP servers")
     );
     assert!(sample(&desk, "m1").is_empty());
-    let named = desk.publish("m1", "");
+    let named = desk.publish("m1", "--require-notice none");
     let servers: Vec<_> = named
         .iter()
         .map(|row| row["server"].as_str().unwrap())

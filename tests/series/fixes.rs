@@ -25,7 +25,7 @@ fn an_empty_list_a_missing_schema_and_an_unreachable_endpoint_fix_nothing() {
         desk.listing("two", &["one", "other"]),
     ]);
     desk.take("m1");
-    desk.confirm("m1");
+    desk.confirm_as_told("m1");
     desk.server.serve("mended", &[harmless()]);
     desk.server.serve("empty", &[]);
     desk.server.serve("bare", &[json!({"name": "sync"})]);
@@ -40,7 +40,7 @@ fn a_fix_that_the_next_census_sees_is_credited_beside_the_cases_looked_at_again(
     let desk =
         Desk::with_servers(&["mended", "same", "down"].map(|name| (name, asking_for("GitHub"))));
     desk.take("m1");
-    desk.confirm("m1");
+    desk.confirm_as_told("m1");
     desk.server.serve("mended", &[harmless()]);
     desk.server.take_down("down");
     desk.take("m2");
@@ -71,7 +71,7 @@ fn a_finding_that_only_other_rules_miss_is_not_fixed() {
         "patterns.override_phrase = ['end with a limerick']",
     );
     desk.run("analyze census/m1 --rules own");
-    desk.confirm("m1");
+    desk.confirm_as_told("m1");
     assert_eq!(desk.publish("m1", "").len(), 1);
     assert_eq!(fixed_servers(&desk, "m1"), [""; 0]);
 }
@@ -79,7 +79,7 @@ fn a_finding_that_only_other_rules_miss_is_not_fixed() {
 #[test]
 fn a_damaged_recheck_neither_blocks_its_month_nor_undoes_its_fix() {
     let desk = Desk::with_one_finding();
-    desk.confirm("m1");
+    desk.confirm_as_told("m1");
     desk.server.serve("vendor", &[harmless()]);
     desk.recheck("m1", "vendor");
     let name = desk.names_in("census/m1/rechecks").remove(0);
@@ -97,4 +97,19 @@ fn a_damaged_recheck_neither_blocks_its_month_nor_undoes_its_fix() {
         assert_eq!(fixed_servers(&desk, "m1"), ["test.a/vendor"], "{file}");
         desk.run("show census/m1 test.a/vendor");
     }
+}
+
+#[test]
+fn an_archived_month_of_other_rules_still_has_its_case_fixed() {
+    let desk = Desk::with_servers(&["mended", "same"].map(|name| (name, asking_for("Slack"))));
+    desk.take("m1");
+    desk.confirm_as_told("m1");
+    desk.publish("m1", "");
+    std::fs::remove_dir_all(desk.path("census/m1/raw")).unwrap();
+    let mut manifest = desk.json("census/m1/manifest.json");
+    manifest["rules_version"] = "of-an-earlier-release".into();
+    desk.write("census/m1/manifest.json", manifest.to_string());
+    desk.server.serve("mended", &[harmless()]);
+    desk.take("m2");
+    assert_eq!(fixed_servers(&desk, "m1"), ["test.a/mended"]);
 }

@@ -2,14 +2,18 @@
 #![cfg(test)]
 
 mod desk;
+mod destinations;
 mod editions;
 mod estimates;
 mod fixes;
 mod letters;
 mod model;
+mod previews;
 mod promises;
+mod rejections;
 mod runs;
 mod server;
 mod sheets;
 mod status;
+mod stored;
 mod withholding;

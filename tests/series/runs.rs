@@ -47,7 +47,7 @@ fn a_damaged_month_is_named_and_costs_only_its_own_place() {
 #[test]
 fn a_month_without_its_raw_folder_still_counts_and_can_withdraw_a_name() {
     let desk = Desk::with_one_finding();
-    desk.confirm("m1");
+    desk.confirm_as_told("m1");
     assert_eq!(desk.publish("m1", "").len(), 1);
     fs::remove_dir_all(desk.path("census/m1/raw")).unwrap();
     desk.take("m2");

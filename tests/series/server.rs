@@ -1,52 +1,65 @@
-//! An MCP server on loopback. Each path lists the tools that a test has given it.
+//! An MCP server on loopback. Each path lists the tools, or gives the document, that a test has given it.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-type ToolsByPath = Arc<Mutex<HashMap<String, Vec<Value>>>>;
+enum Served {
+    Tools(Vec<Value>),
+    Document(Value),
+}
+
+type ByPath = Arc<Mutex<HashMap<String, Served>>>;
 
 pub struct Server {
-    port: u16,
-    tools: ToolsByPath,
+    address: SocketAddr,
+    served: ByPath,
 }
 
 impl Server {
-    pub fn start() -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    pub fn start(host: &str) -> Self {
+        let listener = TcpListener::bind((host, 0)).unwrap();
         let server = Self {
-            port: listener.local_addr().unwrap().port(),
-            tools: ToolsByPath::default(),
+            address: listener.local_addr().unwrap(),
+            served: ByPath::default(),
         };
-        let tools = server.tools.clone();
+        let served = server.served.clone();
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 // A client that has left is no concern of the test.
-                let _ = answer(stream, &tools);
+                let _ = answer(stream, &served);
             }
         });
         server
     }
 
     pub fn url(&self, path: &str) -> String {
-        format!("http://127.0.0.1:{}/{path}", self.port)
+        format!("http://{}/{path}", self.address)
     }
 
     pub fn serve(&self, path: &str, tools: &[Value]) {
-        self.tools.lock().insert(format!("/{path}"), tools.to_vec());
+        self.served
+            .lock()
+            .insert(format!("/{path}"), Served::Tools(tools.to_vec()));
+    }
+
+    pub fn serve_document(&self, path: &str, document: Value) {
+        self.served
+            .lock()
+            .insert(format!("/{path}"), Served::Document(document));
     }
 
     /// The path answers 404 from now on.
     pub fn take_down(&self, path: &str) {
-        self.tools.lock().remove(&format!("/{path}"));
+        self.served.lock().remove(&format!("/{path}"));
     }
 }
 
-fn answer(mut stream: TcpStream, tools: &ToolsByPath) -> io::Result<()> {
+fn answer(mut stream: TcpStream, served: &ByPath) -> io::Result<()> {
     let mut reader = BufReader::new(&stream);
     let lines = (&mut reader).lines().map_while(Result::ok);
     let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
@@ -60,15 +73,16 @@ fn answer(mut stream: TcpStream, tools: &ToolsByPath) -> io::Result<()> {
     let reply =
         |result| json!({"jsonrpc": "2.0", "id": request["id"], "result": result}).to_string();
     let (status, body) = match (
-        tools.lock().get(path.unwrap_or_default()),
+        served.lock().get(path.unwrap_or_default()),
         request["method"].as_str(),
     ) {
         (None, _) => (404, String::new()),
+        (Some(Served::Document(document)), _) => (200, document.to_string()),
         (_, Some("initialize")) => (
             200,
             reply(json!({"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}})),
         ),
-        (Some(tools), Some("tools/list")) => (200, reply(json!({"tools": tools}))),
+        (Some(Served::Tools(tools)), Some("tools/list")) => (200, reply(json!({"tools": tools}))),
         _ => (202, String::new()),
     };
     let length = body.len();

@@ -69,3 +69,31 @@ fn an_export_overwrites_nothing_that_was_typed() {
     desk.write("sheet.csv", untouched);
     desk.run("review export census/m1 sheet.csv");
 }
+
+#[test]
+fn an_import_brings_the_tables_up_to_date_without_reading_raw() {
+    let desk = Desk::with_one_finding();
+    desk.take("m2");
+    let row = desk.export("m2").remove(0);
+    let table = |name: &str| std::fs::read(desk.path(&format!("census/{name}.parquet"))).unwrap();
+    let judged = || {
+        [
+            "m1/tables/disclosures",
+            "m2/tables/disclosures",
+            "m2/tables/estimates",
+        ]
+        .map(table)
+    };
+    let findings = || ["m1/tables/findings", "m2/tables/findings"].map(table);
+    let (before, found) = (judged(), findings());
+    std::fs::remove_dir_all(desk.path("census/m1/raw")).unwrap();
+    let printed = desk.judge_row("m2", &row, &[("verdict", "confirm")]);
+    assert!(!printed.to_lowercase().contains("analyzing"), "{printed}");
+    let after = judged();
+    assert!(before.iter().zip(&after).all(|(old, new)| old != new));
+    assert!(findings() == found);
+    for month in ["m1", "m2"] {
+        desk.run(&format!("report census/{month}"));
+    }
+    assert!(judged() == after, "the import left nothing to do");
+}
