@@ -151,7 +151,14 @@ impl Census {
 /// A census folder that this process alone may write to.
 pub struct Locked {
     pub census: Census,
-    _lock: File,
+    lock: File,
+}
+
+impl Drop for Locked {
+    fn drop(&mut self) {
+        // A child that is being started shares the handle for a moment, and would keep the lock alive.
+        let _ = self.lock.unlock();
+    }
 }
 
 impl Locked {
@@ -161,10 +168,7 @@ impl Locked {
         let lock = lock(path)?;
         let census = Census::open(path)?;
         census.make_private();
-        Ok(Self {
-            census,
-            _lock: lock,
-        })
+        Ok(Self { census, lock })
     }
 
     /// Opens the census at `path`, or begins `fresh` there.
@@ -195,7 +199,7 @@ impl Locked {
         }
         Ok(Self {
             census: Census::open(path)?,
-            _lock: lock,
+            lock,
         })
     }
 
