@@ -10,7 +10,7 @@ use crate::text::{escape, secrets};
 
 #[derive(Default)]
 struct Words {
-    /// The gist of each passage that is only counted, and of each that is named.
+    /// The gist of each passage that is unreviewed, held or rejected, and of each that is named.
     unnamed: Vec<String>,
     named: Vec<String>,
     /// The same for the names of fields.
@@ -34,7 +34,7 @@ fn gist(text: &str) -> String {
 impl Unnamed {
     pub fn of<'r>(rows: impl Iterator<Item = (&'r Disclosure, &'r Accusation)>) -> Self {
         let mut by_server = HashMap::<_, Words>::new();
-        for (row, accusation) in rows.filter(|(row, _)| row.named || row.is_only_counted()) {
+        for (row, accusation) in rows {
             let words = by_server.entry(accusation.server().to_owned()).or_default();
             if row.finding.accuses_by(Evidence::Field) {
                 let fields = if row.named {
