@@ -16,9 +16,9 @@ label! {
     pub enum Mark {
         /// Nothing is plainly wrong in public data. It never means "safe".
         Verified,
-        /// A serious failure, a dead repository, a package that is gone, or a score below 80.
+        /// A serious failure, a dead repository, a package that is gone, or a score that stays below 80 whatever the unasked checks would say.
         Failed,
-        /// A serious check or the repository could not be asked; once published, also a finding that awaits review.
+        /// A serious check, the repository or a check that decides the score could not be asked; once published, also a finding that awaits review.
         Undecided,
         /// Nothing is wrong, and too little could be checked. It is no failure.
         TooLittleEvidence,
@@ -121,9 +121,18 @@ impl Results {
         );
         let score = (weight_run > 0).then(|| tidy(100.0 * weight_earned / weight_run as f64));
 
+        // What we could not ask must not count against a server.
+        let unasked: usize = self
+            .ending_in(CheckResult::Error)
+            .iter()
+            .map(|check| check.definition().weight)
+            .sum();
+        let best_score = score.map(|_| {
+            tidy(100.0 * (weight_earned + unasked as f64) / (weight_run + unasked) as f64)
+        });
         let obstacles = [
-            (Mark::Failed, self.failures(score)),
-            (Mark::Undecided, self.errors()),
+            (Mark::Failed, self.failures(best_score)),
+            (Mark::Undecided, self.errors(score)),
             (Mark::TooLittleEvidence, self.gaps(weight_run)),
         ];
         let mut standing = ScoreSummary {
@@ -143,7 +152,8 @@ impl Results {
         standing
     }
 
-    fn failures(&self, score: Option<f64>) -> Vec<String> {
+    /// `best_score` is what it would get were every check in `error` to pass.
+    fn failures(&self, best_score: Option<f64>) -> Vec<String> {
         let mut serious = Vec::new();
         let mut gone = Vec::new();
         for (check, judgement) in self
@@ -165,16 +175,18 @@ impl Results {
             reasons.push(format!("a serious failure of {}", names(&serious)));
         }
         reasons.extend(gone);
-        if score.is_some_and(|score| score < PASSING_SCORE) {
+        if best_score.is_some_and(|score| score < PASSING_SCORE) {
             reasons.push(format!("a score below 80 (failed: {})", names(&failed)));
         }
         reasons
     }
 
-    fn errors(&self) -> Vec<String> {
+    fn errors(&self, score: Option<f64>) -> Vec<String> {
         let mut decisive = self.ending_in(CheckResult::Error);
-        decisive
-            .retain(|check| check.definition().is_serious || *check == CheckId::SourceRepository);
+        let decide_the_score = score.is_some_and(|score| score < PASSING_SCORE);
+        decisive.retain(|check| {
+            decide_the_score || check.definition().is_serious || *check == CheckId::SourceRepository
+        });
         if decisive.is_empty() {
             Vec::new()
         } else {
@@ -304,6 +316,43 @@ mod tests {
             mark_with(&[(&[Advisories], error)]),
             (Mark::Undecided, "could not ask for advisories".into())
         );
+    }
+
+    #[test]
+    fn a_low_score_fails_only_if_the_unasked_checks_could_not_lift_it() {
+        let (error, fail, skip) = (
+            Judgement::error(String::new()),
+            Judgement::fail(""),
+            Judgement::skip(""),
+        );
+        let others = [
+            SourceRepository,
+            PackageMatch,
+            Provenance,
+            License,
+            Maintenance,
+            PackageName,
+            Advisories,
+        ];
+        let down = [
+            (&[Handshake][..], fail.clone()),
+            (&others, error.clone()),
+            (&[Scorecard, HiddenInstructions, DestructiveTools], skip),
+        ];
+        assert_eq!(mark_with(&down).0, Mark::Undecided);
+        let by_a_light_check = [
+            (&[Maintenance, Scorecard][..], fail.clone()),
+            (&[License], error.clone()),
+        ];
+        assert_eq!(
+            mark_with(&by_a_light_check),
+            (Mark::Undecided, "could not ask for license".into())
+        );
+        let hopeless = [
+            (&[Maintenance, Scorecard, Handshake][..], fail),
+            (&[License], error),
+        ];
+        assert_eq!(mark_with(&hopeless).0, Mark::Failed);
     }
 
     #[test]
