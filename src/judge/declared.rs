@@ -14,7 +14,7 @@ label! {
         UrlValue,
         /// A header that the listing marks as secret, or that is named like a credential.
         Header,
-        /// An environment variable that the listing marks as secret.
+        /// An environment variable that the listing marks as secret, or that is named like a credential.
         Environment,
         /// A command-line argument that the listing marks as secret, or that is named like a credential.
         Argument,
@@ -175,5 +175,25 @@ mod tests {
                 ("DB_LOGIN", true)
             ]
         );
+    }
+
+    #[test]
+    fn a_variable_that_is_named_like_a_key_is_a_secret_without_the_mark() {
+        let names = [
+            "FERRY_TOKEN",
+            "FERRY_PORT",
+            "FERRY_TOKEN_FILE",
+            "SKIP_AUTH",
+            "MAX_TOKENS",
+        ];
+        let variables = names.map(|name| serde_json::json!({"name": name, "isRequired": true}));
+        let entry = serde_json::json!({"name": "a.b/c", "packages": [{"identifier": "c", "environmentVariables": variables}]});
+        let listing = Listing::parse(&entry.to_string()).unwrap();
+        let found = Vec::from_iter(
+            secrets_of(&listing)
+                .into_iter()
+                .map(|(it, flags)| (it.name, flags.is_required, flags.is_marked)),
+        );
+        assert_eq!(found, [("FERRY_TOKEN", true, false)]);
     }
 }

@@ -38,10 +38,8 @@ pub struct Package {
     pub identifier: String,
     pub version: Option<Box<str>>,
     pub base_url: Option<Box<str>>,
-    /// The environment variables that the publisher marks as secret.
+    /// The environment variables that are marked as secret, or named like one.
     pub secret_variables: Box<[Input]>,
-    /// The names of those that are named like a secret, and not marked as one.
-    pub unmarked_variables: Box<[String]>,
     /// Command-line arguments that are marked as secret, or named like a credential.
     pub secret_arguments: Box<[Input]>,
 }
@@ -97,13 +95,9 @@ impl Package {
     }
 
     pub fn declares_variable(&self, name: &str) -> bool {
-        let marked = self
-            .secret_variables
-            .iter()
-            .chain(&self.secret_arguments)
-            .map(|input| &input.name);
-        marked
-            .chain(&self.unmarked_variables)
+        let inputs = self.secret_variables.iter().chain(&self.secret_arguments);
+        inputs
+            .map(|input| &input.name)
             .any(|declared| declared.eq_ignore_ascii_case(name))
     }
 }

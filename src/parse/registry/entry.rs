@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::listing::{Input, Listing, Package, Remote};
+use crate::model::listing::{Input, Listing, Package, Remote, is_a_secret_variable};
 use crate::text::json::{self, each, text};
 
 const OFFICIAL: &str = "io.modelcontextprotocol.registry/official";
@@ -102,10 +102,6 @@ fn distinct_packages(listed: Vec<Package>) -> Box<[Package]> {
                 known.secret_variables = [&known.secret_variables[..], &package.secret_variables]
                     .concat()
                     .into();
-                known.unmarked_variables =
-                    [&known.unmarked_variables[..], &package.unmarked_variables]
-                        .concat()
-                        .into();
                 known.secret_arguments = [&known.secret_arguments[..], &package.secret_arguments]
                     .concat()
                     .into();
@@ -140,10 +136,9 @@ impl Package {
             package,
             &["environmentVariables", "environment_variables"],
         ));
-        let (marked, unmarked): (Vec<_>, Vec<_>) = variables
+        let secret_variables = variables
             .filter_map(Input::named)
-            .filter(Input::holds_secret)
-            .partition(|input| input.is_secret);
+            .filter(|input| input.is_secret || is_a_secret_variable(&input.name));
         let lists = [
             ["runtimeArguments", "runtime_arguments"],
             ["packageArguments", "package_arguments"],
@@ -161,8 +156,7 @@ impl Package {
             identifier: text(any(package, &["identifier", "name"]))?,
             version: version_text(&package["version"]),
             base_url: boxed(any(package, &["registryBaseUrl", "registry_base_url"])),
-            secret_variables: marked.into(),
-            unmarked_variables: unmarked.into_iter().map(|input| input.name).collect(),
+            secret_variables: secret_variables.collect(),
         })
     }
 }
