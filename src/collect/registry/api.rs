@@ -16,10 +16,14 @@ use crate::process::stop::Incomplete;
 /// A registry that has not given one page may be a mistyped URL, and nothing is lost by stopping early.
 const WHEN_NEVER_REACHED: RetryPolicy = RetryPolicy::OUTAGE.with_repeats(4);
 
+pub const LARGEST_PAGE: usize = 100;
+
 pub struct Api {
     net: Arc<Net>,
     agent: Agent,
     list_url: Url,
+    /// How many entries the next page is asked for.
+    page_size: usize,
 }
 
 impl Api {
@@ -34,21 +38,19 @@ impl Api {
             "{path}{}/servers",
             if is_versioned { "" } else { "/v0.1" }
         ));
-        let version = if all_versions { "" } else { "&version=latest" };
-        list_url.set_query(Some(&format!("limit=100{version}&include_deleted=true")));
+        let version = if all_versions { "" } else { "version=latest&" };
+        list_url.set_query(Some(&format!("{version}include_deleted=true")));
         Self {
             net: net.clone(),
             agent: Agent::new(Stage::Registry).trusting(base),
             list_url,
+            page_size: LARGEST_PAGE,
         }
     }
 
     /// The page that `catalog` needs next.
-    pub async fn next_page(&self, catalog: &Catalog) -> Result<Page, Incomplete> {
+    pub async fn next_page(&mut self, catalog: &Catalog) -> Result<Page, Incomplete> {
         let cursor = catalog.next_cursor.clone();
-        let mut url = self.list_url.clone();
-        url.query_pairs_mut()
-            .extend_pairs(cursor.iter().map(|cursor| ("cursor", cursor)));
         let lost = |why: String| {
             Incomplete::Because(format!(
                 "the registry page after {} entries could not be had: {why}",
@@ -58,8 +60,12 @@ impl Api {
         let mut outage = RetryPolicy::OUTAGE.begin();
         let mut unreached = WHEN_NEVER_REACHED.begin();
         loop {
+            let mut url = self.list_url.clone();
+            url.query_pairs_mut()
+                .append_pair("limit", &self.page_size.to_string())
+                .extend_pairs(cursor.iter().map(|cursor| ("cursor", cursor)));
             let reply = Visit::new(&self.net, self.agent.clone())
-                .fetch(Request::get_json(url.clone(), limits::REPLY_BYTES))
+                .fetch(Request::get_json(url, limits::REPLY_BYTES))
                 .await;
             let body = reply.body.text();
             if let Some(entries) = entries_of(&body).filter(|_| reply.is_whole()) {
@@ -70,6 +76,9 @@ impl Api {
                     }
                     next => next,
                 };
+                if body.len() < limits::REPLY_BYTES / 4 {
+                    self.page_size = LARGEST_PAGE.min(self.page_size * 2);
+                }
                 return Ok(Page {
                     cursor,
                     next,
@@ -79,6 +88,15 @@ impl Api {
             self.net.stop.check()?;
             if reply.cause() == Some(Cause::Ours) {
                 continue;
+            }
+            // One listing can be so bulky that a whole page is too large, or too slow.
+            let was_too_large = reply.cause() == Some(Cause::TooLarge);
+            let may_be_too_large = was_too_large || reply.cause() == Some(Cause::Timeout) || matches!(reply.status, Some(413 | 504));
+            if may_be_too_large && self.page_size > 1 {
+                self.page_size /= 2;
+                if was_too_large {
+                    continue;
+                }
             }
             // A proxy or a firewall may answer in the registry's place for a while, and its name may not resolve.
             let may_pass = reply.may_pass()

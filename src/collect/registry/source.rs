@@ -74,12 +74,12 @@ impl Source {
         mut found: impl FnMut(&Listing),
     ) -> Result<()> {
         let meter = Meter::new("registry entries");
-        let (api, mut saved) = match self {
+        let (mut api, mut saved) = match self {
             Self::Api(url) => (Some(Api::new(net, &url, all_versions)), None),
             Self::Dump { dump, .. } => (None, Some(dump.into_pages())),
         };
         while !catalog.is_complete {
-            let page = match &api {
+            let page = match &mut api {
                 Some(api) => api.next_page(catalog).await?,
                 None => {
                     let page = saved.as_mut().and_then(Iterator::next);
