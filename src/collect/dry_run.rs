@@ -18,11 +18,15 @@ use crate::model::site::Hosting;
 use crate::net::Net;
 use crate::parse::evidence::facts::Facts;
 use crate::parse::registry::catalog::Catalog;
-use crate::store::Census;
-use crate::text::{escape, secrets, template, thousands};
+use super::registry::api::LARGEST_PAGE;
+use crate::series::Series;
+use crate::store::{Census, Raw};
+use crate::text::{counted, escape, secrets, template, thousands};
 
 /// A plan needs only the latest version of each listing.
 const ALL_VERSIONS: bool = false;
+/// This is a guess for the first month. Later ones go by the pages of the last.
+const VERSIONS_A_LISTING: usize = 5;
 /// A handshake, its notification, a list or two and a clean-up; fewer for an endpoint that refuses.
 const REQUESTS_AN_ENDPOINT: f64 = 3.3;
 /// What one endpoint takes of a place, with connecting and the odd timeout.
@@ -49,9 +53,12 @@ pub async fn plan(mut job: Job, dry_run: DryRun) -> Result<Planned> {
     let census =
         Census::open(&folder).unwrap_or_else(|_| Census::new(&folder, job.fresh_manifest(&folder)));
     let net = Net::new(job.net, None)?;
+    let is_paged = job.source.dump().is_none();
+    let began = std::time::Instant::now();
     job.source
         .read_into(&mut catalog, &net, ALL_VERSIONS, |_| Ok(()), |_| ())
         .await?;
+    let reading = began.elapsed();
     opt_outs::apply(&net, &catalog);
     let servers = catalog.all().count();
     let deleted = catalog.all().filter(|listing| listing.is_deleted()).count();
@@ -63,6 +70,7 @@ pub async fn plan(mut job: Job, dry_run: DryRun) -> Result<Planned> {
             catalog.unreadable_entries
         ),
     ];
+    let registry = is_paged.then(|| plan_registry(&catalog, &census, &net, reading, &mut lines));
     let crawl = job
         .probing
         .map(|probing| plan_crawl(&catalog, &net, probing.concurrency, &mut lines));
@@ -96,8 +104,8 @@ pub async fn plan(mut job: Job, dry_run: DryRun) -> Result<Planned> {
         _ => None,
     };
     lines.push(format!(
-        "Expected duration: about {}, with the stages side by side.",
-        HumanDuration(crawl.max(evidence).max(ownership).unwrap_or_default())
+        "Expected duration: about {}: first the registry, and then the other stages side by side.",
+        HumanDuration(registry.unwrap_or_default() + crawl.max(evidence).max(ownership).unwrap_or_default())
     ));
     let mut failures = 0;
     if dry_run == DryRun::CheckServices {
@@ -124,6 +132,22 @@ pub async fn plan(mut job: Job, dry_run: DryRun) -> Result<Planned> {
 
 fn count(count: usize) -> String {
     thousands(count as i64)
+}
+
+/// `reading` is how long the latest versions took just now.
+fn plan_registry(catalog: &Catalog, census: &Census, net: &Net, reading: Duration, lines: &mut Vec<String>) -> Duration {
+    let pages_of = |entries: usize| entries.div_ceil(LARGEST_PAGE).max(1);
+    let series = Series::around(census);
+    let last_month = series.months().rfind(|month| month.manifest.complete && month.manifest.all_versions && month.manifest.shares_registry(&census.manifest));
+    let pages = match last_month.and_then(|month| month.manifest.records.get(&Raw::Registry)) {
+        _ if !census.manifest.all_versions => pages_of(catalog.entries),
+        Some(pages) => pages_of(catalog.entries).max(*pages as usize),
+        None => pages_of(catalog.entries * VERSIONS_A_LISTING),
+    };
+    let time_a_page = reading.div_f64(pages_of(catalog.entries) as f64).max(Duration::from_secs_f64(1.0 / net.settings.rate));
+    let duration = time_a_page.mul_f64(pages as f64);
+    lines.push(format!("Registry: about {} in {}.", counted(pages, "page"), HumanDuration(duration)));
+    duration
 }
 
 fn plan_crawl(

@@ -22,6 +22,7 @@ mod ownership;
 mod packages;
 mod protocol;
 pub mod publishing;
+mod registry;
 pub mod reporting;
 mod site;
 mod stored;
