@@ -63,13 +63,13 @@ fn with_results(months: &[Month]) -> impl DoubleEndedIterator<Item = &Month> {
 /// Where two names collide the older one keeps its path, so that no newcomer can take over a page or a badge.
 pub fn paths_of(months: &[Month]) -> Result<Paths> {
     let mut paths = HashMap::new();
-    let mut taken = HashSet::new();
+    let (mut taken, mut folders) = (HashSet::new(), HashMap::new());
     for month in with_results(months).rev() {
         Folder(month.path.join("tables")).scan(Server::NAME, &["name"], |cells| {
             if let [Cell::Text(name)] = cells
                 && !paths.contains_key(*name)
             {
-                paths.insert(name.to_string(), path_of(name, &mut taken));
+                paths.insert(name.to_string(), in_known_folder(path_of(name, &mut taken), &mut folders));
             }
             Ok(())
         })?;
@@ -84,6 +84,12 @@ fn path_of(name: &str, taken: &mut HashSet<String>) -> String {
         taken.insert(lower);
     }
     file_name::unique(name, taken)
+}
+
+/// Some disks take folders that differ only in case for one, so all go by the first spelling.
+fn in_known_folder(path: String, folders: &mut HashMap<String, String>) -> String {
+    let (folder, rest) = path.split_at(path.find('/').unwrap_or(path.len()));
+    format!("{}{rest}", folders.entry(folder.to_lowercase()).or_insert_with(|| folder.to_owned()))
 }
 
 fn write_page(writer: &mut Writer, page: &Page, profile: &Profile) -> Result<()> {
