@@ -9,6 +9,7 @@ use url::Url;
 
 use super::evidence::plan::Plan;
 use super::ownership::{Domains, Names};
+use super::registry::api::LARGEST_PAGE;
 use super::{Job, evidence, opt_outs, packages};
 use crate::model::evidence::Question;
 use crate::model::evidence::Service;
@@ -18,7 +19,6 @@ use crate::model::site::Hosting;
 use crate::net::Net;
 use crate::parse::evidence::facts::Facts;
 use crate::parse::registry::catalog::Catalog;
-use super::registry::api::LARGEST_PAGE;
 use crate::series::Series;
 use crate::store::{Census, Raw};
 use crate::text::{counted, escape, secrets, template, thousands};
@@ -105,7 +105,9 @@ pub async fn plan(mut job: Job, dry_run: DryRun) -> Result<Planned> {
     };
     lines.push(format!(
         "Expected duration: about {}: first the registry, and then the other stages side by side.",
-        HumanDuration(registry.unwrap_or_default() + crawl.max(evidence).max(ownership).unwrap_or_default())
+        HumanDuration(
+            registry.unwrap_or_default() + crawl.max(evidence).max(ownership).unwrap_or_default()
+        )
     ));
     let mut failures = 0;
     if dry_run == DryRun::CheckServices {
@@ -135,18 +137,34 @@ fn count(count: usize) -> String {
 }
 
 /// `reading` is how long the latest versions took just now.
-fn plan_registry(catalog: &Catalog, census: &Census, net: &Net, reading: Duration, lines: &mut Vec<String>) -> Duration {
+fn plan_registry(
+    catalog: &Catalog,
+    census: &Census,
+    net: &Net,
+    reading: Duration,
+    lines: &mut Vec<String>,
+) -> Duration {
     let pages_of = |entries: usize| entries.div_ceil(LARGEST_PAGE).max(1);
     let series = Series::around(census);
-    let last_month = series.months().rfind(|month| month.manifest.complete && month.manifest.all_versions && month.manifest.shares_registry(&census.manifest));
+    let last_month = series.months().rfind(|month| {
+        month.manifest.complete
+            && month.manifest.all_versions
+            && month.manifest.shares_registry(&census.manifest)
+    });
     let pages = match last_month.and_then(|month| month.manifest.records.get(&Raw::Registry)) {
         _ if !census.manifest.all_versions => pages_of(catalog.entries),
         Some(pages) => pages_of(catalog.entries).max(*pages as usize),
         None => pages_of(catalog.entries * VERSIONS_A_LISTING),
     };
-    let time_a_page = reading.div_f64(pages_of(catalog.entries) as f64).max(Duration::from_secs_f64(1.0 / net.settings.rate));
+    let time_a_page = reading
+        .div_f64(pages_of(catalog.entries) as f64)
+        .max(Duration::from_secs_f64(1.0 / net.settings.rate));
     let duration = time_a_page.mul_f64(pages as f64);
-    lines.push(format!("Registry: about {} in {}.", counted(pages, "page"), HumanDuration(duration)));
+    lines.push(format!(
+        "Registry: about {} in {}.",
+        counted(pages, "page"),
+        HumanDuration(duration)
+    ));
     duration
 }
 

@@ -24,11 +24,16 @@ pub fn conclude(
     // With nothing looked at there is nothing to keep, and the registry's pages take room.
     let catalog = Catalog::load(&recheck.census)?;
     let is_by_name = manifest.recheck == Some(Recheck::Named);
-    let vanished = if is_by_name {
-        Vec::new()
-    } else {
-        catalog.unknown_names()
-    };
+    let mut vanished = catalog.unknown_names();
+    if is_by_name {
+        // A name that was never listed is more likely mistyped than gone.
+        let known = Catalog::load(&census.census)?;
+        vanished.retain(|name| {
+            known
+                .all()
+                .any(|listing| listing.name.eq_ignore_ascii_case(name))
+        });
+    }
     if catalog.all().next().is_none() && vanished.is_empty() {
         let path = recheck.census.path.clone();
         drop(recheck);

@@ -1,9 +1,9 @@
 //! Each server's results in the runs around a census, by today's verdicts, so that a withdrawn accusation is gone from them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::gate::marks::Shown;
@@ -69,12 +69,17 @@ pub struct History {
     reason_positions: HashMap<Option<String>, usize>,
     /// The results of each server, oldest first.
     entries: HashMap<String, Vec<Entry>>,
+    unlisted: BTreeSet<String>,
 }
 
 impl History {
     /// All that is known of these servers, for the researcher.
     pub fn local(cases: &Cases, census: &Census, servers: &HashSet<String>) -> Result<Self> {
-        let mut history = Self::default();
+        let unlisted = unlisted_since(cases, &Series::around(census), census, NaiveDate::MAX)?;
+        let mut history = Self {
+            unlisted,
+            ..Self::default()
+        };
         for run in last_ten_months(cases.runs.iter().collect(), census) {
             let findings = cases.private_rows(&run.census)?;
             history.add(run, &findings, |score, _, rows| {
@@ -92,7 +97,11 @@ impl History {
         census: &Census,
         policy: &NamingPolicy,
     ) -> Result<Self> {
-        let mut history = Self::default();
+        let unlisted = unlisted_since(cases, series, census, policy.as_of)?;
+        let mut history = Self {
+            unlisted,
+            ..Self::default()
+        };
         let mut named_fixes = HashSet::<(String, DateTime<Utc>)>::new();
         for run in runs_in_public(cases, series, census, policy) {
             let time = time_of(&run.census);
@@ -173,6 +182,10 @@ impl History {
         });
     }
 
+    pub fn is_unlisted(&self, server: &str) -> bool {
+        self.unlisted.contains(&server.to_lowercase())
+    }
+
     /// The results of `server`, newest first.
     pub fn of(&self, server: &str) -> Vec<PastRun> {
         let past = |entry: &Entry| {
@@ -219,6 +232,43 @@ impl PastFinding {
             fixed_on: row.fixed_on.clone(),
         }
     }
+}
+
+/// The names, in lower case, that the rechecks of `census` up to `day` last found deleted or gone.
+pub fn unlisted_since(
+    cases: &Cases,
+    series: &Series,
+    census: &Census,
+    day: NaiveDate,
+) -> Result<BTreeSet<String>> {
+    let mut unlisted = BTreeSet::new();
+    let rechecks = series
+        .rechecks_of(census)
+        .into_iter()
+        .filter_map(|it| cases.run(it).ok());
+    for Run {
+        census: recheck, ..
+    } in rechecks.filter(|run| run.census.manifest.date.date_naive() <= day)
+    {
+        let mut gone = BTreeSet::from_iter(
+            recheck
+                .manifest
+                .settings
+                .selection
+                .only
+                .iter()
+                .flatten()
+                .cloned(),
+        );
+        // Only a server that is listed has results.
+        Folder(recheck.tables()).for_each(|listed: CheckResults| {
+            let name = listed.server.to_lowercase();
+            gone.remove(&name);
+            unlisted.remove(&name);
+        })?;
+        unlisted.extend(gone);
+    }
+    Ok(unlisted)
 }
 
 /// Whether every server of `run` may be shown in a publication of `census`.

@@ -80,6 +80,10 @@ impl<'d> Digests<'d> {
                 "history",
                 (history, self.cases.count(census, named(), policy.as_of)),
             )?
+            .with(
+                "unlisted",
+                history::unlisted_since(self.cases, self.series, census, policy.as_of)?,
+            )?
             .hash();
         Ok(digest)
     }

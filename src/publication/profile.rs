@@ -66,6 +66,9 @@ pub struct Profile {
     pub checks: Vec<Check>,
     /// Null for a deleted listing.
     pub score: Option<Score>,
+    /// Whether a recheck since this census found the listing deleted, or gone from the registry.
+    #[serde(default)]
+    pub unlisted: bool,
     pub mark_means: String,
     /// The server's results, newest first, this census included.
     pub history: Vec<PastRun>,
@@ -121,6 +124,7 @@ impl Profile {
             disclosures: Vec::new(),
             checks: Vec::new(),
             score: None,
+            unlisted: false,
             mark_means: MARK_MEANS.into(),
             history: Vec::new(),
         }
@@ -131,10 +135,16 @@ impl Profile {
         self.history.first().filter(|past| past.recheck)
     }
 
+    pub fn is_listed(&self) -> bool {
+        self.score.is_some() && !self.unlisted
+    }
+
     /// The mark from the latest census or recheck. `None` for a deleted listing.
     pub fn mark(&self) -> Option<Mark> {
         let rechecked = self.latest_recheck().map(|past| past.mark);
-        rechecked.or(self.score.as_ref().map(|score| score.mark))
+        rechecked
+            .or(self.score.as_ref().map(|score| score.mark))
+            .filter(|_| self.is_listed())
     }
 
     /// The findings that may be named, and have not been fixed.

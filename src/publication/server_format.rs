@@ -29,6 +29,7 @@ pub struct Head<'h> {
 /// What it ends with.
 #[derive(Serialize)]
 pub struct Tail<'t> {
+    pub unlisted: bool,
     pub mark_means: &'t str,
     pub history: &'t [PastRun],
 }

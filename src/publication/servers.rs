@@ -95,6 +95,7 @@ fn write_lines(
             }
         }
         let tail = serde_json::to_vec(&Tail {
+            unlisted: history.is_unlisted(name),
             mark_means: MARK_MEANS,
             history: &history.of(name),
         })?;

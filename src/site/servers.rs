@@ -42,7 +42,7 @@ pub fn write(writer: &mut Writer, months: &[Month], mut unwritten: Paths) -> Res
                 continue;
             };
             // Its badge may still be embedded somewhere, and must not go on showing a mark.
-            let page = if is_superseded || profile.score.is_none() {
+            let page = if is_superseded || !profile.is_listed() {
                 Page::of_unlisted(&profile, path, months[0])
             } else {
                 Page::of(&profile, path, month, &tools)
@@ -69,7 +69,10 @@ pub fn paths_of(months: &[Month]) -> Result<Paths> {
             if let [Cell::Text(name)] = cells
                 && !paths.contains_key(*name)
             {
-                paths.insert(name.to_string(), in_known_folder(path_of(name, &mut taken), &mut folders));
+                paths.insert(
+                    name.to_string(),
+                    in_known_folder(path_of(name, &mut taken), &mut folders),
+                );
             }
             Ok(())
         })?;
@@ -89,7 +92,12 @@ fn path_of(name: &str, taken: &mut HashSet<String>) -> String {
 /// Some disks take folders that differ only in case for one, so all go by the first spelling.
 fn in_known_folder(path: String, folders: &mut HashMap<String, String>) -> String {
     let (folder, rest) = path.split_at(path.find('/').unwrap_or(path.len()));
-    format!("{}{rest}", folders.entry(folder.to_lowercase()).or_insert_with(|| folder.to_owned()))
+    format!(
+        "{}{rest}",
+        folders
+            .entry(folder.to_lowercase())
+            .or_insert_with(|| folder.to_owned())
+    )
 }
 
 fn write_page(writer: &mut Writer, page: &Page, profile: &Profile) -> Result<()> {

@@ -7,6 +7,7 @@ mod editions;
 mod estimates;
 mod fixes;
 mod letters;
+mod listings;
 mod model;
 mod previews;
 mod promises;

@@ -91,7 +91,9 @@ impl Api {
             }
             // One listing can be so bulky that a whole page is too large, or too slow.
             let was_too_large = reply.cause() == Some(Cause::TooLarge);
-            let may_be_too_large = was_too_large || reply.cause() == Some(Cause::Timeout) || matches!(reply.status, Some(413 | 504));
+            let may_be_too_large = was_too_large
+                || reply.cause() == Some(Cause::Timeout)
+                || matches!(reply.status, Some(413 | 504));
             if may_be_too_large && self.page_size > 1 {
                 self.page_size /= 2;
                 if was_too_large {

@@ -113,6 +113,7 @@ impl CensusRuns {
         let current = cases.rows(census, &policy, NaiveDate::MAX)?;
         for (name, profile) in profiles {
             profile.history = history.of(name);
+            profile.unlisted = history.is_unlisted(name);
             for row in &mut profile.disclosures {
                 if let Some(now) = current
                     .iter()
