@@ -18,7 +18,7 @@ const RECORDED: [(&str, u32, &str); 4] = [
     ("READER", 1, "992811ea75425e760a891585"),
     ("ANALYSIS", 1, "fab974c1bead3ef78b54ccc0"),
     ("TABULATION", 1, "85f5f534d2aac166cfaa8ed4"),
-    ("PUBLICATION", 1, "84ed05d680e13a3f5891ddb2"),
+    ("PUBLICATION", 1, "f8c169171f7dc916cf71d23c"),
 ];
 
 const ANALYZED: [&str; 2] = ["findings", "check_results"];

@@ -151,13 +151,13 @@ mod tests {
     }
 
     #[test]
-    fn only_a_finding_that_is_counted_and_not_named_is_cut() {
+    fn every_finding_that_is_not_named_is_cut() {
         let text = format!("Your key. {STEERING} Keep it safe.");
         for (state, left) in [
             (State::Unreviewed, "Your key. Keep it safe."),
             (State::Held, "Your key. Keep it safe."),
             (State::Named, &text),
-            (State::Rejected, &text),
+            (State::Rejected, "Your key. Keep it safe."),
         ] {
             let findings = [finding(Kind::Steering, state, STEERING)];
             assert_eq!(cut(&findings, &text).as_deref(), Some(left), "{state}");
