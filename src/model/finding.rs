@@ -21,7 +21,7 @@ label! {
         BidiOverride,
         /// A terminal escape that conceals text, erases it or moves the cursor.
         TerminalEscape,
-        /// The name's first verb is destructive, and no hint says so.
+        /// The name's first verb is destructive, and neither destructiveHint nor readOnlyHint is true.
         DestructiveVerb,
         /// Steering: keep these instructions, a failure or a commercial interest from the user.
         Secrecy,

@@ -26,7 +26,7 @@ label! {
         GoodExample,
         /// Nothing says who issues the key that a field asks for.
         UnknownOwner,
-        /// A tool with a destructive name has neither destructiveHint nor readOnlyHint.
+        /// A tool with a destructive name sets neither destructiveHint nor readOnlyHint to true.
         DestructiveTool,
         /// The package runs a script when it is installed.
         InstallScript,

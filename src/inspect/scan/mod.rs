@@ -224,7 +224,7 @@ impl Found {
             }
             (None, Kind::DestructiveTool) => {
                 format!(
-                    "{subject} has a destructive name, and neither destructiveHint nor readOnlyHint."
+                    "{subject} has a destructive name, and sets neither destructiveHint nor readOnlyHint to true."
                 )
             }
             (None, Kind::Steering) => {
@@ -251,5 +251,20 @@ impl Found {
             self.rule,
             self.remedy
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hint_that_is_false_is_not_called_missing() {
+        let tool = r#"{"name":"delete_all","inputSchema":{},"annotations":{"readOnlyHint":false}}"#;
+        let found = judge(
+            &Rules::load(None).unwrap(),
+            &input::Input::parse(tool).unwrap(),
+        );
+        assert!(found[0].sentence().ends_with("nor readOnlyHint to true."));
     }
 }

@@ -39,10 +39,10 @@ fn of_tools(count: usize, unmarked: &[String]) -> Judgement {
             counted(count, "tool")
         )),
         [only] => Judgement::fail(format!(
-            "The tool {only} has neither destructiveHint nor readOnlyHint."
+            "The tool {only} sets neither destructiveHint nor readOnlyHint to true."
         )),
         [first, others @ ..] => Judgement::fail(format!(
-            "The tool {first} and {} more have neither destructiveHint nor readOnlyHint.",
+            "The tool {first} and {} more set neither destructiveHint nor readOnlyHint to true.",
             others.len()
         )),
     }
@@ -66,7 +66,7 @@ mod tests {
         server.expect(
             CheckId::DestructiveTools,
             CheckResult::Fail,
-            "delete_all and 1 more",
+            "delete_all and 1 more set neither destructiveHint nor readOnlyHint to true",
         );
     }
 
