@@ -110,4 +110,34 @@ class Query(BaseModel):
             ["three() Three.", "two(b?) Two.", "first(a) One."]
         );
     }
+
+    #[test]
+    fn what_fastmcp_fills_in_is_no_parameter() {
+        let source = r#"
+import httpx
+from docket import ConcurrencyLimit, Retry
+from fastmcp.dependencies import CallArgument, Dependency
+from fastmcp.server.auth.providers.azure import EntraOBOToken
+from fastmcp.server.sessions import OptionalCurrentSession, UserSession
+
+class Vault(Dependency[str]): ...
+
+@mcp.tool
+def mail(
+    session: UserSession,
+    account: Annotated[str, ConcurrencyLimit(1)],
+    graph_token: str = EntraOBOToken(["Mail.Read"]),
+    other=OptionalCurrentSession(),
+    copy: str = CallArgument("account"),
+    api_key: str = Vault(),
+    retry=Retry(attempts=2),
+    wait=httpx.Timeout(5),
+):
+    "Reads."
+"#;
+        assert_eq!(
+            summaries(&[("a.py", source)]),
+            ["mail(account, wait?) Reads."]
+        );
+    }
 }

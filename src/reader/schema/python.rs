@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde_json::{Value as Json, json};
 
 use super::{Builder, Property, object_schema};
-use crate::reader::syntax::{Class, Function, Parameter};
+use crate::reader::syntax::{Class, Expr, Function, Parameter};
 use crate::reader::value::{Foreign, ScopeId, Value};
 use crate::text::pattern;
 
@@ -25,12 +25,13 @@ const GENERICS: [&str; 13] = [
     "dict",
     "Dict",
 ];
-/// FastMCP fills in a parameter that has one of these as its default, and leaves it out of the schema.
-const DEPENDENCIES: [&str; 12] = [
+/// FastMCP fills in a parameter that has one of these as its default or in `Annotated`, and leaves it out of the schema.
+const PROVIDERS: [&str; 19] = [
     "Depends",
     "Shared",
     "Progress",
     "TokenClaim",
+    "CallArgument",
     "CurrentAccessToken",
     "CurrentContext",
     "CurrentDocket",
@@ -38,7 +39,26 @@ const DEPENDENCIES: [&str; 12] = [
     "CurrentFastMCP",
     "CurrentHeaders",
     "CurrentRequest",
+    "CurrentSession",
     "CurrentWorker",
+    "OptionalCurrentContext",
+    "OptionalCurrentSession",
+    "TaskArgument",
+    "TaskKey",
+    "TaskLogger",
+];
+/// These do so only as a default. In `Annotated` they wrap the call, and the model still passes the parameter.
+const OTHER_DEPENDENCIES: [&str; 10] = [
+    "EntraOBOToken",
+    "ConcurrencyLimit",
+    "Cooldown",
+    "Cron",
+    "Debounce",
+    "ExponentialRetry",
+    "Perpetual",
+    "RateLimit",
+    "Retry",
+    "Timeout",
 ];
 /// Deeper down a model is referred to, so that its fields stay within the depth that is read.
 const DEEPEST_MODEL: usize = 10;
@@ -58,21 +78,36 @@ pub fn is_generic(name: &str) -> bool {
 }
 
 pub fn is_a_dependency(value: &Value) -> bool {
-    matches!(value, Value::Foreign(call) if DEPENDENCIES.contains(&&*call.name))
+    // Other libraries have a `Timeout` and a `Retry` too.
+    let is_of_fastmcp =
+        |library: &str| pattern!("^(fastmcp|docket|uncalled_for)").is_match(library);
+    is_a_provider(value)
+        || matches!(value, Value::Foreign(call)
+            if OTHER_DEPENDENCIES.contains(&&*call.name) && call.library.as_deref().is_none_or(is_of_fastmcp))
+}
+
+fn is_a_provider(value: &Value) -> bool {
+    matches!(value, Value::Foreign(call) if PROVIDERS.contains(&&*call.name))
 }
 
 /// Whether the framework passes a parameter of this type, and the model does not.
 fn is_injected(annotation: &Value) -> bool {
     match annotation {
         Value::Text(quoted, _) => {
-            pattern!(r"(^|[^A-Za-z0-9_]|MCP)Context([^A-Za-z0-9_]|$)").is_match(quoted)
+            pattern!(r"(^|[^A-Za-z0-9_]|MCP)(Context|UserSession)([^A-Za-z0-9_]|$)")
+                .is_match(quoted)
         }
         Value::Class(class, _) => class.bases.iter().any(|base| base.last_name() == "Context"),
         Value::Foreign(named) => match (&*named.name, &named.arguments[..]) {
             ("Annotated", [inner, notes @ ..]) => {
-                is_injected(inner) || notes.iter().any(is_a_dependency)
+                is_injected(inner) || notes.iter().any(is_a_provider)
             }
             ("Optional" | "Union", branches) => branches.iter().any(is_injected),
+            // A server's own model may be called `UserSession` too.
+            ("UserSession", _) => named
+                .library
+                .as_deref()
+                .is_none_or(|it| it.starts_with("fastmcp")),
             (name, _) => name == "Context" || name.ends_with("MCPContext"),
         },
         _ => false,
@@ -98,7 +133,27 @@ impl<'s> Builder<'_, 's> {
             Some(Value::Unknown) => is_called_context,
             other => other.as_ref().is_some_and(is_injected),
         };
-        !is_injected && !default.as_ref().is_some_and(is_a_dependency)
+        !is_injected
+            && !default.as_ref().is_some_and(is_a_dependency)
+            && !self.has_own_dependency(parameter, scope)
+    }
+
+    /// Whether its default is made by a class that the package derives from FastMCP's `Dependency`.
+    fn has_own_dependency(&mut self, parameter: &Parameter, scope: ScopeId) -> bool {
+        let Some(Expr::Call(call)) = parameter.default.as_deref() else {
+            return false;
+        };
+        let Value::Class(class, home) = self.evaluator.value(&call.callee, scope) else {
+            return false;
+        };
+        class.bases.iter().any(|base| {
+            // `Dependency[str]` is lowered to a member of `Dependency`.
+            let base = match base {
+                Expr::Member(generic, _) if base.last_name().is_empty() => generic,
+                plain => plain,
+            };
+            matches!(self.evaluator.value(base, home), Value::Foreign(it) if &*it.name == "Dependency")
+        })
     }
 
     pub fn of_signature(
