@@ -6,6 +6,7 @@ use std::path::Path;
 
 use flate2::bufread::GzDecoder;
 
+use super::checkout;
 use super::sources::{Language, Sources, is_never_read, looks_like_a_test};
 use crate::model::limits;
 use crate::model::package::ArchiveStatus::{Error, TooLarge, Unreadable};
@@ -55,24 +56,15 @@ pub fn unpack(bytes: &[u8]) -> Result<Sources, NotRead> {
     Ok(Sources::new(files.collect()))
 }
 
-/// Links are not followed.
 pub fn read_folder(folder: &Path) -> Result<Sources, NotRead> {
     let mut found = Found::default();
-    let mut unvisited = vec![(folder.to_owned(), String::new())];
-    while let Some((folder, inner)) = unvisited.pop() {
-        let failed =
-            |error| Unreadable.because(format!("cannot read {}: {error}", folder.display()));
-        for entry in std::fs::read_dir(&folder).map_err(failed)? {
-            let entry = entry.map_err(failed)?;
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let path = format!("{inner}{name}");
-            let kind = entry.file_type().map_err(failed)?;
-            found.count_entry()?;
-            if kind.is_dir() && !is_never_read(&path) && !name.starts_with('.') {
-                unvisited.push((entry.path(), format!("{path}/")));
-            } else if kind.is_file() && may_be_source(&path) {
-                found.add(&path, std::fs::File::open(entry.path()).map_err(failed)?)?;
-            }
+    for inner in checkout::files(folder)? {
+        found.count_entry()?;
+        let path = checkout::with_slashes(&inner);
+        if may_be_source(&path) {
+            let file = std::fs::File::open(folder.join(inner))
+                .map_err(|error| Unreadable.because(format!("cannot read {path}: {error}")))?;
+            found.add(&path, file)?;
         }
     }
     Ok(Sources::new(found.files))

@@ -4,6 +4,7 @@
 //! declares a tool; `evaluate` follows constants, imports and helpers for them. What is not understood is unknown.
 
 pub mod archive;
+mod checkout;
 mod evaluate;
 mod forms;
 mod found;
