@@ -87,6 +87,10 @@ pub struct Contents {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 pub enum Gap {
+    #[strum(
+        to_string = "most of its server code is in {language}, which is not read; save the server's tools/list reply, and scan that"
+    )]
+    Language { language: String },
     #[strum(to_string = "it has more tools than are taken from one package")]
     Tools,
     #[strum(to_string = "following its code took more steps than are allowed")]

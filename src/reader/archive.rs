@@ -7,6 +7,7 @@ use std::path::Path;
 use flate2::bufread::GzDecoder;
 
 use super::checkout;
+use super::other_languages::{self, OtherLanguages};
 use super::sources::{Language, Sources, is_never_read, looks_like_a_test};
 use crate::model::limits;
 use crate::model::package::ArchiveStatus::{Error, TooLarge, Unreadable};
@@ -53,7 +54,10 @@ pub fn unpack(bytes: &[u8]) -> Result<Sources, NotRead> {
         .files
         .into_iter()
         .map(|(path, text)| (within_package(path), text));
-    Ok(Sources::new(files.collect()))
+    Ok(Sources {
+        other_languages: found.other_languages,
+        ..Sources::new(files.collect())
+    })
 }
 
 pub fn read_folder(folder: &Path) -> Result<Sources, NotRead> {
@@ -67,12 +71,17 @@ pub fn read_folder(folder: &Path) -> Result<Sources, NotRead> {
             found.add(&path, file)?;
         }
     }
-    Ok(Sources::new(found.files))
+    Ok(Sources {
+        other_languages: found.other_languages,
+        ..Sources::new(found.files)
+    })
 }
 
 fn may_be_source(path: &str) -> bool {
     let has_no_ending = !path.rsplit('/').next().unwrap_or_default().contains('.');
-    (has_no_ending || Language::of(path, "").is_some()) && !is_never_read(path)
+    let has_a_language =
+        Language::of(path, "").is_some() || other_languages::language_of(path).is_some();
+    (has_no_ending || has_a_language) && !is_never_read(path)
 }
 
 fn unreadable(error: impl Into<io::Error>) -> NotRead {
@@ -137,6 +146,7 @@ impl Layout {
 struct Found {
     /// `None` is the text of a file that is too large.
     files: BTreeMap<String, Option<String>>,
+    other_languages: OtherLanguages,
     layout: Layout,
     entries: usize,
     code_bytes: u64,
@@ -217,6 +227,14 @@ impl Found {
 
     fn add(&mut self, path: &str, mut file: impl Read) -> Result<(), NotRead> {
         let mut bytes = Vec::new();
+        if let Some(language) = other_languages::language_of(path) {
+            file.take(other_languages::COUNTED_BYTES as u64)
+                .read_to_end(&mut bytes)
+                .map_err(unreadable)?;
+            self.other_languages
+                .add(language, &String::from_utf8_lossy(&bytes));
+            return Ok(());
+        }
         file.by_ref()
             .take(FIRST_LINE_BYTES)
             .read_to_end(&mut bytes)

@@ -13,6 +13,7 @@ mod lower;
 pub mod mentions;
 mod methods;
 mod modules;
+mod other_languages;
 mod schema;
 mod search;
 pub mod sources;
@@ -44,6 +45,8 @@ pub fn read(sources: &Sources) -> Contents {
             .iter()
             .map(|file| Gap::Size { file: file.clone() }),
     );
+    let other_language = other_languages::gap(sources, &contents.tools);
+    contents.gaps.extend(other_language);
     contents.gaps.sort();
     contents.gaps.truncate(MOST_GAPS);
     contents

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::modules;
+use super::other_languages::OtherLanguages;
 use crate::text::{json, pattern};
 
 /// The text of each file, by its path within the package.
@@ -11,6 +12,7 @@ pub struct Sources {
     pub files: BTreeMap<String, String>,
     /// The files that may declare tools, and are too large to be read.
     pub too_large: BTreeSet<String>,
+    pub(super) other_languages: OtherLanguages,
 }
 
 #[derive(Clone, Copy, PartialEq)]
