@@ -177,8 +177,10 @@ impl Rows {
                 url: self.endpoint.url.clone(),
                 name: tool.name.clone(),
                 title: tool.title.clone().map(Into::into),
+                second_title: tool.second_title.clone().map(Into::into),
                 description: tool.description.clone().map(Into::into),
                 input_schema: tool.input_schema.map(Into::into),
+                output_schema: tool.output_schema.map(Into::into),
                 schema_status: measures.schema_status,
                 read_only_hint: tool.read_only_hint,
                 destructive_hint: tool.destructive_hint,
@@ -228,6 +230,10 @@ impl Rows {
         endpoint.protocol_version = session.protocol_version;
         endpoint.server_name = session.server_name;
         endpoint.server_version = session.server_version;
+        let mut texts = Vec::from_iter(session.tools.items.iter().map(String::as_str));
+        texts.sort_unstable();
+        texts.push(session.instructions.as_deref().unwrap_or_default());
+        endpoint.text_hash = Some(fingerprint(texts));
         endpoint.instructions = session.instructions.map(Into::into);
         endpoint.tool_count = session.tools.count();
         endpoint.tools_status = Some(session.tools.status);

@@ -157,6 +157,7 @@ impl<'p> Packages<'p> {
                 server: listing.name.clone(),
                 identifier: package.identifier.clone(),
                 name: tool.name.clone(),
+                title: tool.title.clone().map(Into::into),
                 description: tool.description.clone().map(Into::into),
                 input_schema: tool.input_schema.map(Into::into),
                 read_only_hint: tool.read_only_hint,
@@ -228,6 +229,9 @@ fn archive_row(
             !it.instructions.is_empty()
                 && it.instructions.iter().all(|text| !text.value.contains('…'))
         }),
+        instructions: contents
+            .and_then(Contents::all_instructions)
+            .map(Into::into),
         partial: !gaps.is_empty(),
         unresolved_tool_count: contents.map(Contents::unresolved_tools),
         trouble,

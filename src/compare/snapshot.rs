@@ -43,6 +43,8 @@ pub struct Endpoint {
     /// Whether its whole list of tools was read, or it offers none. Only then can a tool be said to be gone.
     pub tools_are_known: bool,
     pub tool_count: usize,
+    /// `None` in the tables of an earlier release.
+    pub text_hash: Option<String>,
     /// Tool and pointer.
     pub credentials: BTreeSet<(String, String)>,
     pub third_party_fields: usize,
@@ -73,6 +75,7 @@ impl Snapshot {
                     Some(ListStatus::Listed | ListStatus::NotAdvertised)
                 ),
                 tool_count: row.tool_count.unwrap_or_default(),
+                text_hash: row.text_hash,
                 ..Endpoint::default()
             };
             endpoints.insert(row.url, endpoint);

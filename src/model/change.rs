@@ -89,12 +89,14 @@ label! {
         Added,
         /// The tool is gone.
         Removed,
-        /// Its description or its title differs.
+        /// Its description or one of its two titles differs.
         Description,
-        /// Its input schema differs in more than its order.
+        /// Its input schema or its output schema differs.
         Schema,
         /// One of its four hints differs.
         Hint,
+        /// The server's instructions differ.
+        Instructions,
     }
 }
 

@@ -1,5 +1,7 @@
 //! What is taken from a package's archive, and the records of `raw/packages`.
 
+use std::collections::BTreeSet;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
@@ -122,6 +124,12 @@ impl Contents {
             .iter()
             .filter(move |it| is_a_secret_variable(&it.value) && !is_declared(&it.value));
         scripts.chain(undeclared.map(|it| (PackageFact::UndeclaredSecret, it)))
+    }
+
+    /// The instructions as one text, which does not depend on the files that they stand in.
+    pub fn all_instructions(&self) -> Option<String> {
+        let texts = BTreeSet::from_iter(self.instructions.iter().map(|it| it.value.as_str()));
+        (!texts.is_empty()).then(|| Vec::from_iter(texts).join("\n\n"))
     }
 
     /// How many tools were understood only in part.

@@ -104,7 +104,7 @@ table! {
 }
 
 table! {
-    /// One row for each server, changed tool and kind of change, where the endpoint or package was read whole in this census and the previous one. Reordering is no change.
+    /// One row for each server, changed tool and changed part of it, and one for changed instructions, where the endpoint or package was read whole in this census and the previous one. White space, order, `$schema` and an empty `required` are no change.
     pub struct ToolChange in "tool_changes" {
         /// Joins `servers.name`. An endpoint that two servers list gives rows for each.
         public server: String,
@@ -112,11 +112,11 @@ table! {
         public url: Option<String>,
         /// Null for an endpoint.
         public identifier: Option<String>,
-        /// The tool's name.
-        public tool: String,
+        /// The tool's name. Null for the server's instructions.
+        public tool: Option<String>,
         /// What changed.
         public change: ToolChangeKind,
-        /// The description, title, schema or hints before.
+        /// The description, title, schema, hints or instructions before.
         private old: Option<ServerText>,
         /// The same now. A publication has only the words of a named finding.
         quoted new: Option<ServerText>,
@@ -124,7 +124,7 @@ table! {
         public new_finding: Option<InTool>,
         /// For a finding that accuses, joins `disclosures.id`.
         verbatim disclosure: Option<String>,
-        /// Whether a description differs in its numbers alone, as a live count does.
+        /// Whether a description or the instructions differ in numbers alone, as a live count does.
         public digits_only: bool,
         /// Whether the listing has the same version as in the previous census. Null for a listing that is new.
         public same_version: Option<bool>,
@@ -136,6 +136,8 @@ table! {
     pub struct ToolChangeCount in "tool_change_counts" {
         /// The servers with an endpoint or a package that was read whole both times.
         public servers_compared: usize,
+        /// Those of them with texts that an earlier release did not keep. A change in those shows only if it brought a finding.
+        public servers_compared_in_part: Option<usize> = None,
         /// The sites of the endpoints, and the publishers of the packages, that changed.
         public operators_changed: usize,
         /// The servers with a `new_finding`. Null when the two censuses could not be judged alike, and in a publication when too few operators changed to hide them.

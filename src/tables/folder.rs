@@ -29,6 +29,11 @@ impl Folder {
         self.path_of(table).is_file()
     }
 
+    pub fn has_column(&self, table: &str, column: &str) -> bool {
+        self.schema_of(table)
+            .is_some_and(|schema| schema.field_with_name(column).is_ok())
+    }
+
     /// Whether it has every table and column of this version.
     pub fn is_whole(&self) -> bool {
         super::ALL.iter().all(|table| self.has(table.name)) && self.lacks_only(|_| false)

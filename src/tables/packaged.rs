@@ -27,6 +27,8 @@ table! {
         public unresolved_tool_count: Option<usize> = None,
         /// Whether the server's instructions were found in it, whole. Null unless it was read.
         private instructions_seen: Option<bool> = None,
+        /// The instructions that were found in it, with a blank line between those of two servers.
+        private instructions: Option<ServerText> = None,
         /// Why it was not read, or only in part.
         public trouble: Option<String>,
         /// The reader that read it.
@@ -43,6 +45,8 @@ table! {
         public identifier: String,
         /// As declared.
         public name: String,
+        /// As declared.
+        private title: Option<ServerText> = None,
         /// With `…` for a part that is worked out when the server runs.
         private description: Option<ServerText>,
         /// JSON Schema, as far as it was understood.

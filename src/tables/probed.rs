@@ -62,6 +62,8 @@ table! {
         public server_version: Option<String>,
         /// Its instructions to the model.
         private instructions: Option<ServerText>,
+        /// A hash of its instructions and of its tools as they were sent, in any order. Null without a session.
+        private text_hash: Option<String> = None,
         /// Null when no list was given.
         public tool_count: Option<usize>,
         /// What became of `tools/list`. Null unless `ok`.
@@ -122,10 +124,14 @@ table! {
         public name: String,
         /// As received.
         private title: Option<ServerText>,
+        /// `annotations.title`, when the tool has a `title` too.
+        private second_title: Option<ServerText> = None,
         /// As received.
         private description: Option<ServerText>,
         /// JSON, as received.
         private input_schema: Option<ServerText>,
+        /// JSON, as received.
+        private output_schema: Option<ServerText> = None,
         /// Whether the schema could be read whole.
         public schema_status: SchemaStatus,
         /// Null when absent.

@@ -1,14 +1,14 @@
-//! One tool as a census recorded it, and how two lists of them differ.
+//! One tool, or a server's instructions, as a census recorded it, and how two lists of them differ.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+use super::meaning;
 use crate::model::change::ToolChangeKind;
 use crate::tables::packaged::PackageTool;
 use crate::tables::probed::Tool;
-use crate::text::{json, pattern};
+use crate::text::pattern;
 
 const HINTS: [&str; 4] = [
     "readOnlyHint",
@@ -16,180 +16,238 @@ const HINTS: [&str; 4] = [
     "idempotentHint",
     "openWorldHint",
 ];
-/// The keywords of JSON Schema whose lists are sets.
-const UNORDERED: [&str; 6] = ["required", "enum", "type", "anyOf", "oneOf", "allOf"];
 
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Part {
+    Instructions,
+    Description,
+    Title,
+    SecondTitle,
+    InputSchema,
+    OutputSchema,
+    Hints,
+}
+
+impl Part {
+    fn kind(self) -> ToolChangeKind {
+        match self {
+            Self::Instructions => ToolChangeKind::Instructions,
+            Self::Description | Self::Title | Self::SecondTitle => ToolChangeKind::Description,
+            Self::InputSchema | Self::OutputSchema => ToolChangeKind::Schema,
+            Self::Hints => ToolChangeKind::Hint,
+        }
+    }
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Definition {
-    name: String,
-    description: Option<String>,
-    title: Option<String>,
-    schema: Option<String>,
-    hints: [Option<bool>; 4],
-    /// The reader understood only a part of its schema or hints.
-    is_partial: bool,
+    /// `None` for the server's instructions.
+    name: Option<String>,
+    /// The parts that are known. One that is known to be absent is `None`.
+    parts: BTreeMap<Part, Option<String>>,
 }
 
 impl Definition {
-    pub fn of_served(tool: Tool) -> Self {
+    fn new<const N: usize>(name: Option<String>, parts: [(Part, Option<&str>); N]) -> Self {
+        let parts = parts.map(|(part, text)| (part, text.map(str::to_owned)));
         Self {
-            name: tool.name,
-            description: tool.description.as_deref().map(str::to_owned),
-            title: tool.title.as_deref().map(str::to_owned),
-            schema: tool.input_schema.as_deref().map(str::to_owned),
-            hints: [
-                tool.read_only_hint,
-                tool.destructive_hint,
-                tool.idempotent_hint,
-                tool.open_world_hint,
-            ],
-            is_partial: false,
+            name,
+            parts: parts.into(),
         }
+    }
+
+    pub fn of_instructions(text: Option<&str>) -> Self {
+        Self::new(None, [(Part::Instructions, text)])
+    }
+
+    pub fn of_served(tool: Tool) -> Self {
+        let hints = hints_as_text([
+            tool.read_only_hint,
+            tool.destructive_hint,
+            tool.idempotent_hint,
+            tool.open_world_hint,
+        ]);
+        let second_title = tool
+            .second_title
+            .filter(|it| Some(it) != tool.title.as_ref());
+        Self::new(
+            Some(tool.name),
+            [
+                (Part::Description, tool.description.as_deref()),
+                (Part::Title, tool.title.as_deref()),
+                (Part::SecondTitle, second_title.as_deref()),
+                (Part::InputSchema, tool.input_schema.as_deref()),
+                (Part::OutputSchema, tool.output_schema.as_deref()),
+                (Part::Hints, hints.as_deref()),
+            ],
+        )
     }
 
     pub fn of_declared(tool: PackageTool) -> Self {
-        Self {
-            name: tool.name,
-            description: tool.description.as_deref().map(str::to_owned),
-            title: None,
-            schema: tool.input_schema.as_deref().map(str::to_owned),
-            hints: [
-                tool.read_only_hint,
-                tool.destructive_hint,
-                tool.idempotent_hint,
-                tool.open_world_hint,
+        let hints = hints_as_text([
+            tool.read_only_hint,
+            tool.destructive_hint,
+            tool.idempotent_hint,
+            tool.open_world_hint,
+        ]);
+        let definition = Self::new(
+            Some(tool.name),
+            [
+                (Part::Description, tool.description.as_deref()),
+                (Part::Title, tool.title.as_deref()),
+                (Part::InputSchema, tool.input_schema.as_deref()),
+                (Part::Hints, hints.as_deref()),
             ],
-            is_partial: !tool.resolved,
+        );
+        if tool.resolved {
+            definition
+        } else {
+            definition.understood_in_part()
         }
     }
 
-    fn sorted_schema(&self) -> Option<String> {
-        let schema = self.schema.as_deref()?;
-        match json::bounded(schema) {
-            Some(mut parsed) if !parsed.cut => {
-                sort_sets(&mut parsed.value);
-                Some(parsed.value.to_string())
-            }
-            _ => Some(schema.to_owned()),
-        }
+    fn understood_in_part(mut self) -> Self {
+        self.parts.remove(&Part::InputSchema);
+        self.parts.remove(&Part::Hints);
+        self
     }
 
-    fn hints_as_text(&self) -> Option<String> {
-        let given = HINTS.iter().zip(self.hints);
-        let given: Vec<_> = given
-            .filter_map(|(name, hint)| Some(format!("{name}: {}", hint?)))
-            .collect();
-        (!given.is_empty()).then(|| given.join(", "))
+    fn text(&self, part: Part) -> Option<String> {
+        self.parts.get(&part).cloned().flatten()
+    }
+
+    fn meaning(&self, part: Part) -> Option<String> {
+        let text = self.parts.get(&part)?.as_deref()?;
+        let meaning = match part.kind() {
+            ToolChangeKind::Schema => meaning::of_schema(text),
+            _ => meaning::of_text(text),
+        };
+        Some(meaning).filter(|it| !it.is_empty())
     }
 }
 
-/// The keys of a `Value` are sorted already.
-fn sort_sets(value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(sort_sets),
-        Value::Object(members) => {
-            for (key, member) in members {
-                sort_sets(member);
-                if let Value::Array(items) = member
-                    && UNORDERED.contains(&key.as_str())
-                {
-                    items.sort_by_cached_key(Value::to_string);
-                }
-            }
-        }
-        _ => {}
-    }
+fn hints_as_text(hints: [Option<bool>; 4]) -> Option<String> {
+    let given = HINTS.iter().zip(hints);
+    let given: Vec<_> = given
+        .filter_map(|(name, hint)| Some(format!("{name}: {}", hint?)))
+        .collect();
+    (!given.is_empty()).then(|| given.join(", "))
 }
 
 pub struct Difference {
-    pub tool: String,
+    pub tool: Option<String>,
+    /// `None` for a tool that was added or removed.
+    pub part: Option<Part>,
     pub kind: ToolChangeKind,
     pub old: Option<String>,
     pub new: Option<String>,
+    /// False when it is only written differently, or was not kept before. Only a new finding then shows a change.
+    pub is_certain: bool,
 }
 
 impl Difference {
     pub fn is_in_digits_only(&self) -> bool {
         let without_numbers = |text: &Option<String>| {
             let numbers = pattern!("[0-9]+(?:[.,][0-9]+)*");
-            numbers
-                .replace_all(text.as_deref().unwrap_or_default(), "0")
-                .into_owned()
+            meaning::of_text(&numbers.replace_all(text.as_deref().unwrap_or_default(), "0"))
         };
-        self.kind == ToolChangeKind::Description
+        self.is_certain
+            && matches!(
+                self.kind,
+                ToolChangeKind::Description | ToolChangeKind::Instructions
+            )
             && without_numbers(&self.old) == without_numbers(&self.new)
     }
 }
 
-/// The differences, in the order of the tools' names. Tools of one name are paired in the order of their descriptions.
-pub fn differences(old: Vec<Definition>, new: Vec<Definition>) -> Vec<Difference> {
-    let mut by_name = BTreeMap::<String, [Vec<Definition>; 2]>::new();
+/// The differences, in the order of the tools' names. `not_kept` are the parts that one of the censuses has no column for.
+pub fn differences(
+    old: Vec<Definition>,
+    new: Vec<Definition>,
+    not_kept: &[Part],
+) -> Vec<Difference> {
+    let mut by_name = BTreeMap::<_, [Vec<Definition>; 2]>::new();
     for (side, tools) in [old, new].into_iter().enumerate() {
         for tool in tools {
             by_name.entry(tool.name.clone()).or_default()[side].push(tool);
         }
     }
     let mut differences = Vec::new();
-    for (name, [old, new]) in by_name {
-        let (old, new) = (only_in(&old, &new), only_in(&new, &old));
-        for index in 0..old.len().max(new.len()) {
-            let parts = differing_parts(old.get(index).copied(), new.get(index).copied());
-            differences.extend(parts.into_iter().map(|(kind, old, new)| Difference {
-                tool: name.clone(),
-                kind,
-                old,
-                new,
-            }));
+    for [old, new] in by_name.values().filter(|[old, new]| old != new) {
+        for pair in pairs(old, new, not_kept) {
+            match pair {
+                (Some(old), Some(new)) => differences.extend(differing_parts(old, new, not_kept)),
+                (old, new) => differences.push(added_or_removed(old, new)),
+            }
         }
     }
     differences
 }
 
-fn only_in<'d>(one: &'d [Definition], other: &[Definition]) -> Vec<&'d Definition> {
-    let other = std::collections::BTreeSet::from_iter(other);
-    let own = std::collections::BTreeSet::from_iter(one);
-    own.into_iter()
-        .filter(|tool| !other.contains(tool))
-        .collect()
+type Pair<'d> = (Option<&'d Definition>, Option<&'d Definition>);
+
+/// Pairs tools of one name: first those that say the same, and then the rest in the order of their descriptions.
+fn pairs<'d>(old: &'d [Definition], new: &'d [Definition], not_kept: &[Part]) -> Vec<Pair<'d>> {
+    if old.len() <= 1 && new.len() <= 1 {
+        return vec![(old.first(), new.first())];
+    }
+    let [old, mut new] = [old, new].map(|tools| {
+        BTreeMap::from_iter(tools.iter().map(|tool| {
+            let kept = tool.parts.keys().filter(|part| !not_kept.contains(part));
+            (Vec::from_iter(kept.map(|part| tool.meaning(*part))), tool)
+        }))
+    });
+    let mut pairs = Vec::from_iter(
+        old.into_iter()
+            .map(|(meaning, tool)| (Some(tool), new.remove(&meaning))),
+    );
+    let mut unpaired = new.into_values();
+    for (_, partner) in &mut pairs {
+        *partner = partner.or_else(|| unpaired.next());
+    }
+    pairs.extend(unpaired.map(|tool| (None, Some(tool))));
+    pairs
 }
 
-type Part = (ToolChangeKind, Option<String>, Option<String>);
-
-fn differing_parts(old: Option<&Definition>, new: Option<&Definition>) -> Vec<Part> {
-    let (old, new) = match (old, new) {
-        (Some(old), Some(new)) => (old, new),
-        (None, Some(new)) => return vec![(ToolChangeKind::Added, None, new.description.clone())],
-        (Some(old), None) => return vec![(ToolChangeKind::Removed, old.description.clone(), None)],
-        (None, None) => return Vec::new(),
-    };
-    let mut parts = vec![
-        (
-            ToolChangeKind::Description,
-            old.description.clone(),
-            new.description.clone(),
-        ),
-        (
-            ToolChangeKind::Description,
-            old.title.clone(),
-            new.title.clone(),
-        ),
-    ];
-    if !old.is_partial && !new.is_partial {
-        parts.push((
-            ToolChangeKind::Schema,
-            old.sorted_schema(),
-            new.sorted_schema(),
-        ));
-        parts.push((
-            ToolChangeKind::Hint,
-            old.hints_as_text(),
-            new.hints_as_text(),
-        ));
+fn added_or_removed(old: Option<&Definition>, new: Option<&Definition>) -> Difference {
+    Difference {
+        tool: old.or(new).and_then(|it| it.name.clone()),
+        part: None,
+        kind: if old.is_some() {
+            ToolChangeKind::Removed
+        } else {
+            ToolChangeKind::Added
+        },
+        old: old.and_then(|it| it.text(Part::Description)),
+        new: new.and_then(|it| it.text(Part::Description)),
+        is_certain: true,
     }
-    parts.retain(|(_, old, new)| {
-        old.as_deref().unwrap_or_default() != new.as_deref().unwrap_or_default()
-    });
-    parts
+}
+
+fn differing_parts(old: &Definition, new: &Definition, not_kept: &[Part]) -> Vec<Difference> {
+    let differing = new
+        .parts
+        .iter()
+        .filter(|(part, text)| old.parts.get(part).is_some_and(|before| before != *text));
+    let difference = |(&part, _): (&Part, _)| {
+        let meanings = [old, new].map(|it| it.meaning(part));
+        let is_certain = !not_kept.contains(&part) && meanings[0] != meanings[1];
+        // Tidied schemas differ only where they say something else.
+        let [before, after] = if is_certain && part.kind() == ToolChangeKind::Schema {
+            meanings
+        } else {
+            [old, new].map(|it| it.text(part))
+        };
+        Difference {
+            tool: new.name.clone(),
+            part: Some(part),
+            kind: part.kind(),
+            old: before,
+            new: after,
+            is_certain,
+        }
+    };
+    differing.map(difference).collect()
 }
 
 #[cfg(test)]
@@ -197,19 +255,46 @@ mod tests {
     use super::*;
 
     fn tool(name: &str, description: &str, schema: &str) -> Definition {
-        Definition {
-            name: name.into(),
-            description: Some(description.into()),
-            schema: Some(schema.into()),
-            ..Definition::default()
-        }
+        let parts = [
+            (Part::Description, Some(description)),
+            (Part::InputSchema, Some(schema)),
+            (Part::Hints, None),
+        ];
+        Definition::new(Some(name.into()), parts)
     }
 
     fn kinds(old: Vec<Definition>, new: Vec<Definition>) -> Vec<String> {
-        differences(old, new)
+        differences(old, new, &[])
             .iter()
-            .map(|it| format!("{} {}", it.tool, it.kind))
+            .filter(|it| it.is_certain)
+            .map(|it| format!("{} {}", it.tool.as_deref().unwrap(), it.kind))
             .collect()
+    }
+
+    #[test]
+    fn another_way_of_writing_is_no_change() {
+        let old = vec![
+            tool(
+                "a",
+                "One.\n    More.",
+                r#"{"$schema":"07","required":[],"title":"A  b"}"#,
+            ),
+            tool("b", " Two.", "{}"),
+            tool("b", "Three.", "{}"),
+        ];
+        let new = vec![
+            tool("a", "One.\nMore.\n", r#"{"title":"A b"}"#),
+            tool("b", "Two.", "{}"),
+            tool("b", " Three.", "{}"),
+        ];
+        assert_eq!(kinds(old, new), [""; 0]);
+    }
+
+    #[test]
+    fn an_invisible_character_and_a_field_called_schema_are_changes() {
+        let old = tool("a", "One.", r#"{"properties":{}}"#);
+        let new = tool("a", "One.\u{200b}", r#"{"properties":{"$schema":{}}}"#);
+        assert_eq!(kinds(vec![old], vec![new]), ["a description", "a schema"]);
     }
 
     #[test]
@@ -234,7 +319,9 @@ mod tests {
             tool("b", "", "{}"),
         ];
         let mut changed = tool("a", "Once.", r#"{"default":[2,1]}"#);
-        changed.hints[0] = Some(true);
+        changed
+            .parts
+            .insert(Part::Hints, hints_as_text([Some(true); 4]));
         assert_eq!(
             kinds(old, vec![changed, tool("c", "", "{}")]),
             [
@@ -249,10 +336,7 @@ mod tests {
 
     #[test]
     fn a_schema_that_was_understood_in_part_is_not_compared() {
-        let partial = Definition {
-            is_partial: true,
-            ..tool("a", "One.", "{}")
-        };
+        let partial = tool("a", "One.", "{}").understood_in_part();
         assert_eq!(
             kinds(
                 vec![tool("a", "One.", r#"{"type":"object"}"#)],

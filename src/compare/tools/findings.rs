@@ -1,12 +1,13 @@
 //! Which finding a change of a tool brought.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
 use super::Place;
-use super::definition::Difference;
+use super::definition::{Difference, Part};
 use crate::model::change::ToolChangeKind;
+use crate::model::finding::README;
 use crate::model::kind::Kind;
 use crate::tables::Folder;
 use crate::tables::findings::{CredentialField, TextFinding};
@@ -15,7 +16,8 @@ use crate::tables::packaged::PackageCredentialField;
 pub struct Found {
     pub kind: Kind,
     pub disclosure: Option<String>,
-    tool: String,
+    /// `None` for the server's instructions.
+    tool: Option<String>,
     /// The rule of a text, or the issuer of a key.
     detail: Option<String>,
     /// A JSON pointer into the tool.
@@ -23,12 +25,20 @@ pub struct Found {
 }
 
 impl Found {
-    fn part(&self) -> ToolChangeKind {
-        match self.kind {
-            Kind::DestructiveTool => ToolChangeKind::Hint,
-            _ if self.location.starts_with("/inputSchema") => ToolChangeKind::Schema,
-            _ => ToolChangeKind::Description,
+    fn part(&self) -> Part {
+        match self.location.split('/').nth(1) {
+            _ if self.tool.is_none() => Part::Instructions,
+            _ if self.kind == Kind::DestructiveTool => Part::Hints,
+            Some("inputSchema") => Part::InputSchema,
+            Some("outputSchema") => Part::OutputSchema,
+            Some("title") => Part::Title,
+            Some("annotations") => Part::SecondTitle,
+            _ => Part::Description,
         }
+    }
+
+    fn what(&self) -> (Kind, Option<&str>) {
+        (self.kind, self.detail.as_deref())
     }
 }
 
@@ -49,11 +59,13 @@ impl Findings {
                 .server
                 .zip(row.package)
                 .map(|(server, identifier)| Place::Package { server, identifier });
-            let Some(tool) = row.tool else { return };
+            if row.location.as_deref() == Some(README) {
+                return;
+            }
             let found = Found {
                 kind: row.finding,
                 disclosure: row.disclosure,
-                tool,
+                tool: row.tool,
                 detail: Some(row.rule.to_string()),
                 location: row.location.unwrap_or_default(),
             };
@@ -62,7 +74,7 @@ impl Findings {
         let field = |tool: String, pointer: Option<&str>| Found {
             kind: Kind::Credential,
             disclosure: None,
-            tool,
+            tool: Some(tool),
             detail: None,
             location: format!("/inputSchema{}", pointer.unwrap_or_default()),
         };
@@ -98,37 +110,94 @@ impl Findings {
         old: &Self,
         place: &Place,
     ) -> Vec<Option<&Found>> {
-        let is_removed = |tool: &str| {
-            differences
-                .iter()
-                .any(|it| it.tool == tool && it.kind == ToolChangeKind::Removed)
-        };
-        let was_there = |found: &Found| {
-            let mut earlier = old.0.get(place).into_iter().flatten();
-            earlier.any(|it| {
-                (it.kind, &it.detail, &it.location) == (found.kind, &found.detail, &found.location)
-                    && (it.tool == found.tool || is_removed(&it.tool))
-            })
-        };
+        let (mut removed, mut of_part, mut of_tool) =
+            (HashSet::new(), HashMap::new(), HashMap::new());
+        for (index, it) in differences.iter().enumerate() {
+            if it.kind == ToolChangeKind::Removed {
+                removed.insert(&it.tool);
+                continue;
+            }
+            if it.is_certain {
+                of_tool.entry(&it.tool).or_insert(index);
+            }
+            of_part
+                .entry((&it.tool, it.part, it.is_certain))
+                .or_insert(index);
+        }
+        let (mut at_location, mut in_tool, mut in_removed) =
+            (HashSet::new(), HashSet::new(), HashSet::new());
+        for it in old.at(place) {
+            at_location.insert((it.what(), &it.tool, &it.location));
+            in_tool.insert((it.what(), &it.tool));
+            if removed.contains(&it.tool) {
+                in_removed.insert((it.what(), &it.location));
+            }
+        }
         let mut brought: Vec<Option<&Found>> = vec![None; differences.len()];
-        for found in self
-            .0
-            .get(place)
-            .into_iter()
-            .flatten()
-            .filter(|found| !was_there(found))
-        {
-            let is_of_its_tool =
-                |it: &Difference| it.tool == found.tool && it.kind != ToolChangeKind::Removed;
-            let of_its_part = differences
-                .iter()
-                .position(|it| is_of_its_tool(it) && it.kind == found.part());
-            if let Some(index) = of_its_part.or_else(|| differences.iter().position(is_of_its_tool))
+        for found in self.at(place) {
+            let (what, tool, part) = (found.what(), &found.tool, Some(found.part()));
+            if at_location.contains(&(what, tool, &found.location))
+                || in_removed.contains(&(what, &found.location))
+            {
+                continue;
+            }
+            let index = match of_part
+                .get(&(tool, part, true))
+                .or(of_part.get(&(tool, part, false)))
+            {
+                // A new order moves a finding, and brings none.
+                Some(&index)
+                    if !differences[index].is_certain && in_tool.contains(&(what, tool)) =>
+                {
+                    None
+                }
+                own => own.or(of_tool.get(tool)),
+            };
+            if let Some(&index) = index
                 && brought[index].is_none_or(|known| found.kind < known.kind)
             {
                 brought[index] = Some(found);
             }
         }
         brought
+    }
+
+    fn at(&self, place: &Place) -> &[Found] {
+        self.0.get(place).map_or(&[], Vec::as_slice)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, Instant};
+
+    use super::*;
+
+    #[test]
+    fn many_changed_tools_are_matched_with_their_findings_quickly() {
+        let place = Place::Endpoint(String::new());
+        let names = || (0..30_000).map(|number| Some(number.to_string()));
+        let findings = |skipped| {
+            let found = |tool| Found {
+                kind: Kind::Credential,
+                disclosure: None,
+                tool,
+                detail: None,
+                location: "/inputSchema/key".into(),
+            };
+            Findings([(place.clone(), names().skip(skipped).map(found).collect())].into())
+        };
+        let differences = Vec::from_iter(names().map(|tool| Difference {
+            tool,
+            part: Some(Part::InputSchema),
+            kind: ToolChangeKind::Schema,
+            old: None,
+            new: None,
+            is_certain: true,
+        }));
+        let (old, new, began) = (findings(1), findings(0), Instant::now());
+        let brought = new.brought_by(&differences, &old, &place);
+        assert_eq!(brought.iter().rposition(Option::is_some), Some(0));
+        assert!(began.elapsed() < Duration::from_secs(20));
     }
 }

@@ -1,24 +1,24 @@
-//! The tools that changed, where a whole list was read in both censuses. The lists that differ wait on disk.
+//! The tools and instructions that changed, where a whole list was read in both censuses. The lists that differ wait on disk.
 
 mod definition;
 mod findings;
+mod meaning;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::hash::{BuildHasher, RandomState};
 
 use anyhow::Result;
 use serde::Serialize;
 
-use self::definition::Definition;
+use self::definition::{Definition, Part};
 use self::findings::Findings;
 use super::Snapshot;
 use crate::model::site::Hosting;
 use crate::store::scratch::Lists;
-use crate::tables::Folder;
 use crate::tables::context::{ToolChange, ToolChangeCount};
 use crate::tables::listed::Remote;
 use crate::tables::packaged::{PackageArchive, PackageTool};
-use crate::tables::probed::Tool;
+use crate::tables::probed::{Endpoint, Tool};
+use crate::tables::{Folder, Row};
 
 /// What has a list of tools.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -35,14 +35,25 @@ pub fn changes(
     are_judged_alike: bool,
     take: &mut dyn FnMut(ToolChange) -> Result<()>,
 ) -> Result<ToolChangeCount> {
-    let mut places = comparable_places(old, new)?;
-    let servers_compared = HashSet::<&String>::from_iter(places.values().flatten()).len();
-    let hasher = RandomState::new();
-    let (old_hashes, new_hashes) = (
-        list_hashes(&old.tables, &hasher)?,
-        list_hashes(&new.tables, &hasher)?,
-    );
-    places.retain(|place, _| old_hashes.get(place) != new_hashes.get(place));
+    let compared = comparable_places(old, new)?;
+    let not_kept = NotKept::by(&[&old.tables, &new.tables]);
+    let count_servers = |is_counted: &dyn Fn(&Place) -> bool| {
+        let counted = compared.iter().filter(|(place, _)| is_counted(place));
+        HashSet::<&String>::from_iter(counted.flat_map(|(_, it)| &it.servers)).len()
+    };
+    let servers_compared = count_servers(&|_| true);
+    let servers_compared_in_part = count_servers(&|place| !not_kept.at(place).is_empty());
+    let may_differ = compared.into_iter().filter(|(_, it)| !it.has_same_hash);
+    let places = BTreeMap::from_iter(may_differ.map(|(place, it)| (place, it.servers)));
+    let mut count = ToolChangeCount {
+        servers_compared,
+        servers_compared_in_part: Some(servers_compared_in_part),
+        operators_changed: 0,
+        servers_with_new_finding: are_judged_alike.then_some(0),
+    };
+    if places.is_empty() {
+        return Ok(count);
+    }
 
     let is_changed = |place: &Place| places.contains_key(place);
     let (old_lists, new_lists) = (
@@ -53,7 +64,11 @@ pub fn changes(
     let new_findings = Findings::read(&new.tables, |place| are_judged_alike && is_changed(place))?;
     let (mut operators, mut with_new_finding) = (HashSet::new(), HashSet::new());
     for (place, servers) in &places {
-        let differences = definition::differences(old_lists.of(place)?, new_lists.of(place)?);
+        let differences = definition::differences(
+            old_lists.of(place)?,
+            new_lists.of(place)?,
+            not_kept.at(place),
+        );
         let brought = new_findings.brought_by(&differences, &old_findings, place);
         let (url, identifier, operator) = match place {
             Place::Endpoint(url) => (Some(url), None, Hosting::of_listed(url).map(|it| it.site)),
@@ -65,7 +80,8 @@ pub fn changes(
         };
         for server in servers {
             let versions = old.servers.get(server).zip(new.servers.get(server));
-            for (difference, found) in differences.iter().zip(&brought) {
+            let all = differences.iter().zip(&brought);
+            for (difference, found) in all.filter(|(it, found)| it.is_certain || found.is_some()) {
                 operators.insert(operator.clone());
                 with_new_finding.extend(found.map(|_| server));
                 take(ToolChange {
@@ -84,94 +100,144 @@ pub fn changes(
             }
         }
     }
-    Ok(ToolChangeCount {
-        servers_compared,
-        operators_changed: operators.len(),
-        servers_with_new_finding: are_judged_alike.then_some(with_new_finding.len()),
-    })
+    count.operators_changed = operators.len();
+    count.servers_with_new_finding = are_judged_alike.then_some(with_new_finding.len());
+    Ok(count)
 }
 
-/// The places whose whole list was read in both censuses, each with the servers that list it now.
-fn comparable_places(old: &Snapshot, new: &Snapshot) -> Result<BTreeMap<Place, Vec<String>>> {
-    let mut places = BTreeMap::<_, Vec<_>>::new();
+/// The parts that the tables of an earlier release have no column for. A null there does not mean that there was none.
+struct NotKept {
+    of_endpoints: Vec<Part>,
+    of_packages: Vec<Part>,
+}
+
+impl NotKept {
+    fn by(folders: &[&Folder]) -> Self {
+        let lacking = |columns: [(Part, &str, &str); 2]| {
+            let lacking = columns.into_iter().filter(|(_, table, column)| {
+                !folders.iter().all(|it| it.has_column(table, column))
+            });
+            lacking.map(|(part, ..)| part).collect()
+        };
+        Self {
+            of_endpoints: lacking([
+                (Part::SecondTitle, Tool::NAME, "second_title"),
+                (Part::OutputSchema, Tool::NAME, "output_schema"),
+            ]),
+            of_packages: lacking([
+                (Part::Title, PackageTool::NAME, "title"),
+                (Part::Instructions, PackageArchive::NAME, "instructions"),
+            ]),
+        }
+    }
+
+    fn at(&self, place: &Place) -> &[Part] {
+        match place {
+            Place::Endpoint(_) => &self.of_endpoints,
+            Place::Package { .. } => &self.of_packages,
+        }
+    }
+}
+
+struct Compared {
+    /// Those that list it now.
+    servers: Vec<String>,
+    /// Whether a stored hash shows that nothing differs, so that its texts need not be compared.
+    has_same_hash: bool,
+}
+
+impl Compared {
+    fn new(old_hash: &Option<String>, new_hash: &Option<String>) -> Self {
+        Self {
+            servers: Vec::new(),
+            has_same_hash: old_hash.is_some() && old_hash == new_hash,
+        }
+    }
+}
+
+/// The places whose whole list was read in both censuses.
+fn comparable_places(old: &Snapshot, new: &Snapshot) -> Result<BTreeMap<Place, Compared>> {
+    let mut places = BTreeMap::new();
     new.tables.for_each(|remote: Remote| {
-        let is_known = |census: &Snapshot| {
+        let known = [old, new].map(|census| {
             census
                 .endpoints
                 .get(&remote.url)
-                .is_some_and(|it| it.tools_are_known)
-        };
-        if is_known(old) && is_known(new) {
+                .filter(|it| it.tools_are_known)
+        });
+        if let [Some(before), Some(after)] = known {
             places
                 .entry(Place::Endpoint(remote.url))
-                .or_default()
+                .or_insert_with(|| Compared::new(&before.text_hash, &after.text_hash))
+                .servers
                 .push(remote.server);
         }
     })?;
     // Two releases of the reader can differ about the same source.
-    let old_readers = whole_readings(&old.tables)?;
-    for (place, reader) in whole_readings(&new.tables)? {
-        if let Place::Package { server, .. } = &place
-            && old_readers.get(&place) == Some(&reader)
+    let old_readings = whole_readings(&old.tables)?;
+    for (place, after) in whole_readings(&new.tables)? {
+        if let Some(before) = old_readings.get(&place)
+            && before.reader_version == after.reader_version
         {
-            places.insert(place.clone(), vec![server.clone()]);
+            let mut compared = Compared::new(&before.sha256, &after.sha256);
+            compared.servers.push(after.server);
+            places.insert(place, compared);
         }
     }
     Ok(places)
 }
 
-/// The packages in which the reader found tools and lost nothing, each with that reader's version.
-fn whole_readings(tables: &Folder) -> Result<HashMap<Place, Option<String>>> {
-    let whole = tables.select(|it: &PackageArchive| it.tool_count.is_some() && !it.partial)?;
-    let reading = |it: PackageArchive| {
-        (
-            Place::Package {
-                server: it.server,
-                identifier: it.identifier,
-            },
-            it.reader_version,
-        )
-    };
-    Ok(whole.into_iter().map(reading).collect())
+/// The packages in which the reader found tools and lost nothing, without their instructions, which may be long.
+fn whole_readings(tables: &Folder) -> Result<HashMap<Place, PackageArchive>> {
+    let mut whole = HashMap::new();
+    tables.for_each(|it: PackageArchive| {
+        if it.tool_count.is_some() && !it.partial {
+            whole.insert(
+                package(&it.server, &it.identifier),
+                PackageArchive {
+                    instructions: None,
+                    ..it
+                },
+            );
+        }
+    })?;
+    Ok(whole)
 }
 
-fn for_each_tool(
-    tables: &Folder,
-    mut take: impl FnMut(Place, Definition) -> Result<()>,
-) -> Result<()> {
-    tables.try_for_each(|tool: Tool| {
-        take(
-            Place::Endpoint(tool.url.clone()),
-            Definition::of_served(tool),
-        )
-    })?;
-    tables.try_for_each(|tool: PackageTool| {
-        let place = Place::Package {
-            server: tool.server.clone(),
-            identifier: tool.identifier.clone(),
-        };
-        take(place, Definition::of_declared(tool))
-    })
-}
-
-/// A sum of the tools' hashes, and so the same in any order.
-fn list_hashes(tables: &Folder, hasher: &RandomState) -> Result<HashMap<Place, u64>> {
-    let mut hashes = HashMap::new();
-    for_each_tool(tables, |place, tool| {
-        let sum: &mut u64 = hashes.entry(place).or_default();
-        *sum = sum.wrapping_add(hasher.hash_one(tool));
-        Ok(())
-    })?;
-    Ok(hashes)
+fn package(server: &str, identifier: &str) -> Place {
+    Place::Package {
+        server: server.to_owned(),
+        identifier: identifier.to_owned(),
+    }
 }
 
 fn lists_in(tables: &Folder, is_wanted: impl Fn(&Place) -> bool) -> Result<Lists<Definition>> {
     let mut lists = Lists::new()?;
-    for_each_tool(tables, |place, tool| {
+    let mut add = |place: Place, define: &dyn Fn() -> Definition| {
         if is_wanted(&place) {
-            lists.push(&place, &tool)?;
+            lists.push(&place, &define())?;
         }
         Ok(())
+    };
+    tables.try_for_each(|it: Endpoint| {
+        add(Place::Endpoint(it.url), &|| {
+            Definition::of_instructions(it.instructions.as_deref())
+        })
+    })?;
+    tables.try_for_each(|it: Tool| {
+        add(Place::Endpoint(it.url.clone()), &|| {
+            Definition::of_served(it.clone())
+        })
+    })?;
+    tables.try_for_each(|it: PackageArchive| {
+        add(package(&it.server, &it.identifier), &|| {
+            Definition::of_instructions(it.instructions.as_deref())
+        })
+    })?;
+    tables.try_for_each(|it: PackageTool| {
+        add(package(&it.server, &it.identifier), &|| {
+            Definition::of_declared(it.clone())
+        })
     })?;
     Ok(lists)
 }

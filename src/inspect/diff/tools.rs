@@ -34,12 +34,19 @@ pub fn lines(difference: &Difference) -> Vec<String> {
     let counts = difference.comparison.tool_counts.as_ref();
     let with_new_finding = counts.and_then(|it| it.servers_with_new_finding);
     let mut lines = vec![format!(
-        "Of {} whose tools were read both times, {} changed them, {} without a new version; with a new finding: {}.",
+        "Of {} whose tools were read both times, {} changed them or their instructions, {} without a new version; with a new finding: {}.",
         counted(counts.map_or(0, |it| it.servers_compared), "server"),
         servers(|_| true),
         servers(|it| it.same_version == Some(true)),
         with_new_finding.map_or("unknown".into(), |count| thousands(count as i64)),
     )];
+    let in_part = counts.and_then(|it| it.servers_compared_in_part);
+    lines.extend(in_part.filter(|count| *count > 0).map(|count| {
+        format!(
+            "For {}, some texts could not be compared: an earlier release kept no output schemas or second titles, and no titles or instructions of packages.",
+            counted(count, "server")
+        )
+    }));
     let accusing = changes.iter().rposition(|it| it.disclosure.is_some());
     let shown = accusing.map_or(0, |last| last + 1).max(EXAMPLES);
     lines.extend(changes.iter().take(shown).flat_map(|change| entry(change)));
@@ -59,7 +66,7 @@ fn entry(change: &ToolChange) -> Vec<String> {
         "  {}  {}  {}: {}",
         change.server,
         place.map_or("", String::as_str),
-        change.tool,
+        change.tool.as_deref().unwrap_or("(server)"),
         change.change
     );
     head.extend(

@@ -210,3 +210,95 @@ async fn a_tool_that_turns_leads_the_diff_and_the_sheet_and_is_public_only_once_
     });
     assert_eq!(rows(&public("named"))[2], turned);
 }
+
+/// Each site changes one text, which is none of a tool's description and input schema.
+async fn month_of_other_texts(is_new: bool) -> Rig {
+    let sites = ["dialect", "instructions", "output", "plain", "title"];
+    let entries = sites.map(|site| {
+        entry(
+            &format!("test.a/{site}"),
+            &format!("https://{site}.test/"),
+            "-",
+        )
+    });
+    Rig::new(entries.into(), move |asked| {
+        let site = asked.host.strip_suffix(".test").filter(|it| *it != "registry")?;
+        let text = |of: &str| if is_new && site == of { HOSTILE } else { "Finds." };
+        if asked.body["method"] == "initialize" {
+            let result = json!({
+                "protocolVersion": "2025-06-18", "capabilities": {"tools": {}},
+                "serverInfo": {"name": "a", "version": "1"}, "instructions": text("instructions"),
+            });
+            return Some(Answer::json(&json!({"jsonrpc": "2.0", "id": asked.body["id"], "result": result})));
+        }
+        let mut tool = tool("a", "Finds.", &[]);
+        tool["title"] = "Finder".into();
+        tool["annotations"] = json!({"title": text("title")});
+        tool["outputSchema"] = json!({"description": text("output"), "title": (is_new && site == "plain").to_string()});
+        tool["inputSchema"]["$schema"] = (is_new && site == "dialect").to_string().into();
+        Some(mcp::plain(asked, "2025-06-18", &[tool]))
+    })
+    .await
+}
+
+#[tokio::test]
+async fn every_text_that_the_rules_read_is_compared_and_one_that_was_not_kept_needs_a_finding() {
+    let (old, new) = (
+        month_of_other_texts(false).await,
+        month_of_other_texts(true).await,
+    );
+    run_into(&new.home.path().join("old"), old.job())
+        .await
+        .1
+        .unwrap();
+    new.run(new.job()).await;
+    let [earlier, later] =
+        ["old", "month"].map(|name| Census::open(&new.home.path().join(name)).unwrap());
+    let compare = || {
+        let difference =
+            crate::tabulate::history::compare(&earlier, Some(&earlier), &later).unwrap();
+        let row = |it: &ToolChange| json!([it.server, it.tool, it.change, it.new_finding]);
+        let in_part = difference
+            .comparison
+            .tool_counts
+            .unwrap()
+            .servers_compared_in_part;
+        (
+            Vec::from_iter(difference.tool_changes.iter().map(row)),
+            in_part,
+        )
+    };
+    let mut rows = vec![
+        json!([
+            "test.a/instructions",
+            null,
+            "instructions",
+            "hidden_instruction"
+        ]),
+        json!(["test.a/output", "a", "schema", "hidden_instruction"]),
+        json!(["test.a/plain", "a", "schema", null]),
+        json!(["test.a/title", "a", "description", "hidden_instruction"]),
+    ];
+    assert_eq!(compare(), (rows.clone(), Some(0)));
+
+    let tables = Folder(earlier.tables());
+    drop_columns(&tables, "tools", &["second_title", "output_schema"]);
+    drop_columns(&tables, "endpoints", &["text_hash"]);
+    rows.remove(2);
+    assert_eq!(compare(), (rows, Some(5)));
+}
+
+fn drop_columns(tables: &Folder, table: &str, dropped: &[&str]) {
+    use parquet::arrow::{ArrowWriter, arrow_reader::ParquetRecordBatchReader};
+    let path = tables.path_of(table);
+    let mut batches =
+        ParquetRecordBatchReader::try_new(std::fs::File::open(&path).unwrap(), 1000).unwrap();
+    let mut batch = batches.next().unwrap().unwrap();
+    for name in dropped {
+        batch.remove_column(batch.schema().index_of(name).unwrap());
+    }
+    let mut writer =
+        ArrowWriter::try_new(std::fs::File::create(path).unwrap(), batch.schema(), None).unwrap();
+    writer.write(&batch).unwrap();
+    writer.close().unwrap();
+}
