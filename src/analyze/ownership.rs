@@ -10,6 +10,7 @@ use crate::model::listing::Listing;
 use crate::model::ownership::{Asset, OwnershipStatus};
 use crate::parse::evidence::assets;
 use crate::parse::evidence::facts::Facts;
+use crate::parse::evidence::first_listed::FirstListed;
 use crate::parse::evidence::subject::Subjects;
 use crate::store::manifest::EvidenceStage;
 use crate::tables::ownership::{Ownership, OwnershipCount};
@@ -20,8 +21,16 @@ pub fn write(analysis: &Analysis, evidence: &Facts) -> Result<()> {
     if analysis.census.manifest.ownership != EvidenceStage::NotAsked {
         let facts = Facts::of_ownership(analysis.census)?;
         let subjects = Subjects::new(analysis.catalog);
+        let remembered = facts.memory.as_ref().map_or(&[][..], |it| &it.first_uses);
+        let first = FirstListed::load(analysis.census, analysis.catalog, remembered)?;
         for listing in analysis.catalog.listed() {
-            let rows = rows_of(listing, &subjects, &facts, evidence);
+            let judge = Judge {
+                facts: &facts,
+                evidence,
+                first_listed: first.of(&listing.name),
+                today: analysis.census.manifest.date.date_naive(),
+            };
+            let rows = rows_of(listing, &subjects, &judge);
             count_server(&rows, &mut counts);
             table.extend(rows)?;
         }
@@ -30,17 +39,9 @@ pub fn write(analysis: &Analysis, evidence: &Facts) -> Result<()> {
     analysis.folder.write(analysis.name(), counts.into_values())
 }
 
-fn rows_of(
-    listing: &Listing,
-    subjects: &Subjects,
-    facts: &Facts,
-    evidence: &Facts,
-) -> Vec<Ownership> {
-    let judge = Judge {
-        facts,
-        published: listing.published_at.map(|time| time.date_naive()),
-    };
+fn rows_of(listing: &Listing, subjects: &Subjects, judge: &Judge) -> Vec<Ownership> {
     let subject = subjects.of(listing);
+    let repositories: Vec<_> = assets::repositories(&subject).collect();
     let mut judged = BTreeMap::new();
     for (asset, hosting) in assets::domains(listing) {
         judged.insert((asset, hosting.site.clone(), None), judge.domain(&hosting));
@@ -48,7 +49,7 @@ fn rows_of(
     for login in assets::accounts(listing, &subject) {
         judged.insert(
             (Asset::GithubAccount, login.clone(), None),
-            judge.account(&login),
+            judge.account(&login, &repositories),
         );
     }
     for release in &subject.releases {
@@ -58,7 +59,7 @@ fn rows_of(
                 release.name.clone(),
                 Some(release.ecosystem),
             ),
-            judge.package(release, evidence),
+            judge.package(release),
         );
     }
     let rows = judged
@@ -87,6 +88,7 @@ fn count_server(rows: &[Ownership], counts: &mut BTreeMap<Option<Asset>, Ownersh
             servers: 0,
             changed_hands: 0,
             no_record: 0,
+            expired: 0,
             unknown: 0,
             owned: 0,
         });
@@ -95,6 +97,8 @@ fn count_server(rows: &[Ownership], counts: &mut BTreeMap<Option<Asset>, Ownersh
             count.changed_hands += 1;
         } else if has(OwnershipStatus::NoRecord) {
             count.no_record += 1;
+        } else if has(OwnershipStatus::Expired) {
+            count.expired += 1;
         } else if has(OwnershipStatus::Unknown) {
             count.unknown += 1;
         } else {

@@ -11,6 +11,7 @@ use super::{evidence, packages};
 use crate::model::listing::Listing;
 use crate::net::Net;
 use crate::parse::registry::catalog::Catalog;
+use crate::process::progress;
 use crate::store::manifest::EvidenceStage;
 use crate::store::{Census, Manifest, Raw};
 
@@ -38,6 +39,8 @@ pub enum Progress {
     /// A sentence for each service that was given up for a passing reason.
     Evidence {
         outages: Vec<String>,
+        /// Whether a service of the ownership stage was given up so. That leaves the census complete.
+        lacks_ownership: bool,
         settings: Box<evidence::Settings>,
     },
     NotBegun,
@@ -78,16 +81,12 @@ impl Collector {
                 Progress::Probes { unprobed, outage }
             }
             Self::Evidence(_) if !catalog.is_complete => Progress::NotBegun,
-            Self::Evidence(settings) => {
-                let outages = ask_services(shared, &settings).await?;
-                Progress::Evidence { outages, settings }
-            }
+            Self::Evidence(settings) => ask_services(shared, settings).await?,
         })
     }
 }
 
-/// Returns a sentence for each service that was given up for a passing reason.
-async fn ask_services(shared: &Shared<'_>, settings: &evidence::Settings) -> Result<Vec<String>> {
+async fn ask_services(shared: &Shared<'_>, settings: Box<evidence::Settings>) -> Result<Progress> {
     let Shared {
         net,
         census,
@@ -99,7 +98,7 @@ async fn ask_services(shared: &Shared<'_>, settings: &evidence::Settings) -> Res
         census,
         log: logs.get(Raw::Ownership),
         catalog,
-        settings,
+        settings: &settings,
     };
     let domains = async {
         match &settings.rdap_bootstrap {
@@ -108,23 +107,34 @@ async fn ask_services(shared: &Shared<'_>, settings: &evidence::Settings) -> Res
         }
     };
     let others = async {
-        let mut outages = Vec::new();
+        let (mut outages, mut of_names) = (Vec::new(), Vec::new());
         if settings.asks_for_evidence() {
             outages =
-                evidence::collect(net, census, logs.get(Raw::Evidence), catalog, settings).await?;
+                evidence::collect(net, census, logs.get(Raw::Evidence), catalog, &settings).await?;
         }
         if settings.rdap_bootstrap.is_some() && !net.stop.is_requested() {
-            outages.extend(ownership.ask_about_accounts_and_packages().await?);
+            of_names = ownership.ask_about_accounts_and_packages().await?;
         }
         if settings.read_packages && !net.stop.is_requested() {
             outages.extend(
-                packages::collect(net, census, logs.get(Raw::Packages), catalog, settings).await?,
+                packages::collect(net, census, logs.get(Raw::Packages), catalog, &settings).await?,
             );
         }
-        anyhow::Ok(outages)
+        anyhow::Ok((outages, of_names))
     };
     let (domains, others) = futures::future::join(domains, others).await;
-    Ok([others?, domains?].concat())
+    let (outages, of_names) = others?;
+    let of_ownership = [of_names, domains?].concat();
+    for outage in &of_ownership {
+        progress::warn(format!(
+            "{outage}. Those names are `unknown` until a later run asks again."
+        ));
+    }
+    Ok(Progress::Evidence {
+        outages,
+        lacks_ownership: !of_ownership.is_empty(),
+        settings,
+    })
 }
 
 impl Progress {
@@ -132,13 +142,20 @@ impl Progress {
     pub fn record(&self, manifest: &mut Manifest) -> bool {
         match self {
             Self::Probes { unprobed, outage } => *unprobed == 0 && outage.is_none(),
-            Self::Evidence { outages, settings } => {
+            Self::Evidence {
+                outages,
+                lacks_ownership,
+                settings,
+            } => {
                 let mut are_finished = true;
                 for stage in stages_of(settings, manifest) {
                     if outages.is_empty() {
                         *stage = EvidenceStage::Finished;
                     }
                     are_finished &= *stage == EvidenceStage::Finished;
+                }
+                if *lacks_ownership {
+                    manifest.ownership = EvidenceStage::Unfinished;
                 }
                 are_finished
             }

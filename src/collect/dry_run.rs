@@ -282,12 +282,12 @@ fn plan_ownership(
     let duration = Service::Rdap
         .time_a_request(settings.rate)
         .mul_f64(busiest as f64);
-    let names = Names::of(catalog, &Facts::default());
+    let names = Names::of(catalog, &Facts::default(), &Default::default());
     let batches = names.accounts.len().div_ceil(Question::ACCOUNTS_A_BATCH);
     lines.extend([
         format!("Ownership: {} of {} domains to ask RDAP about, in about {}.", count(open.len()), count(domains.0.len()), HumanDuration(duration)),
-        format!("  GitHub: {} requests, about {} accounts", count(batches), count(names.accounts.len())),
-        format!("  npm and PyPI: at most {} requests, and none where the evidence finds the listed version", count(names.packages.len())),
+        format!("  GitHub: {} requests, about {} accounts, and one more for each organisation", count(batches), count(names.accounts.len())),
+        format!("  npm and PyPI: at most {} requests, and none where the evidence finds the version that was first listed", count(names.packages.len())),
     ]);
     Ok(duration)
 }

@@ -10,7 +10,7 @@ pub const HOST: &str = "rdap.test";
 pub const BOOTSTRAP: &str = "https://rdap.test/dns.json";
 const LAPSED: &str = "windmill.test";
 const TAKEN_OVER: &str = "demo-fir";
-const LONG_AGO: i64 = 2000;
+pub const LONG_AGO: i64 = 2000;
 
 /// `None` when the request is not about ownership.
 pub fn answer(asked: &Asked, month: Month) -> Option<Answer> {
@@ -20,6 +20,9 @@ pub fn answer(asked: &Asked, month: Month) -> Option<Answer> {
         (HOST, Some(LAPSED)) if !is_earlier => return Some(Answer::status(404)),
         (HOST, Some(LAPSED)) => domain(LAPSED, LONG_AGO, 20),
         (HOST, Some(name)) => domain(name, LONG_AGO, -300),
+        ("npm.test", _) if asked.path.matches('/').count() == 1 => {
+            json!({"versions": {"1.0.0": {}}, "time": {"created": days_ago(LONG_AGO)}})
+        }
         ("github.test", _) if asked.body["variables"]["l0"].is_string() => {
             let logins = asked.body["variables"].as_object()?.iter();
             let account = |(key, login): (&String, &Value)| {

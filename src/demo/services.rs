@@ -85,7 +85,9 @@ pub fn answer(asked: &Asked, entries: &[Value]) -> Option<Answer> {
             json!({"version": exact(version), "dist": archive("npm", name, &exact(version)), "repository": repository_of(name), "maintainers": [{"name": name, "email": format!("{name}@maintainers.test")}]})
         }
         ("pypi", ["pypi", name, version, "json"]) => {
-            json!({"urls": [archive("pypi", name, version)], "info": {"version": version, "project_urls": {"Source": repository_of(name)}}})
+            let mut file = archive("pypi", name, version);
+            file["upload_time_iso_8601"] = days_ago(super::owners::LONG_AGO).into();
+            json!({"urls": [file], "info": {"version": version, "project_urls": {"Source": repository_of(name)}}})
         }
         ("depsdev", ["v3alpha", "versionbatch"]) => {
             let response = |request: &Value| {

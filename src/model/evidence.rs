@@ -3,6 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::ownership::Memory;
 use super::release::{Ecosystem, Release};
 use super::reply::Reply;
 
@@ -91,6 +92,8 @@ pub enum Question {
     },
     /// Logins in lower case.
     Accounts(Vec<String>),
+    /// An organisation, whose age GraphQL tells only to a token with a scope.
+    Account(String),
     /// A package, whatever its versions.
     Package(Ecosystem, String),
 }
@@ -111,9 +114,11 @@ impl Question {
             Self::RdapBootstrap => Service::RdapBootstrap,
             Self::Domain { .. } => Service::Rdap,
             Self::Package(ecosystem, _) => Service::of_registry(*ecosystem),
-            Self::Repository(_) | Self::LastCommit(_) | Self::LastRelease(_) | Self::Readme(_) => {
-                Service::GithubRest
-            }
+            Self::Account(_)
+            | Self::Repository(_)
+            | Self::LastCommit(_)
+            | Self::LastRelease(_)
+            | Self::Readme(_) => Service::GithubRest,
             Self::Scorecard(_) => Service::Scorecard,
         }
     }
@@ -184,6 +189,8 @@ pub enum Record {
     GaveUp { service: Service, why: String },
     /// DNS was asked about a domain of which RDAP has no record.
     Resolved { domain: String, exists: bool },
+    /// What earlier months saw of the names that listings rest on.
+    Remembered(Memory),
     Asked {
         time: DateTime<Utc>,
         question: Question,

@@ -16,6 +16,8 @@ pub struct Listing {
     pub title: Option<Box<str>>,
     pub description: Option<Box<str>>,
     pub repository_url: Option<Box<str>>,
+    /// The forge's id of the repository, if the listing gives it as a number.
+    pub repository_id: Option<u64>,
     pub website_url: Option<Box<str>>,
     pub published_at: Option<DateTime<Utc>>,
     pub remotes: Box<[Remote]>,

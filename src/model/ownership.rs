@@ -1,6 +1,10 @@
 //! The names that a listing rests on, and whether they are still owned.
 
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+
 use super::label::label;
+use super::release::{Ecosystem, Release};
 
 label! {
     pub enum Asset {
@@ -17,10 +21,12 @@ label! {
 
 label! {
     pub enum OwnershipStatus {
-        /// It exists, and is no younger than the listing's latest version.
+        /// It exists, is no younger than the first version of the listing that rests on it, and shows no sign of another holder.
         Owned,
-        /// It was registered or created after the day on which that version was published.
+        /// It is younger than that version, or it had no record in an earlier month, or the id of the account or its repository differs from an earlier month's or the listing's, or every file of a PyPI version is younger than its listing. Its first owner may have caused that.
         ChangedHands,
+        /// The domain's registration has run out, or is on hold, in redemption or pending deletion.
+        Expired,
         /// For a domain, DNS does not know it and its own registry's RDAP server says 404. For an account or a package, its service says that there is none. That never proves that the name can be taken.
         NoRecord,
         /// Anything else: no RDAP server for that ending, a platform's tenant, an error, or DNS and RDAP disagree.
@@ -31,6 +37,66 @@ label! {
 impl OwnershipStatus {
     /// Whether someone else may now answer for the server.
     pub fn is_at_risk(self) -> bool {
-        matches!(self, Self::ChangedHands | Self::NoRecord)
+        matches!(self, Self::ChangedHands | Self::NoRecord | Self::Expired)
+    }
+}
+
+/// Something that a listing rests on. Logins and repositories are in lower case.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Name {
+    Domain(String),
+    Account(String),
+    Repository(String),
+    /// A repository, with the id that a listing gives for it.
+    RepositoryId(String, u64),
+    Package(Ecosystem, String),
+    Release(Release),
+}
+
+impl Name {
+    pub fn package_of(release: &Release) -> Self {
+        Self::Package(release.ecosystem, release.name.clone())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Holder {
+    /// The name had no record.
+    Nobody,
+    /// GitHub's id, which stays the same when an account or a repository is renamed.
+    Id(u64),
+}
+
+/// The first and the last census date of an unbroken time with one holder.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sighting {
+    pub holder: Holder,
+    pub first: NaiveDate,
+    pub last: NaiveDate,
+}
+
+/// The day of the first version of a listing that rests on a name.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FirstUse {
+    pub server: String,
+    pub name: Name,
+    pub day: NaiveDate,
+}
+
+/// What earlier months saw.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Memory {
+    /// In the order of the names, and for each the oldest first.
+    pub sightings: Vec<(Name, Vec<Sighting>)>,
+    /// Only those that this month's versions no longer show.
+    pub first_uses: Vec<FirstUse>,
+}
+
+impl Memory {
+    pub fn sightings_of(&self, name: &Name) -> &[Sighting] {
+        let place = self.sightings.binary_search_by(|(it, _)| it.cmp(name));
+        place.map_or(&[], |place| &self.sightings[place].1)
     }
 }

@@ -26,12 +26,14 @@ table! {
     pub struct OwnershipCount in "ownership_counts" {
         /// Null for all kinds together.
         public asset: Option<Asset>,
-        /// The servers that rest on such a name. Each counts once below, under the first of `changed_hands`, `no_record`, `unknown` and `owned` that it has.
+        /// The servers that rest on such a name. Each counts once below, under the first of `changed_hands`, `no_record`, `expired`, `unknown` and `owned` that it has.
         public servers: usize,
         /// Those with a name that changed hands.
         public changed_hands: usize,
         /// Those with a name that has no record.
         public no_record: usize,
+        /// Those with a domain that has expired.
+        public expired: usize = 0,
         /// Those with a name of which we cannot tell.
         public unknown: usize,
         /// Those whose names are all owned.

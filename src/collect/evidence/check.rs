@@ -15,6 +15,7 @@ use crate::model::sent::Stage;
 use crate::net::{Net, RetryPolicy};
 use crate::parse::evidence::facts::Registration;
 use crate::parse::evidence::facts::{Facts, Known, LEAVE_READMES};
+use crate::parse::evidence::services::explained;
 use crate::parse::evidence::services::rdap::Bootstrap;
 use crate::parse::registry::catalog::Catalog;
 use crate::text::{escape, json};
@@ -30,6 +31,7 @@ fn npm_release() -> Release {
 }
 
 pub struct Verdict {
+    /// Whether marks could be wrong. A failed question of ownership costs only ownership.
     pub has_failed: bool,
     pub line: String,
 }
@@ -111,6 +113,10 @@ fn ownership_questions() -> Vec<(Question, String)> {
         ),
         (
             Question::Accounts(vec![ACCOUNT.into()]),
+            format!("the account {ACCOUNT}"),
+        ),
+        (
+            Question::Account(ACCOUNT.into()),
             format!("the age of the account {ACCOUNT}"),
         ),
         package(Ecosystem::Npm, "lodash"),
@@ -130,7 +136,8 @@ fn has_known_answer(facts: &Facts, question: &Question) -> Result<bool, String> 
         Question::Domain { name, .. } => {
             is(facts.answer(service, &facts.domains, name), has_an_age)
         }
-        Question::Accounts(_) => is(facts.answer(service, &facts.accounts, ACCOUNT), has_an_age),
+        Question::Accounts(_) => is(facts.answer(service, &facts.accounts, ACCOUNT), |_| true),
+        Question::Account(_) => is(facts.answer(service, &facts.accounts, ACCOUNT), has_an_age),
         Question::Package(ecosystem, name) => is(
             facts.answer(service, &facts.packages, &(*ecosystem, name.clone())),
             has_an_age,
@@ -172,6 +179,7 @@ pub async fn run(net: &Arc<Net>, catalog: &Catalog, settings: &Settings) -> Vec<
     all.retain(|(question, _)| {
         settings.asks_for_evidence() && settings.scope.asks(question.service())
     });
+    let about_marks = all.len();
     if let Some(source) = &settings.rdap_bootstrap {
         all.extend(ownership_questions());
         if let ListSource::Given(text) = source {
@@ -180,7 +188,7 @@ pub async fn run(net: &Arc<Net>, catalog: &Catalog, settings: &Settings) -> Vec<
                 .put((), Ok(Bootstrap::parse(&json::lenient(text))));
         }
     }
-    for (mut question, wanted) in all {
+    for (index, (mut question, wanted)) in all.into_iter().enumerate() {
         if let Question::Domain { name, server } = &mut question {
             let found = facts
                 .rdap_bootstrap()
@@ -209,10 +217,11 @@ pub async fn run(net: &Arc<Net>, catalog: &Catalog, settings: &Settings) -> Vec<
                 let record = Record::Asked {
                     time: chrono::Utc::now(),
                     question: question.clone(),
-                    reply,
+                    reply: reply.clone(),
                 };
                 facts.fold(&record, LEAVE_READMES);
-                (has_known_answer(&facts, &question), quota)
+                let answer = has_known_answer(&facts, &question);
+                (answer.map_err(|why| explained(why, &reply)), quota)
             }
             Err(why) => (Err(why), String::new()),
         };
@@ -225,8 +234,16 @@ pub async fn run(net: &Arc<Net>, catalog: &Catalog, settings: &Settings) -> Vec<
             Ok(false) => (true, format!("FAILED: its reply lacks {wanted}")),
             Err(why) => (true, format!("FAILED: {}", why.trim_end_matches('.'))),
         };
-        let line = escape::visible(&format!("  {service}: {words}{quota}"));
-        verdicts.push(Verdict { has_failed, line });
+        let is_about_marks = index < about_marks;
+        let cost = if has_failed && !is_about_marks {
+            "; this costs only the check of ownership"
+        } else {
+            ""
+        };
+        verdicts.push(Verdict {
+            has_failed: has_failed && is_about_marks,
+            line: escape::visible(&format!("  {service}: {words}{cost}{quota}")),
+        });
     }
     verdicts
 }

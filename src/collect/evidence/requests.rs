@@ -47,6 +47,7 @@ pub fn request(base: &Url, question: &Question) -> Request {
             ..get(format!("domain/{name}"))
         },
         Question::Accounts(logins) => get("graphql".into()).with_json(&accounts_batch(logins)),
+        Question::Account(login) => get(format!("users/{}", path_segment(login))),
         Question::DefaultVersion(release) => get(package_path(release)),
         Question::Versions { releases, page } => {
             get("v3alpha/versionbatch".into()).with_json(&versions_batch(releases, page.as_deref()))
@@ -116,6 +117,7 @@ fn registry_release_path(release: &Release) -> String {
     }
 }
 
+/// GitHub refuses the whole query if it selects a field of `Organization` and the token lacks `read:org`.
 pub fn accounts_batch(logins: &[String]) -> Value {
     let mut declarations = Vec::new();
     let mut fields = String::new();
@@ -123,7 +125,7 @@ pub fn accounts_batch(logins: &[String]) -> Value {
     for (index, login) in logins.iter().enumerate() {
         declarations.push(format!("$l{index}: String!"));
         fields += &format!(
-            "  a{index}: repositoryOwner(login: $l{index}) {{ login ... on User {{ createdAt }} ... on Organization {{ createdAt }} }}\n"
+            "  a{index}: repositoryOwner(login: $l{index}) {{ login ... on User {{ createdAt databaseId }} }}\n"
         );
         variables.insert(format!("l{index}"), login.as_str().into());
     }

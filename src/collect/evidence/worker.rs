@@ -17,6 +17,7 @@ use crate::model::reply::Reply;
 use crate::net::GivenUp;
 use crate::net::{Retries, RetryPolicy};
 use crate::parse::evidence::facts::NextStep;
+use crate::parse::evidence::services::explained;
 use crate::process::progress;
 
 const PAGES_A_QUESTION: usize = 100;
@@ -287,7 +288,8 @@ impl<'w> Worker<'w> {
                 was_down = true;
                 progress::warn(format!(
                     "{} gives {}; waiting for it",
-                    self.client.name, self.streak.trouble
+                    self.client.name,
+                    explained(reply.trouble(), &reply)
                 ));
             }
         }

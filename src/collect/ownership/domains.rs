@@ -6,6 +6,7 @@ use anyhow::Result;
 use futures::future;
 use url::Url;
 
+use super::memory::months_before;
 use super::{Ownership, ask_all};
 use crate::collect::evidence::ListSource;
 use crate::collect::evidence::answers::Answers;
@@ -18,7 +19,7 @@ use crate::parse::evidence::facts::Facts;
 use crate::parse::evidence::services::rdap;
 use crate::parse::registry::catalog::Catalog;
 use crate::process::progress::Meter;
-use crate::series::{Damaged, Series};
+use crate::series::Damaged;
 use crate::store::{self, Census, Raw};
 
 /// The domains to ask about, each with the listed hosts under it.
@@ -40,17 +41,14 @@ impl Domains {
         Self(domains)
     }
 
-    /// Hands `take` the month before's answer about each of these that has not expired by the date of `census`.
+    /// Hands `take` the month before's answer about each of these that is not suspended, and has not expired by the date of `census`.
     pub fn for_each_unexpired(
         &self,
         census: &Census,
         mut take: impl FnMut(&str, &Record),
     ) -> Result<()> {
-        let series = Series::around(census);
-        let has_answers =
-            |month: &&Census| month.has_raw() && month.manifest.least_records(Raw::Ownership) > 0;
         // Each month carries on the answers of the one before.
-        let Some(month) = series.months_before(census).into_iter().rfind(has_answers) else {
+        let Some(month) = months_before(census).pop() else {
             return Ok(());
         };
         let today = census.manifest.date.date_naive();
@@ -63,6 +61,7 @@ impl Domains {
                 && self.0.contains_key(name)
                 && let Ok(Some(registration)) = rdap::registration(name, server, reply)
                 && registration.expires.is_some_and(|day| day > today)
+                && registration.suspension.is_none()
             {
                 take(name, &record);
             }
@@ -117,17 +116,12 @@ impl Ownership<'_> {
         let results = future::join_all(asking).await;
 
         let mut facts = answers.facts.into_inner();
-        let (mut outages, mut unanswered) = (Vec::new(), 0);
-        for (of_server, outage, left) in results {
+        let mut outages = Vec::new();
+        for (of_server, outage) in results {
             facts.domains.add(of_server.domains);
-            unanswered += outage.as_ref().map_or(0, |_| left);
             outages.extend(outage);
         }
         self.ask_dns(&domains, &facts).await;
-        // Among hundreds of registries some are always down. Their domains are unknown, and the census goes on.
-        if unanswered <= domains.0.len() / 4 {
-            outages.clear();
-        }
         Ok(outages)
     }
 
@@ -152,14 +146,13 @@ impl Ownership<'_> {
         }
     }
 
-    /// Each server has facts of its own, so that it is never tested with another's domain. Also returns its outage, and
-    /// how many questions it left unanswered.
+    /// Each server has facts of its own, so that it is never tested with another's domain. Also returns its outage.
     async fn ask_server(
         &self,
         base: BaseUrl,
         questions: Vec<Question>,
         meter: &Meter,
-    ) -> (Facts, Option<String>, usize) {
+    ) -> (Facts, Option<String>) {
         let client = Client::new(
             self.net,
             Stage::Ownership,
@@ -168,10 +161,8 @@ impl Ownership<'_> {
             base,
         );
         let answers = Answers::new(self.net, self.log, Facts::default(), meter);
-        let asked = questions.len();
         let outage = ask_all(&client, &answers, questions).await;
-        let left = asked.saturating_sub(answers.answered_items(Service::Rdap));
-        (answers.facts.into_inner(), outage, left)
+        (answers.facts.into_inner(), outage)
     }
 
     /// Some name servers deny a domain that has only hosts below it, so those are looked up too.

@@ -2,6 +2,7 @@
 //! registers, reserves or tests the availability of a name.
 
 mod domains;
+mod memory;
 mod names;
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use crate::model::release::Ecosystem;
 use crate::model::sent::Stage;
 use crate::net::{Net, RetryPolicy};
 use crate::parse::evidence::facts::{Facts, LEAVE_READMES};
+use crate::parse::evidence::first_listed::FirstListed;
 use crate::parse::registry::catalog::Catalog;
 use crate::process::progress::Meter;
 use crate::store::{Census, Log};
@@ -36,8 +38,14 @@ impl Ownership<'_> {
     /// After the evidence, which settles most packages. Returns a sentence for each service that was given up for a
     /// passing reason.
     pub async fn ask_about_accounts_and_packages(&self) -> Result<Vec<String>> {
-        let names = Names::of(self.catalog, &Facts::load(self.census, LEAVE_READMES)?);
-        let known = Facts::of_ownership(self.census)?;
+        self.remember_earlier_months()?;
+        let mut known = Facts::of_ownership(self.census)?;
+        let memory = known.memory.take().unwrap_or_default();
+        let names = Names::of(
+            self.catalog,
+            &Facts::load(self.census, LEAVE_READMES)?,
+            &FirstListed::load(self.census, self.catalog, &memory.first_uses)?,
+        );
         let logins: Vec<_> = names
             .accounts
             .into_iter()
@@ -76,9 +84,21 @@ impl Ownership<'_> {
             }
             outage
         };
-        let outages = future::join_all(questions.map(ask)).await;
+        let mut outages = future::join_all(questions.map(ask)).await;
+        let organisations = undated_accounts(&answers.facts.lock());
+        outages.push(ask((Service::GithubRest, organisations)).await);
         Ok(outages.into_iter().flatten().collect())
     }
+}
+
+/// GraphQL is asked only for the age of users, so these are the organisations.
+fn undated_accounts(facts: &Facts) -> Vec<Question> {
+    let undated = facts.accounts.found().filter(|(_, it)| it.since.is_none());
+    let mut questions: Vec<_> = undated
+        .map(|(login, _)| Question::Account(login.clone()))
+        .collect();
+    questions.sort();
+    questions
 }
 
 /// Returns a sentence if the service was given up for a passing reason.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::subject::Subject;
 use crate::model::link::Link;
 use crate::model::listing::Listing;
-use crate::model::ownership::Asset;
+use crate::model::ownership::{Asset, Name};
 use crate::model::site::Hosting;
 use crate::text::pattern;
 
@@ -49,4 +49,29 @@ pub fn accounts(listing: &Listing, subject: &Subject) -> BTreeSet<String> {
     logins
         .filter(|login| pattern!("^[a-z0-9_-]{1,39}$").is_match(login))
         .collect()
+}
+
+/// Its GitHub repositories, as they are listed.
+pub fn repositories(subject: &Subject) -> impl Iterator<Item = &str> {
+    let links = subject
+        .listed_repository
+        .iter()
+        .chain(&subject.releasing_repository);
+    links.filter_map(Link::github)
+}
+
+/// All that one version of a listing rests on.
+pub fn names(listing: &Listing, subject: &Subject) -> Vec<Name> {
+    let domains = domains(listing).into_iter();
+    let mut names: Vec<_> = domains.map(|(_, it)| Name::Domain(it.site)).collect();
+    names.extend(accounts(listing, subject).into_iter().map(Name::Account));
+    names.extend(repositories(subject).map(|it| Name::Repository(it.to_owned())));
+    let listed = subject.listed_repository.as_ref().and_then(Link::github);
+    if let Some((repository, id)) = listed.zip(listing.repository_id) {
+        names.push(Name::RepositoryId(repository.to_owned(), id));
+    }
+    for release in &subject.releases {
+        names.extend([Name::package_of(release), Name::Release(release.clone())]);
+    }
+    names
 }

@@ -13,6 +13,7 @@ use super::services::{depsdev, github, osv, rdap, registries, scorecard};
 use crate::model::evidence::{Question, Record, Service};
 use crate::model::finding::Hit;
 use crate::model::link::Link;
+use crate::model::ownership::Memory;
 use crate::model::release::{Ecosystem, LATEST, Release};
 use crate::model::reply::Reply;
 use crate::store::{Census, Raw};
@@ -48,6 +49,8 @@ pub struct Document {
     pub addresses: Box<[String]>,
     /// The repositories that verified attestations name. Only deps.dev fills this.
     pub attested_from: Vec<Link>,
+    /// The day of its oldest file. Only PyPI fills this.
+    pub uploaded: Option<NaiveDate>,
 }
 
 /// How a publisher advises against a version that can still be installed.
@@ -91,10 +94,16 @@ pub struct Scorecard {
 }
 
 /// The record of a domain, an account or a package.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Registration {
     pub since: Option<NaiveDate>,
     pub expires: Option<NaiveDate>,
+    /// The status by which a domain is on hold, in redemption or pending deletion.
+    pub suspension: Option<&'static str>,
+    /// GitHub's id of an account.
+    pub id: Option<u64>,
+    /// The day of the oldest file of each version of a PyPI package.
+    pub uploads: HashMap<String, NaiveDate>,
 }
 
 /// The text itself is not held.
@@ -143,6 +152,12 @@ impl<K: Hash + Eq, T> AnswerMap<K, T> {
         self.0.get(key).is_some_and(Result::is_ok)
     }
 
+    /// The keys of which the service says that there is none.
+    pub fn absent(&self) -> impl Iterator<Item = &K> {
+        let absent = self.0.iter().filter(|(_, known)| matches!(known, Ok(None)));
+        absent.map(|(key, _)| key)
+    }
+
     pub fn found(&self) -> impl Iterator<Item = (&K, &T)> {
         self.0
             .iter()
@@ -188,6 +203,8 @@ pub struct Facts {
     pub in_dns: HashMap<String, bool>,
     pub accounts: AnswerMap<String, Registration>,
     pub packages: AnswerMap<(Ecosystem, String), Registration>,
+    /// What earlier months saw of the names, once the collector has carried it over.
+    pub memory: Option<Memory>,
 }
 
 /// Finds the hidden instructions in a README, so that its text need not be held.
@@ -243,6 +260,7 @@ impl Facts {
             Record::Resolved { domain, exists } => {
                 self.in_dns.insert(domain.clone(), *exists);
             }
+            Record::Remembered(memory) => self.memory = Some(memory.clone()),
             Record::Asked {
                 question, reply, ..
             } => {
@@ -336,6 +354,7 @@ impl Facts {
                 rdap::registration(name, server, reply),
             ),
             Question::Accounts(logins) => github::fold_accounts(self, logins, reply),
+            Question::Account(login) => put(&mut self.accounts, login, github::account(reply)),
             Question::Package(ecosystem, name) => put(
                 &mut self.packages,
                 &(*ecosystem, name.clone()),
@@ -372,13 +391,15 @@ impl Facts {
         self.answer(Service::RdapBootstrap, &self.rdap_servers, &())
     }
 
-    /// Whether its registry has the very version that is listed. A version is never published twice, so its package
-    /// has not changed hands by lapsing.
-    pub fn has_listed_version(&self, listed: &Release) -> bool {
-        let document = self.document(listed).ok().flatten();
-        self.has_registry(listed.ecosystem)
+    /// The registry's document of the very version that is listed, if that can show it to be the one that was listed.
+    /// npm never takes a version twice. PyPI does, so its files must have a date.
+    pub fn listed_version(&self, listed: &Release) -> Option<&Document> {
+        let document = self.document(listed).ok().flatten()?;
+        let is_proof = self.has_registry(listed.ecosystem)
             && !listed.is_tag()
-            && document.is_some_and(|it| !it.is_a_placeholder())
+            && !document.is_a_placeholder()
+            && (listed.ecosystem == Ecosystem::Npm || document.uploaded.is_some());
+        is_proof.then_some(document)
     }
 
     pub fn has_begun(&self) -> bool {

@@ -2,6 +2,8 @@
 
 pub mod assets;
 pub mod facts;
+pub mod first_listed;
+pub mod holders;
 pub mod popular;
 pub mod services;
 pub mod subject;

@@ -48,7 +48,7 @@ impl Listing {
         let parts = each(&server["remotes"]).len() + each(&server["packages"]).len();
         Some(Self {
             name: text(&server["name"])?,
-            version: version.and_then(version_text),
+            version: version.and_then(text_or_number),
             status: noted(&["status"])
                 .and_then(text)
                 .map_or("active".into(), |status| status.to_lowercase().into()),
@@ -57,6 +57,8 @@ impl Listing {
             description: boxed(&server["description"]),
             repository_url: boxed(&server["repository"]["url"])
                 .or_else(|| boxed(&server["repository"])),
+            repository_id: text_or_number(&server["repository"]["id"])
+                .and_then(|id| id.parse().ok()),
             website_url: boxed(any(server, &["websiteUrl", "website_url"])),
             published_at: noted(&["publishedAt", "published_at", "release_date"])
                 .and_then(|time| time.as_str()?.parse().ok()),
@@ -112,8 +114,8 @@ fn distinct_packages(listed: Vec<Package>) -> Box<[Package]> {
     packages.into()
 }
 
-fn version_text(version: &Value) -> Option<Box<str>> {
-    boxed(version).or_else(|| Some(version.as_number()?.to_string().into()))
+fn text_or_number(value: &Value) -> Option<Box<str>> {
+    boxed(value).or_else(|| Some(value.as_number()?.to_string().into()))
 }
 
 impl Remote {
@@ -154,7 +156,7 @@ impl Package {
                 &["registryType", "registry_type", "registry_name"],
             )),
             identifier: text(any(package, &["identifier", "name"]))?,
-            version: version_text(&package["version"]),
+            version: text_or_number(&package["version"]),
             base_url: boxed(any(package, &["registryBaseUrl", "registry_base_url"])),
             secret_variables: secret_variables.collect(),
         })

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::reporting::texts;
 use crate::collect::Job;
+use crate::collect::dry_run::{self, DryRun};
 use crate::collect::evidence::{ListSource, Settings};
 use crate::demo::loopback::{Answer, Asked};
 use crate::demo::world::{entry, published as version};
@@ -14,6 +15,7 @@ use crate::demo::{Month, owners, services};
 use crate::internal::rig::{Rig, published, run_into};
 use crate::model::ownership::Asset;
 use crate::model::sent::Stage;
+use crate::store::Census;
 use crate::tables::Folder;
 use crate::tables::ownership::{Ownership, OwnershipCount};
 use crate::tables::probed::Request;
@@ -231,11 +233,14 @@ async fn a_second_month_asks_only_about_what_is_new_or_has_expired_and_a_publica
     assert!(public_tables.all::<Ownership>().unwrap().is_empty());
     assert!(!texts(&public)["servers.jsonl"].contains("no_record"));
     let all = &public_tables.all::<OwnershipCount>().unwrap()[0];
-    assert_eq!((all.servers, all.no_record, all.owned), (5, 1, 4));
+    assert_eq!(
+        (all.servers, all.no_record, all.expired, all.owned),
+        (5, 1, 1, 3)
+    );
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_rdap_server_that_stays_down_leaves_the_census_to_be_resumed() {
+async fn an_rdap_server_that_stays_down_costs_only_its_domains_until_the_next_run() {
     let hosts = ["a.one.test", "a.two.test", "a.three.test", "a.four.test"];
     let rig = rig_with(on_hosts(&hosts), |asked| {
         asked
@@ -245,7 +250,8 @@ async fn an_rdap_server_that_stays_down_leaves_the_census_to_be_resumed() {
     })
     .await;
     let (tables, collected) = rig.try_run(job(&rig, None)).await;
-    assert!(collected.unwrap_err().to_string().contains("rdap.test"));
+    collected.unwrap();
+    assert!(Census::open(&rig.path()).unwrap().manifest.complete);
     assert!(
         statuses(&tables, Asset::EndpointDomain)
             .iter()
@@ -260,4 +266,212 @@ async fn an_rdap_server_that_stays_down_leaves_the_census_to_be_resumed() {
             .iter()
             .all(|it| it.ends_with("owned"))
     );
+}
+
+#[tokio::test]
+async fn a_domain_that_has_run_out_or_is_suspended_has_expired() {
+    let hosts = [
+        "a.late.test",
+        "a.held.test",
+        "a.dropping.test",
+        "a.locked.test",
+    ];
+    let rig = rig_with(on_hosts(&hosts), |asked| {
+        let name = asked.path.strip_prefix("/domain/")?;
+        let (status, expired_days_ago) = match name {
+            "late.test" => ("active", 3),
+            "held.test" => ("client hold", -200),
+            "dropping.test" => ("pendingDelete", -200),
+            _ => ("client delete prohibited", -200),
+        };
+        let mut record = owners::domain(name, 900, expired_days_ago);
+        record["status"] = json!([status]);
+        Some(Answer::json(&record))
+    })
+    .await;
+    assert_eq!(
+        statuses(
+            &rig.run(job(&rig, Some(200.0))).await,
+            Asset::EndpointDomain
+        ),
+        [
+            "late.test expired",
+            "held.test expired",
+            "dropping.test expired",
+            "locked.test owned"
+        ]
+    );
+}
+
+#[tokio::test]
+async fn a_version_by_the_new_holder_does_not_hide_a_takeover() {
+    let versions = |name: &str, old: [&str; 2], new: [&str; 2]| {
+        let name = format!("io.github.a/{name}");
+        [
+            version(entry(&name, old[0], old[1]), "1.0.0", 100, false),
+            version(entry(&name, new[0], new[1]), "2.0.0", 10, true),
+        ]
+    };
+    let entries = [
+        versions(
+            "a",
+            ["https://a.taken.test/", "npm:taken"],
+            ["https://a.taken.test/", "npm:taken:2.0.0"],
+        ),
+        versions(
+            "b",
+            ["https://a.left.test/", "-"],
+            ["https://a.moved-to.test/", "npm:added"],
+        ),
+        versions("c", ["-", "pypi:again"], ["-", "pypi:again"]),
+        versions("d", ["-", "pypi:kept"], ["-", "pypi:kept"]),
+        versions("e", ["-", "npm:raised"], ["-", "npm:raised:2.0.0"]),
+        versions("f", ["-", "npm:denied"], ["-", "npm:denied:2.0.0"]),
+    ];
+    let rig = rig_with(entries.concat(), |asked| {
+        let lately = services::days_ago(20);
+        Some(Answer::json(&match asked.path.as_str() {
+            "/denied" => return Some(Answer::status(404)),
+            "/taken" => json!({"versions": {"2.0.0": {}}, "time": {"created": lately}}),
+            "/pypi/again/1.0.0/json" => {
+                json!({"info": {"version": "1.0.0"}, "urls": [{"upload_time_iso_8601": lately}]})
+            }
+            path => owners::domain(path.strip_prefix("/domain/")?, 20, -200),
+        }))
+    })
+    .await;
+    let tables = rig.run(job(&rig, Some(200.0))).await;
+    assert_eq!(
+        statuses(&tables, Asset::EndpointDomain),
+        ["taken.test changed_hands", "moved-to.test owned"]
+    );
+    assert_eq!(
+        statuses(&tables, Asset::Package),
+        [
+            "taken changed_hands",
+            "added owned",
+            "again changed_hands",
+            "kept owned",
+            "raised owned",
+            "denied unknown"
+        ]
+    );
+}
+
+/// A GitHub whose accounts are old organisations, and that refuses a query for their fields.
+fn organisations(asked: &Asked, id_of: impl Fn(&str) -> Option<u64>) -> Option<Answer> {
+    if let Some(login) = asked.path.strip_prefix("/users/") {
+        return Some(Answer::json(
+            &json!({"id": id_of(login), "created_at": services::days_ago(900)}),
+        ));
+    }
+    asked.body["variables"]["l0"].as_str()?;
+    if asked.body["query"].as_str()?.contains("Organization") {
+        return Some(Answer::json(
+            &json!({"errors": [{"type": "INSUFFICIENT_SCOPES"}]}),
+        ));
+    }
+    let logins = asked.body["variables"].as_object()?.iter();
+    let data = logins.map(|(key, login)| {
+        let found = id_of(login.as_str().unwrap()).map(|_| json!({"login": login}));
+        (key.replace('l', "a"), json!(found))
+    });
+    Some(Answer::json(&json!({"data": Value::from_iter(data)})))
+}
+
+#[tokio::test]
+async fn an_old_account_that_takes_a_login_has_changed_hands_in_every_later_month() {
+    let entries = ["freed", "steady", "swapped"]
+        .map(|login| listing(&format!("io.github.{login}/s"), "-", "-"));
+    let before = rig_with(entries.to_vec(), |asked| {
+        organisations(asked, |login| (login != "freed").then_some(1))
+    })
+    .await;
+    let after = rig_with(entries.to_vec(), |asked| {
+        organisations(asked, |login| Some(if login == "steady" { 1 } else { 2 }))
+    })
+    .await;
+    let taken = [
+        "freed changed_hands",
+        "steady owned",
+        "swapped changed_hands",
+    ];
+    for (month, rig, expected) in [
+        (
+            "m1",
+            &before,
+            ["freed no_record", "steady owned", "swapped owned"],
+        ),
+        ("m2", &after, taken),
+        ("m3", &after, taken),
+    ] {
+        let (tables, collected) =
+            run_into(&before.home.path().join(month), job(rig, Some(200.0))).await;
+        collected.unwrap();
+        assert_eq!(statuses(&tables, Asset::GithubAccount), expected, "{month}");
+    }
+}
+
+#[tokio::test]
+async fn a_repository_with_another_id_than_the_listed_one_has_changed_hands() {
+    let entries = [("other", "8"), ("same", "7")].map(|(login, id)| {
+        let mut entry = listing(&format!("io.github.{login}/s"), "-", "-");
+        entry["server"]["repository"]["id"] = id.into();
+        entry
+    });
+    let rig = rig_with(entries.into(), |asked| {
+        asked.body["variables"]["o0"].as_str()?;
+        let repository = json!({"databaseId": 7, "nameWithOwner": "a/s"});
+        Some(Answer::json(
+            &json!({"data": {"r0": repository, "r1": repository}}),
+        ))
+    })
+    .await;
+    assert_eq!(
+        statuses(&rig.run(job(&rig, Some(200.0))).await, Asset::GithubAccount),
+        ["other changed_hands", "same owned"]
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refused_question_about_accounts_is_quoted_and_costs_only_ownership() {
+    let rig = rig_with(vec![listing("io.github.a/s", "-", "-")], |asked| {
+        asked.body["variables"]["l0"].as_str()?;
+        Some(Answer::json(
+            &json!({"errors": [{"message": "Not with this token"}]}),
+        ))
+    })
+    .await;
+    let checked = dry_run::plan(job(&rig, None), DryRun::CheckServices)
+        .await
+        .unwrap();
+    let without = dry_run::plan(rig.job_with_evidence(), DryRun::CheckServices)
+        .await
+        .unwrap();
+    assert_eq!(checked.failures, without.failures);
+    assert!(checked.lines.concat().contains("Not with this token"));
+
+    let rows = rig.run(job(&rig, None)).await.all::<Ownership>().unwrap();
+    assert!(rows[0].evidence.contains("Not with this token"));
+    assert!(Census::open(&rig.path()).unwrap().manifest.complete);
+}
+
+#[tokio::test]
+async fn a_takeover_is_remembered_when_the_registry_no_longer_shows_the_first_version() {
+    let answer = |asked: &Asked| {
+        let name = asked.path.strip_prefix("/domain/")?;
+        Some(Answer::json(&owners::domain(name, 20, -200)))
+    };
+    let home = tempfile::tempdir().unwrap();
+    for (month, days_ago) in [("m1", 100), ("m2", 5), ("m3", 5)] {
+        let only = version(entry("test.taken/s", "-", "-"), month, days_ago, true);
+        let rig = rig_with(vec![only], answer).await;
+        let (tables, collected) = run_into(&home.path().join(month), job(&rig, Some(200.0))).await;
+        collected.unwrap();
+        assert_eq!(
+            statuses(&tables, Asset::NamespaceDomain),
+            ["taken.test changed_hands"],
+            "{month}"
+        );
+    }
 }

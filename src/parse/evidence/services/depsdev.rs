@@ -75,6 +75,7 @@ pub fn version(found: &Value) -> Option<Document> {
         .map(|license| format!("({license})"))
         .collect();
     Some(Document {
+        uploaded: None,
         addresses: Box::default(),
         version: text(&found["versionKey"]["version"])?,
         repository: source,

@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
-use super::{body, rdap, read};
+use super::{body, explained, rdap, read};
 use crate::model::evidence::Question;
 use crate::model::reply::Reply;
 use crate::parse::evidence::facts::{
@@ -256,9 +256,10 @@ pub fn fold_accounts(facts: &mut Facts, logins: &[String], reply: &Reply) -> Nex
             (Some(Value::Null), None) => Ok(None),
             (Some(account), _) if account.is_object() => Ok(Some(Registration {
                 since: rdap::day(&account["createdAt"]),
-                expires: None,
+                id: account["databaseId"].as_u64(),
+                ..Registration::default()
             })),
-            _ => Err(reply.trouble()),
+            _ => Err(explained(reply.trouble(), reply)),
         };
         if known.is_ok() {
             folded = NextStep::Done;
@@ -266,4 +267,15 @@ pub fn fold_accounts(facts: &mut Facts, logins: &[String], reply: &Reply) -> Nex
         facts.accounts.put(login.clone(), known);
     }
     folded
+}
+
+/// REST's record of an account that GraphQL has found, so a 404 is a contradiction and no answer.
+pub fn account(reply: &Reply) -> Known<Registration> {
+    let found = body(reply).unwrap_or_default();
+    let since = rdap::day(&found["created_at"]).ok_or_else(|| explained(reply.trouble(), reply))?;
+    Ok(Some(Registration {
+        since: Some(since),
+        id: found["id"].as_u64(),
+        ..Registration::default()
+    }))
 }

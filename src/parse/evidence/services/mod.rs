@@ -11,7 +11,9 @@ use serde_json::Value;
 
 use super::facts::Known;
 use crate::model::reply::Reply;
-use crate::text::json;
+use crate::text::{escape, json, shorten};
+
+const LONGEST_MESSAGE: usize = 200;
 
 /// The JSON of a whole, successful reply.
 fn body(reply: &Reply) -> Option<Value> {
@@ -32,4 +34,28 @@ fn read<T>(reply: &Reply, parse: impl FnOnce(&Value) -> Option<T>) -> Known<T> {
         .and_then(parse)
         .map(Some)
         .ok_or_else(|| reply.trouble())
+}
+
+/// `why`, followed by the service's own error message. That may tell of our account or address, so it is not for a
+/// sentence that is published.
+pub fn explained(why: String, reply: &Reply) -> String {
+    let document = json::lenient(&reply.body.text());
+    let places = [
+        &document["errors"][0]["message"],
+        &document["message"],
+        &document["error"],
+        &document["description"][0],
+        &document["title"],
+    ];
+    match places.into_iter().find_map(json::text) {
+        Some(message) => {
+            let message = escape::visible(&shorten(&message, LONGEST_MESSAGE));
+            if why.contains(&message) {
+                why
+            } else {
+                format!("{} (it says: {message})", why.trim_end_matches('.'))
+            }
+        }
+        None => why,
+    }
 }

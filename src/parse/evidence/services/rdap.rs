@@ -6,7 +6,7 @@ use chrono::{DateTime, NaiveDate};
 use serde_json::Value;
 use url::Url;
 
-use super::{body, read};
+use super::{body, explained, read};
 use crate::model::reply::Reply;
 use crate::parse::evidence::facts::{Known, Registration};
 use crate::text::json::each;
@@ -61,8 +61,24 @@ pub fn registration(domain: &str, server: &str, reply: &Reply) -> Known<Registra
                 .chain(days_of("reregistration"))
                 .max(),
             expires: days_of("expiration").min(),
+            suspension: each(&record["status"])
+                .filter_map(Value::as_str)
+                .find_map(suspension),
+            ..Registration::default()
         })
     })
+    .map_err(|why| explained(why, reply))
+}
+
+/// Servers write a status as RFC 8056 does, or as EPP does: `pending delete` or `pendingDelete`.
+fn suspension(status: &str) -> Option<&'static str> {
+    let letters = status.to_lowercase().replace([' ', '_', '-'], "");
+    match letters.as_str() {
+        "clienthold" | "serverhold" | "hold" | "onhold" => Some("on hold"),
+        "redemptionperiod" | "pendingrestore" => Some("in redemption"),
+        "pendingdelete" => Some("pending deletion"),
+        _ => None,
+    }
 }
 
 /// The day of an event, in UTC. Some servers give no time zone, or no time.

@@ -1,5 +1,8 @@
 //! The npm and PyPI documents of one version.
 
+use std::collections::HashMap;
+
+use chrono::NaiveDate;
 use serde_json::Value;
 
 use super::{rdap, read};
@@ -32,20 +35,19 @@ pub fn registration(ecosystem: Ecosystem, reply: &Reply) -> Known<Registration> 
         let has_versions = found["versions"]
             .as_object()
             .is_some_and(|it| !it.is_empty());
+        let releases = found["releases"].as_object().into_iter().flatten();
+        let uploads: HashMap<_, _> = releases
+            .filter_map(|(version, files)| Some((version.clone(), oldest_file(files)?)))
+            .collect();
         let since = match ecosystem {
             Ecosystem::Npm if has_versions => rdap::day(&found["time"]["created"]),
             Ecosystem::Npm => return found["time"]["unpublished"].is_object().then_some(None),
             Ecosystem::Pypi => {
                 found["info"].as_object()?;
-                let releases = found["releases"]
-                    .as_object()
-                    .into_iter()
-                    .flat_map(|it| it.values());
-                let files = releases.flat_map(each).chain(each(&found["urls"]));
-                files
-                    .filter_map(|file| {
-                        rdap::day(&file["upload_time_iso_8601"]).or(rdap::day(&file["upload_time"]))
-                    })
+                uploads
+                    .values()
+                    .copied()
+                    .chain(oldest_file(&found["urls"]))
                     .min()
             }
         };
@@ -55,10 +57,17 @@ pub fn registration(ecosystem: Ecosystem, reply: &Reply) -> Known<Registration> 
             .is_some_and(is_a_placeholder);
         Some(Some(Registration {
             since: since.filter(|_| !is_taken_down),
-            expires: None,
+            uploads,
+            ..Registration::default()
         }))
     });
     Ok(registration?.flatten())
+}
+
+fn oldest_file(files: &Value) -> Option<NaiveDate> {
+    let uploaded =
+        |file: &Value| rdap::day(&file["upload_time_iso_8601"]).or(rdap::day(&file["upload_time"]));
+    each(files).filter_map(uploaded).min()
 }
 
 /// When npm takes a package down, it leaves one empty version such as `0.0.1-security`.
@@ -99,6 +108,7 @@ fn npm(found: &Value) -> Option<Document> {
             .filter_map(|maintainer| text_or(maintainer, "name"))
             .collect(),
         addresses: addresses_in(&[&found["maintainers"], &found["author"], &found["bugs"]]),
+        uploaded: None,
         attested_from: Vec::new(),
     })
 }
@@ -118,6 +128,7 @@ fn pypi(found: &Value) -> Option<Document> {
             .chain(text(&ownership["organization"]).map(|name| format!("organization {name}")))
             .collect(),
         addresses: addresses_in(&[&info["maintainer_email"], &info["author_email"]]),
+        uploaded: oldest_file(&found["urls"]),
         attested_from: Vec::new(),
     })
 }

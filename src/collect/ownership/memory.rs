@@ -1,0 +1,74 @@
+//! Carries what earlier months saw of each name into this month's `raw/`, so that its analysis needs no other month.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::Ownership;
+use crate::model::evidence::Record;
+use crate::model::ownership::{Memory, Sighting};
+use crate::parse::evidence::facts::{Facts, LEAVE_READMES};
+use crate::parse::evidence::first_listed::FirstListed;
+use crate::parse::evidence::holders;
+use crate::series::{Damaged, Series};
+use crate::store::{Census, Raw};
+
+/// The earlier months that checked ownership, oldest first.
+pub fn months_before(census: &Census) -> Vec<Census> {
+    let series = Series::around(census);
+    let has_answers =
+        |month: &&Census| month.has_raw() && month.manifest.least_records(Raw::Ownership) > 0;
+    let months = series.months_before(census);
+    months.into_iter().filter(has_answers).cloned().collect()
+}
+
+impl Ownership<'_> {
+    /// Does nothing if an earlier run has done it. A month that cannot be read is left out, with a warning.
+    pub fn remember_earlier_months(&self) -> Result<()> {
+        let months = months_before(self.census);
+        if months.is_empty() || Facts::of_ownership(self.census)?.memory.is_some() {
+            return Ok(());
+        }
+        // The month before usually remembers all the others. One that was cut short may not.
+        let (mut memory, mut start) = (Memory::default(), 0);
+        for (place, month) in months.iter().enumerate().rev() {
+            let facts = Damaged::unless_our_trouble(&month.path, Facts::of_ownership(month))?;
+            if let Some(found) = facts.and_then(|it| it.memory) {
+                (memory, start) = (found, place);
+                break;
+            }
+        }
+        let now = FirstListed::load(self.census, self.catalog, &[])?;
+        for month in &months[start..] {
+            let added = self.with_month(&memory, month, &now);
+            memory = Damaged::unless_our_trouble(&month.path, added)?.unwrap_or(memory);
+        }
+        self.net.keep(self.log, &Record::Remembered(memory));
+        Ok(())
+    }
+
+    fn with_month(&self, memory: &Memory, month: &Census, now: &FirstListed) -> Result<Memory> {
+        let mut sightings = BTreeMap::from_iter(memory.sightings.iter().cloned());
+        let day = month.manifest.date.date_naive();
+        let holders = holders::seen(
+            &Facts::of_ownership(month)?,
+            &Facts::load(month, LEAVE_READMES)?,
+        );
+        for (name, holder) in holders {
+            let seen = sightings.entry(name).or_default();
+            match seen.last_mut() {
+                Some(latest) if latest.holder == holder => latest.last = day,
+                _ => seen.push(Sighting {
+                    holder,
+                    first: day,
+                    last: day,
+                }),
+            }
+        }
+        let then = FirstListed::load(month, self.catalog, &memory.first_uses)?;
+        Ok(Memory {
+            sightings: sightings.into_iter().collect(),
+            first_uses: then.earlier_than(now),
+        })
+    }
+}
