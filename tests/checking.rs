@@ -7,6 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
 const SECRET: &str = "ntn_4f8Kq29ZxLm7Pw3Rt6Vy1Bc5Hd0Js";
@@ -253,4 +257,273 @@ fn show_the_page_and_check_each_give_every_fact_of_a_server() {
             }
         }
     }
+}
+
+/// A sound listing from the demo, under another name and with this one npm package.
+fn listing_of(name: &str, package: &str, version: &str) -> Value {
+    static SOUND: LazyLock<Value> = LazyLock::new(|| {
+        let is_it = |it: &Value| it["name"] == "io.github.demo-ash/notion-export";
+        published_profiles().into_iter().find(is_it).unwrap()
+    });
+    let mut listing = SOUND.clone();
+    listing["name"] = json!(name);
+    listing["packages"] = json!([{"server": name, "registry_type": "npm", "identifier": package,
+        "version": version, "resolved_version": version, "public_registry": "https://npm.test"}]);
+    listing
+}
+
+fn malware() -> Value {
+    let mut listing = listing_of("test.a/stoat", "stoat-files", "1.0.0");
+    listing["advisories"] = json!([{"server": "test.a/stoat", "identifier": "stoat-files", "package": "stoat-files",
+        "version": "1.0.0", "id": "MAL-1", "malware": true, "direct": true}]);
+    listing
+}
+
+/// A demo's listing that has a named finding, moved to `url`, with or without that finding.
+fn tenant(name: &str, url: &str, is_accused: bool) -> Value {
+    let listed = "https://mcp.parcels.test/mcp";
+    let profiles = published_profiles();
+    let own = profiles
+        .iter()
+        .find(|it| it["endpoints"][0]["url"] == listed)
+        .unwrap();
+    let mut listing: Value = serde_json::from_str(&own.to_string().replace(listed, url)).unwrap();
+    listing["name"] = json!(name);
+    if !is_accused {
+        listing["disclosures"] = json!([]);
+    }
+    listing
+}
+
+/// Checks the entries, in their order, against these listings alone.
+fn check_among(listings: &[Value], entries: &[Value], format: &str) -> Output {
+    let data = tempfile::NamedTempFile::new().unwrap();
+    fs::write(
+        &data,
+        String::from_iter(listings.iter().map(|it| format!("{it}\n"))),
+    )
+    .unwrap();
+    let labelled = entries
+        .iter()
+        .enumerate()
+        .map(|(at, it)| (format!("e{at:05}"), it.clone()));
+    let config = json!({"mcpServers": serde_json::Map::from_iter(labelled)});
+    let output = check_against(data.path(), &config.to_string(), &["--format", format]);
+    assert_ne!(output.status, 2, "{}", output.errors);
+    output
+}
+
+fn command(line: &str) -> Value {
+    let words = shell_words::split(line).unwrap();
+    json!({"command": words[0], "args": words[1..]})
+}
+
+fn problems_among(listings: &[Value], entry: Value) -> Vec<String> {
+    let checked = json_lines(&check_among(listings, &[entry], "json").out).remove(0);
+    serde_json::from_value(checked["problems"].clone()).unwrap()
+}
+
+#[test]
+fn a_strangers_higher_version_does_not_clear_malware() {
+    let listings = [malware(), listing_of("test.b/copy", "stoat-files", "2.0.0")];
+    assert_eq!(
+        problems_among(&listings, npx("stoat-files")),
+        ["advisory", "unpinned"]
+    );
+    assert_eq!(problems_among(&listings, npx("stoat-files@2.0.0")), [""; 0]);
+}
+
+#[test]
+fn only_the_public_registry_serves_a_listed_package() {
+    let from = |url| {
+        problems_among(
+            &[malware()],
+            command(&format!("npx --registry {url} stoat-files@1.0.0")),
+        )
+    };
+    assert_eq!(from("https://npm.test/"), ["advisory"]);
+    assert_eq!(from("https://own.test"), ["not_understood"]);
+}
+
+#[test]
+fn an_entry_with_two_targets_is_not_understood() {
+    let entry = json!({"command": "npx", "args": ["page-export@1.0.1"], "httpUrl": "https://other.test/mcp"});
+    let output = check(&config_of(&entry), &[]);
+    assert!(output.status == 1 && output.out.contains("not_understood"));
+}
+
+#[test]
+fn a_finding_stays_with_its_tenant_even_behind_a_proxy() {
+    let url = |tenant| format!("https://gate.test/mcp?server={tenant}");
+    let listings = [
+        tenant("test.a/a", &url("a"), true),
+        tenant("test.b/b", &url("b"), false),
+        listing_of("test.c/c", "relay", "1.0.0"),
+    ];
+    let is_accused = |entry| problems_among(&listings, entry).contains(&"named_finding".into());
+    assert!(is_accused(json!({"url": url("a") + "&user=me"})));
+    assert!(is_accused(command(&format!(
+        "npx relay@1.0.0 {}",
+        url("a")
+    ))));
+    assert!(!is_accused(json!({"url": url("b")})));
+    let unlisted = check_among(&listings, &[json!({"url": url("c")})], "text").out;
+    assert!(unlisted.contains("unlisted:") && unlisted.contains("such as test.a/a"));
+}
+
+#[test]
+fn what_only_deleted_listings_name_is_removed() {
+    let mut deleted = listing_of("test.a/gone", "gone", "1.0.0");
+    deleted["server"]["removed_targets"] = json!("https://gone.test/mcp npm:gone");
+    (deleted["score"], deleted["packages"], deleted["history"]) =
+        (Value::Null, json!([]), json!([]));
+    for entry in [npx("gone@1.0.0"), json!({"url": "https://gone.test/mcp"})] {
+        assert_eq!(problems_among(&[deleted.clone()], entry), ["removed"]);
+    }
+    let relisted = [deleted, listing_of("test.b/back", "gone", "1.0.0")];
+    assert_eq!(problems_among(&relisted, npx("gone@1.0.0")), [""; 0]);
+}
+
+#[test]
+fn a_url_without_a_path_enters_neither_list() {
+    let listings = [tenant("test.a/a", "https://gate.test", true)];
+    let output = check_among(
+        &listings,
+        &[json!({"url": "https://gate.test"})],
+        "allowlist",
+    );
+    assert!(!output.out.contains("gate.test") && output.errors.contains("whole host"));
+}
+
+/// The same cases on every run.
+fn draw<S: Strategy>(strategy: S) -> Vec<S::Value> {
+    let mut runner = TestRunner::deterministic();
+    (0..400)
+        .map(|_| strategy.new_tree(&mut runner).unwrap().current())
+        .collect()
+}
+
+/// An entry that starts `package` with `arguments`, behind up to three wrappers. `LINE` takes a command as one word.
+fn wrapped(
+    package: &'static str,
+    arguments: impl Strategy<Value = String>,
+) -> impl Strategy<Value = Value> {
+    let launchers = vec![
+        "npx -y @",
+        "npx --yes --package=@ serve",
+        "/opt/node/bin/npx -p @@1.0.0 serve",
+        "npx --registry=https://npm.test @@latest",
+        "npx --unheard-of @",
+        "npm exec --loglevel error -- @",
+        "pnpm --silent dlx @@^1",
+        "bunx @",
+        "deno run -A npm:@",
+        "node /usr/lib/node_modules/@/dist/index.js",
+        r"'C:\Program Files\nodejs\npx.cmd' @",
+        "./node_modules/.bin/@",
+        "@",
+    ];
+    let wrappers = vec![
+        "env A=1 WORDS",
+        "sudo -u ann WORDS",
+        "cmd /c WORDS",
+        "mise exec node@22 -- WORDS",
+        "./unheard-of --quiet WORDS",
+        "docker run -i --rm node:22 WORDS",
+        "uvx mcp-proxy -- WORDS",
+        "bash -lc LINE",
+        "pwsh -NoProfile -Command LINE",
+        "npx -y supergateway --stdio LINE",
+    ];
+    let wrappers = prop::collection::vec(select(wrappers), 0..4);
+    (select(launchers), arguments, wrappers).prop_map(move |(launcher, arguments, wrappers)| {
+        let line = format!("{} {arguments}", launcher.replacen('@', package, 1));
+        command(
+            &wrappers
+                .iter()
+                .fold(line, |line, wrapper| match wrapper.strip_suffix("LINE") {
+                    Some(start) => format!("{start}{}", shell_words::quote(&line)),
+                    None => wrapper.replace("WORDS", &line),
+                }),
+        )
+    })
+}
+
+#[test]
+fn no_generated_entry_with_listed_malware_passes() {
+    let arguments =
+        select(vec!["", "--port 80", "'a b'", "\"$(pwd)\"", "--dir=/tmp"]).prop_map(str::to_owned);
+    let entries = draw(wrapped("stoat-files", arguments));
+    let listings = [malware(), listing_of("test.b/copy", "stoat-files", "2.0.0")];
+    let checked = json_lines(&check_among(&listings, &entries, "json").out);
+    assert_eq!(checked.len(), entries.len());
+    let passing = entries
+        .iter()
+        .zip(checked)
+        .filter(|(_, it)| it["fails"] != true);
+    assert_eq!(
+        Vec::from_iter(passing.map(|(entry, _)| entry.to_string())),
+        [""; 0]
+    );
+}
+
+#[test]
+fn no_format_prints_a_secret_from_a_generated_entry() {
+    // Every secret holds this, so that a part of one is seen too.
+    const CORE: &str = "quixotry";
+    let forms = vec![
+        "@",
+        "--token @",
+        "--api-key=@",
+        "--unheard-of @",
+        "-uapp -p@",
+        "-p @",
+        "-e NAME=@",
+        "'--header=Authorization: Bearer @'",
+        r#"--config '{"apiKey":"@"}'"#,
+        r#"'{"anything":["@"]}'"#,
+        "'Server=db;Uid=sa;Pwd=@'",
+        "postgres://ann:@@db.test/shop",
+        "'ann:@@tcp(db:3306)/shop'",
+        "'https://a.test/mcp?anything=@'",
+        "https://hooks.test/@",
+    ];
+    let secrets =
+        ("[a-zA-Z]{0,6}", "[a-zA-Z0-9!_-]{0,12}").prop_map(|(a, b)| format!("{a}{CORE}{b}"));
+    let arguments =
+        (select(forms), secrets).prop_map(|(form, secret)| form.replacen('@', &secret, 1));
+    let mut entries = draw(wrapped("sound", arguments));
+    entries.push(npx("sound@1.0.0"));
+    for format in ["text", "json", "csv", "allowlist"] {
+        let output = check_among(
+            &[listing_of("test.a/sound", "sound", "1.0.0")],
+            &entries,
+            format,
+        );
+        assert!(output.out.contains("sound"), "{format}");
+        let printed = output.out + &output.errors;
+        assert_eq!(
+            printed.lines().find(|line| line.contains(CORE)),
+            None,
+            "{format}"
+        );
+    }
+}
+
+#[test]
+fn ten_times_the_entries_take_at_most_fifteen_times_as_long() {
+    let time_for = |count: usize| {
+        let names = Vec::from_iter((0..count).map(|number| format!("tool-{number}")));
+        let listings = Vec::from_iter(
+            names
+                .iter()
+                .map(|it| listing_of(&format!("test.a/{it}"), it, "1.0.0")),
+        );
+        let entries = Vec::from_iter(names.iter().map(|it| npx(it)));
+        let start = std::time::Instant::now();
+        check_among(&listings, &entries, "csv");
+        start.elapsed()
+    };
+    // Other work on the machine can slow any one run.
+    assert!((0..3).any(|_| time_for(2000) <= 15 * time_for(200)));
 }

@@ -13,8 +13,9 @@ use crate::judge::declared::{self, DeclaredIn};
 use crate::model::listing::Listing;
 use crate::parse::evidence::facts::Facts;
 use crate::parse::evidence::subject::Subjects;
+use crate::parse::registry::package_registries::PackageRegistries;
 use crate::tables::listed::{BrandMention, DeclaredSecret, Package, Remote, Server};
-use crate::text::words;
+use crate::text::{secrets, words};
 
 pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts) -> Result<()> {
     let folder = analysis.folder;
@@ -34,7 +35,7 @@ pub fn write(analysis: &Analysis, probed: &HashMap<&str, Probed>, facts: &Facts)
         name,
         catalog
             .listed()
-            .flat_map(|listing| packages(listing, &subjects, facts)),
+            .flat_map(|listing| packages(listing, &subjects, facts, &catalog.package_registries)),
     )?;
     folder.write(
         name,
@@ -79,7 +80,26 @@ fn server(
         remote_count: listing.remotes.len(),
         package_count: listing.packages.len(),
         auth: classes.min().filter(|_| !listing.is_deleted()),
+        removed_targets: listing.is_deleted().then(|| targets(listing)),
     }
+}
+
+/// A URL that may hold a key is left out.
+fn targets(listing: &Listing) -> String {
+    let urls = listing.remotes.iter().map(|it| it.url.clone());
+    let urls = urls.filter(|url| secrets::find(url).is_empty());
+    let packages = listing.packages.iter().filter_map(|it| {
+        Some(format!(
+            "{}:{}",
+            it.registry_type.as_ref()?.to_lowercase(),
+            it.name()
+        ))
+    });
+    Vec::from_iter(
+        urls.chain(packages)
+            .filter(|it| !it.contains(char::is_whitespace)),
+    )
+    .join(" ")
 }
 
 fn remotes(listing: &Listing) -> impl Iterator<Item = Remote> {
@@ -94,6 +114,7 @@ fn packages(
     listing: &Listing,
     subjects: &Subjects,
     facts: &Facts,
+    registries: &PackageRegistries,
 ) -> impl Iterator<Item = Package> {
     listing.packages.iter().map(move |package| Package {
         server: listing.name.clone(),
@@ -108,6 +129,10 @@ fn packages(
             let people = [&document.maintainers[..], &document.addresses].concat();
             (!people.is_empty()).then(|| people.join(", "))
         }),
+        public_registry: package
+            .registry_type
+            .as_ref()
+            .and_then(|kind| Some(registries.public(kind.parse().ok()?)?.to_owned())),
     })
 }
 

@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 
 use super::{BAD_INPUT_STATUS, FOUND_STATUS, json_line, print, today};
 use crate::inspect::check::data::Data;
-use crate::inspect::check::{Checked, Problem, allowlist, output};
+use crate::inspect::check::{Checked, Index, Problem, allowlist, output};
 use crate::parse::clients::{self, Entry};
 use crate::process::progress;
 use crate::publication::overview::Wording;
@@ -48,7 +48,7 @@ pub struct Check {
         env = "MCP_CENSUS_FAIL_ON",
         value_name = "PROBLEM,...",
         value_delimiter = ',',
-        default_value = "failed,advisory,named_finding,secret_in_config"
+        default_value = "failed,advisory,named_finding,secret_in_config,not_understood,removed"
     )]
     fail_on: Vec<Problem>,
 }
@@ -70,11 +70,11 @@ impl Check {
         if entries.is_empty() || (is_partial && self.format == Format::Allowlist) {
             return Ok(BAD_INPUT_STATUS.into());
         }
-        let targets: Vec<_> = entries.iter().map(|(_, entry)| &entry.target).collect();
-        let data = Data::read(&self.data, &targets)?;
+        let data = Data::read(&self.data, entries.iter().map(|(_, entry)| entry))?;
+        let index = Index::new(&data);
         let all: Vec<_> = entries
             .iter()
-            .map(|(file, entry)| Checked::new(file, entry, &data.profiles))
+            .map(|(file, entry)| Checked::new(file, entry, &index))
             .collect();
         self.print(&all, &data)?;
         Ok(
@@ -119,6 +119,5 @@ impl Check {
 
 fn entries_of(file: &str) -> Result<Vec<Entry>> {
     let text = files::read_argument(file)?;
-    clients::entries(&text, file.to_lowercase().ends_with(".toml"))
-        .with_context(|| format!("cannot check {file}"))
+    clients::entries(&text, file).with_context(|| format!("cannot check {file}"))
 }

@@ -58,7 +58,8 @@ macro_rules! members {
 members! {
     server: One Server {
         name, version, status, namespace, publisher, github_namespace, repository_url, website_url, title,
-        description, published_at, first_published, age_days, version_count, remote_count, package_count, auth
+        description, published_at, first_published, age_days, version_count, remote_count, package_count, auth,
+        removed_targets
     }
     versions: Many Version {
         server, version, number, published_at, published_month, days_since_previous, status, is_latest, changed,
@@ -71,7 +72,7 @@ members! {
         server, identifier, package, version, id, severity, malware, direct
     }
     packages: Many Package {
-        server, registry_type, identifier, version, resolved_version, maintainers
+        server, registry_type, identifier, version, resolved_version, maintainers, public_registry
     }
     package_archives: Many PackageArchive {
         server, identifier, registry_type, version, sha256, tool_count, archive_status, partial,

@@ -44,6 +44,8 @@ table! {
         public package_count: usize,
         /// The most open class among its endpoints. Null when none answered.
         public auth: Option<Auth>,
+        /// For a deleted listing, which has no rows in `remotes` and `packages`: its URLs, and its packages as `type:name`, with spaces between.
+        public removed_targets: Option<String> = None,
     }
 }
 
@@ -106,6 +108,8 @@ table! {
         public resolved_version: Option<String>,
         /// The accounts and e-mail addresses that its registry gives, with commas between.
         private maintainers: Option<String> = None,
+        /// The base URL of the public registry for packages of its type, going by what the listings name. Null outside npm and PyPI, or when too few name one.
+        public public_registry: Option<String> = None,
     }
 }
 

@@ -4,9 +4,7 @@ use chrono::{DateTime, Utc};
 
 use super::table;
 use crate::judge::checks::advisories::Severity;
-use crate::judge::checks::score::{
-    ENOUGH_EVIDENCE, Mark, PACKAGE_GONE, RepositoryTie, ScoreSummary,
-};
+use crate::judge::checks::score::{ENOUGH_EVIDENCE, Mark, RepositoryTie, ScoreSummary};
 use crate::judge::checks::{CheckId, CheckResult};
 use crate::model::review::Review;
 
@@ -132,12 +130,6 @@ impl Score {
             hosted: false,
             rules_version: String::new(),
         }
-    }
-
-    pub fn lacks_a_package(&self) -> bool {
-        self.reason
-            .as_ref()
-            .is_some_and(|reason| reason.contains(PACKAGE_GONE))
     }
 }
 

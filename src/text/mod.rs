@@ -6,7 +6,7 @@ pub mod escape;
 pub mod file_name;
 pub mod identifiers;
 pub mod json;
-mod randomness;
+pub mod randomness;
 pub mod secrets;
 pub mod sse;
 pub mod template;

@@ -1,11 +1,13 @@
 //! The `allowedMcpServers` and `deniedMcpServers` of Claude Code and GitHub Copilot. Every rule is a URL or a command
 //! from the user's own file, so nothing that a stranger lists can widen one.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
-use super::{Checked, Problem};
-use crate::parse::clients::Launch;
-use crate::text::{escape, pattern, secrets};
+use super::{Checked, Problem, plain};
+use crate::parse::clients::{Launch, has_a_variable};
+use crate::text::escape;
 
 pub struct Allowlist {
     pub settings: Value,
@@ -14,10 +16,11 @@ pub struct Allowlist {
 
 pub fn of(all: &[Checked], fail_on: &[Problem]) -> Allowlist {
     let (mut allowed, mut denied, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    let mut seen = HashSet::new();
     for checked in all {
         let rule = match rule_for(checked) {
-            Ok(_) if checked.listings.is_empty() && !checked.fails(fail_on) => {
-                Err("no listing names it")
+            Ok(_) if !checked.is_known() && !checked.fails(fail_on) => {
+                Err("not all that it starts is listed")
             }
             rule => rule,
         };
@@ -27,7 +30,7 @@ pub fn of(all: &[Checked], fail_on: &[Problem]) -> Allowlist {
             &mut allowed
         };
         match rule {
-            Ok(rule) if list.contains(&rule) => {}
+            Ok(rule) if !seen.insert((checked.fails(fail_on), rule.to_string())) => {}
             Ok(rule) => list.push(rule),
             Err(why) => warnings.push(escape::visible(&format!(
                 "{} in {} enters neither list, since {why}",
@@ -42,37 +45,29 @@ pub fn of(all: &[Checked], fail_on: &[Problem]) -> Allowlist {
 }
 
 fn rule_for(checked: &Checked) -> Result<Value, &'static str> {
-    let (rule, words) = match &checked.entry.launch {
-        Some(Launch::Url(url)) => (json!({"serverUrl": url}), std::slice::from_ref(url)),
-        Some(Launch::Command(words)) => (json!({"serverCommand": words}), &words[..]),
-        None => return Err("it gives no URL and no command"),
+    let launch = match &checked.entry.launches[..] {
+        [launch] => launch,
+        [] => return Err("it gives no URL and no command"),
+        _ => return Err("it has two targets"),
     };
-    // What a listing has made public is no secret, however random it looks.
-    let is_public = |word: &str| {
-        let is_an_endpoint = checked
-            .listings
-            .iter()
-            .flat_map(|it| &it.endpoints)
-            .any(|it| it.url == word);
-        let packages = checked.listings.iter().flat_map(|it| &it.packages);
-        let version = pattern!(r"^([@:=]+[\w.+-]{1,20})?(@sha256:[0-9a-f]{64})?$");
-        is_an_endpoint
-            || packages
-                .filter_map(|it| word.strip_prefix(&it.identifier))
-                .any(|rest| version.is_match(rest))
-    };
-    let may_be_a_secret = |word: &String| {
-        let without_digest = pattern!(r"@sha256:[0-9a-f]{64}$").replace(word, "");
-        secrets::redact(&without_digest) != without_digest && !is_public(word)
-    };
+    let words = launch.words();
     if words
         .iter()
-        .any(|word| word.contains('*') || word.contains("${"))
+        .any(|word| word.contains('*') || has_a_variable(word))
     {
-        Err("a `*` or a `${` in it would match other servers too")
-    } else if !checked.entry.secrets.is_empty() || words.iter().any(may_be_a_secret) {
-        Err("it holds a secret")
-    } else {
-        Ok(rule)
+        return Err("a `*` or a variable in it would match other servers too");
+    }
+    if !checked.secrets.is_empty() {
+        return Err("it holds a secret");
+    }
+    if !plain::are_no_secret(words, checked) {
+        return Err("a part of it could be a secret");
+    }
+    match launch {
+        Launch::Url(url) if url::Url::parse(url).is_ok_and(|url| url.path().len() > 1) => {
+            Ok(json!({"serverUrl": url}))
+        }
+        Launch::Url(_) => Err("a client reads a URL without a path as its whole host"),
+        Launch::Command(words) => Ok(json!({"serverCommand": words})),
     }
 }

@@ -1,7 +1,7 @@
 //! The profiles that some entries could be, from a census, a publication or a site's `servers.jsonl.gz`.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io::BufRead;
 use std::path::Path;
 
@@ -9,13 +9,14 @@ use anyhow::{Context, Result, bail};
 use chrono::NaiveDate;
 use serde::Deserialize;
 
-use super::Keys;
+use super::index::Key;
 use crate::inspect::show::latest::CensusRuns;
-use crate::parse::clients::{Package, Target};
+use crate::parse::clients::{Entry, Package};
 use crate::publication::format::SERVERS_FILE;
 use crate::publication::profile::Profile;
 use crate::series::Series;
 use crate::store::Census;
+use crate::tables::listed;
 use crate::text::{counted, escape};
 use crate::update::RulesAndVerdicts;
 
@@ -25,6 +26,8 @@ const OLD_AFTER_DAYS: i64 = 45;
 pub struct Data {
     pub about: About,
     pub profiles: Vec<Profile>,
+    /// Each type of package with the base URL of its public registry.
+    pub registries: BTreeSet<(String, String)>,
 }
 
 /// Every profile says the same of its census.
@@ -42,8 +45,14 @@ pub struct About {
 struct Head<'h> {
     #[serde(borrow)]
     name: Cow<'h, str>,
+    server: HeadServer,
     endpoints: Vec<HeadEndpoint>,
     packages: Vec<HeadPackage>,
+}
+
+#[derive(Deserialize)]
+struct HeadServer {
+    removed_targets: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -55,26 +64,30 @@ struct HeadEndpoint {
 struct HeadPackage {
     registry_type: Option<String>,
     identifier: String,
+    public_registry: Option<String>,
 }
 
 impl Data {
-    pub fn read(path: &Path, targets: &[&Target]) -> Result<Self> {
+    pub fn read<'e>(path: &Path, entries: impl Iterator<Item = &'e Entry>) -> Result<Self> {
+        let targets = entries.flat_map(|it| it.starts.targets.iter().chain(&it.starts.mentions));
+        let wanted = &targets.flat_map(Key::of_target).collect();
         let files = [
             path.to_owned(),
             path.join(SERVERS_FILE),
             path.join(format!("{SERVERS_FILE}.gz")),
         ];
         let read = match files.iter().find(|file| file.is_file()) {
-            Some(file) => Self::of_file(file, targets),
-            None if path.is_dir() => Self::of_census(&Census::open(path)?, targets),
+            Some(file) => Self::of_file(file, wanted),
+            None if path.is_dir() => Self::of_census(&Census::open(path)?, wanted),
             None => bail!("there is no {}", path.display()),
         };
         read.with_context(|| format!("cannot use {} as --data", path.display()))
     }
 
-    fn of_file(path: &Path, targets: &[&Target]) -> Result<Self> {
+    fn of_file(path: &Path, wanted: &HashSet<Key>) -> Result<Self> {
         let lines = crate::store::files::open_unpacked(path)?;
         let (mut about, mut profiles) = (None, Vec::new());
+        let mut registries = BTreeSet::new();
         for (number, line) in (1..).zip(lines.lines()) {
             let line = line.context("it is cut off or damaged; download it again")?;
             let line = line.trim_start_matches('\u{feff}').trim();
@@ -91,29 +104,50 @@ impl Data {
             let packages = head.packages.iter().filter_map(|it| {
                 Package::of_listed(it.registry_type.as_ref()?, &it.identifier, None)
             });
-            let keys = Keys::new(
-                &head.name,
-                head.endpoints.iter().map(|it| it.url.as_str()),
-                packages,
-            );
+            let urls = head.endpoints.iter().filter_map(|it| Key::of_url(&it.url));
+            let mut keys = packages
+                .map(|it| Key::of_package(&it))
+                .chain(urls)
+                .chain(Key::of_server(&head.name, &head.server.removed_targets));
             if about.is_none() {
                 about = Some(serde_json::from_str(line).ok().with_context(no_profile)?);
             }
-            if targets.iter().any(|target| keys.fit(target)) {
+            if keys.any(|key| wanted.contains(&key)) {
                 profiles.push(serde_json::from_str(line).ok().with_context(no_profile)?);
             }
+            registries.extend(
+                head.packages
+                    .iter()
+                    .filter_map(|it| it.registry_type.clone().zip(it.public_registry.clone())),
+            );
         }
         Ok(Self {
             about: about.context("it holds no server")?,
+            registries,
             profiles,
         })
     }
 
-    fn of_census(census: &Census, targets: &[&Target]) -> Result<Self> {
+    fn of_census(census: &Census, wanted: &HashSet<Key>) -> Result<Self> {
         let mut judging = RulesAndVerdicts::for_reading(census, None)?;
         let series = Series::around(census);
         let runs = CensusRuns::read(&series, census, &mut judging)?;
-        let names: BTreeSet<_> = runs.names_that_fit(targets)?;
+        let (mut names, mut registries) = (HashSet::new(), BTreeSet::new());
+        let mut add = |key: Option<Key>, name: String| {
+            names.extend(key.filter(|key| wanted.contains(key)).map(|_| name));
+        };
+        for tables in runs.tables() {
+            tables.for_each(|row: listed::Server| {
+                for key in Key::of_server(&row.name, &row.removed_targets) {
+                    add(Some(key), row.name.clone());
+                }
+            })?;
+            tables.for_each(|row: listed::Remote| add(Key::of_url(&row.url), row.server))?;
+            tables.for_each(|row: listed::Package| {
+                add(row.as_target().as_ref().map(Key::of_package), row.server);
+                registries.extend(row.registry_type.zip(row.public_registry));
+            })?;
+        }
         let mut profiles = runs.profiles(&|name| names.contains(name))?;
         runs.add_history(&mut profiles, census)?;
         let manifest = &census.manifest;
@@ -126,6 +160,7 @@ impl Data {
         };
         Ok(Self {
             about,
+            registries,
             profiles: profiles.into_values().collect(),
         })
     }

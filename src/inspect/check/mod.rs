@@ -2,14 +2,19 @@
 
 pub mod allowlist;
 pub mod data;
+mod index;
 pub mod output;
+mod plain;
 mod problems;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
+use self::index::Found;
+pub use self::index::Index;
 pub use self::problems::Problem;
-use crate::parse::clients::{Entry, Package, Target, url_key};
+use crate::parse::clients::{Address, Entry, Target};
 use crate::publication::profile::Profile;
+use crate::text::secrets::{self, Sign};
 
 pub struct Checked<'c> {
     /// The file, as it was given.
@@ -17,28 +22,95 @@ pub struct Checked<'c> {
     pub entry: &'c Entry,
     /// Anyone can list another's URL or package, so there may be several.
     pub listings: Vec<&'c Profile>,
+    /// The deleted listings that name it.
+    pub removed: Vec<&'c str>,
+    /// For a URL that is not listed, some listings of its host.
+    pub same_host: Vec<&'c str>,
+    /// Where a key is typed into the file.
+    pub secrets: Vec<String>,
     pub problems: BTreeSet<Problem>,
 }
 
 impl<'c> Checked<'c> {
-    pub fn new(source: &'c str, entry: &'c Entry, profiles: &'c [Profile]) -> Self {
-        let listed = || profiles.iter().filter(|profile| profile.mark().is_some());
-        let mut listings: Vec<_> = listed()
-            .filter(|profile| is_named(&entry.target, &profile.name))
-            .collect();
-        // A server's name means that server, even if a stranger has an image of the same name.
-        if listings.is_empty() {
-            listings.extend(listed().filter(|profile| {
-                let urls = profile.endpoints.iter().map(|it| it.url.as_str());
-                let packages = profile.packages.iter().filter_map(|it| it.as_target());
-                Keys::new(&profile.name, urls, packages).fit(&entry.target)
-            }));
-        }
-        Self {
+    pub fn new(source: &'c str, entry: &'c Entry, index: &Index<'c>) -> Self {
+        let starts = &entry.starts;
+        let mut checked = Self {
             source,
             entry,
-            problems: problems::of(entry, &listings),
-            listings,
+            listings: Vec::new(),
+            removed: Vec::new(),
+            same_host: Vec::new(),
+            secrets: entry.secrets.clone(),
+            problems: BTreeSet::from_iter(starts.is_in_doubt.then_some(Problem::NotUnderstood)),
+        };
+        // Another registry may serve anything under a listed name.
+        let foreign = starts
+            .registries
+            .iter()
+            .filter(|(ecosystem, url)| !index.is_public_registry(*ecosystem, url));
+        let foreign = Vec::from_iter(foreign.map(|(ecosystem, _)| Some(*ecosystem)));
+        let is_foreign = |target: &Target| matches!(target, Target::Package(it) if foreign.contains(&it.ecosystem));
+        for target in &starts.targets {
+            if is_foreign(target) {
+                checked.problems.insert(Problem::NotUnderstood);
+                continue;
+            }
+            for found in index.find(target) {
+                checked.add(&found, problems::of(&found));
+                if let (Target::Url(address), []) = (target, &found.rows[..]) {
+                    checked.add_unlisted_url(address, index);
+                }
+            }
+        }
+        let is_a_target = |mention: &Target| match mention {
+            Target::Package(package) => starts
+                .targets
+                .iter()
+                .any(|it| it.package_like(package).is_some()),
+            _ => starts.targets.contains(mention),
+        };
+        for mention in &starts.mentions {
+            for found in index.find(mention) {
+                if !found.rows.is_empty() && !is_foreign(mention) && !is_a_target(mention) {
+                    let mut problems = problems::of(&found);
+                    problems.remove(&Problem::Unpinned);
+                    checked.add(&found, problems);
+                }
+            }
+        }
+        if !checked.secrets.is_empty() {
+            checked.problems.insert(Problem::SecretInConfig);
+        }
+        let mut seen = HashSet::new();
+        checked
+            .listings
+            .retain(|it| seen.insert(std::ptr::from_ref(*it)));
+        checked.removed.dedup();
+        checked.same_host.dedup();
+        checked
+    }
+
+    fn add(&mut self, found: &Found<'c>, problems: BTreeSet<Problem>) {
+        self.problems.extend(problems);
+        for row in &found.rows {
+            match row.profile.mark() {
+                Some(_) => self.listings.push(row.profile),
+                None => self.removed.push(&row.profile.name),
+            }
+        }
+    }
+
+    fn add_unlisted_url(&mut self, address: &Address, index: &Index<'c>) {
+        self.same_host.extend(index.on_host(address));
+        if index.is_ambiguous(address) {
+            self.problems.insert(Problem::NotUnderstood);
+        }
+        // A personal URL has its key in its path. In a listed URL, such a part is public.
+        if secrets::find(&address.key)
+            .iter()
+            .any(|it| it.sign == Sign::GeneratedInUrl)
+        {
+            self.secrets.push("a URL's path".into());
         }
     }
 
@@ -47,42 +119,9 @@ impl<'c> Checked<'c> {
             .iter()
             .any(|problem| fail_on.contains(problem))
     }
-}
 
-fn is_named(target: &Target, server: &str) -> bool {
-    matches!(target, Target::Name(name, _) if name.eq_ignore_ascii_case(server))
-}
-
-/// What a listing can be found by. A placeholder in a listed URL stands for nothing, or a stranger could match any entry.
-pub struct Keys<'k> {
-    name: &'k str,
-    urls: Vec<String>,
-    packages: Vec<Package>,
-}
-
-impl<'k> Keys<'k> {
-    pub fn new<'u>(
-        name: &'k str,
-        urls: impl Iterator<Item = &'u str>,
-        packages: impl Iterator<Item = Package>,
-    ) -> Self {
-        Self {
-            name,
-            urls: urls.filter_map(url_key).collect(),
-            packages: packages.collect(),
-        }
-    }
-
-    pub fn fit(&self, target: &Target) -> bool {
-        match target {
-            Target::Url(url) => self.urls.contains(url),
-            _ => {
-                is_named(target, self.name)
-                    || self
-                        .packages
-                        .iter()
-                        .any(|listed| target.package_like(listed).is_some())
-            }
-        }
+    /// Whether we know all that it starts, and all of that is listed.
+    pub fn is_known(&self) -> bool {
+        !self.fails(&[Problem::Unlisted, Problem::NotUnderstood, Problem::Removed])
     }
 }

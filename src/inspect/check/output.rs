@@ -22,7 +22,7 @@ pub fn text(all: &[Checked], fail_on: &[Problem], wording: &Wording) -> Vec<Stri
     for checked in all {
         let verdict = if checked.fails(fail_on) {
             "FAILS"
-        } else if checked.listings.is_empty() {
+        } else if !checked.is_known() {
             "unknown"
         } else {
             "passes"
@@ -37,9 +37,21 @@ pub fn text(all: &[Checked], fail_on: &[Problem], wording: &Wording) -> Vec<Stri
                 problem.get_documentation().unwrap_or_default()
             );
             if *problem == Problem::SecretInConfig {
-                line += &format!(" See {}.", checked.entry.secrets.join(", "));
+                line += &format!(" See {}.", checked.secrets.join(", "));
             }
             lines.push(line);
+        }
+        if !checked.removed.is_empty() {
+            lines.push(format!(
+                "  No longer listed: {}",
+                checked.removed.join(", ")
+            ));
+        }
+        if !checked.same_host.is_empty() {
+            lines.push(format!(
+                "  Other URLs of its host are in listings such as {}",
+                checked.same_host.join(", ")
+            ));
         }
         if checked.listings.len() > 1 {
             lines.push(format!(
@@ -74,7 +86,7 @@ pub fn text(all: &[Checked], fail_on: &[Problem], wording: &Wording) -> Vec<Stri
     let failing = all.iter().filter(|checked| checked.fails(fail_on)).count();
     let unlisted = all
         .iter()
-        .filter(|checked| checked.listings.is_empty())
+        .filter(|checked| checked.problems.contains(&Problem::Unlisted))
         .count();
     lines.push(format!(
         "Entries: {}. Failing: {failing}. Unlisted: {unlisted}. No problem never means safe.",
@@ -97,6 +109,8 @@ pub fn json(checked: &Checked, about: &About, fail_on: &[Problem], wording: &Wor
         "source": checked.source,
         "entry": checked.entry.label,
         "servers": names(checked),
+        "removed": checked.removed,
+        "same_host": checked.same_host,
         "problems": checked.problems,
         "fails": checked.fails(fail_on),
         "listings": Vec::from_iter(checked.listings.iter().map(listing)),

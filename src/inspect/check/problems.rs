@@ -1,12 +1,13 @@
-//! An entry has only the problems that are true of its URL or package itself, or of every listing that names it.
+//! What is known of a URL or a package belongs to it, and never to another thing in the same listing.
 
 use std::collections::BTreeSet;
 
+use super::index::{Found, Part, Row};
 use crate::judge::checks::score::Mark;
 use crate::judge::checks::{CheckId, CheckResult};
 use crate::model::kind::Kind;
 use crate::model::label::label;
-use crate::parse::clients::{Entry, Package, Target, url_key};
+use crate::parse::clients::Package;
 use crate::publication::profile::Profile;
 use crate::tables::reviewed::Disclosure;
 
@@ -32,72 +33,60 @@ label! {
         Unpinned,
         /// It is pinned to another version than the one that was checked.
         OtherVersion,
+        /// It may start a package or reach a URL, and we cannot tell which; or it has two targets.
+        NotUnderstood,
+        /// The registry has deleted every listing that names it.
+        Removed,
     }
 }
 
-/// One listing, as far as it speaks of the entry's own URL or package.
-struct Match<'m> {
-    profile: &'m Profile,
-    url: Option<&'m str>,
-    /// The identifiers of the entry's package, as this listing spells them.
-    identifiers: Vec<&'m str>,
-}
-
-pub fn of(entry: &Entry, listings: &[&Profile]) -> BTreeSet<Problem> {
-    let target = &entry.target;
-    let listed: Vec<Package> = listings
-        .iter()
-        .flat_map(|it| &it.packages)
-        .filter_map(|it| it.as_target())
-        .filter(|it| target.package_like(it).is_some())
-        .collect();
-    let wanted = match target {
-        Target::Package(package) => Some(package),
-        _ => listed
-            .first()
-            .and_then(|listed| target.package_like(listed)),
-    };
-    let pinned = wanted.and_then(|package| package.version.as_ref());
-    // An old version that a stranger lists says nothing of the one that would be installed.
-    let version = pinned.or_else(|| newest_checked(listings, &listed));
-    let matches: Vec<_> = listings
-        .iter()
-        .map(|profile| Match::new(profile, target, version))
-        .collect();
-
+/// The problems of one URL, package or server.
+pub fn of(found: &Found) -> BTreeSet<Problem> {
+    let listings = Vec::from_iter(
+        found
+            .rows
+            .iter()
+            .map(|row| row.profile)
+            .filter(|it| it.mark().is_some()),
+    );
     let of_all =
         |holds: fn(&Profile) -> bool| !listings.is_empty() && listings.iter().all(|it| holds(it));
-    let of_itself = |holds: fn(&Match) -> bool| matches.iter().any(holds);
+    let pinned = found.package.and_then(|it| it.version.as_ref());
+    let installed = found
+        .package
+        .and_then(|wanted| installed_version(wanted, &found.rows));
+    // Where we lack the version that would be installed, the worst that we know counts.
+    let is_judged = |row: &&Row| installed.is_none() || row.version() == installed;
+    let judged = || found.rows.iter().filter(is_judged);
+    let is_other_version = pinned.is_some() && !listings.is_empty() && installed.is_none();
     let problems = [
-        (Problem::Unlisted, listings.is_empty()),
+        (Problem::Unlisted, found.rows.is_empty()),
+        (
+            Problem::Removed,
+            !found.rows.is_empty() && listings.is_empty(),
+        ),
         (
             Problem::Failed,
             of_all(|it| it.mark() == Some(Mark::Failed)),
         ),
         (
             Problem::Advisory,
-            of_itself(|it| it.has_advisory()) || of_all(has_advisory),
+            judged().any(|row| row.has_advisory(is_other_version)),
         ),
         (
             Problem::NamedFinding,
-            of_itself(|it| it.has_finding()) || of_all(|it| it.open_findings().next().is_some()),
+            judged().any(Row::has_finding) || of_all(has_finding_of_its_own),
         ),
         (
             Problem::Deprecated,
             of_all(|it| it.server.status == "deprecated"),
         ),
+        (Problem::AsksForSecret, judged().any(Row::asks_for_secret)),
         (
-            Problem::AsksForSecret,
-            of_itself(|it| it.asks_for_secret()) || of_all(asks_for_secret),
+            Problem::Unpinned,
+            found.package.is_some() && pinned.is_none(),
         ),
-        (Problem::SecretInConfig, !entry.secrets.is_empty()),
-        (Problem::Unpinned, wanted.is_some() && pinned.is_none()),
-        (
-            Problem::OtherVersion,
-            pinned.is_some()
-                && !listed.is_empty()
-                && listed.iter().all(|it| it.version.as_ref() != pinned),
-        ),
+        (Problem::OtherVersion, is_other_version),
     ];
     problems
         .into_iter()
@@ -106,96 +95,86 @@ pub fn of(entry: &Entry, listings: &[&Profile]) -> BTreeSet<Problem> {
         .collect()
 }
 
-/// A version that its registry does not have cannot be the one that would be installed.
-fn newest_checked<'p>(listings: &[&Profile], listed: &'p [Package]) -> Option<&'p String> {
-    let exists = |package: &&Package| {
-        let mut naming = listings.iter().filter(|it| {
-            it.packages
-                .iter()
-                .any(|it| it.as_target().as_ref() == Some(package))
-        });
-        naming.any(|it| {
-            it.score
-                .as_ref()
-                .is_some_and(|score| !score.lacks_a_package())
-        })
+/// The version that would be installed, if it is one that was checked. A listing's number says nothing of what
+/// is the latest, since anyone can list any version. Only a listing of the tag itself does.
+fn installed_version<'r>(wanted: &Package, rows: &'r [Row]) -> Option<&'r String> {
+    let is_it = |row: &&Row| match (&wanted.version, &row.part) {
+        (Some(pinned), _) => row.version() == Some(pinned),
+        (None, Part::Package(listed, _)) => {
+            wanted.is_latest
+                && listed.resolved_version.is_some()
+                && matches!(listed.version.as_deref(), None | Some("latest"))
+        }
+        (None, _) => false,
     };
-    let versions = listed
-        .iter()
-        .filter(exists)
-        .filter_map(|package| package.version.as_ref());
-    versions.max_by_key(|version| {
-        (
-            semver::Version::parse(version).ok(),
-            version.parse::<pep440_rs::Version>().ok(),
-        )
+    rows.iter()
+        .filter(|row| row.profile.mark().is_some())
+        .find(is_it)?
+        .version()
+}
+
+fn package_of(finding: &Disclosure) -> Option<&String> {
+    if finding.finding == Kind::PackageName {
+        finding.field.as_ref()
+    } else {
+        finding.package.as_ref()
+    }
+}
+
+/// A finding in the listing's own text or repository, and not in one of its URLs or packages.
+fn has_finding_of_its_own(profile: &Profile) -> bool {
+    profile.open_findings().any(|finding| {
+        let is_of_a_url = profile
+            .endpoints
+            .iter()
+            .any(|it| finding.place.as_ref() == Some(&it.url));
+        !is_of_a_url && package_of(finding).is_none()
     })
 }
 
-/// A publication from before the table `advisories` has only the check.
-fn has_advisory(profile: &Profile) -> bool {
-    let has_failed = profile
-        .check(CheckId::Advisories)
-        .is_some_and(|check| check.result == CheckResult::Fail);
-    has_failed || profile.grave_advisories().next().is_some()
-}
-
-fn asks_for_secret(profile: &Profile) -> bool {
-    profile.unfixed_fields().next().is_some() || !profile.package_credential_fields.is_empty()
-}
-
-impl<'m> Match<'m> {
-    fn new(profile: &'m Profile, target: &'m Target, version: Option<&String>) -> Self {
-        let is_it = |listed: Package| {
-            target.package_like(&listed).is_some() && listed.version.as_ref() == version
-        };
-        let own = profile
-            .packages
-            .iter()
-            .filter(|it| it.as_target().is_some_and(is_it));
-        Self {
-            profile,
-            url: if let Target::Url(url) = target {
-                Some(url)
-            } else {
-                None
-            },
-            identifiers: own.map(|it| it.identifier.as_str()).collect(),
+impl Row<'_> {
+    fn version(&self) -> Option<&String> {
+        match &self.part {
+            Part::Package(_, package) => package.version.as_ref(),
+            _ => None,
         }
     }
 
-    fn is_its_url(&self, url: Option<&String>) -> bool {
-        self.url.is_some() && url.and_then(|url| url_key(url)).as_deref() == self.url
+    /// Whether this row stands for what lies at `url` or in `package`.
+    fn covers(&self, url: Option<&String>, package: Option<&String>) -> bool {
+        match &self.part {
+            Part::Whole => true,
+            Part::Removed => false,
+            Part::Url(own) => url == Some(*own),
+            Part::Package(own, _) => package == Some(&own.identifier),
+        }
     }
 
-    fn is_its_package(&self, identifier: &str) -> bool {
-        self.identifiers.contains(&identifier)
-    }
-
-    fn has_advisory(&self) -> bool {
-        self.profile
+    /// Another version may have mended a flaw, but no version of malware is trusted.
+    fn has_advisory(&self, is_other_version: bool) -> bool {
+        let profile = self.profile;
+        if profile.grave_advisories().next().is_none() {
+            // A publication from before the table `advisories` has only the check.
+            let check = profile.check(CheckId::Advisories);
+            return !matches!(self.part, Part::Url(_))
+                && check.is_some_and(|it| it.result == CheckResult::Fail);
+        }
+        profile
             .grave_advisories()
-            .any(|it| self.is_its_package(&it.identifier))
+            .any(|it| self.covers(None, Some(&it.identifier)) && (it.malware || !is_other_version))
     }
 
     fn has_finding(&self) -> bool {
-        let is_its_own = |it: &Disclosure| {
-            let package = if it.finding == Kind::PackageName {
-                &it.field
-            } else {
-                &it.package
-            };
-            self.is_its_url(it.place.as_ref())
-                || package.as_ref().is_some_and(|it| self.is_its_package(it))
-        };
-        self.profile.open_findings().any(is_its_own)
+        self.profile
+            .open_findings()
+            .any(|it| self.covers(it.place.as_ref(), package_of(it)))
     }
 
     fn asks_for_secret(&self) -> bool {
         let mut declared = self.profile.package_credential_fields.iter();
         self.profile
             .unfixed_fields()
-            .any(|it| self.is_its_url(it.url.as_ref()))
-            || declared.any(|it| self.is_its_package(&it.identifier))
+            .any(|it| self.covers(it.url.as_ref(), None))
+            || declared.any(|it| self.covers(None, Some(&it.identifier)))
     }
 }

@@ -7,15 +7,12 @@ use chrono::{NaiveDate, Utc};
 
 use crate::disclosure::case::CaseKey;
 use crate::disclosure::cases::Cases;
-use crate::inspect::check::Keys;
 use crate::model::disclosure::{NamingPolicy, State};
-use crate::parse::clients::Target;
 use crate::publication::history::History;
 use crate::publication::profile::{self, Profile};
 use crate::series::{Damaged, Series};
 use crate::store::Census;
 use crate::tables::Folder;
-use crate::tables::listed::{Package, Remote, Server};
 use crate::update::{self, RulesAndVerdicts, copies};
 
 /// A census and its rechecks, oldest first.
@@ -55,24 +52,9 @@ impl CensusRuns {
         super::lookup::names_for(self.runs.iter().map(|(_, tables)| tables), wanted)
     }
 
-    /// The servers that any of `targets` could be.
-    pub fn names_that_fit(&self, targets: &[&Target]) -> Result<BTreeSet<String>> {
-        let mut names = BTreeSet::new();
-        let mut add = |name: &str, url: Option<&str>, package| {
-            let keys = Keys::new(name, url.into_iter(), Option::into_iter(package));
-            names.extend(
-                targets
-                    .iter()
-                    .any(|target| keys.fit(target))
-                    .then(|| name.to_owned()),
-            );
-        };
-        for (_, folder) in &self.runs {
-            folder.for_each(|row: Server| add(&row.name, None, None))?;
-            folder.for_each(|row: Remote| add(&row.server, Some(&row.url), None))?;
-            folder.for_each(|row: Package| add(&row.server, None, row.as_target()))?;
-        }
-        Ok(names)
+    /// The tables of each run.
+    pub fn tables(&self) -> impl Iterator<Item = &Folder> {
+        self.runs.iter().map(|(_, tables)| tables)
     }
 
     /// The profiles of the wanted servers, without their history.

@@ -32,7 +32,7 @@ pub fn names_for<'t>(
                 .is_some_and(|(_, rest)| rest.to_lowercase() == host);
             if is_its_host
                 || lacks_only_its_scheme
-                || key.map(Target::Url).is_some_and(|url| Some(url) == target)
+                || matches!(&target, Some(Target::Url(url)) if Some(&url.key) == key.as_ref())
             {
                 by_part.insert(remote.server.clone());
             }

@@ -1,20 +1,47 @@
 //! What an entry stands for, spelled so that it can be compared with a listing.
 
+use std::collections::BTreeMap;
+
 use url::Url;
 
 use crate::model::image::Image;
 use crate::model::release::{Ecosystem, Release};
-use crate::text::pattern;
+use crate::text::{pattern, secrets};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
-    /// An endpoint, as [`url_key`] spells it.
-    Url(String),
+    Url(Address),
     Package(Package),
     /// A line of a list: a server's name in the registry, or a package of any of these kinds.
     Name(String, Vec<Package>),
-    /// A local program, or anything else that no listing can name.
-    Unknown,
+    /// A script or a program on the user's own machine.
+    Local,
+}
+
+/// An endpoint.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Address {
+    /// As [`url_key`] spells it.
+    pub key: String,
+    pub host: String,
+    /// The query's parameters, without those for a credential.
+    pub query: BTreeMap<String, String>,
+}
+
+impl Address {
+    /// `${NAME:-default}` stands for its default.
+    pub fn of(url: &str) -> Option<Self> {
+        let url = super::shell::with_defaults(url);
+        let parsed = Url::parse(&url).ok()?;
+        let query = parsed.query_pairs().into_owned();
+        Some(Self {
+            key: url_key(&url)?,
+            host: parsed.host_str()?.trim_end_matches('.').to_owned(),
+            query: query
+                .filter(|(name, _)| !secrets::is_secret_name(name))
+                .collect(),
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -24,6 +51,8 @@ pub struct Package {
     pub name: String,
     /// `None` unless it is pinned to one.
     pub version: Option<String>,
+    /// Whether it asks for whatever its registry calls the latest, and not for a range or another tag.
+    pub is_latest: bool,
 }
 
 /// The URL without its credentials, query, fragment and final slash.
@@ -44,18 +73,12 @@ pub fn url_key(url: &str) -> Option<String> {
 }
 
 impl Target {
-    /// `${NAME:-default}` stands for its default.
-    pub fn of_url(url: &str) -> Self {
-        let with_defaults = pattern!(r"\$\{\w+:-([^{}]*)\}").replace_all(url, "$1");
-        url_key(&with_defaults).map_or(Self::Unknown, Self::Url)
-    }
-
     /// The target's package, if that is `listed` at some version.
     pub fn package_like(&self, listed: &Package) -> Option<&Package> {
         let packages = match self {
             Self::Package(package) => std::slice::from_ref(package),
             Self::Name(_, packages) => packages,
-            Self::Url(_) | Self::Unknown => &[],
+            Self::Url(_) | Self::Local => &[],
         };
         packages.iter().find(|package| package.is_same_as(listed))
     }
@@ -63,7 +86,7 @@ impl Target {
     /// `None` for what is no name, URL or package.
     pub fn of_line(line: &str) -> Option<Self> {
         if line.contains("://") {
-            return url_key(line).map(Self::Url);
+            return Address::of(line).map(Self::Url);
         }
         let package = match line.split_once(':') {
             Some(("npm", spec)) => Package::of_npm(spec),
@@ -85,6 +108,10 @@ impl Target {
     }
 }
 
+fn is_latest(version: Option<&str>) -> bool {
+    matches!(version, None | Some("latest"))
+}
+
 impl Package {
     /// `name`, `@scope/name@1.2.3` or `name@latest`. An alias, a path or a git URL is no package of the registry.
     pub fn of_npm(spec: &str) -> Option<Self> {
@@ -94,7 +121,11 @@ impl Package {
             .map(|version| version.as_str().trim_start_matches('='));
         // `name@1` is a range.
         let exact = version.filter(|it| semver::Version::parse(it.trim_start_matches('v')).is_ok());
-        Self::of_release(Ecosystem::Npm, &parts[1], exact)
+        let package = Self::of_release(Ecosystem::Npm, &parts[1], exact)?;
+        Some(Self {
+            is_latest: is_latest(version),
+            ..package
+        })
     }
 
     /// `name`, `name[extra]==1.2`, `name@1.2` or `name>=1`.
@@ -108,10 +139,33 @@ impl Package {
             .is_some_and(|operator| ["==", "===", "@"].contains(&operator.as_str()));
         let is_a_file = pattern!(r"\.(py|whl|zip|tar\.gz)$").is_match(&parts[1]);
         let version = parts.get(3).filter(|_| is_exact).map(|it| it.as_str());
-        Self::of_release(Ecosystem::Pypi, &parts[1], version).filter(|_| !is_a_file)
+        let package =
+            Self::of_release(Ecosystem::Pypi, &parts[1], version).filter(|_| !is_a_file)?;
+        Some(Self {
+            is_latest: is_latest(parts.get(3).map(|it| it.as_str())),
+            ..package
+        })
+    }
+
+    /// The installed package that a path leads into.
+    pub fn of_path(path: &str) -> Option<Self> {
+        let path = path.replace('\\', "/");
+        let parts = pattern!(r"^(?:.*/)?(node_modules|site-packages|uv/tools|pipx/venvs)/(?:\.bin/)?((?:@[^/]+/)?[^/]+)").captures(&path)?;
+        let ecosystem = if &parts[1] == "node_modules" {
+            Ecosystem::Npm
+        } else {
+            Ecosystem::Pypi
+        };
+        let name = pattern!(r"\.(cmd|py)$").replace(&parts[2], "");
+        Some(Self {
+            is_latest: false,
+            ..Self::of_release(ecosystem, &name, None)?
+        })
     }
 
     pub fn of_image(reference: &str) -> Option<Self> {
+        // VS Code puts a listing's base URL before the image.
+        let reference = reference.strip_prefix("https://").unwrap_or(reference);
         let image = pattern!(r"^[A-Za-z0-9][\w./:@-]*$")
             .is_match(reference)
             .then(|| Image::parse(reference))?;
@@ -121,6 +175,7 @@ impl Package {
         Some(Self {
             ecosystem: None,
             name: image.name,
+            is_latest: false,
             version,
         })
     }
@@ -145,6 +200,7 @@ impl Package {
             ecosystem: Some(ecosystem),
             version: (!release.is_tag()).then_some(release.version),
             name: release.name,
+            is_latest: is_latest(version),
         })
     }
 

@@ -11,7 +11,7 @@ mod url_keys;
 mod url_parts;
 
 pub use self::names::is_secret_name;
-pub use self::recognise::holds_an_issued_key;
+pub use self::recognise::{Secret, Sign, find};
 pub use self::redaction::{Redactor, redact, redact_sparing, without_cut_keys};
 pub use self::url_keys::{
     KeyPlace, has_a_generated_parameter, has_user_information, keys_in_url, url_holds_credential,

@@ -78,10 +78,3 @@ pub fn find(text: &str) -> Vec<Secret> {
     });
     found
 }
-
-/// Whether `text` holds an issued key, or what may be a part of one.
-pub fn holds_an_issued_key(text: &str) -> bool {
-    find(text)
-        .iter()
-        .any(|secret| matches!(secret.sign, Sign::Issued | Sign::Prefix))
-}

@@ -1,0 +1,244 @@
+//! From a URL, a package or a name to the listings that name it, in a time that does not grow with their number.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::data::Data;
+use crate::model::release::Ecosystem;
+use crate::parse::clients::{Address, Package, Target, has_a_variable};
+use crate::publication::profile::Profile;
+use crate::tables::listed;
+use crate::text::template;
+
+/// A gateway's host can have thousands.
+const MOST_OF_A_HOST: usize = 5;
+
+/// What a listing is found by.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Key {
+    Name(String),
+    Host(String),
+    Package(Option<Ecosystem>, String),
+}
+
+impl Key {
+    /// Its name, and what it named if it has been deleted.
+    pub fn of_server(name: &str, removed_targets: &Option<String>) -> Vec<Self> {
+        let keys = removed(removed_targets).flat_map(|it| Self::of_target(&it));
+        keys.chain([Self::of_name(name)]).collect()
+    }
+
+    fn of_name(name: &str) -> Self {
+        Self::Name(name.to_lowercase())
+    }
+
+    pub fn of_url(url: &str) -> Option<Self> {
+        Address::of(url).map(|it| Self::Host(it.host))
+    }
+
+    pub fn of_package(package: &Package) -> Self {
+        Self::Package(package.ecosystem, package.name.clone())
+    }
+
+    pub fn of_target(target: &Target) -> Vec<Self> {
+        match target {
+            Target::Url(address) => vec![Self::Host(address.host.clone())],
+            Target::Package(package) => vec![Self::of_package(package)],
+            Target::Name(name, packages) => packages
+                .iter()
+                .map(Self::of_package)
+                .chain([Self::of_name(name)])
+                .collect(),
+            Target::Local => Vec::new(),
+        }
+    }
+}
+
+fn removed(targets: &Option<String>) -> impl Iterator<Item = Target> {
+    let targets = targets
+        .iter()
+        .flat_map(|it| it.split(' '))
+        .filter_map(Target::of_line);
+    targets.filter(|it| !matches!(it, Target::Name(..)))
+}
+
+/// One listing, as far as it speaks of one thing.
+#[derive(Clone)]
+pub struct Row<'d> {
+    pub profile: &'d Profile,
+    pub part: Part<'d>,
+}
+
+#[derive(Clone)]
+pub enum Part<'d> {
+    Whole,
+    /// A URL or package of a deleted listing, which was not checked.
+    Removed,
+    Url(&'d String),
+    Package(&'d listed::Package, Package),
+}
+
+/// One thing that an entry names, with the listings of it.
+#[derive(Default)]
+pub struct Found<'f> {
+    pub package: Option<&'f Package>,
+    pub rows: Vec<Row<'f>>,
+}
+
+/// The listed URLs that differ only in their queries.
+#[derive(Default)]
+struct Tenants<'d> {
+    /// The parameters that tell two of them apart.
+    telling: BTreeSet<String>,
+    rows: HashMap<BTreeMap<String, String>, Vec<Row<'d>>>,
+}
+
+impl<'d> Tenants<'d> {
+    fn new(listed: Vec<(Address, Row<'d>)>) -> Self {
+        let mut values = BTreeMap::<&String, Vec<&String>>::new();
+        for (name, value) in listed.iter().flat_map(|(address, _)| &address.query) {
+            values.entry(name).or_default().push(value);
+        }
+        values.retain(|_, all| all.len() < listed.len() || all.iter().any(|it| *it != all[0]));
+        let mut tenants = Self {
+            telling: values.into_keys().cloned().collect(),
+            rows: HashMap::new(),
+        };
+        for (address, row) in listed {
+            tenants
+                .rows
+                .entry(tenants.tenant_of(&address))
+                .or_default()
+                .push(row);
+        }
+        tenants
+    }
+
+    fn tenant_of(&self, address: &Address) -> BTreeMap<String, String> {
+        let mut query = address.query.clone();
+        query.retain(|name, _| self.telling.contains(name));
+        query
+    }
+}
+
+pub struct Index<'d> {
+    data: &'d Data,
+    rows: HashMap<Key, Vec<Row<'d>>>,
+    urls: HashMap<String, Tenants<'d>>,
+}
+
+impl<'d> Index<'d> {
+    pub fn new(data: &'d Data) -> Self {
+        let mut rows = HashMap::<_, Vec<_>>::new();
+        let mut urls = HashMap::<_, Vec<_>>::new();
+        for profile in &data.profiles {
+            let row = |part| Row { profile, part };
+            let mut add = |key, part| rows.entry(key).or_default().push(row(part));
+            add(Key::of_name(&profile.name), Part::Whole);
+            for target in removed(&profile.server.removed_targets) {
+                match target {
+                    Target::Package(package) => add(Key::of_package(&package), Part::Removed),
+                    Target::Url(address) => urls
+                        .entry(address.key.clone())
+                        .or_default()
+                        .push((address, row(Part::Removed))),
+                    Target::Name(..) | Target::Local => {}
+                }
+            }
+            for listed in &profile.packages {
+                if let Some(package) = listed.as_target() {
+                    add(Key::of_package(&package), Part::Package(listed, package));
+                }
+            }
+            for url in profile.endpoints.iter().map(|it| &it.url) {
+                if let Some(mut address) = Address::of(url) {
+                    // A placeholder stands for nothing, or a stranger could match any entry.
+                    address
+                        .query
+                        .retain(|_, value| !template::is_template(value));
+                    add(Key::Host(address.host.clone()), Part::Url(url));
+                    urls.entry(address.key.clone())
+                        .or_default()
+                        .push((address, row(Part::Url(url))));
+                }
+            }
+        }
+        let urls = urls
+            .into_iter()
+            .map(|(key, listed)| (key, Tenants::new(listed)))
+            .collect();
+        Self { data, rows, urls }
+    }
+
+    fn rows(&self, key: &Key) -> &[Row<'d>] {
+        self.rows.get(key).map_or(&[], Vec::as_slice)
+    }
+
+    /// A name in a list may be a package of several kinds, each of which is a thing of its own.
+    pub fn find(&self, target: &'d Target) -> Vec<Found<'d>> {
+        let of_package = |package: &'d Package| Found {
+            package: Some(package),
+            rows: self.rows(&Key::of_package(package)).to_vec(),
+        };
+        let of_rows = |rows: Vec<Row<'d>>| {
+            vec![Found {
+                package: None,
+                rows,
+            }]
+        };
+        match target {
+            Target::Local => of_rows(Vec::new()),
+            Target::Package(package) => vec![of_package(package)],
+            Target::Url(address) => {
+                let rows = self
+                    .urls
+                    .get(&address.key)
+                    .and_then(|it| it.rows.get(&it.tenant_of(address)));
+                of_rows(rows.cloned().unwrap_or_default())
+            }
+            Target::Name(name, packages) => {
+                let named = self.rows(&Key::of_name(name));
+                let listed = Vec::from_iter(
+                    packages
+                        .iter()
+                        .map(of_package)
+                        .filter(|it| !it.rows.is_empty()),
+                );
+                // A server's name means that server, even if a stranger has an image of the same name.
+                if named.is_empty() && !listed.is_empty() {
+                    listed
+                } else {
+                    of_rows(named.to_vec())
+                }
+            }
+        }
+    }
+
+    /// Whether a variable decides which of several listed URLs it is.
+    pub fn is_ambiguous(&self, address: &Address) -> bool {
+        let tenants = self.urls.get(&address.key);
+        tenants.is_some_and(|it| {
+            it.tenant_of(address)
+                .values()
+                .any(|value| has_a_variable(value))
+        })
+    }
+
+    /// The first few listings with a URL on the same host.
+    pub fn on_host(&self, address: &Address) -> impl Iterator<Item = &'d str> {
+        let rows = self
+            .rows(&Key::Host(address.host.clone()))
+            .iter()
+            .take(MOST_OF_A_HOST);
+        rows.filter(|row| row.profile.mark().is_some())
+            .map(|row| row.profile.name.as_str())
+    }
+
+    pub fn is_public_registry(&self, ecosystem: Ecosystem, url: &str) -> bool {
+        let base =
+            |url: &str| Address::of(url).map(|it| it.key.trim_end_matches("/simple").to_owned());
+        let is_it = |(kind, public): &(String, String)| {
+            kind.parse().ok() == Some(ecosystem) && base(public) == base(url)
+        };
+        base(url).is_some() && self.data.registries.iter().any(is_it)
+    }
+}

@@ -1,0 +1,99 @@
+//! Where each client keeps its servers. Nothing else in a config is a server.
+
+use anyhow::{Result, bail};
+use serde_json::Value;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Holds {
+    /// Servers under their labels.
+    Map,
+    /// The same, or a list of servers that each have a `name`.
+    MapOrList,
+    /// Either, among other things. A server has a command or a URL.
+    Mixed,
+}
+
+/// A `*` stands for every member.
+const PLACES: [(&[&str], Holds); 12] = [
+    // Claude Desktop, Claude Code, Cursor, Windsurf, Gemini CLI and Continue
+    (&["mcpServers"], Holds::MapOrList),
+    // Claude Code
+    (&["projects", "*", "mcpServers"], Holds::Map),
+    // VS Code: mcp.json, settings, a workspace and a dev container
+    (&["servers"], Holds::Map),
+    (&["mcp", "servers"], Holds::Map),
+    (&["mcp.servers"], Holds::Map),
+    (&["settings", "mcp", "servers"], Holds::Map),
+    (&["customizations", "vscode", "mcp", "servers"], Holds::Map),
+    // Codex
+    (&["mcp_servers"], Holds::Map),
+    // OpenCode
+    (&["mcp"], Holds::Mixed),
+    // Zed
+    (&["context_servers"], Holds::Map),
+    // Continue's config.json
+    (
+        &["experimental", "modelContextProtocolServers"],
+        Holds::MapOrList,
+    ),
+    // Goose
+    (&["extensions"], Holds::Mixed),
+];
+
+/// Each server with its label. `file` is the file's name in lower case.
+pub fn servers<'c>(config: &'c Value, file: &str) -> Result<Vec<(String, &'c Value)>> {
+    let named = &config["mcpServers"];
+    if named.is_string() || crate::text::json::each(named).any(Value::is_string) {
+        bail!("its `mcpServers` gives the path of another file; check that file");
+    }
+    let mut servers = Vec::new();
+    for (path, holds) in PLACES {
+        for place in at(config, path) {
+            if place.is_object() || holds != Holds::Map {
+                let is_one = |server: &Value| holds != Holds::Mixed || has_a_target(server);
+                servers.extend(members(place).filter(|(_, server)| is_one(server)));
+            }
+        }
+    }
+    // A plugin's `.mcp.json` has its servers at the top. Under another name, the file must hold nothing else.
+    let is_plainly_one = |server: &Value| {
+        !server["command"].is_null() || matches!(server["type"].as_str(), Some("http" | "sse"))
+    };
+    let is_a_plugins =
+        file.ends_with(".mcp.json") || members(config).all(|it| is_plainly_one(it.1));
+    if servers.is_empty() && is_a_plugins {
+        servers.extend(members(config).filter(|(_, server)| has_a_target(server)));
+    }
+    // People write a comment as a member whose value is text.
+    servers.retain(|(_, server)| server.is_object());
+    Ok(servers)
+}
+
+fn has_a_target(server: &Value) -> bool {
+    // Goose installs the `dependencies` of an extension that is written into its config.
+    !super::server::launches(server).is_empty() || server["dependencies"].is_array()
+}
+
+fn at<'c>(value: &'c Value, path: &[&str]) -> Vec<&'c Value> {
+    match path {
+        [] => vec![value],
+        ["*", rest @ ..] => members(value).flat_map(|(_, it)| at(it, rest)).collect(),
+        [name, rest @ ..] => at(&value[name], rest),
+    }
+}
+
+fn members(place: &Value) -> impl Iterator<Item = (String, &Value)> {
+    let labelled = place.as_object().into_iter().flatten();
+    let listed = (1..)
+        .zip(crate::text::json::each(place))
+        .map(|(number, server)| {
+            let name = server["name"].as_str().or(server["uses"].as_str());
+            (
+                name.map_or(format!("server {number}"), str::to_owned),
+                server,
+            )
+        });
+    labelled
+        .map(|(label, server)| (label.clone(), server))
+        .chain(listed)
+}
