@@ -183,7 +183,7 @@ impl Queue {
         files::replace(path, &export::bytes_for(path, &rows)?)?;
         print([
             format!(
-                "Wrote {} to {}. Under `verdict`, write confirm or reject; then run `review import`.",
+                "Wrote {} to {}. Under `verdict`, write confirm, reject or unsure; then run `review import`.",
                 counted(rows.len(), "question"),
                 path.display()
             ),

@@ -185,6 +185,7 @@ impl Gathering {
             Review::Unreviewed => State::Unreviewed,
             Review::Confirmed => State::Held,
             Review::Rejected => State::Rejected,
+            Review::Unsure => State::Unsure,
         };
         let row = Disclosure {
             server: Some(server.to_owned()),

@@ -54,6 +54,8 @@ impl WhoseKey {
             self.dismiss();
         } else if confirms {
             self.accusation = Some(Review::Confirmed);
+        } else if decision.review() == Review::Unsure {
+            self.accusation = self.accusation.and(Some(Review::Unsure));
         }
     }
 

@@ -13,6 +13,8 @@ label! {
         Unreviewed,
         /// A reviewer wrote `reject`. It is in no publication.
         Rejected,
+        /// A reviewer wrote `unsure`. It is counted, and not named.
+        Unsure,
         /// Confirmed, with a hold that has not passed, or in a publication without the notice that it requires.
         Held,
         /// Confirmed, and not held.

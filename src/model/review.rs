@@ -10,6 +10,8 @@ label! {
         Confirmed,
         /// A reviewer said no.
         Rejected,
+        /// A reviewer could not tell. It names nobody, and is not asked again.
+        Unsure,
     }
 }
 

@@ -204,7 +204,7 @@ impl Disclosure {
     }
 
     pub fn is_confirmed(&self) -> bool {
-        !matches!(self.state, State::Unreviewed | State::Rejected)
+        matches!(self.state, State::Held | State::Named | State::Fixed)
     }
 
     /// It is counted in public, and its server is not named.

@@ -54,7 +54,7 @@ pub fn between(before: Option<&Profile>, now: &Profile) -> Vec<String> {
             (Some(State::Fixed), _) => "back again",
             (None, _) => "found",
             (Some(_), State::Held | State::Named) => "still open",
-            (Some(_), State::Unreviewed) => continue,
+            (Some(_), State::Unreviewed | State::Unsure) => continue,
         };
         lines.push(format!("{what}: {}", subject_of(row)));
     }

@@ -36,6 +36,16 @@ const NO: [&str; 11] = [
     "아니요",
     "아님",
 ];
+const UNSURE: [&str; 8] = [
+    "unsure",
+    "not sure",
+    "uncertain",
+    "unclear",
+    "?",
+    "모름",
+    "불확실",
+    "보류",
+];
 const TICKS: [&str; 6] = ["x", "1", "feature", "featured", "✓", "✔"];
 const NO_SERVICE: [&str; 8] = [
     "unknown", "none", "n/a", "na", "unsure", "tbd", "모름", "불명",
@@ -108,8 +118,9 @@ pub fn verdict_of(entry: &Entry) -> Result<Option<Review>> {
         "" => None,
         word if YES.contains(&word) => Some(Review::Confirmed),
         word if NO.contains(&word) => Some(Review::Rejected),
+        word if UNSURE.contains(&word) => Some(Review::Unsure),
         word => bail!(
-            "`{}` is no verdict; write confirm or reject, or leave it empty",
+            "`{}` is no verdict; write confirm, reject or unsure, or leave it empty",
             shorten(word, 40)
         ),
     })

@@ -93,7 +93,7 @@ fn workbook(rows: &[Cells]) -> Result<Vec<u8>> {
             }
         }
         let choices: &[&str] = match name {
-            "verdict" => &["confirm", "reject"],
+            "verdict" => &["confirm", "reject", "unsure"],
             "feature" => &["yes", "no"],
             _ => continue,
         };
