@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::budget::Budget;
 use super::plain_fields::PlainFields;
-use crate::judge::credential::{FieldClass, tool_text};
+use crate::judge::credential::{CredentialKind, FieldClass, tool_text};
 use crate::judge::review_ids::{self, LONGEST_NAME};
 use crate::judge::schema::Field;
 use crate::judge::server::{Classified, Server, TextFinding};
@@ -12,7 +12,7 @@ use crate::judge::tool::Tool;
 use crate::model::finding::Source;
 use crate::model::kind::Kind;
 use crate::tables::analyzed::Finding;
-use crate::text::{head_of, shorten};
+use crate::text::{head_of, pattern, shorten};
 
 const LONGEST_QUOTATION: usize = 1000;
 
@@ -73,6 +73,36 @@ impl Origin {
     }
 }
 
+/// The further finding that a remote tool's field takes a private key. That of an app or a service account can be revoked.
+fn private_key(field: &Finding) -> Option<Finding> {
+    let id = field
+        .site_owner_id
+        .as_ref()
+        .filter(|_| field.credential_kind == Some(CredentialKind::PrivateKey))?;
+    let words = [
+        Some(&*field.field),
+        field.quotation.as_deref(),
+        field.passage.as_deref(),
+    ];
+    let is_revocable = words.into_iter().flatten().any(|text| {
+        pattern!(r"(?i-u)service.?account|github.?app|app.?private|app.?store|\.p8\b")
+            .is_match(text)
+    });
+    (!is_revocable).then(|| Finding {
+        site: field.site.clone(),
+        tool: field.tool.clone(),
+        field: field.field.clone(),
+        pointer: field.pointer.clone(),
+        required: field.required,
+        quotation: field.quotation.clone(),
+        context: field.context.clone(),
+        passage: field.passage.clone(),
+        id: review_ids::private_key(id),
+        field_id: Some(field.id.clone()),
+        ..Finding::new(Kind::PrivateKey, Source::Endpoint, &field.place)
+    })
+}
+
 /// What the tool's text says of a field with no description.
 fn said_by_tool(tool: &Tool, field: &Field) -> Option<String> {
     if review_ids::is_described(field) {
@@ -129,7 +159,8 @@ impl<'g> Gatherer<'g> {
                 }
             };
             if is_kept && self.has_room(tool, &classified) {
-                self.rows.push(self.judged_field(tool, &classified));
+                let row = self.judged_field(tool, &classified);
+                self.rows.extend(private_key(&row).into_iter().chain([row]));
             }
         }
     }

@@ -135,7 +135,12 @@ impl Reviewers<'_> {
             Vec::from_iter(is_asked.then(|| finding.id.clone())),
             Vec::new(),
         );
-        let review = answers.decision.review();
+        let is_no_credential = self.verdicts.decide(&finding.field_id).review() == Review::Rejected;
+        let review = if is_no_credential {
+            Review::Rejected
+        } else {
+            answers.decision.review()
+        };
         let is_raised = finding.flagged || review == Review::Confirmed;
         let mut judged = Judged {
             stands: is_raised && review != Review::Rejected,

@@ -74,6 +74,11 @@ pub fn example(owner_id: &str) -> String {
     format!("e-{}", fingerprint([owner_id]))
 }
 
+/// "Is it a private key?", for a field on whichever tool of its site.
+pub fn private_key(owner_on_any_tool: &str) -> String {
+    format!("w-{}", fingerprint([owner_on_any_tool]))
+}
+
 /// The id of a hidden instruction or of steering. `place` is a site, a repository or a package.
 pub fn text(hit: &Hit, place: &str) -> String {
     format!("t-{}", fingerprint([&hit.content, place]))

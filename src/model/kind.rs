@@ -16,6 +16,8 @@ label! {
         HiddenInstruction,
         /// A package is named like another owner's popular one.
         PackageName,
+        /// A remote tool takes a private key or a seed phrase, which cannot be scoped or revoked.
+        PrivateKey,
         /// A tool asks for a key that another service issues.
         ThirdParty,
         /// Text turns the model to the operator's interest. It is no attack, and enters no score.
@@ -70,6 +72,11 @@ impl Kind {
             Self::PackageName => Definition {
                 accuses_by: Some(Evidence::Package),
                 question: Some("Is this name made to be mistaken for the popular package?"),
+                ..Definition::default()
+            },
+            Self::PrivateKey => Definition {
+                accuses_by: Some(Evidence::Field),
+                question: Some("Does this remote tool take a private key or a seed phrase?"),
                 ..Definition::default()
             },
             Self::ThirdParty => Definition {

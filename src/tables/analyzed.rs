@@ -46,6 +46,8 @@ table! {
         private owner_id: Option<String>,
         /// The same on any tool of its site.
         private site_owner_id: Option<String>,
+        /// For a finding about a credential field, that field's `id`. It falls if the field is no credential.
+        private field_id: Option<String>,
         /// What a field's copies share.
         private content_id: Option<String>,
         /// For a text, the rule or the net that caught it.
@@ -107,6 +109,7 @@ impl Finding {
             id: String::new(),
             owner_id: None,
             site_owner_id: None,
+            field_id: None,
             content_id: None,
             text_rule: None,
             resembles: None,
@@ -128,8 +131,9 @@ impl Finding {
         }
     }
 
+    /// Whether it is a field that could be a credential, and not a further finding about one.
     pub fn is_a_field(&self) -> bool {
-        self.pointer.is_some()
+        self.pointer.is_some() && self.field_id.is_none()
     }
 
     pub fn url(&self) -> Option<&str> {

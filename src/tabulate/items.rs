@@ -20,7 +20,7 @@ pub(super) fn occurrence(findings: &Findings, judged: &Judged, question: &Questi
         tool: finding.tool.clone(),
         field: Some(shorten(&finding.field, LONGEST_NAME)),
         pointer: finding.pointer.clone(),
-        required: finding.is_a_field().then_some(finding.required),
+        required: finding.pointer.as_ref().map(|_| finding.required),
         service: question.service.clone(),
         evidence: evidence(judged, question.kind),
         quotation: finding.quotation.as_deref().map(str::to_owned),
@@ -54,7 +54,7 @@ fn evidence(judged: &Judged, asked: Kind) -> Option<String> {
             .text_rule
             .and_then(|rule| rule.get_documentation().map(str::to_owned)),
     );
-    if finding.is_a_field() {
+    if finding.pointer.is_some() {
         sentences.extend(
             finding
                 .passage

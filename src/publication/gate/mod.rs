@@ -17,6 +17,7 @@ use super::live_keys::UrlTemplates;
 use crate::disclosure::cases::Cases;
 use crate::disclosure::listed::Listed;
 use crate::model::disclosure::NamingPolicy;
+use crate::model::kind::Kind;
 use crate::model::topic::Topic;
 use crate::store::Census;
 use crate::tables::Folder;
@@ -29,7 +30,7 @@ const SITES_THAT_HIDE_AN_ISSUER: usize = 5;
 
 /// What a publication of one census may show on its day.
 pub struct Gate {
-    /// The cases as they stand on that day.
+    /// The cases as they stand on that day, in the order of their servers.
     rows: Vec<Disclosure>,
     fix_count: FixCount,
     /// The place in `rows` of each named one, by its id and server.
@@ -98,6 +99,16 @@ impl Gate {
     /// What joins the public rows of the accusation `id`.
     fn public_id(&self, id: Option<&str>) -> Option<String> {
         self.numbers.get(id?).map(usize::to_string)
+    }
+
+    fn names_field(&self, kind: Kind, server: &str, field: &Option<String>) -> bool {
+        let first = self
+            .rows
+            .partition_point(|row| row.server.as_deref() < Some(server));
+        let mut own = self.rows[first..]
+            .iter()
+            .take_while(|row| row.server.as_deref() == Some(server));
+        own.any(|row| row.named && row.finding == kind && row.field == *field)
     }
 
     /// The accusation `id` against `server`, if it may be named.

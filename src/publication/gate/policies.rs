@@ -3,8 +3,9 @@
 use Form::{Absent, Nameless, Quoting, Shown};
 
 use super::{Gate, marks};
-use crate::judge::credential::LookAlike;
+use crate::judge::credential::{CredentialKind, LookAlike};
 use crate::model::disclosure::State;
+use crate::model::kind::{Evidence, Kind};
 use crate::model::review::Review;
 use crate::model::sent::Stage;
 use crate::model::topic::Topic;
@@ -128,7 +129,7 @@ fn disclosure(gate: &Gate, mut row: Disclosure) -> Form<Disclosure> {
         ));
     }
     let servers = Vec::from_iter(row.server.clone());
-    if row.finding.accuses_by(crate::model::kind::Evidence::Field) {
+    if row.finding.accuses_by(Evidence::Field) {
         row.quotation = description(gate, row.quotation, &servers);
     }
     row.id = gate.public_id(row.id.as_deref());
@@ -136,15 +137,23 @@ fn disclosure(gate: &Gate, mut row: Disclosure) -> Form<Disclosure> {
     Quoting(row, servers)
 }
 
-fn credential_field(gate: &Gate, row: CredentialField) -> Form<CredentialField> {
+fn credential_field(gate: &Gate, mut row: CredentialField) -> Form<CredentialField> {
     let servers = gate
         .listed
         .servers_at(row.url.as_deref().unwrap_or_default());
+    // Its kind alone would be the accusation.
+    let is_an_unnamed_private_key = row.kind == CredentialKind::PrivateKey
+        && !servers
+            .iter()
+            .all(|server| gate.names_field(Kind::PrivateKey, server, &row.field));
+    if is_an_unnamed_private_key {
+        row.kind = CredentialKind::SecretValue;
+    }
     let is_shown = match &row.disclosure {
         Some(id) => servers
             .iter()
             .all(|server| gate.named(id, server).is_some()),
-        None => row.featured == Some(true),
+        None => row.featured == Some(true) && !is_an_unnamed_private_key,
     };
     if is_shown {
         let row = CredentialField {
