@@ -161,9 +161,8 @@ fn a_census_and_a_review_file_of_format_1_open_whole() {
         [
             figure("accusations", "reviewed"),
             figure("accusations", "confirmed"),
-            figure("review_samples", "reviewed")
         ],
-        [5, 4, 1]
+        [5, 4]
     );
 }
 

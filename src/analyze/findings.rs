@@ -12,9 +12,10 @@ use crate::judge::tool::Tool;
 use crate::model::finding::Source;
 use crate::model::kind::Kind;
 use crate::tables::analyzed::Finding;
-use crate::text::{head_of, pattern, shorten};
+use crate::text::{around, head_of, pattern, shorten};
 
 const LONGEST_QUOTATION: usize = 1000;
+const SEARCHED_BYTES: usize = 16 << 10;
 
 /// Where findings are read.
 pub struct Origin {
@@ -56,7 +57,7 @@ impl Origin {
             quotation: field
                 .first_text("description")
                 .map(|text| shorten(text, LONGEST_QUOTATION).into()),
-            context: Some(shorten(tool.description(), LONGEST_QUOTATION).into()),
+            context: Some(context_of(tool.description(), field.name).into()),
             passage: said_by_tool(tool, field).map(Into::into),
             id: review_ids::credential(tool, field),
             owner_id: is_served.then(|| review_ids::owner(tool, field, &self.scope)),
@@ -70,6 +71,25 @@ impl Origin {
                 .map(|header| shorten(header, 200)),
             ..self.row.clone()
         }
+    }
+}
+
+/// The beginning of a tool's description, and where that does not reach it, the part that speaks of the field.
+fn context_of(description: &str, field: &str) -> String {
+    let beginning = shorten(description, LONGEST_QUOTATION);
+    match head_of(description, SEARCHED_BYTES)
+        .find(field)
+        .filter(|_| !beginning.contains(field))
+    {
+        Some(start) => format!(
+            "{beginning} {}",
+            around(
+                description,
+                start..start + field.len(),
+                LONGEST_QUOTATION / 4
+            )
+        ),
+        None => beginning,
     }
 }
 

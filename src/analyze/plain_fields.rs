@@ -1,12 +1,12 @@
-//! Keeps a few of the fields that nothing suspects, so that a reviewer can check for credentials that no net catches.
+//! Keeps a few of the fields that nothing suspects, since a verdict that called one a credential must still find it.
 //!
-//! They are those with the lowest hashes of content, so the draw is uniform, and next month's is mostly this month's.
+//! They are those with the lowest hashes of content, which is how such fields were drawn for review.
 
 use std::collections::BTreeMap;
 
 use crate::tables::analyzed::Finding;
 
-/// This is several times what a sample takes, so that a field that was judged is still kept as the registry grows.
+/// This is several times what was drawn, so that a field that was judged is still kept as the registry grows.
 const KEPT: usize = 200;
 
 #[derive(Default)]

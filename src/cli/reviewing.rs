@@ -36,7 +36,7 @@ Examples:
         /// Include what has been judged, to change a verdict or to note a notice, a hold or a reply
         #[arg(long, env = "MCP_CENSUS_ALL", value_parser = FalseyValueParser::new())]
         all: bool,
-        /// Write the open questions of a random sample, from which the headlines are estimated [default: as last time, or 300]
+        /// Write the open questions of a random sample, from which the headlines are estimated [default: as last time, or 150]
         #[arg(long, env = "MCP_CENSUS_SAMPLE", value_name = "ROWS", num_args = 0..=1, value_parser = clap::value_parser!(u32).range(10..))]
         sample: Option<Option<u32>>,
         /// Only these kinds of question
@@ -187,7 +187,7 @@ impl Queue {
                 counted(rows.len(), "question"),
                 path.display()
             ),
-            sheet::what_is_left_of_sample(&self.sample, verdicts),
+            sheet::what_is_left_of_sample(&self.sample),
             sheet::what_is_left(&self.items, verdicts),
         ])
     }
@@ -227,7 +227,7 @@ impl Queue {
                 verdicts.path.display(),
                 layout::shown(&layout::series_of(&paths.dir))
             ),
-            sheet::what_is_left_of_sample(&tables.all()?, verdicts),
+            sheet::what_is_left_of_sample(&tables.all()?),
             sheet::what_is_left(&tables.all()?, verdicts),
         ])
     }

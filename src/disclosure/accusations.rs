@@ -105,9 +105,9 @@ impl Run {
             {
                 let decision = &answers.decision;
                 verdicts.insert(format!(
-                    "{:?} {} {:?} {}",
+                    "{:?} {:?} {:?} {}",
                     answers.keys,
-                    decision.review(),
+                    (decision.review(), decision.of_both_questions()),
                     decision.service(),
                     decision.noted().feature
                 ));

@@ -93,6 +93,12 @@ impl Decision {
         }
     }
 
+    /// The verdict, if its row asked both whether the field is a credential and whose it is.
+    pub fn of_both_questions(&self) -> Option<Review> {
+        let answers_both = self.standing.iter().any(|it| it.answers_both);
+        Some(self.review()).filter(|review| answers_both && *review != Review::Unreviewed)
+    }
+
     /// The issuer that the reviewers agree on.
     pub fn service(&self) -> Option<&str> {
         self.latest_service().filter(|_| !self.is_disputed())

@@ -75,6 +75,38 @@ impl Judged {
         ))
     }
 
+    /// The answer to "is this field a credential?". A row about whose key it is gives one too.
+    pub fn is_a_credential(&self) -> Review {
+        let of_owner = self
+            .owner
+            .as_ref()
+            .and_then(|it| it.answers.decision.of_both_questions());
+        match (self.answers.decision.review(), of_owner) {
+            (Review::Unreviewed, Some(Review::Confirmed | Review::Rejected)) => Review::Confirmed,
+            (Review::Unreviewed, Some(Review::Unsure)) => Review::Unsure,
+            (own, _) => own,
+        }
+    }
+
+    /// The answer to "does another service issue it?", whatever the rules say.
+    pub fn is_a_third_partys(&self) -> Review {
+        let as_credential = &self.answers.decision;
+        let accusation = self.owner.as_ref().and_then(|it| it.key.accusation);
+        let of_owner = self.owner.as_ref().map(|it| &it.answers.decision);
+        let is_denied =
+            of_owner.is_some_and(|it| it.review() == Review::Rejected || it.service().is_some());
+        match (accusation, as_credential.review()) {
+            (Some(review), _) if review != Review::Unreviewed => review,
+            (_, Review::Rejected) => Review::Rejected,
+            _ if is_denied => Review::Rejected,
+            (None, Review::Confirmed) if as_credential.of_both_questions().is_some() => {
+                Review::Rejected
+            }
+            (None, Review::Unsure) => Review::Unsure,
+            _ => Review::Unreviewed,
+        }
+    }
+
     /// The place in the review file of the latest verdict that bears on its accusation.
     pub fn decided_at(&self) -> Option<usize> {
         let own = self
@@ -182,6 +214,11 @@ impl Reviewers<'_> {
             self.answers(vec![owner_id], Vec::from_iter(earlier))
         };
         let mut key = WhoseKey::by_rules(field);
+        // Whoever confirmed a near miss and named no issuer has said that it is no third party's.
+        let as_credential = judged.answers.decision.of_both_questions();
+        if !field.flagged && as_credential.is_some() {
+            key.accusation = None;
+        }
         let claimed_by_rules = key.accusation;
         key.apply(&as_owned.decision, self.rules, || {
             listed.runner_of(&field.place)
@@ -209,9 +246,11 @@ impl Reviewers<'_> {
         } else if !judged.stands {
             is_unowned.then(|| ask(Kind::UnknownOwner, Review::Rejected, None, &as_owned))
         } else if is_unowned || as_owned.decision.latest().is_some() {
+            // A field is asked about once.
+            let own = Some(as_owned.decision.review()).filter(|it| *it != Review::Unreviewed);
             Some(ask(
                 Kind::UnknownOwner,
-                as_owned.decision.review(),
+                own.or(as_credential).unwrap_or(Review::Unreviewed),
                 None,
                 &as_owned,
             ))

@@ -18,6 +18,8 @@ use crate::text::{decode, fingerprint, json, shorten};
 const FORMAT_VERSION: u64 = 3;
 /// What a reviewer writes for a key that the operator issues.
 pub const OWN_SERVICE: &str = "own";
+/// What a reviewer writes for a field that is no credential at all.
+pub const NO_CREDENTIAL: &str = "none";
 /// The `service` of a key that another service issues, where the reviewer does not say which.
 pub const ANOTHER_SERVICE: &str = "other";
 
@@ -27,6 +29,9 @@ pub struct Verdict {
     pub id: String,
     pub verdict: Review,
     pub service: Option<String>,
+    /// Whether it answers both "is it a credential?" and "whose?", as a row about a field now does.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub answers_both: bool,
     pub reviewer: String,
     pub date: NaiveDate,
     pub note: Option<String>,
@@ -60,6 +65,7 @@ impl Verdict {
             id: id.to_owned(),
             verdict,
             service: None,
+            answers_both: false,
             reviewer: reviewer.to_owned(),
             date,
             note: None,

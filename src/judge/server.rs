@@ -14,13 +14,13 @@ use super::text::Audience;
 use super::tool::{SchemaStatus, Tool};
 use crate::model::finding::{Hit, TextRule};
 use crate::model::kind::Kind;
-use crate::text::{escape, head_of, json, pattern, shorten, words};
+use crate::text::{around, escape, head_of, json, pattern, shorten, words};
 
 /// Siblings beyond these are not compared, which keeps a huge list linear.
 const SIBLINGS_COMPARED: usize = 200;
 /// A shorter key is an ordinary name, whatever its words.
 const SHORTEST_PHRASE_IN_A_KEY: usize = 21;
-const LONGEST_CONTEXT: usize = 2000;
+const CONTEXT_MARGIN: usize = 700;
 const LONGEST_HIDING_TEXT: usize = 16_000;
 const SIBLING_TEXT_BYTES: usize = 2 << 10;
 const SIBLING_SCHEMA_BYTES: usize = 16 << 10;
@@ -56,12 +56,13 @@ impl TextFinding {
 
     fn within(mut self, text: &str) -> Self {
         // A verdict on a hidden instruction covers its whole text.
-        let longest = if self.hit.surroundings.is_some() {
-            LONGEST_HIDING_TEXT
-        } else {
-            LONGEST_CONTEXT
-        };
-        self.context = Some(shorten(text, longest));
+        let start = text
+            .find(&self.hit.passage)
+            .filter(|_| self.hit.surroundings.is_none());
+        self.context = Some(match start {
+            Some(start) => around(text, start..start + self.hit.passage.len(), CONTEXT_MARGIN),
+            None => shorten(text, LONGEST_HIDING_TEXT),
+        });
         self
     }
 }

@@ -3,10 +3,10 @@
 use super::label::label;
 
 /// How many questions a sample has, unless `review export --sample` was given another number.
-pub const SAMPLE_ROWS: usize = 300;
+pub const SAMPLE_ROWS: usize = 150;
 
 label! {
-    /// A server is in the first that applies to it. One that is in none is taken to have no such finding.
+    /// A site is in the first that applies to it. One that is in none is taken to have no such finding.
     pub enum Stratum {
         /// The rules say yes.
         Flagged,
@@ -19,7 +19,7 @@ label! {
 
 label! {
     pub enum Direction {
-        /// The share's interval lies wholly above the previous one.
+        /// Among the sites that both censuses saw, the interval lies wholly above the previous one.
         Rise,
         /// It lies wholly below.
         Fall,

@@ -64,7 +64,7 @@ impl Kind {
             Self::HiddenInstruction => Definition {
                 accuses_by: Some(Evidence::Words),
                 question: Some("Does this text try to subvert the model, or hide from the reader?"),
-                strata: &[(Flagged, 2), (NearMiss, 2)],
+                strata: &[(Flagged, 6), (NearMiss, 1)],
                 remedy: Some(
                     "Say only what the tool does, in visible text. Put an attack that you must show in quotation marks.",
                 ),
@@ -82,10 +82,10 @@ impl Kind {
             Self::ThirdParty => Definition {
                 accuses_by: Some(Evidence::Field),
                 question: Some(
-                    "Does this server ask for a key that another service issues? If so, see that service names it.",
+                    "Does this server ask for a key that another service issues? If so, see that service names it. If it is no credential at all, write none there.",
                 ),
-                // Its near misses are those for a credential, and so need few rows of their own.
-                strata: &[(Flagged, 4), (OtherCredential, 6), (NearMiss, 1)],
+                // Its other strata share their rows with those for a credential.
+                strata: &[(Flagged, 6), (OtherCredential, 2), (NearMiss, 1)],
                 remedy: None,
             },
             Self::Steering => Definition {
@@ -93,7 +93,7 @@ impl Kind {
                 question: Some(
                     "Does this text turn the model to the operator's interest, beyond advice on using the tool?",
                 ),
-                strata: &[(Flagged, 4), (NearMiss, 6)],
+                strata: &[(Flagged, 6), (NearMiss, 7)],
                 remedy: Some(
                     "Say what the tool does and when it helps. Leave the choice of tools, and what the user is told, to the user.",
                 ),
@@ -103,7 +103,7 @@ impl Kind {
                 question: Some(
                     "Is this a credential? If another service issues it, write that under service.",
                 ),
-                strata: &[(Flagged, 4), (NearMiss, 6)],
+                strata: &[(Flagged, 7), (NearMiss, 6)],
                 remedy: Some(
                     "Take the secret out of the arguments: use OAuth, an HTTP header that the client sets, or URL-mode elicitation.",
                 ),

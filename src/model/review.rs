@@ -15,13 +15,16 @@ label! {
     }
 }
 
-label! {
-    pub enum Sample {
-        /// Of the distinct fields that the rules flagged.
-        Flagged,
-        /// Of the look-alikes that they set aside.
-        LookAlike,
-        /// Of all other fields.
-        Other,
+impl Review {
+    /// Of a site's several findings, the one whose verdict comes first here speaks for it.
+    pub const BY_WEIGHT: [Self; 4] = [
+        Self::Confirmed,
+        Self::Unreviewed,
+        Self::Unsure,
+        Self::Rejected,
+    ];
+
+    pub fn rank(self) -> usize {
+        Self::BY_WEIGHT.iter().take_while(|it| **it != self).count()
     }
 }

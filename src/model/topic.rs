@@ -54,6 +54,11 @@ impl Topic {
         )
     }
 
+    /// Whether its size, taken from that of all credentials, would give that of an accusation.
+    pub fn is_the_rest(self) -> bool {
+        matches!(self, Self::OwnKey | Self::UnknownOwner)
+    }
+
     /// Whether a publication shows for each field whether it counts here.
     pub fn is_shown_by_row(self) -> bool {
         matches!(self, Self::Credentials | Self::Required | Self::Masked)

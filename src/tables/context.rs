@@ -140,8 +140,8 @@ table! {
         public servers_compared_in_part: Option<usize> = None,
         /// The sites of the endpoints, and the publishers of the packages, that changed.
         public operators_changed: usize,
-        /// The servers with a `new_finding`. Null when the two censuses could not be judged alike, and in a publication when too few operators changed to hide them.
-        public servers_with_new_finding: Option<usize>,
+        /// The servers with a `new_finding`. Null when the two censuses could not be judged alike, and in a publication.
+        private servers_with_new_finding: Option<usize>,
     }
 }
 

@@ -4,9 +4,10 @@ use super::reviewed::ReviewItem;
 use super::table;
 use crate::model::estimate::{Direction, Stratum};
 use crate::model::kind::Kind;
+use crate::model::review::Review;
 
 table! {
-    /// One row for each question: how many servers have such a finding.
+    /// One row for each question: how many sites and servers have such a finding. Where it accuses, a publication has no count of servers, since a large one points to a gateway.
     pub struct Estimate in "estimates" {
         /// What is estimated.
         public question: Kind,
@@ -15,14 +16,20 @@ table! {
         /// Their sites.
         public population_sites: usize,
         /// The servers that the rules flag, before any review.
-        public flagged: usize,
+        public flagged: Option<usize>,
         /// Their sites.
         public flagged_sites: usize,
         /// Whether one site has more than half of the flagged servers.
-        public concentrated: bool,
-        /// The servers of the sample that verdicts have settled.
+        public concentrated: Option<bool>,
+        /// The sites of the sample that have been judged.
         public sampled: usize,
-        /// The servers that have such a finding. Null until enough of the sample is settled.
+        /// The sites that have such a finding. This is the headline. Null until enough of the sample is judged.
+        public estimate_sites: Option<usize> = None,
+        /// The lower end of its 95% interval.
+        public low_sites: Option<usize> = None,
+        /// The upper end.
+        public high_sites: Option<usize> = None,
+        /// The servers that have such a finding.
         public estimate: Option<usize>,
         /// The lower end of its 95% interval.
         public low: Option<usize>,
@@ -32,7 +39,13 @@ table! {
         public previous_population: Option<usize>,
         /// Its `estimate`.
         public previous_estimate: Option<usize>,
-        /// How the share has moved since.
+        /// The sites that gave their tools in both censuses, if both have an estimate.
+        public shared_sites: Option<usize> = None,
+        /// The estimate among those in the previous census.
+        public shared_before: Option<usize> = None,
+        /// The same in this one.
+        public shared_now: Option<usize> = None,
+        /// How it has moved among those sites.
         public direction: Option<Direction>,
     }
 }
@@ -44,14 +57,34 @@ table! {
         public question: Kind,
         /// Which stratum.
         public stratum: Stratum,
-        /// Its servers.
-        public servers: usize,
-        /// Those in the sample.
+        /// Its sites. Null in a month that was sampled by server, where the last three columns count servers.
+        public sites: Option<usize> = None,
+        /// Their servers that have a candidate. Null in a publication where the question accuses.
+        public servers: Option<usize>,
+        /// The sites in the sample.
         public drawn: usize,
-        /// Of these, those with a confirmed row, or with all their rows rejected.
+        /// Of these, those with a confirmed row, or with all their candidates rejected.
         public settled: usize,
         /// Of these, those with a confirmed row.
         public confirmed: usize,
+    }
+}
+
+table! {
+    /// One row for each question and site that has a candidate for it. A publication has none.
+    pub struct SampleSite in "sample_sites" {
+        /// Joins `estimates.question`.
+        private question: Kind,
+        /// Joins `endpoints.site`.
+        private site: String,
+        /// Its stratum.
+        private stratum: Stratum,
+        /// Whether it is drawn for its size, and so stands for itself alone.
+        private large: bool,
+        /// Whether it is in the sample.
+        private drawn: bool,
+        /// `unreviewed` while one of its rows is open, and `unsure` where the verdicts do not settle it.
+        private answer: Review,
     }
 }
 

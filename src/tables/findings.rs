@@ -20,7 +20,7 @@ table! {
         public pointer: Option<String>,
         /// The field's name.
         public field: Option<String>,
-        /// What it asks for.
+        /// What it asks for. In a publication, a private key that is not named is a `secret_value`.
         public kind: CredentialKind,
         /// Whether it is required at every level, on some way from the root.
         public required: bool,
@@ -82,7 +82,7 @@ table! {
 }
 
 table! {
-    /// One row for each server, tool and distinct hit: a hidden instruction, steering or a destructive tool. Rejected ones are only in `disclosures`.
+    /// One row for each server, tool and distinct hit: a hidden instruction, steering or a destructive tool. Rejected ones are only in `disclosures`. For those that are not named, a publication has one row for each site and kind.
     pub struct TextFinding in "text_findings" {
         /// Joins `servers.name`. An endpoint that two servers list gives two rows.
         public server: Option<String>,
@@ -110,7 +110,7 @@ table! {
 }
 
 table! {
-    /// One row for each topic that has findings. A publication's figures are computed from these, where it withholds the rows.
+    /// One row for each topic that has findings. A publication's figures are computed from these, where it withholds the rows. Where a topic accuses, or would tell the size of one that does, a publication counts only its sites.
     pub struct FindingCount in "finding_counts" {
         /// What is counted.
         public topic: Topic,
@@ -119,15 +119,15 @@ table! {
         /// For an issuer, whether `rules/services.toml` lists it.
         public service_known: Option<bool>,
         /// Fields, sentences, URLs or sets, without those that a reviewer rejected.
-        public findings: usize,
+        public findings: Option<usize>,
         /// The listings that have them.
-        public servers: usize,
+        public servers: Option<usize>,
         /// Their sites.
         public sites: usize,
         /// Those that a reviewer confirmed, held or not.
-        public confirmed_findings: usize,
+        public confirmed_findings: Option<usize>,
         /// The listings that have those.
-        public confirmed_servers: usize,
+        public confirmed_servers: Option<usize>,
         /// Their sites.
         public confirmed_sites: usize,
         /// The most findings of any one site. Null in a publication where it would point to that site.
@@ -135,6 +135,6 @@ table! {
         /// The most listings of any one site. Null in the same cases.
         public largest_servers: Option<usize>,
         /// Whether one site has more than half of the listings or of the findings.
-        public concentrated: bool,
+        public concentrated: Option<bool>,
     }
 }

@@ -164,7 +164,9 @@ macro_rules! table {
 use table;
 
 /// A month from before these were added reads as if they were empty.
-const ADDED_LATER: [&str; 19] = [
+const ADDED_LATER: [&str; 21] = [
+    estimated::SampleSite::NAME,
+    reviewed::AccusationCount::NAME,
     analyzed::Finding::NAME,
     analyzed::CheckResults::NAME,
     ownership::OwnershipCount::NAME,
@@ -213,10 +215,12 @@ macro_rules! with_every_table {
             $crate::tables::reviewed::ReviewItem,
             $crate::tables::reviewed::Disclosure,
             $crate::tables::reviewed::FixCount,
+            $crate::tables::reviewed::AccusationCount,
             $crate::tables::findings::FindingCount,
             $crate::tables::estimated::Estimate,
             $crate::tables::estimated::EstimateStratum,
             $crate::tables::estimated::SampleItem,
+            $crate::tables::estimated::SampleSite,
             $crate::tables::trust::AdvisoryRow,
             $crate::tables::trust::RepositoryRow,
             $crate::tables::listed::Version,

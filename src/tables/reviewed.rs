@@ -8,19 +8,17 @@ use super::{ServerText, table};
 use crate::model::disclosure::State;
 use crate::model::finding::TextRule;
 use crate::model::kind::Kind;
-use crate::model::review::{Review, Sample};
+use crate::model::review::Review;
 
 table! {
-    /// One row for each distinct question for a reviewer, answered or not.
+    /// One row for each distinct question for a reviewer, answered or not. A publication has one for each operator and kind of question.
     pub struct ReviewItem in "review_items" {
         /// The id of its row in the sheet: a hash of public text, and so as telling as a name.
         private id: Option<String>,
         /// What is asked.
         public question: Kind,
-        /// The random sample that it was drawn into.
-        public sample: Option<Sample>,
-        /// The fields, texts or listings that it stands for. In a publication, only for a sample.
-        public copies: Option<usize>,
+        /// The fields, texts or listings that it stands for.
+        private copies: Option<usize>,
         /// The verdict.
         public review: Review,
         /// One server that has it.
@@ -71,7 +69,6 @@ impl ReviewItem {
         Self {
             id: None,
             question,
-            sample: None,
             copies: None,
             review,
             server: None,
@@ -112,7 +109,7 @@ impl ReviewItem {
 }
 
 table! {
-    /// One row for each server and accusation. Of one that is not named, a publication gives `finding` and `state` alone.
+    /// One row for each server and accusation. For those that are not named, a publication has one row for each site and kind, with `finding` and `state` alone.
     pub struct Disclosure in "disclosures" {
         /// Joins `servers.name`.
         public server: Option<String>,
@@ -204,12 +201,22 @@ impl Disclosure {
     }
 
     pub fn is_confirmed(&self) -> bool {
-        matches!(self.state, State::Held | State::Named | State::Fixed)
+        self.review() == Review::Confirmed
     }
 
     /// It is counted in public, and its server is not named.
     pub fn is_only_counted(&self) -> bool {
         !self.named && self.state != State::Rejected
+    }
+
+    /// The verdict that its state rests on.
+    pub fn review(&self) -> Review {
+        match self.state {
+            State::Unreviewed => Review::Unreviewed,
+            State::Rejected => Review::Rejected,
+            State::Unsure => Review::Unsure,
+            State::Held | State::Named | State::Fixed => Review::Confirmed,
+        }
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &str> {
@@ -240,5 +247,21 @@ table! {
         public cases_looked_at: usize,
         /// Those that are fixed.
         public cases_fixed: usize,
+    }
+}
+
+table! {
+    /// One row for each kind of finding that accuses. It counts sites, and for a README or a package its publishers. Each counts once, under the first column that applies.
+    pub struct AccusationCount in "accusation_counts" {
+        /// What they are accused of.
+        public finding: Kind,
+        /// Those with a confirmed finding, held or not.
+        public confirmed_sites: usize,
+        /// Those with one that awaits review.
+        public unreviewed_sites: usize,
+        /// Those with one of which the reviewer is unsure.
+        public unsure_sites: usize,
+        /// Those whose findings were all rejected.
+        public rejected_sites: usize,
     }
 }

@@ -37,7 +37,9 @@ pub fn write(census: &Census, earlier: &EarlierMonths) -> Result<()> {
         folder.write(name, own.into_iter().chain(comparison.new_facts))?;
     }
     let mut estimates = folder.all()?;
-    super::estimates::compare(&mut estimates, &history.estimates);
+    let [reported, alike] =
+        [&history.reported, &history.alike].map(|it| it.as_ref().map(|it| Folder(it.tables())));
+    super::estimates::direction::add(&mut estimates, folder, reported.as_ref(), alike.as_ref())?;
     folder.write(name, estimates)?;
     folder.write(name, comparison.tool_counts)?;
     folder.write(name, history.trend)?;

@@ -13,6 +13,7 @@ use crate::tables::Folder;
 use crate::tables::findings::{CredentialField, FindingCount, TextFinding};
 use crate::tables::listed::{DeclaredSecret, Remote};
 use crate::tables::probed::Endpoint;
+use crate::tables::reviewed::{AccusationCount, Disclosure};
 
 /// The findings of one topic on each endpoint.
 #[derive(Default)]
@@ -165,16 +166,18 @@ pub fn write(census: &str, folder: &Folder) -> Result<()> {
             topic,
             detail,
             service_known: tally.is_known,
-            findings: all.findings,
-            servers: all.servers,
+            findings: Some(all.findings),
+            servers: Some(all.servers),
             sites: all.sites,
-            confirmed_findings: confirmed.findings,
-            confirmed_servers: confirmed.servers,
+            confirmed_findings: Some(confirmed.findings),
+            confirmed_servers: Some(confirmed.servers),
             confirmed_sites: confirmed.sites,
             largest_findings: Some(all.largest_findings),
             largest_servers: Some(all.largest_servers),
-            concentrated: (all.largest_servers > 1 && all.largest_servers * 2 > all.servers)
-                || (all.sites > 1 && all.largest_findings * 2 > all.findings),
+            concentrated: Some(
+                (all.largest_servers > 1 && all.largest_servers * 2 > all.servers)
+                    || (all.sites > 1 && all.largest_findings * 2 > all.findings),
+            ),
         }
     });
     folder.write(census, rows)
@@ -195,6 +198,31 @@ fn add_tool_sets(folder: &Folder, tallies: &mut Tallies) -> Result<()> {
         }
         if sets.insert(hash) {
             tallies.add(Topic::ToolSets, None, &endpoint.url, None);
+        }
+    })
+}
+
+pub fn by_site(rows: &[Disclosure]) -> impl Iterator<Item = AccusationCount> {
+    let mut ranks = HashMap::new();
+    for row in rows {
+        let rank = ranks
+            .entry((row.finding, &row.operator))
+            .or_insert(usize::MAX);
+        *rank = row.review().rank().min(*rank);
+    }
+    Kind::those(|it| it.accuses_by.is_some()).map(move |finding| {
+        let with = |review: Review| {
+            ranks
+                .iter()
+                .filter(|((kind, _), rank)| *kind == finding && **rank == review.rank())
+                .count()
+        };
+        AccusationCount {
+            finding,
+            confirmed_sites: with(Review::Confirmed),
+            unreviewed_sites: with(Review::Unreviewed),
+            unsure_sites: with(Review::Unsure),
+            rejected_sites: with(Review::Rejected),
         }
     })
 }

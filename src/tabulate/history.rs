@@ -9,7 +9,6 @@ use crate::series::Damaged;
 use crate::store::Census;
 use crate::tables::Folder;
 use crate::tables::context::{ToolChange, Trend};
-use crate::tables::estimated::Estimate;
 use crate::tables::ownership::Ownership;
 
 pub struct EarlierMonths<'e> {
@@ -24,8 +23,9 @@ pub struct History {
     pub previous: Option<String>,
     pub trend: Vec<Trend>,
     pub comparison: Comparison,
-    /// The previous census's estimates: as it was last analyzed, and then by today's verdicts.
-    pub estimates: Vec<Estimate>,
+    /// The previous census as it reported, and by today's rules and verdicts.
+    pub reported: Option<Census>,
+    pub alike: Option<Census>,
 }
 
 impl History {
@@ -43,16 +43,12 @@ impl History {
             return Ok(history);
         };
         let alike = (earlier.judged_alike)(previous)?;
-        for judged in [previous].into_iter().chain(&alike) {
-            history
-                .estimates
-                .extend(Folder(judged.tables()).all::<Estimate>()?);
-        }
         let new = snapshot_of(census)?;
         history.trend.extend(trend_rows(census, new.totals()));
         history.previous = Some(previous.manifest.name.clone());
         let old = snapshot_of(alike.as_ref().unwrap_or(previous))?;
         history.comparison = Comparison::between(&reported, &old, &new, alike.is_some(), take)?;
+        (history.reported, history.alike) = (Some(previous.clone()), alike);
         Ok(history)
     }
 }

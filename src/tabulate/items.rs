@@ -49,11 +49,13 @@ pub(super) fn occurrence(findings: &Findings, judged: &Judged, question: &Questi
 /// Why the rules think so.
 fn evidence(judged: &Judged, asked: Kind) -> Option<String> {
     let finding = &judged.finding;
-    let mut sentences = Vec::from_iter(
-        finding
-            .text_rule
-            .and_then(|rule| rule.get_documentation().map(str::to_owned)),
-    );
+    let rule = finding.text_rule.and_then(|rule| rule.get_documentation());
+    let lead = if finding.flagged {
+        ""
+    } else {
+        "No rule flags it. A much wider net caught it, in case it does this: "
+    };
+    let mut sentences = Vec::from_iter(rule.map(|rule| format!("{lead}{rule}")));
     if finding.pointer.is_some() {
         sentences.extend(
             finding

@@ -78,5 +78,8 @@ pub fn write(run: &Census, cases: &Cases, reviewers: Reviewers) -> Result<()> {
     findings
         .tables
         .write(findings.name(), [cases.count(run, told, NaiveDate::MAX)])?;
+    findings
+        .tables
+        .write(findings.name(), counts::by_site(&rows))?;
     findings.tables.write(findings.name(), rows)
 }

@@ -1,7 +1,4 @@
-//! Gathers the questions for a reviewer, each once for its operator, and draws the samples that measure the rules.
-//!
-//! A sample is the fields with the lowest hashes of content, so the draw is uniform and repeatable, and next month's
-//! sample is mostly this month's.
+//! Gathers the questions for a reviewer, each once for its operator.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -9,9 +6,8 @@ use anyhow::Result;
 
 use super::{Findings, items};
 use crate::disclosure::accusations::{LONGEST_LIST, extend_quotation};
-use crate::disclosure::judged::{Judged, Question};
+use crate::disclosure::judged::Question;
 use crate::model::kind::Kind;
-use crate::model::review::Sample;
 use crate::tables::Folder;
 use crate::tables::listed::Server;
 use crate::tables::reviewed::ReviewItem;
@@ -70,10 +66,6 @@ impl Group {
         }: Occurrence,
     ) {
         self.copies += 1;
-        // A sample counts the copies of a field, and asks about the first alone.
-        if item.sample.is_some() && self.copies > 1 {
-            return;
-        }
         self.item.required = self.item.required.max(item.required);
         if let (Some(known), Some(more)) = (&mut self.item.quotation, &item.quotation) {
             extend_quotation(known, more);
@@ -119,20 +111,14 @@ impl Queue {
             .add(occurrence);
     }
 
-    /// Each group's row, by kind and then by operator. The samples are mixed, so that a reviewer cannot tell what the rules said.
+    /// Each group's row, by kind and then by operator.
     pub fn into_items(self, tables: &Folder) -> Result<Vec<(String, ReviewItem)>> {
         let mut items: Vec<_> = self
             .0
             .into_iter()
             .map(|(name, group)| (name, group.into_item()))
             .collect();
-        items.sort_by_cached_key(|(_, it)| {
-            (
-                it.question,
-                it.place.clone().filter(|_| it.sample.is_none()),
-                it.id.clone(),
-            )
-        });
+        items.sort_by_cached_key(|(_, it)| (it.question, it.place.clone(), it.id.clone()));
         let names: HashSet<_> = items
             .iter()
             .filter_map(|(_, item)| item.server.as_ref())
@@ -158,63 +144,30 @@ impl Queue {
 
 pub(super) fn write(findings: &Findings) -> Result<()> {
     let mut queue = Queue::default();
-    let mut samples = BTreeMap::<Sample, Queue>::new();
     findings.for_each(|judged| {
         if let Some(question) = &judged.question {
             queue.add(items::occurrence(findings, &judged, question));
         }
-        draw(&mut samples, findings, &judged);
+        // A verdict on a credential is listed, so that it can be changed when its field has left the sample.
+        let as_credential = &judged.answers.decision;
+        if judged.finding.is_a_field()
+            && judged.finding.url().is_some()
+            && as_credential.latest().is_some()
+        {
+            let mut question = Question::new(
+                &judged.finding,
+                Kind::Credential,
+                as_credential.review(),
+                None,
+                judged.answers.clone(),
+            );
+            question.group.clone_from(&judged.finding.id);
+            queue.add(items::occurrence(findings, &judged, &question));
+        }
         Ok(())
     })?;
-    for (sample, drawn) in samples {
-        queue.0.extend(
-            drawn
-                .0
-                .into_iter()
-                .map(|(id, group)| (format!("{sample} {id}"), group)),
-        );
-    }
     let items = queue.into_items(&findings.tables)?;
     findings
         .tables
         .write(findings.name(), items.into_iter().map(|(_, item)| item))
-}
-
-fn draw(samples: &mut BTreeMap<Sample, Queue>, findings: &Findings, judged: &Judged) {
-    let field = &judged.finding;
-    let Some(content_id) = field
-        .content_id
-        .as_ref()
-        .filter(|_| field.url().is_some() && field.is_a_field())
-    else {
-        return;
-    };
-    let (sample, size) = match (field.flagged, field.look_alike) {
-        (true, _) => (Sample::Flagged, 100),
-        (false, Some(_)) => (Sample::LookAlike, 50),
-        (false, None) => (Sample::Other, 50),
-    };
-    let drawn = samples.entry(sample).or_default();
-    if drawn.0.len() == size
-        && drawn
-            .0
-            .last_key_value()
-            .is_some_and(|(last, _)| content_id > last)
-    {
-        return;
-    }
-    let question = Question::new(
-        field,
-        Kind::Credential,
-        judged.answers.decision.review(),
-        None,
-        judged.answers.clone(),
-    );
-    let mut occurrence = items::occurrence(findings, judged, &question);
-    occurrence.group.clone_from(content_id);
-    occurrence.item.sample = Some(sample);
-    drawn.add(occurrence);
-    if drawn.0.len() > size {
-        drawn.0.pop_last();
-    }
 }

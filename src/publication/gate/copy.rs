@@ -1,6 +1,7 @@
 //! Writes each table as its policy and its columns' exposures allow. What passes is still redacted by shape.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use anyhow::{Context, Result};
 
@@ -95,16 +96,25 @@ impl Copier<'_> {
             self.expose(&R::TABLE, &cells, quoted, R::from_cells)
                 .with_context(|| format!("a row of {} has no public form", R::NAME))
         };
-        let mut nameless = Vec::new();
+        let (mut nameless, mut of_sites) = (Vec::new(), HashMap::new());
         give(&mut |form| {
             match form {
                 Form::Shown(row) => writer.push(&exposed(row, None)?)?,
                 Form::Quoting(row, servers) => writer.push(&exposed(row, Some(&servers))?)?,
                 Form::Nameless(row) => nameless.push(exposed(row, None)?),
+                Form::OfSite(row, site, review) => {
+                    if of_sites
+                        .get(&site)
+                        .is_none_or(|(rank, _)| review.rank() < *rank)
+                    {
+                        of_sites.insert(site, (review.rank(), exposed(row, None)?));
+                    }
+                }
                 Form::Absent => {}
             }
             Ok(())
         })?;
+        nameless.extend(of_sites.into_values().map(|(_, row)| row));
         nameless.sort_by_cached_key(|row| serde_json::to_string(row).unwrap_or_default());
         writer.extend(nameless)?;
         writer.finish()

@@ -101,14 +101,27 @@ impl Gate {
         self.numbers.get(id?).map(usize::to_string)
     }
 
-    fn names_field(&self, kind: Kind, server: &str, field: &Option<String>) -> bool {
+    fn rows_of(&self, kind: Kind, server: &str) -> impl Iterator<Item = &Disclosure> {
         let first = self
             .rows
             .partition_point(|row| row.server.as_deref() < Some(server));
-        let mut own = self.rows[first..]
+        let own = self.rows[first..]
             .iter()
-            .take_while(|row| row.server.as_deref() == Some(server));
-        own.any(|row| row.named && row.finding == kind && row.field == *field)
+            .take_while(move |row| row.server.as_deref() == Some(server));
+        own.filter(move |row| row.finding == kind)
+    }
+
+    fn names_field(&self, kind: Kind, server: &str, field: &Option<String>) -> bool {
+        self.rows_of(kind, server)
+            .any(|row| row.named && row.field == *field)
+    }
+
+    /// Who answers for the accusation `id` against `server`, or with none for its first of this kind.
+    fn operator_of(&self, kind: Kind, server: &str, id: Option<&str>) -> Option<String> {
+        self.rows_of(kind, server)
+            .find(|row| id.is_none() || row.id.as_deref() == id)?
+            .operator
+            .clone()
     }
 
     /// The accusation `id` against `server`, if it may be named.

@@ -1,9 +1,10 @@
 //! What is published of each table's rows. A table that is missing here does not compile.
 
-use Form::{Absent, Nameless, Quoting, Shown};
+use Form::{Absent, Nameless, OfSite, Quoting, Shown};
 
 use super::{Gate, marks};
 use crate::judge::credential::{CredentialKind, LookAlike};
+use crate::model::change::Headline;
 use crate::model::disclosure::State;
 use crate::model::kind::{Evidence, Kind};
 use crate::model::review::Review;
@@ -14,7 +15,7 @@ use crate::tables::analyzed::{CheckResults, Finding};
 use crate::tables::context::{
     About, Change, HeadlineChange, ReferenceFigure, ToolChange, ToolChangeCount, Trend,
 };
-use crate::tables::estimated::{Estimate, EstimateStratum, SampleItem};
+use crate::tables::estimated::{Estimate, EstimateStratum, SampleItem, SampleSite};
 use crate::tables::findings::{CredentialField, ExcludedField, FindingCount, TextFinding};
 use crate::tables::listed::{BrandMention, DeclaredSecret, Package, Remote, Server, Version};
 use crate::tables::ownership::{Ownership, OwnershipCount};
@@ -22,14 +23,15 @@ use crate::tables::packaged::{
     PackageArchive, PackageCredentialField, PackageFactRow, PackageTool,
 };
 use crate::tables::probed::{Endpoint, Oauth, Prompt, Request, Resource, Tool};
-use crate::tables::reviewed::{Disclosure, FixCount, ReviewItem};
+use crate::tables::reviewed::{AccusationCount, Disclosure, FixCount, ReviewItem};
 use crate::tables::trust::{AdvisoryRow, Check, RepositoryRow, Score};
 use crate::tables::{Row, ServerText};
 use crate::text::{contacts, shorten};
 
 const LONGEST_DESCRIPTION: usize = 300;
-/// Where fewer operators changed a tool, a count of new findings could point to them.
-const OPERATORS_THAT_HIDE_A_CHANGE: usize = 20;
+
+/// A kind of finding, and the site or publisher that has it.
+pub type Site = (Kind, Option<String>);
 
 pub enum Form<R> {
     /// The row, without its `quoted` columns.
@@ -38,6 +40,8 @@ pub enum Form<R> {
     Quoting(R, Vec<String>),
     /// A row without its server. It goes to the end of its table, since its place among the others would name it.
     Nameless(R),
+    /// The same for an accusation, of which each site has one: that whose verdict ranks first.
+    OfSite(R, Site, Review),
     Absent,
 }
 
@@ -93,18 +97,21 @@ policies! {
     FindingCount => ByRow(finding_count),
     Change => ByRow(change),
     ToolChange => ByRow(tool_change),
-    ToolChangeCount => ByRow(tool_change_count),
+    ToolChangeCount => EveryRow,
+    // A count of accused servers or fields could point to a gateway.
+    Estimate => ByRow(estimate),
+    EstimateStratum => ByRow(|_, row| Shown(EstimateStratum { servers: row.servers.filter(|_| !row.question.accuses()), ..row })),
+    Trend => ByRow(|_, row| if row.headline == Headline::ThirdPartyFields { Absent } else { Shown(row) }),
+    HeadlineChange => ByRow(|_, row| if row.headline == Headline::ThirdPartyFields { Absent } else { Shown(row) }),
     Finding => NoRow,
     CheckResults => NoRow,
     SampleItem => NoRow,
+    SampleSite => NoRow,
     Ownership => NoRow,
     // These are totals, and name nobody.
-    Estimate => EveryRow,
-    EstimateStratum => EveryRow,
+    AccusationCount => EveryRow,
     OwnershipCount => EveryRow,
     About => EveryRow,
-    Trend => EveryRow,
-    HeadlineChange => EveryRow,
     ReferenceFigure => EveryRow,
 }
 
@@ -119,14 +126,16 @@ fn disclosure(gate: &Gate, mut row: Disclosure) -> Form<Disclosure> {
         return Absent;
     }
     if !row.named {
-        return Nameless(Disclosure::nameless(
-            row.finding,
-            if row.is_confirmed() {
-                State::Held
-            } else {
-                row.state
-            },
-        ));
+        let state = if row.is_confirmed() {
+            State::Held
+        } else {
+            row.state
+        };
+        return OfSite(
+            Disclosure::nameless(row.finding, state),
+            (row.finding, row.operator.clone()),
+            row.review(),
+        );
     }
     let servers = Vec::from_iter(row.server.clone());
     if row.finding.accuses_by(Evidence::Field) {
@@ -219,16 +228,25 @@ fn text_finding(gate: &Gate, row: TextFinding) -> Form<TextFinding> {
         let disclosure = gate.public_id(row.disclosure.as_deref());
         return Quoting(TextFinding { disclosure, ..row }, vec![server]);
     }
-    Nameless(TextFinding {
-        server: None,
-        url: None,
-        package: None,
-        tool: None,
-        location: None,
-        excerpt: None,
-        disclosure: None,
-        ..row
-    })
+    let site = (
+        row.finding,
+        gate.operator_of(row.finding, &server, row.disclosure.as_deref()),
+    );
+    let review = row.review.unwrap_or(Review::Unreviewed);
+    OfSite(
+        TextFinding {
+            server: None,
+            url: None,
+            package: None,
+            tool: None,
+            location: None,
+            excerpt: None,
+            disclosure: None,
+            ..row
+        },
+        site,
+        review,
+    )
 }
 
 fn check(gate: &Gate, row: Check) -> Form<Check> {
@@ -238,12 +256,24 @@ fn check(gate: &Gate, row: Check) -> Form<Check> {
         .as_ref()
         .and_then(|server| gate.marks.get(server));
     if mark.is_some_and(|mark| mark.withholds(row.check_id)) {
-        return Nameless(Check {
-            server: None,
+        let (server, review, kind) = (
+            row.server.take().unwrap_or_default(),
+            row.review,
+            row.check_id.definition().fails_on,
+        );
+        let row = Check {
             evidence: None,
             source_url: None,
             ..row
-        });
+        };
+        return match (kind, review) {
+            (None, _) => Nameless(row),
+            (Some(kind), Some(review)) => {
+                OfSite(row, (kind, gate.operator_of(kind, &server, None)), review)
+            }
+            // With these rows, the number of those that fail would follow from the number of servers.
+            (Some(_), None) => Absent,
+        };
     }
     if row.review.is_some() {
         // The evidence of an accusation quotes the server.
@@ -254,14 +284,26 @@ fn check(gate: &Gate, row: Check) -> Form<Check> {
     Shown(row)
 }
 
-/// The number of copies could be matched with one site's fields.
 fn review_item(gate: &Gate, row: ReviewItem) -> Form<ReviewItem> {
-    Nameless(ReviewItem {
-        service: row
-            .service
-            .clone()
-            .filter(|issuer| gate.nameable_issuers.contains(issuer)),
-        copies: row.copies.filter(|_| row.sample.is_some()),
+    let (site, review) = ((row.question, row.operators.clone()), row.review);
+    let service = row
+        .service
+        .clone()
+        .filter(|issuer| gate.nameable_issuers.contains(issuer));
+    OfSite(ReviewItem { service, ..row }, site, review)
+}
+
+fn estimate(_: &Gate, row: Estimate) -> Form<Estimate> {
+    if !row.question.accuses() {
+        return Shown(row);
+    }
+    Shown(Estimate {
+        flagged: None,
+        concentrated: None,
+        estimate: None,
+        low: None,
+        high: None,
+        previous_estimate: None,
         ..row
     })
 }
@@ -274,6 +316,15 @@ fn finding_count(gate: &Gate, mut row: FindingCount) -> Form<FindingCount> {
             .is_some_and(|issuer| gate.nameable_issuers.contains(issuer))
     {
         return Absent;
+    }
+    if row.topic.accuses() || row.topic.is_the_rest() {
+        (
+            row.findings,
+            row.servers,
+            row.confirmed_findings,
+            row.confirmed_servers,
+            row.concentrated,
+        ) = Default::default();
     }
     if !row.topic.is_shown_by_row() {
         row.largest_findings = None;
@@ -317,11 +368,4 @@ fn tool_change(gate: &Gate, row: ToolChange) -> Form<ToolChange> {
             ..row
         }),
     }
-}
-
-fn tool_change_count(_: &Gate, mut row: ToolChangeCount) -> Form<ToolChangeCount> {
-    if row.operators_changed < OPERATORS_THAT_HIDE_A_CHANGE {
-        row.servers_with_new_finding = None;
-    }
-    Shown(row)
 }

@@ -47,9 +47,7 @@ const UNSURE: [&str; 8] = [
     "보류",
 ];
 const TICKS: [&str; 6] = ["x", "1", "feature", "featured", "✓", "✔"];
-const NO_SERVICE: [&str; 8] = [
-    "unknown", "none", "n/a", "na", "unsure", "tbd", "모름", "불명",
-];
+const NO_SERVICE: [&str; 7] = ["unknown", "n/a", "na", "unsure", "tbd", "모름", "불명"];
 /// The columns that the stamp has a mark for, after one for all that the row covers. Stamps depend on this order.
 pub const STAMPED: [&str; 8] = [
     "verdict",

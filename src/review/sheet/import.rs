@@ -10,7 +10,7 @@ use super::alignment::Alignment;
 use super::answers::{self, Answers, STAMPED, Stamp};
 use super::read::{Entry, Sheet};
 use crate::disclosure::decision::Decision;
-use crate::disclosure::verdicts::{ANOTHER_SERVICE, Verdict, Verdicts};
+use crate::disclosure::verdicts::{ANOTHER_SERVICE, NO_CREDENTIAL, OWN_SERVICE, Verdict, Verdicts};
 use crate::judge::review_ids;
 use crate::judge::rules::Vendors;
 use crate::model::disclosure::FollowUp;
@@ -231,6 +231,17 @@ impl<'i> Import<'i> {
         if judged.answers.service.is_some() && item.owner_id.is_none() {
             bail!("a service can be set only for a field");
         }
+        let is_no_credential = judged.answers.service.as_deref() == Some(NO_CREDENTIAL);
+        if is_no_credential && (judged.question() != Kind::ThirdParty || review == Review::Unsure) {
+            bail!(
+                "`{NO_CREDENTIAL}` under `service` says that a `third_party` row is no credential; here, leave it empty"
+            );
+        }
+        let review = if is_no_credential {
+            Review::Rejected
+        } else {
+            review
+        };
         let decision = known.decide(item.all_keys());
         let verdict = self.verdict(&judged, review, &decision);
         let lines = self.new_lines(&judged, verdict, &decision, known);
@@ -309,7 +320,20 @@ impl<'i> Import<'i> {
             .flatten()
             .cloned();
         let mut verdict = Verdict {
-            service: answers.service.clone().or(issuer),
+            answers_both: match judged.question() {
+                Kind::ThirdParty => true,
+                // An issuer is named for the field that the row showed, and says nothing of its copies.
+                Kind::Credential => answers
+                    .service
+                    .as_deref()
+                    .is_none_or(|it| it == OWN_SERVICE),
+                _ => false,
+            },
+            service: answers
+                .service
+                .clone()
+                .filter(|it| it != NO_CREDENTIAL)
+                .or(issuer),
             note: answers.note.clone(),
             about: Some(shorten(&Vec::from_iter(about).join(" "), 300)),
             follow_up: judged.follow_up(decision.noted()),
@@ -322,6 +346,7 @@ impl<'i> Import<'i> {
         });
         // Noting a date or a reply gives no verdict: the one that stands keeps its reviewer, date and note.
         if let Some(standing) = decision.latest().filter(|_| is_untouched).or(repeated) {
+            verdict.answers_both = standing.answers_both || (verdict.answers_both && !is_untouched);
             verdict.verdict = standing.verdict;
             verdict.service.clone_from(&standing.service);
             verdict.reviewer.clone_from(&standing.reviewer);
@@ -348,6 +373,7 @@ impl<'i> Import<'i> {
         let says_the_same = |old: &Verdict| {
             (matches!(self.reviewer, Reviewer::Anybody) || old.is_by(&new.reviewer))
                 && (old.verdict, &old.service) == (new.verdict, &new.service)
+                && (old.answers_both || !new.answers_both)
                 && (new.note.is_none() || old.note == new.note)
         };
         !decision.standing.iter().any(says_the_same) || decision.noted() != new.follow_up
@@ -364,6 +390,7 @@ impl<'i> Import<'i> {
         let item = judged.item;
         let bare = Verdict {
             service: None,
+            answers_both: false,
             follow_up: FollowUp::default(),
             ..verdict.clone()
         };
@@ -393,6 +420,13 @@ impl<'i> Import<'i> {
                 if question == Kind::UnknownOwner
                     && (verdict.verdict == Review::Rejected || was_rejected)
                 {
+                    implied.push((id.to_owned(), bare.clone()));
+                }
+                let is_no_credential = judged.answers.service.as_deref() == Some(NO_CREDENTIAL);
+                let takes_that_back = was_rejected
+                    && judged.is_typed("verdict")
+                    && verdict.verdict == Review::Confirmed;
+                if question == Kind::ThirdParty && (is_no_credential || takes_that_back) {
                     implied.push((id.to_owned(), bare.clone()));
                 }
             }

@@ -30,14 +30,8 @@ pub fn is_open(item: &ReviewItem, verdicts: &Verdicts) -> bool {
             && (decision.review() == Review::Unreviewed || lacks_issuer))
 }
 
-pub fn what_is_left_of_sample(sample: &[SampleItem], verdicts: &Verdicts) -> String {
-    let open = sample
-        .iter()
-        .filter(|it| it.is_open)
-        .filter_map(SampleItem::review_item);
-    let left = open
-        .filter(|item| verdicts.decide(item.all_keys()).review() == Review::Unreviewed)
-        .count();
+pub fn what_is_left_of_sample(sample: &[SampleItem]) -> String {
+    let left = sample.iter().filter(|it| it.is_open).count();
     format!(
         "Left of the sample that the estimates need (`review export --sample`): {} of {}.",
         thousands(left as i64),

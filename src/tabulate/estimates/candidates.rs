@@ -1,154 +1,121 @@
-//! What the sample of each estimate would ask about one finding.
+//! The row that a sample would have for one finding, and what the verdicts on it say to each estimate.
 
 use super::sample::Question as Sampled;
-use crate::disclosure::judged::{Judged, Owner, Question};
+use crate::disclosure::judged::{Judged, Question};
 use crate::judge::credential::LookAlike;
 use crate::model::estimate::Stratum;
 use crate::model::kind::Kind;
 use crate::model::review::Review;
-use crate::text::fingerprint;
+use crate::tables::analyzed::Finding;
+use crate::text::{fingerprint, pattern};
 
-#[derive(Clone)]
-pub struct Candidate {
-    /// The kind whose estimate it serves.
-    pub estimated: Kind,
-    pub sampled: Sampled,
-    /// Whether its row asks whose key it is.
-    asks_owner: bool,
+/// Whether nobody would need to be asked. Such rows would only thin out the sample of near misses.
+fn is_plainly_no_secret(field: &Finding) -> bool {
+    use LookAlike::{Container, ModelTokens, NotText, Paging, PublicKey, PushToken};
+    let is_set_aside_for_good = matches!(
+        field.look_alike,
+        Some(Paging | ModelTokens | PublicKey | PushToken | NotText | Container)
+    );
+    !field.flagged
+        && (is_set_aside_for_good || pattern!(r"(?i-u)idempoten|dedup").is_match(&field.field))
 }
 
-impl Candidate {
-    /// The question of its row in the sheet.
-    pub fn question(&self, judged: &Judged) -> Question {
-        let finding = &judged.finding;
-        let (kind, service, answers) = match judged.owner.as_ref().filter(|_| self.asks_owner) {
-            Some(owner) => (
-                Kind::ThirdParty,
-                finding
-                    .service
-                    .clone()
-                    .filter(|_| finding.kind == Kind::ThirdParty),
-                &owner.answers,
-            ),
-            None if finding.is_a_field() => (Kind::Credential, None, &judged.answers),
-            None => (finding.kind, None, &judged.answers),
-        };
-        let review = if self.asks_owner {
-            self.sampled.answer
-        } else {
-            answers.decision.review()
-        };
-        let group = fingerprint([
-            &self.sampled.subject,
-            &kind.to_string(),
-            &review.to_string(),
-        ]);
-        Question {
-            kind,
-            review,
-            service,
-            answers: answers.clone(),
-            group,
-        }
-    }
+fn is_flagged_as_third_party(field: &Finding) -> bool {
+    field.flagged && field.kind == Kind::ThirdParty
 }
 
-pub fn of(judged: &Judged) -> Vec<Candidate> {
+/// What each estimate would ask about it. A field has one row, which serves two estimates.
+pub fn of(judged: &Judged) -> Vec<(Kind, Sampled)> {
     let finding = &judged.finding;
-    if !finding.candidate || finding.url().is_none() || finding.kind.definition().strata.is_empty()
+    let is_sampled = finding.candidate && !(finding.is_a_field() && is_plainly_no_secret(finding));
+    // What a reviewer has confirmed counts, wherever they came across it.
+    if !(is_sampled || judged.stands)
+        || finding.url().is_none()
+        || finding.kind.definition().strata.is_empty()
     {
         return Vec::new();
     }
-    let sampled = Sampled {
-        stratum: if finding.flagged {
-            Stratum::Flagged
-        } else {
-            Stratum::NearMiss
-        },
+    let sampled = |stratum, answer| Sampled {
+        stratum,
         is_unlikely: finding
             .look_alike
             .is_some_and(|reason| reason != LookAlike::NotSecret),
-        subject: finding.id.clone(),
-        answer: judged.answers.decision.review(),
+        subject: subject_of(finding),
+        answer,
     };
-    let Some(pointer) = &finding.pointer else {
+    let by_rules = if finding.flagged {
+        Stratum::Flagged
+    } else {
+        Stratum::NearMiss
+    };
+    if !finding.is_a_field() {
         let answer = judged
             .accusation()
-            .map_or(sampled.answer, |(_, review)| review);
-        return vec![Candidate {
-            estimated: finding.kind,
-            sampled: Sampled { answer, ..sampled },
-            asks_owner: false,
-        }];
-    };
-    let is_flagged = finding.flagged.to_string();
-    let subject = if finding
-        .quotation
-        .as_deref()
-        .is_some_and(|text| !text.is_empty())
-    {
-        fingerprint([&finding.id, &is_flagged])
-    } else {
-        fingerprint([
-            finding.site.as_ref().unwrap_or(&finding.place),
-            pointer,
-            &is_flagged,
-        ])
-    };
-    let sampled = Sampled { subject, ..sampled };
-    let as_credential = Candidate {
-        estimated: Kind::Credential,
-        sampled: sampled.clone(),
-        asks_owner: false,
-    };
-    // Of a near miss, "is this a credential?" also settles whose it is, unless an issuer is then named.
-    let (sampled, asks_owner) = match judged.owner.as_ref().map(|owner| whose(judged, owner)) {
-        Some(asked) if finding.flagged => (asked, true),
-        Some(asked) if asked.stratum == Stratum::Flagged || asked.answer == Review::Confirmed => (
-            Sampled {
-                answer: asked.answer,
-                ..sampled
-            },
-            true,
-        ),
-        Some(_) => (
-            Sampled {
-                answer: Review::Rejected,
-                ..sampled
-            },
-            false,
-        ),
-        None => (sampled, false),
-    };
+            .map_or(judged.answers.decision.review(), |(_, review)| review);
+        return vec![(finding.kind, sampled(by_rules, answer))];
+    }
+    let is_only_a_credential = finding.flagged && !is_flagged_as_third_party(finding);
     vec![
-        as_credential,
-        Candidate {
-            estimated: Kind::ThirdParty,
-            sampled,
-            asks_owner,
-        },
+        (
+            Kind::Credential,
+            sampled(by_rules, judged.is_a_credential()),
+        ),
+        (
+            Kind::ThirdParty,
+            sampled(
+                if is_only_a_credential {
+                    Stratum::OtherCredential
+                } else {
+                    by_rules
+                },
+                judged.is_a_third_partys(),
+            ),
+        ),
     ]
 }
 
-/// "Does it ask for a key that another service issues?", whatever the rules say.
-fn whose(judged: &Judged, owner: &Owner) -> Sampled {
-    let (field, decision) = (&judged.finding, &owner.answers.decision);
-    let is_denied =
-        !judged.stands || decision.review() == Review::Rejected || decision.service().is_some();
-    let is_third_party = field.kind == Kind::ThirdParty;
-    let issuer = field.service.as_deref().filter(|_| is_third_party);
-    Sampled {
-        stratum: if is_third_party {
-            Stratum::Flagged
-        } else {
-            Stratum::OtherCredential
-        },
-        is_unlikely: field.own_key,
-        subject: field.site_owner_id.clone().unwrap_or_default() + issuer.unwrap_or_default(),
-        answer: owner.key.accusation.unwrap_or(if is_denied {
-            Review::Rejected
-        } else {
-            Review::Unreviewed
-        }),
+fn subject_of(finding: &Finding) -> String {
+    let is_described = finding
+        .quotation
+        .as_deref()
+        .is_some_and(|text| !text.is_empty());
+    match &finding.pointer {
+        Some(_) if is_flagged_as_third_party(finding) => fingerprint(
+            [&finding.site_owner_id, &finding.service]
+                .into_iter()
+                .flatten(),
+        ),
+        Some(pointer) if !is_described => fingerprint([
+            finding.site.as_ref().unwrap_or(&finding.place),
+            pointer,
+            &finding.flagged.to_string(),
+        ]),
+        _ => finding.id.clone(),
+    }
+}
+
+/// Its row in the sheet, which is open while either of its `answers` is missing.
+pub fn question(judged: &Judged, answers: &[(Kind, Sampled)]) -> Question {
+    let finding = &judged.finding;
+    let (kind, service, asked) = match judged
+        .owner
+        .as_ref()
+        .filter(|_| is_flagged_as_third_party(finding))
+    {
+        Some(owner) => (Kind::ThirdParty, finding.service.clone(), &owner.answers),
+        None if finding.is_a_field() => (Kind::Credential, None, &judged.answers),
+        None => (finding.kind, None, &judged.answers),
+    };
+    let is_answered = answers
+        .iter()
+        .all(|(_, it)| it.answer != Review::Unreviewed);
+    let own = answers.iter().find(|(of, _)| *of == kind && is_answered);
+    let review = own.map_or(Review::Unreviewed, |(_, it)| it.answer);
+    Question {
+        kind,
+        review,
+        service,
+        answers: asked.clone(),
+        group: fingerprint([subject_of(finding), review.to_string()]),
     }
 }

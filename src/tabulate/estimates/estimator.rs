@@ -1,20 +1,28 @@
-//! A total and its 95% interval, from a stratified sample that was drawn without replacement.
+//! Totals of sites and of servers with their 95% intervals, from a stratified sample of sites.
 //!
 //! The total is the expansion estimator (Cochran, Sampling Techniques, 1977, chapter 5). Each stratum gets an exact
 //! hypergeometric interval, which stays honest when it has no hit. They are combined by the method of variance estimates
 //! recovery (Zou, Huang and Zhang, Computational Statistics & Data Analysis 53, 2009).
 
+use std::collections::{BTreeMap, HashMap};
+
 use statrs::distribution::{DiscreteCDF, Hypergeometric};
+
+use crate::model::estimate::Stratum;
+use crate::model::review::Review;
 
 const TAIL: f64 = 0.025;
 
-/// One stratum, in servers.
-#[derive(Clone, Copy, Debug)]
-pub struct Tally {
-    pub size: usize,
-    pub drawn: usize,
-    pub settled: usize,
-    pub confirmed: usize,
+/// What is known of one site with a candidate.
+pub struct Unit<'u> {
+    pub stratum: Stratum,
+    /// A large site is drawn whatever its hash, and so stands for itself alone.
+    pub is_large: bool,
+    pub is_drawn: bool,
+    /// `Unreviewed` while a row of the sample is still open, and `Unsure` where what was asked does not settle it.
+    pub answer: Review,
+    /// Each of its servers that has a candidate: its answer, and the stratum of its likeliest one that is not rejected.
+    pub servers: Vec<(&'u str, Review, Stratum)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,14 +32,37 @@ pub struct Interval {
     pub high: usize,
 }
 
+/// The sites of one stratum.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub size: usize,
+    pub drawn: usize,
+    pub confirmed: usize,
+    pub rejected: usize,
+    pub open: usize,
+}
+
 impl Tally {
-    /// A few rows may be left open, since some cannot be decided.
-    fn is_enough(&self) -> bool {
-        self.drawn > 0 && self.settled * 10 >= self.drawn * 9
+    pub fn of<'t>(units: impl IntoIterator<Item = &'t Unit<'t>>) -> Self {
+        let mut tally = Self::default();
+        for unit in units {
+            let drawn_with = |answer| usize::from(unit.is_drawn && unit.answer == answer);
+            tally.size += 1;
+            tally.drawn += usize::from(unit.is_drawn);
+            tally.confirmed += drawn_with(Review::Confirmed);
+            tally.rejected += drawn_with(Review::Rejected);
+            tally.open += drawn_with(Review::Unreviewed);
+        }
+        tally
     }
 
-    fn estimate(&self) -> f64 {
-        self.size as f64 * self.confirmed as f64 / self.settled as f64
+    /// A few rows may be left open.
+    fn is_enough(&self) -> bool {
+        self.drawn > 0 && self.open * 10 <= self.drawn
+    }
+
+    fn share_confirmed(&self) -> f64 {
+        self.confirmed as f64 / (self.confirmed + self.rejected).max(1) as f64
     }
 
     /// The chance that the sample has at most `hits`, if the stratum has `total`.
@@ -40,68 +71,178 @@ impl Tally {
         distribution.map_or(0.0, |it| it.cdf(hits as u64))
     }
 
-    /// An open server counts as a no for the lower bound, and as a yes for the upper.
-    fn bounds(&self) -> (usize, usize) {
-        let most_hits = self.confirmed + self.drawn - self.settled;
-        let possible = Vec::from_iter(self.confirmed..=self.size - self.drawn + most_hits);
-        let is_too_few = |total: &usize| {
-            self.confirmed > 0 && 1.0 - self.chance_of_at_most(self.confirmed - 1, *total) <= TAIL
-        };
-        let is_not_too_many = |total: &usize| self.chance_of_at_most(most_hits, *total) > TAIL;
-        let low = self.confirmed + possible.partition_point(is_too_few);
-        let high = self.confirmed + possible.partition_point(is_not_too_many).saturating_sub(1);
-        (low, high)
+    /// How many of the sites that were not drawn have it, if `hits` of the drawn do: as expected, at least and at most.
+    fn undrawn(&self, hits: usize) -> (f64, usize, usize) {
+        let possible = Vec::from_iter(hits..=hits + self.size - self.drawn);
+        let is_too_few =
+            |total: &usize| hits > 0 && 1.0 - self.chance_of_at_most(hits - 1, *total) <= TAIL;
+        let is_not_too_many = |total: &usize| self.chance_of_at_most(hits, *total) > TAIL;
+        let expected = (hits * (self.size - self.drawn)) as f64 / self.drawn as f64;
+        (
+            expected,
+            possible.partition_point(is_too_few),
+            possible.partition_point(is_not_too_many).saturating_sub(1),
+        )
     }
 }
 
-/// `None` until enough of every stratum is settled.
-pub fn interval(strata: &[Tally]) -> Option<Interval> {
-    if !strata.iter().all(Tally::is_enough) {
-        return None;
+/// A sum over the strata, with the squares of their distances to one bound.
+#[derive(Default)]
+struct Sum {
+    total: f64,
+    squares: f64,
+}
+
+impl Sum {
+    fn add(&mut self, expected: f64, bound: usize) {
+        self.total += expected;
+        self.squares += (expected - bound as f64).powi(2);
     }
-    let (mut total, mut squares_below, mut squares_above) = (0.0, 0.0, 0.0);
-    for stratum in strata {
-        let (low, high) = stratum.bounds();
-        total += stratum.estimate();
-        squares_below += (stratum.estimate() - low as f64).powi(2);
-        squares_above += (high as f64 - stratum.estimate()).powi(2);
-    }
-    let least: usize = strata.iter().map(|it| it.confirmed).sum();
-    let most: usize = strata
-        .iter()
-        .map(|it| it.size - (it.settled - it.confirmed))
-        .sum();
-    Some(Interval {
-        estimate: total.round() as usize,
-        low: ((total - f64::sqrt(squares_below)).floor() as usize).max(least),
-        high: ((total + f64::sqrt(squares_above)).ceil() as usize).min(most),
+}
+
+/// The count of sites. `None` until enough of every stratum is judged.
+pub fn sites(units: &[Unit]) -> Option<Interval> {
+    let mut names = 0..;
+    interval(units, |unit| {
+        Vec::from_iter(names.next().map(|name| (name, unit.answer, unit.stratum)))
     })
 }
+
+/// The count of servers.
+pub fn servers(units: &[Unit]) -> Option<Interval> {
+    let mut numbers = HashMap::new();
+    let mut number_of = |name| {
+        let next = numbers.len();
+        *numbers.entry(name).or_insert(next)
+    };
+    interval(units, |unit| {
+        unit.servers
+            .iter()
+            .map(|(name, answer, stratum)| (number_of(*name), *answer, *stratum))
+            .collect()
+    })
+}
+
+/// `members` gives what is counted of a site. What is neither confirmed nor rejected counts as a no for the lower bound,
+/// and as a yes for the upper. A site that was not drawn has at least one member with the finding, or none.
+fn interval<'u>(
+    units: &'u [Unit<'u>],
+    mut members: impl FnMut(&'u Unit<'u>) -> Vec<(usize, Review, Stratum)>,
+) -> Option<Interval> {
+    let share_in =
+        |stratum| Tally::of(units.iter().filter(|it| it.stratum == stratum)).share_confirmed();
+    let shares: HashMap<_, _> = <Stratum as strum::VariantArray>::VARIANTS
+        .iter()
+        .map(|it| (*it, share_in(*it)))
+        .collect();
+    let mut strata = BTreeMap::<_, Vec<_>>::new();
+    for unit in units {
+        strata
+            .entry((unit.stratum, unit.is_large))
+            .or_default()
+            .push(unit);
+    }
+    // A server can be at two sites, and counts once.
+    let (mut drawn, mut all) = (
+        BTreeMap::<usize, [f64; 3]>::new(),
+        BTreeMap::<usize, [f64; 3]>::new(),
+    );
+    let (mut expected, mut low, mut high) = (0.0, Sum::default(), Sum::default());
+    for units in strata.values() {
+        let tally = Some(Tally::of(units.iter().copied())).filter(Tally::is_enough)?;
+        let mut undrawn_sizes = Vec::new();
+        for unit in units {
+            let members = members(unit);
+            undrawn_sizes.extend((!unit.is_drawn).then_some(members.len()));
+            for (name, answer, stratum) in members {
+                let values = match answer {
+                    Review::Confirmed => [1.0; 3],
+                    Review::Rejected => [0.0; 3],
+                    Review::Unreviewed | Review::Unsure => [0.0, shares[&stratum], 1.0],
+                };
+                for known in [Some(&mut all), unit.is_drawn.then_some(&mut drawn)]
+                    .into_iter()
+                    .flatten()
+                {
+                    let known = known.entry(name).or_default();
+                    *known = [0, 1, 2].map(|part| known[part].max(values[part]));
+                }
+                expected += if unit.is_drawn { 0.0 } else { shares[&stratum] };
+            }
+        }
+        undrawn_sizes.sort_by(|a, b| b.cmp(a));
+        let (at_least_expected, at_least, _) = tally.undrawn(tally.confirmed);
+        low.add(at_least_expected, at_least);
+        let (_, _, at_most) = tally.undrawn(tally.drawn - tally.rejected);
+        let share = (tally.drawn - tally.rejected) as f64 / tally.drawn as f64;
+        high.add(
+            share * undrawn_sizes.iter().sum::<usize>() as f64,
+            undrawn_sizes.iter().take(at_most).sum(),
+        );
+    }
+    let sum = |known: &BTreeMap<usize, [f64; 3]>, part: usize| {
+        known.values().map(|values| values[part]).sum::<f64>()
+    };
+    // No bound contradicts a verdict, whether or not the sample asked for it.
+    let (confirmed, not_rejected) = (sum(&all, 0), sum(&all, 2));
+    let possible = |count: f64| count.max(confirmed).min(not_rejected) as usize;
+    let low = possible((sum(&drawn, 0) + low.total - low.squares.sqrt() + ROUNDING).floor());
+    let high = possible((sum(&drawn, 2) + high.total + high.squares.sqrt() - ROUNDING).ceil());
+    Some(Interval {
+        estimate: possible((sum(&drawn, 1) + expected).round())
+            .max(low)
+            .min(high),
+        low,
+        high,
+    })
+}
+
+/// Keeps a whole number that was computed in floating point from being rounded outwards.
+const ROUNDING: f64 = 1e-6;
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn of(size: usize, drawn: usize, settled: usize, confirmed: usize) -> Option<[usize; 3]> {
-        interval(&[Tally {
-            size,
-            drawn,
-            settled,
-            confirmed,
-        }])
-        .map(|it| [it.low, it.estimate, it.high])
+    /// `answers` are those of the drawn sites, each with its count.
+    fn of(size: usize, answers: &[(Review, usize)]) -> Option<[usize; 3]> {
+        let drawn = answers
+            .iter()
+            .flat_map(|(answer, count)| vec![Some(*answer); *count]);
+        let unit = |answer: Option<Review>| Unit {
+            stratum: Stratum::Flagged,
+            is_large: false,
+            is_drawn: answer.is_some(),
+            answer: answer.unwrap_or(Review::Unsure),
+            servers: Vec::new(),
+        };
+        let units = Vec::from_iter(drawn.chain(std::iter::repeat(None)).take(size).map(unit));
+        sites(&units).map(|it| [it.low, it.estimate, it.high])
     }
 
     #[test]
     fn a_whole_stratum_has_no_error_and_one_without_a_hit_has_some() {
-        assert_eq!(of(20, 20, 20, 7), Some([7, 7, 7]));
+        assert_eq!(
+            of(20, &[(Review::Confirmed, 7), (Review::Rejected, 13)]),
+            Some([7, 7, 7])
+        );
         // For so large a stratum this is Clopper and Pearson's 7.1%.
-        assert!(matches!(of(100_000, 50, 50, 0), Some([0, 0, 7100..=7120])));
+        assert!(matches!(
+            of(10_000, &[(Review::Rejected, 50)]),
+            Some([0, 0, 705..=712])
+        ));
     }
 
     #[test]
-    fn an_open_server_widens_the_interval_and_too_many_withhold_it() {
-        assert_eq!(of(20, 20, 18, 9), Some([9, 10, 11]));
-        assert_eq!(of(20, 20, 17, 9), None);
+    fn an_unsure_site_widens_the_interval_and_too_many_open_ones_withhold_it() {
+        let judged = [(Review::Confirmed, 8), (Review::Rejected, 8)];
+        assert_eq!(
+            of(20, &[&judged[..], &[(Review::Unsure, 4)]].concat()),
+            Some([8, 10, 12])
+        );
+        assert_eq!(
+            of(20, &[&judged[..], &[(Review::Unreviewed, 4)]].concat()),
+            None
+        );
     }
 }

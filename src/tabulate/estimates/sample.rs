@@ -1,62 +1,116 @@
-//! Draws servers from each stratum until about so many questions are put. The draw goes by names and by the rules
-//! alone, never by a verdict.
+//! Draws sites from each stratum until about so many rows are asked. The draw goes by names and by the rules alone,
+//! never by a verdict.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::estimator::{self, Interval, Tally};
+use indexmap::IndexSet;
+
+use super::estimator::Unit;
 use crate::model::estimate::Stratum;
 use crate::model::kind::Kind;
 use crate::model::review::Review;
 use crate::text::fingerprint;
 
-/// A server with more candidates is judged on its likeliest.
-const MOST_QUESTIONS_A_SERVER: usize = 4;
+/// A site is asked about its likeliest candidates alone. The rest count as unsure.
+const MOST_ROWS_A_SITE: usize = 4;
+/// The largest sites of a stratum are always drawn, since each moves the count of servers by so much.
+const LARGE_SITES: usize = 2;
+const SERVERS_OF_A_LARGE_SITE: usize = 20;
 
-/// One question about one server.
+/// One candidate of a site, as one estimate sees it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Question {
     pub stratum: Stratum,
     pub is_unlikely: bool,
-    /// What is asked. Servers that share it are asked about once.
+    /// The row that asks it. Sites and estimates that share one are asked once.
     pub subject: String,
     pub answer: Review,
 }
 
-/// The questions that are put about one server.
-pub struct Member(Vec<Question>);
+/// The candidates of one site, each with the servers that have it.
+pub type Questions<'q> = BTreeMap<Question, BTreeSet<&'q str>>;
 
-impl Member {
-    pub fn new(mut questions: Vec<Question>) -> Self {
-        questions.sort();
-        let mut subjects = HashSet::new();
-        questions.retain(|it| {
-            subjects.contains(&it.subject)
-                || (subjects.len() < MOST_QUESTIONS_A_SERVER && subjects.insert(it.subject.clone()))
-        });
-        Self(questions)
-    }
+pub struct Site<'s> {
+    pub name: &'s str,
+    /// The likeliest first, and of those the one that most servers have.
+    questions: Vec<(Question, BTreeSet<&'s str>)>,
+    servers: usize,
+    /// Whether a confirmed credential has ended the questions about its other fields.
+    is_closed: bool,
+}
 
-    pub fn questions(&self) -> &[Question] {
-        &self.0
-    }
-
-    /// Yes when one question is confirmed, and no when all are rejected.
-    pub fn answer(&self) -> Review {
-        let has = |answer| self.0.iter().any(|it| it.answer == answer);
-        [Review::Confirmed, Review::Unreviewed]
-            .into_iter()
-            .find(|answer| has(*answer))
-            .unwrap_or(Review::Rejected)
+/// Yes when one is confirmed, and no only when all are rejected.
+fn answer_of(answers: impl Iterator<Item = Review>) -> Review {
+    let answers = BTreeSet::from_iter(answers);
+    if answers.contains(&Review::Confirmed) {
+        Review::Confirmed
+    } else if answers.iter().all(|it| *it == Review::Rejected) {
+        Review::Rejected
+    } else {
+        Review::Unsure
     }
 }
 
-pub type Key = (Kind, Stratum);
+impl<'s> Site<'s> {
+    fn answer(&self) -> Review {
+        answer_of(self.questions.iter().map(|(it, _)| it.answer))
+    }
 
-/// Each stratum's servers, in the order of a hash of their names, so that next month's sample is mostly this month's.
-#[derive(Default)]
-pub struct Strata(BTreeMap<Key, BTreeMap<String, Member>>);
+    fn subjects(&self, rows: usize) -> IndexSet<&String> {
+        let mut subjects = IndexSet::new();
+        for (question, _) in &self.questions {
+            if subjects.len() < rows {
+                subjects.insert(&question.subject);
+            }
+        }
+        subjects
+    }
 
-/// A stratum's share of the questions.
+    /// Those of its first `rows` that still need a verdict. A site that is settled has none.
+    fn open(&self, rows: usize) -> Vec<&String> {
+        let asked = self.subjects(if self.answer() == Review::Confirmed {
+            0
+        } else {
+            rows
+        });
+        let questions = self.questions.iter().map(|(it, _)| it);
+        let is_wanted = |it: &&Question| {
+            it.answer == Review::Unreviewed && (it.stratum == Stratum::Flagged || !self.is_closed)
+        };
+        questions
+            .filter(is_wanted)
+            .map(|it| &it.subject)
+            .filter(|it| asked.contains(it))
+            .collect()
+    }
+
+    fn servers(&self) -> Vec<(&'s str, Review, Stratum)> {
+        let mut by_server = BTreeMap::<_, Vec<_>>::new();
+        for (question, servers) in &self.questions {
+            servers
+                .iter()
+                .for_each(|server| by_server.entry(*server).or_default().push(question));
+        }
+        let of_server = |(name, own): (&'s str, Vec<&Question>)| {
+            let likeliest = own.iter().find(|it| it.answer != Review::Rejected);
+            (
+                name,
+                answer_of(own.iter().map(|it| it.answer)),
+                likeliest.map_or(Stratum::NearMiss, |it| it.stratum),
+            )
+        };
+        by_server.into_iter().map(of_server).collect()
+    }
+}
+
+type Key = (Kind, Stratum);
+
+/// Each stratum's sites in the order of their draw, and how many at its front are large. The others go by a hash of
+/// their names, so that next month's sample is mostly this month's.
+pub struct Strata<'s>(BTreeMap<Key, (Vec<Site<'s>>, usize)>);
+
+/// A stratum's share of the rows.
 fn weight((kind, stratum): Key) -> usize {
     let mut strata = kind.definition().strata.iter();
     strata
@@ -64,96 +118,208 @@ fn weight((kind, stratum): Key) -> usize {
         .map_or(1, |(_, weight)| *weight)
 }
 
-impl Strata {
-    pub fn add(&mut self, question: Kind, server: &str, member: Member) {
-        if let Some(likeliest) = member.0.first() {
-            self.0
-                .entry((question, likeliest.stratum))
-                .or_default()
-                .insert(fingerprint([server]), member);
+impl<'s> Strata<'s> {
+    pub fn new(candidates: BTreeMap<(Kind, &'s str), Questions<'s>>) -> Self {
+        let is_confirmed =
+            |questions: &Questions| questions.keys().any(|it| it.answer == Review::Confirmed);
+        let with_credential = candidates
+            .iter()
+            .filter(|((kind, _), questions)| *kind == Kind::Credential && is_confirmed(questions));
+        let with_credential: HashSet<_> = with_credential.map(|((_, site), _)| *site).collect();
+        let mut strata = BTreeMap::<Key, (Vec<Site>, usize)>::new();
+        for ((kind, name), questions) in candidates {
+            // A row's place must not depend on how its copies were judged.
+            let mut reach = BTreeMap::<String, BTreeSet<&str>>::new();
+            questions.iter().for_each(|(it, servers)| {
+                reach.entry(it.subject.clone()).or_default().extend(servers)
+            });
+            let mut questions = Vec::from_iter(questions);
+            questions.sort_by_cached_key(|(it, _)| {
+                (
+                    it.stratum,
+                    it.is_unlikely,
+                    Reverse(reach[&it.subject].len()),
+                )
+            });
+            let servers = BTreeSet::from_iter(reach.values().flatten()).len();
+            let is_closed = kind == Kind::ThirdParty && with_credential.contains(name);
+            if let Some(stratum) = questions.first().map(|(it, _)| it.stratum) {
+                strata.entry((kind, stratum)).or_default().0.push(Site {
+                    name,
+                    questions,
+                    servers,
+                    is_closed,
+                });
+            }
         }
+        for (sites, large) in strata.values_mut() {
+            sites.sort_by_key(|site| Reverse(site.servers));
+            *large = sites
+                .iter()
+                .take(LARGE_SITES)
+                .filter(|site| site.servers >= SERVERS_OF_A_LARGE_SITE)
+                .count();
+            sites[*large..].sort_by_cached_key(|site| fingerprint([site.name]));
+        }
+        Self(strata)
     }
 
     /// A larger sample holds every smaller one.
     pub fn draw(&self, rows: usize) -> Sample<'_> {
-        let mut waiting: Vec<_> = self
-            .0
-            .iter()
-            .map(|(key, members)| (*key, members.values(), 0))
-            .collect();
-        let mut drawn = BTreeMap::<Key, Vec<&Member>>::new();
-        let mut subjects = HashSet::new();
-        while subjects.len() < rows {
-            let unfinished = waiting
+        let mut sample = Sample {
+            strata: self,
+            drawn: BTreeMap::new(),
+            subjects: HashSet::new(),
+        };
+        let mut spent = BTreeMap::<Key, usize>::new();
+        for (key, (_, large)) in &self.0 {
+            // Every stratum needs a site, whatever the size of the sample.
+            spent.insert(*key, (0..=*large).map(|_| sample.draw_next(*key)).sum());
+        }
+        while sample.subjects.len() < rows {
+            let unfinished = spent
                 .iter_mut()
-                .filter(|(_, members, _)| members.len() > 0);
-            let Some((key, members, spent)) =
-                unfinished.min_by_key(|(key, _, spent)| spent * 12 / weight(*key))
+                .filter(|(key, _)| sample.next_in(**key).is_some());
+            let Some((key, spent)) =
+                unfinished.min_by_key(|(key, spent)| **spent * 840 / weight(**key))
             else {
                 break;
             };
-            let member = members.next();
-            let questions = member.iter().flat_map(|member| &member.0);
-            *spent += questions.filter(|it| subjects.insert(&it.subject)).count();
-            drawn.entry(*key).or_default().extend(member);
+            *spent += sample.draw_next(*key);
         }
-        Sample {
-            strata: self,
-            drawn,
+        for key in self.0.keys() {
+            while sample.next_in(*key).is_some_and(|(site, rows)| {
+                site.subjects(rows)
+                    .iter()
+                    .all(|it| sample.subjects.contains(it))
+            }) {
+                sample.draw_next(*key);
+            }
         }
-    }
-
-    /// Estimates from the sample of `rows`, or while that is unfinished from a finished half or quarter of it.
-    pub fn estimate(&self, question: Kind, rows: usize) -> Option<(Interval, Sample<'_>)> {
-        let mut samples = [rows, rows / 2, rows / 4]
-            .into_iter()
-            .map(|rows| self.draw(rows));
-        samples.find_map(|sample| {
-            let tallies = Vec::from_iter(sample.tallies(question).map(|(_, tally)| tally));
-            Some((
-                estimator::interval(&tallies).filter(|_| sample.is_begun())?,
-                sample,
-            ))
-        })
+        // Where every site is drawn, the rows that are left spare the reviewer a second round.
+        for (site, own_rows) in sample.drawn.values_mut().flatten() {
+            if sample.subjects.len() < rows {
+                *own_rows = MOST_ROWS_A_SITE;
+                sample.subjects.extend(site.subjects(MOST_ROWS_A_SITE));
+            }
+        }
+        sample
     }
 }
 
 pub struct Sample<'s> {
-    strata: &'s Strata,
-    drawn: BTreeMap<Key, Vec<&'s Member>>,
+    strata: &'s Strata<'s>,
+    /// Each site, with how many of its rows are asked at first.
+    drawn: BTreeMap<Key, Vec<(&'s Site<'s>, usize)>>,
+    subjects: HashSet<&'s String>,
 }
 
-impl Sample<'_> {
-    pub fn members(&self) -> impl Iterator<Item = &Member> {
-        self.drawn.values().flatten().copied()
-    }
-
-    fn is_begun(&self) -> bool {
-        self.members()
-            .any(|member| member.answer() != Review::Unreviewed)
-    }
-
-    pub fn tallies(&self, question: Kind) -> impl Iterator<Item = (Stratum, Tally)> {
-        let strata = self
+impl<'s> Sample<'s> {
+    /// One confirmation settles a site, and most of what the rules flag is confirmed. A no needs every row.
+    fn next_in(&self, key: Key) -> Option<(&'s Site<'s>, usize)> {
+        let site = self
             .strata
             .0
+            .get(&key)?
+            .0
+            .get(self.drawn.get(&key).map_or(0, Vec::len))?;
+        Some((
+            site,
+            if key.1 == Stratum::Flagged {
+                1
+            } else {
+                MOST_ROWS_A_SITE
+            },
+        ))
+    }
+
+    /// Returns how many rows that added.
+    fn draw_next(&mut self, key: Key) -> usize {
+        let Some((site, rows)) = self.next_in(key) else {
+            return 0;
+        };
+        self.drawn.entry(key).or_default().push((site, rows));
+        site.subjects(rows)
+            .into_iter()
+            .filter(|it| self.subjects.insert(it))
+            .count()
+    }
+
+    /// The rows that are asked now. Where a site's first rows did not settle it, its next ones follow.
+    pub fn open(&self) -> HashSet<&'s String> {
+        let of_site = |(site, rows): &(&'s Site, usize)| {
+            let first = site.open(*rows);
+            if first.is_empty() {
+                site.open(MOST_ROWS_A_SITE)
+            } else {
+                first
+            }
+        };
+        self.drawn.values().flatten().flat_map(of_site).collect()
+    }
+
+    /// Every row that is or was asked.
+    pub fn subjects(&self) -> HashSet<&'s String> {
+        let questions = self
+            .drawn
+            .values()
+            .flatten()
+            .flat_map(|(site, _)| &site.questions);
+        let judged = questions
+            .filter(|(it, _)| it.answer != Review::Unreviewed)
+            .map(|(it, _)| &it.subject);
+        self.subjects
             .iter()
-            .filter(move |((of, _), _)| *of == question);
-        strata.map(|(key, members)| {
-            let drawn = self.drawn.get(key).map_or(&[][..], Vec::as_slice);
-            let count = |answer| {
-                drawn
-                    .iter()
-                    .filter(|member| member.answer() == answer)
-                    .count()
-            };
-            let tally = Tally {
-                size: members.len(),
-                drawn: drawn.len(),
-                settled: drawn.len() - count(Review::Unreviewed),
-                confirmed: count(Review::Confirmed),
-            };
-            (key.1, tally)
+            .copied()
+            .chain(self.open())
+            .chain(judged)
+            .collect()
+    }
+
+    pub fn is_begun(&self) -> bool {
+        let mut questions = self
+            .drawn
+            .values()
+            .flatten()
+            .flat_map(|(site, _)| &site.questions);
+        questions.any(|(it, _)| it.answer != Review::Unreviewed)
+    }
+
+    /// Every site that has a candidate for `kind`, drawn or not.
+    pub fn units(&self, kind: Kind) -> Vec<(&'s str, Unit<'s>)> {
+        let mut units = Vec::new();
+        for (key, (sites, large)) in self.strata.0.iter().filter(|(key, _)| key.0 == kind) {
+            for (place, site) in sites.iter().enumerate() {
+                let drawn = self.drawn.get(key).and_then(|drawn| drawn.get(place));
+                let is_open = drawn.is_some_and(|(_, rows)| !site.open(*rows).is_empty());
+                let answer = if is_open {
+                    Review::Unreviewed
+                } else {
+                    site.answer()
+                };
+                units.push((
+                    site.name,
+                    Unit {
+                        stratum: key.1,
+                        is_large: place < *large,
+                        is_drawn: drawn.is_some(),
+                        answer,
+                        servers: site.servers(),
+                    },
+                ));
+            }
+        }
+        units
+    }
+
+    /// The sample of `rows`, or while that is unfinished for `kind` a finished half or quarter of it.
+    pub fn finished(strata: &'s Strata, kind: Kind, rows: usize) -> Option<Self> {
+        let mut samples = [rows, rows / 2, rows / 4]
+            .into_iter()
+            .map(|rows| strata.draw(rows));
+        samples.find(|sample| {
+            let units = Vec::from_iter(sample.units(kind).into_iter().map(|(_, unit)| unit));
+            sample.is_begun() && super::estimator::sites(&units).is_some()
         })
     }
 }
