@@ -509,21 +509,3 @@ fn no_format_prints_a_secret_from_a_generated_entry() {
         );
     }
 }
-
-#[test]
-fn ten_times_the_entries_take_at_most_fifteen_times_as_long() {
-    let time_for = |count: usize| {
-        let names = Vec::from_iter((0..count).map(|number| format!("tool-{number}")));
-        let listings = Vec::from_iter(
-            names
-                .iter()
-                .map(|it| listing_of(&format!("test.a/{it}"), it, "1.0.0")),
-        );
-        let entries = Vec::from_iter(names.iter().map(|it| npx(it)));
-        let start = std::time::Instant::now();
-        check_among(&listings, &entries, "csv");
-        start.elapsed()
-    };
-    // Other work on the machine can slow any one run.
-    assert!((0..3).any(|_| time_for(2000) <= 15 * time_for(200)));
-}

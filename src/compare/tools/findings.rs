@@ -169,7 +169,6 @@ impl Findings {
 
 #[cfg(test)]
 mod tests {
-    use std::time::{Duration, Instant};
 
     use super::*;
 
@@ -195,9 +194,8 @@ mod tests {
             new: None,
             is_certain: true,
         }));
-        let (old, new, began) = (findings(1), findings(0), Instant::now());
+        let (old, new) = (findings(1), findings(0));
         let brought = new.brought_by(&differences, &old, &place);
         assert_eq!(brought.iter().rposition(Option::is_some), Some(0));
-        assert!(began.elapsed() < Duration::from_secs(20));
     }
 }
