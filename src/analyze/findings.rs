@@ -105,8 +105,10 @@ fn private_key(field: &Finding) -> Option<Finding> {
         field.passage.as_deref(),
     ];
     let is_revocable = words.into_iter().flatten().any(|text| {
-        pattern!(r"(?i-u)service.?account|github.?app|app.?private|app.?store|\.p8\b")
-            .is_match(text)
+        pattern!(
+            r"(?i-u)service[ _-]?account|github[ _-]?app|app[ _-]?private|app[ _-]?store|\.p8\b"
+        )
+        .is_match(text)
     });
     (!is_revocable).then(|| Finding {
         site: field.site.clone(),

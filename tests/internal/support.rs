@@ -40,14 +40,7 @@ pub fn demo_tables() -> &'static crate::tables::Folder {
                 .1
                 .unwrap();
         }
-        let answer = |item: &crate::tables::reviewed::ReviewItem| {
-            if item.sample.is_some() {
-                ""
-            } else {
-                "confirm,yes"
-            }
-            .into()
-        };
+        let answer = |_: &crate::tables::reviewed::ReviewItem| "confirm,yes".into();
         super::pipeline::publishing::review_with(&home.join("this"), "verdict,feature", answer);
         super::rig::reanalyzed(&home.join("this"), None).0
     });

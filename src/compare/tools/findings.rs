@@ -173,7 +173,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn many_changed_tools_are_matched_with_their_findings_quickly() {
+    fn many_changed_tools_are_matched_with_their_findings() {
         let place = Place::Endpoint(String::new());
         let names = || (0..30_000).map(|number| Some(number.to_string()));
         let findings = |skipped| {
