@@ -372,7 +372,7 @@ fn publish(target: &Target) -> Result<Written> {
     let stamp = Stamp::of_tables(&census, &series, &cases)?
         .with(
             "findings",
-            &census.manifest.inputs.get(store::manifest::ANALYSIS_INPUT),
+            census.manifest.inputs.get(store::manifest::ANALYSIS_INPUT),
         )?
         .with("what is shown", &digest)?
         .with("options", (&options, templates.fingerprint()))?
