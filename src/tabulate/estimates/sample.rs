@@ -142,7 +142,11 @@ impl<'s> Strata<'s> {
                 )
             });
             let servers = BTreeSet::from_iter(reach.values().flatten()).len();
-            let is_closed = kind == Kind::ThirdParty && with_credential.contains(name);
+            // A verdict of an earlier release confirmed the credential without saying whose it is.
+            let was_asked = questions
+                .iter()
+                .any(|(it, _)| it.answer != Review::Unreviewed);
+            let is_closed = kind == Kind::ThirdParty && was_asked && with_credential.contains(name);
             if let Some(stratum) = questions.first().map(|(it, _)| it.stratum) {
                 strata.entry((kind, stratum)).or_default().0.push(Site {
                     name,
