@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use chrono::{TimeDelta, Utc};
+use parquet::file::serialized_reader::SerializedFileReader;
+use parquet::record::Field;
 use serde_json::{Value, json};
 
 use crate::server::Server;
@@ -68,6 +70,32 @@ impl Desk {
         }
         desk.list(servers.iter().map(|(name, _)| desk.listing(name, &[name])));
         desk
+    }
+
+    /// Lists each site's servers as `test.a/sSITE-NUMBER`, all with that site's tools. The sites begin at 127.0.0.2.
+    pub fn with_sites(sites: &[(usize, Vec<Value>)]) -> (Self, Vec<Server>) {
+        let desk = Self::with_servers(&[]);
+        let (mut hosts, mut listings) = (Vec::new(), Vec::new());
+        for (site, (servers, tools)) in sites.iter().enumerate() {
+            let host = Server::start(&format!("127.0.0.{}", site + 2));
+            for number in 0..*servers {
+                let name = format!("s{site}-{number}");
+                host.serve(&name, tools);
+                let mut listing = desk.listing(&name, &[&name]);
+                listing["remotes"][0]["url"] = host.url(&name).into();
+                listings.push(listing);
+            }
+            hosts.push(host);
+        }
+        desk.list(listings);
+        desk.take_sites("m1");
+        (desk, hosts)
+    }
+
+    pub fn take_sites(&self, month: &str) -> String {
+        self.collect(&format!(
+            "run --out census/{month} --allow-net 127.0.0.0/24"
+        ))
     }
 
     /// `test.a/vendor` asks for a GitHub token, and the month `m1` has seen that.
@@ -258,6 +286,27 @@ impl Desk {
             .as_array()
             .unwrap()
             .clone()
+    }
+
+    /// The rows of a table of a census or a publication.
+    pub fn table(&self, folder: &str, name: &str) -> Vec<Value> {
+        let file = fs::File::open(self.path(&format!("{folder}/tables/{name}.parquet"))).unwrap();
+        let cell = |field| match field {
+            Field::Null => Value::Null,
+            Field::Bool(value) => value.into(),
+            Field::Long(number) => number.into(),
+            Field::Str(text) => text.into(),
+            other => other.to_string().into(),
+        };
+        let rows = SerializedFileReader::new(file).unwrap().into_iter();
+        rows.map(|row| {
+            row.unwrap()
+                .into_columns()
+                .into_iter()
+                .map(|(name, field)| (name, cell(field)))
+                .collect()
+        })
+        .collect()
     }
 
     /// The lines of a publication's `servers.jsonl`.
