@@ -10,7 +10,7 @@ use super::{json_line, print};
 use crate::inspect::status;
 use crate::series::{Series, layout};
 
-/// Show the months, each open case with what is due next, and the publications that are out of date
+/// Show the months, what is due next for the sample and for each operator, and the publications that are out of date
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  mcp-census status\n  mcp-census status census --format json --as-of 2027-02-01"

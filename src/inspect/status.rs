@@ -1,11 +1,13 @@
-//! `status`: the months of a series, each case with what is due next, and the publications that are out of date.
+//! `status`: the months of a series, what is due next for the sample and each operator, and the publications that are out of date.
 
 use anyhow::Result;
 use chrono::NaiveDate;
 use serde::Serialize;
 use strum::VariantArray;
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 
 use crate::disclosure::accusations::Accusation;
 use crate::disclosure::case::CaseKey;
@@ -14,12 +16,15 @@ use crate::model::disclosure::{NamingPolicy, State};
 use crate::model::finding::TextRule;
 use crate::model::kind::Kind;
 use crate::model::label::label;
-use crate::publication::outdated::{self, Checked};
+use crate::publication::outdated::{self, Checked, Group};
 use crate::series::file::SeriesFile;
 use crate::series::options::Options;
 use crate::series::{Series, layout};
 use crate::store::Census;
-use crate::text::{counted, escape};
+use crate::tables::Folder;
+use crate::tables::estimated::SampleItem;
+use crate::text::{counted, escape, thousands};
+use crate::update::copies;
 
 label! {
     pub enum Next {
@@ -35,6 +40,8 @@ label! {
 #[derive(Serialize)]
 pub struct CaseStatus {
     server: String,
+    /// Who must be told: the endpoint's site, or else the listing's publisher.
+    operator: String,
     finding: Kind,
     state: State,
     first_seen: String,
@@ -60,6 +67,8 @@ struct Seen<'s> {
 pub struct Status {
     series: Series,
     policy: NamingPolicy,
+    /// The rows of the latest month's sample that still need a verdict.
+    open_sample_rows: usize,
     pub cases: Vec<CaseStatus>,
     publications: Vec<Checked>,
 }
@@ -82,7 +91,16 @@ impl Status {
         let policy = policy_of(series.months().next_back());
         let mut statuses = Vec::new();
         let mut publications = Vec::new();
+        let latest = series.months().next_back().map(|month| month.manifest.id());
+        let mut open_sample_rows = 0;
         for group in outdated::groups(&series, reviews)? {
+            if let Some(month) = group
+                .censuses
+                .iter()
+                .find(|it| Some(it.manifest.id()) == latest)
+            {
+                open_sample_rows = count_open_sample_rows(month, &group)?;
+            }
             let checked = group.check(&series, &file, as_of)?;
             // What only a recheck has seen comes up with the next month.
             let mut seen = BTreeMap::<CaseKey, Seen>::new();
@@ -127,6 +145,7 @@ impl Status {
         Ok(Self {
             series,
             policy,
+            open_sample_rows,
             cases: statuses,
             publications,
         })
@@ -150,6 +169,7 @@ impl Status {
                 .require_notice
                 .map(|days| format!("A server is named only after {days} days' notice.")),
         );
+        lines.extend(self.sample_section());
         for next in Next::VARIANTS {
             lines.extend(self.section(*next));
         }
@@ -164,11 +184,14 @@ impl Status {
             ));
         }
         let otherwise = if checked.is_empty() {
-            "Nothing is published yet."
+            format!(
+                "Nothing is published yet. When you are ready: {}",
+                self.publish_command()
+            )
         } else {
-            "The publications are up to date."
+            "The publications are up to date.".into()
         };
-        lines.push(outdated::in_words(&self.series, checked).unwrap_or(otherwise.into()));
+        lines.push(outdated::in_words(&self.series, checked).unwrap_or(otherwise));
         lines.iter().map(|line| escape::visible(line)).collect()
     }
 
@@ -202,6 +225,29 @@ impl Status {
         )
     }
 
+    fn publish_command(&self) -> String {
+        format!(
+            "mcp-census publish {} public",
+            layout::shown(&self.series.folder)
+        )
+    }
+
+    /// It comes first, since its verdicts also answer part of the queue.
+    fn sample_section(&self) -> Vec<String> {
+        let latest = self.series.months().next_back();
+        let Some(month) = latest.filter(|_| self.open_sample_rows > 0) else {
+            return Vec::new();
+        };
+        vec![
+            String::new(),
+            format!(
+                "First judge the sample that the estimates need, {}: mcp-census review export {} sample.xlsx --sample",
+                counted(self.open_sample_rows, "row"),
+                layout::shown(&month.path)
+            ),
+        ]
+    }
+
     fn section(&self, next: Next) -> Vec<String> {
         let cases: Vec<_> = self.cases.iter().filter(|case| case.next == next).collect();
         let is_last_seen = |month: &&Census| {
@@ -222,10 +268,7 @@ impl Status {
                 "To notify, {count}: mcp-census notices {path} notices/{name}, and then with --mark-sent"
             ),
             Next::Wait => format!("Waiting, {count}"),
-            Next::Publish => format!(
-                "To publish, {count}: mcp-census publish {} public",
-                layout::shown(&self.series.folder)
-            ),
+            Next::Publish => format!("To publish, {count}: {}", self.publish_command()),
             Next::None => {
                 return vec![
                     String::new(),
@@ -234,9 +277,31 @@ impl Status {
             }
         };
         let mut lines = vec![String::new(), heading];
-        lines.extend(cases.into_iter().map(CaseStatus::line));
+        let mut by_operator = BTreeMap::<&str, Vec<_>>::new();
+        for case in cases {
+            by_operator.entry(&case.operator).or_default().push(case);
+        }
+        lines.extend(by_operator.iter().map(|(operator, cases)| {
+            format!(
+                "  {operator}  {}; {}",
+                what_was_found(cases),
+                notes_on(cases, next).join("; ")
+            )
+        }));
         lines
     }
+}
+
+/// The month's own tables may be older than the rules or the verdicts.
+fn count_open_sample_rows(month: &Census, group: &Group) -> Result<usize> {
+    // A month that cannot be read has been named already.
+    let Ok(run) = group.cases.run(month) else {
+        return Ok(0);
+    };
+    let judged = copies::by_verdicts(&run.census, &group.cases, &group.judging)?;
+    Ok(Folder(judged.tables())
+        .select(|it: &SampleItem| it.is_open)?
+        .len())
 }
 
 impl CaseStatus {
@@ -251,7 +316,7 @@ impl CaseStatus {
         let accusation = seen
             .accusations
             .iter()
-            .max_by_key(|it| (it.row.is_confirmed(), it.row.state != State::Rejected))?;
+            .max_by_key(|it| Reverse(it.row.review().rank()))?;
         let row = cases.row(seen.last, accusation, policy, policy.as_of);
         let (state, is_named, fixed_at, follow_up) =
             (row.state, row.named, row.fixed_at, accusation.notice);
@@ -283,6 +348,7 @@ impl CaseStatus {
         };
         Some(Self {
             server: key.server.clone(),
+            operator: accusation.operator().to_owned(),
             finding: key.finding,
             state,
             first_seen: seen.first.manifest.name.clone(),
@@ -298,33 +364,72 @@ impl CaseStatus {
         })
     }
 
-    fn line(&self) -> String {
-        let detail = match (&self.service, self.rule) {
+    fn detail(&self) -> String {
+        match (&self.service, self.rule) {
             (Some(issuer), _) => format!("{issuer}, {}", self.field.as_deref().unwrap_or_default()),
             (None, Some(rule)) => rule.to_string(),
             (None, None) => self.field.clone().unwrap_or_default(),
-        };
-        let mut notes = vec![format!("seen in {}", self.first_seen)];
-        if self.last_seen != self.first_seen {
-            notes[0] = format!("seen from {} to {}", self.first_seen, self.last_seen);
         }
-        notes.extend(self.notified_on.map(|day| format!("told on {day}")));
-        notes.extend(self.fixed_on.map(|day| format!("fixed on {day}")));
-        match self.next {
-            Next::Wait | Next::Notify => notes.extend(
-                self.named_from
-                    .map(|day| format!("may be named from {day}")),
-            ),
-            Next::Publish if self.state == State::Rejected => {
-                notes.push("rejected, and still named in public".into())
-            }
-            Next::Review | Next::Publish | Next::None => {}
-        }
-        format!(
-            "  {}  {} ({detail}); {}",
-            self.server,
-            self.finding,
-            notes.join("; ")
-        )
     }
+}
+
+/// One case is described, and several are counted.
+fn what_was_found(cases: &[&CaseStatus]) -> String {
+    if let [case] = cases {
+        return format!("{}: {} ({})", case.server, case.finding, case.detail());
+    }
+    let servers = BTreeSet::from_iter(cases.iter().map(|case| &case.server));
+    let whose = match servers.first() {
+        Some(server) if servers.len() == 1 => server.to_string(),
+        _ => counted(servers.len(), "server"),
+    };
+    let mut counts = BTreeMap::<Kind, i64>::new();
+    for case in cases {
+        *counts.entry(case.finding).or_default() += 1;
+    }
+    let counts = counts
+        .iter()
+        .map(|(kind, count)| format!("{} {kind}", thousands(*count)));
+    format!("{whose}: {}", Vec::from_iter(counts).join(", "))
+}
+
+fn notes_on(cases: &[&CaseStatus], next: Next) -> Vec<String> {
+    let on_days = |words: &str, day: fn(&CaseStatus) -> Option<NaiveDate>| {
+        let days: Vec<_> = cases.iter().filter_map(|case| day(case)).collect();
+        let span = span_of(&days)?;
+        Some(if days.len() < cases.len() {
+            format!("{} {words} {span}", counted(days.len(), "case"))
+        } else {
+            format!("{words} {span}")
+        })
+    };
+    let months = cases
+        .iter()
+        .flat_map(|case| [&case.first_seen, &case.last_seen]);
+    let is_withdrawn = |case: &&&CaseStatus| matches!(case.state, State::Rejected | State::Unsure);
+    let withdrawn = cases.iter().filter(is_withdrawn).count();
+    let notes = [
+        span_of(&Vec::from_iter(months)).map(|span| format!("seen in {span}")),
+        on_days("told on", |case| case.notified_on),
+        on_days("fixed on", |case| case.fixed_on),
+        on_days("may be named from", |case| case.named_from)
+            .filter(|_| matches!(next, Next::Wait | Next::Notify)),
+        (next == Next::Publish && withdrawn > 0).then(|| {
+            format!(
+                "{} no longer confirmed, and still named in public",
+                counted(withdrawn, "case")
+            )
+        }),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+/// The one value, or the first and the last.
+fn span_of(values: &[impl Ord + Display]) -> Option<String> {
+    let (first, last) = values.iter().min().zip(values.iter().max())?;
+    Some(if first == last {
+        first.to_string()
+    } else {
+        format!("{first} to {last}")
+    })
 }
