@@ -1,11 +1,15 @@
 //! `index.md`: each operator's drafts, and how to reach them.
 
+use std::collections::BTreeMap;
+
 use super::recipients::Recipient;
 use super::record::Drafted;
 use super::{LANGUAGES, Options};
-use crate::text::{counted, escape};
+use crate::text::{counted, escape, thousands};
 
 pub const FILE: &str = "index.md";
+/// A gateway has a listing, and often a repository and a website, for each of its hundreds of servers.
+const MOST_ADDRESSES_OF_A_KIND: usize = 3;
 
 /// The index's first line. In a folder of an earlier release, nothing else says which census the letters are about.
 pub fn heading(census: &str) -> String {
@@ -40,10 +44,7 @@ pub fn page(
             unnotified.count(),
             Vec::from_iter(links).join(", ")
         );
-        // An indented block shows an address as it is, and makes no link of it.
-        for (way, address) in &recipient.contacts {
-            page += &format!("    {way:<12}{}\n", escape::visible(address));
-        }
+        page += &contacts(recipient);
     }
     if let Some(Drafted { folder, names, .. }) = to_registry {
         page += &format!(
@@ -64,4 +65,23 @@ pub fn page(
         );
     }
     page
+}
+
+/// An indented block shows an address as it is, and makes no link of it.
+fn contacts(recipient: &Recipient) -> String {
+    let mut by_way = BTreeMap::<_, Vec<_>>::new();
+    for (way, address) in &recipient.contacts {
+        by_way.entry(way).or_default().push(address);
+    }
+    let mut block = String::new();
+    for (way, addresses) in by_way {
+        for address in addresses.iter().take(MOST_ADDRESSES_OF_A_KIND) {
+            block += &format!("    {way:<12}{}\n", escape::visible(address));
+        }
+        if addresses.len() > MOST_ADDRESSES_OF_A_KIND {
+            let more = addresses.len() - MOST_ADDRESSES_OF_A_KIND;
+            block += &format!("    {way:<12}and {} more\n", thousands(more as i64));
+        }
+    }
+    block
 }
