@@ -122,6 +122,11 @@ pub fn series(
     let _turn = take_turn(&Series::open(folder)?.folder)?;
     let series = Series::open(folder)?;
     series.warn_of_damage();
+    let mut request = request.clone();
+    if let Some(url) = &mut request.options.base_url {
+        *url = above_the_months(&series, url)?;
+    }
+    let request = &request;
     if Publication::read(destination)?.is_some() {
         bail!(
             "{} is the publication of one month; give the folder that holds them all",
@@ -193,9 +198,23 @@ fn resolved(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
+/// The URL of the folder that holds the months, given that or the URL of one of them.
+fn above_the_months(series: &Series, url: &str) -> Result<String> {
+    let url = Url::parse(url)?;
+    let parent = url.join("..")?;
+    let is_its_url =
+        |month: &Census| url_of_month(&parent, &month.manifest.name).is_ok_and(|it| it == url);
+    let is_of_a_month = series.months().any(is_its_url);
+    Ok(if is_of_a_month { parent } else { url }.into())
+}
+
+fn url_of_month(destination: &Url, name: &str) -> Result<Url, url::ParseError> {
+    destination.join(&format!("./{}/", text::path_segment(name)))
+}
+
 /// A destination's options, for the month that lies in it under `name`.
 fn within(name: &str, options: Options) -> Result<Options> {
-    let of_month = |url: &str| Url::parse(url)?.join(&format!("./{}/", text::path_segment(name)));
+    let of_month = |url: &str| url_of_month(&Url::parse(url)?, name);
     let base_url = options.base_url.as_deref().map(of_month).transpose()?;
     Ok(Options {
         base_url: base_url.map(String::from),
