@@ -17,7 +17,7 @@ const GROUPS: [(&str, &[&str]); 4] = [
         "Single stages of a run",
         &["crawl", "evidence", "analyze", "report"],
     ),
-    ("Setting up", &["completions"]),
+    ("Setting up", &["templates", "completions"]),
 ];
 
 /// The command line, as it is parsed.

@@ -11,6 +11,7 @@ mod rechecking;
 mod reviewing;
 mod scanning;
 mod status;
+mod templates;
 mod values;
 
 use std::io::{ErrorKind, Write};
@@ -72,6 +73,7 @@ enum Command {
     Recheck(rechecking::Recheck),
     Publish(publishing::Publish),
     Site(publishing::Site),
+    Templates(templates::Templates),
     Completions(help::Completions),
 }
 
@@ -97,6 +99,7 @@ pub fn main() -> ExitCode {
         Command::Recheck(command) => command.run(),
         Command::Publish(command) => command.run(),
         Command::Site(command) => command.run(),
+        Command::Templates(command) => command.run(),
         Command::Completions(command) => command.run(),
     };
     done.map_or_else(|error| fail(&error), |()| ExitCode::SUCCESS)

@@ -408,7 +408,7 @@ impl Judging {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Report")]
 pub struct Wording {
-    /// Your own wording, introduction and SQL figures
+    /// Your own wording, introduction and SQL figures; `mcp-census templates` writes a folder to start from
     #[arg(long, env = "MCP_CENSUS_TEMPLATES", value_name = "DIR")]
     pub templates: Option<PathBuf>,
     /// Who is named in the byline, and signs the letters [default: as last time]

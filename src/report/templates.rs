@@ -31,10 +31,16 @@ impl Templates {
             return Ok(Self::default());
         };
         let mut own = BTreeMap::new();
+        let mut empty = Vec::new();
         for path in files::under(folder)?
             .into_iter()
-            .filter(|path| pattern!(r"\.(md|toml|sql|html|css)$").is_match(path))
+            .filter(|path| path != "README.md")
         {
+            if !pattern!(r"\.(md|toml|sql|html|css)$").is_match(&path) {
+                let is_empty = folder.join(&path).metadata().is_ok_and(|it| it.len() == 0);
+                empty.extend(is_empty.then_some(path));
+                continue;
+            }
             let is_figure = pattern!(r"^(queries/)?figures/[A-Za-z0-9_-]+\.sql$").is_match(&path);
             if path.ends_with(".sql") && !is_figure {
                 bail!(
@@ -43,7 +49,18 @@ impl Templates {
                 );
             }
             let text = decode::read_strictly(&folder.join(&path))?.replace("\r\n", "\n");
+            empty.extend(text.trim().is_empty().then(|| path.clone()));
             own.insert(path.trim_start_matches("queries/").to_owned(), text);
+        }
+        // An empty file drops what it replaces, so one with a misspelt name would leave that in, unnoticed.
+        if let Some(path) = empty
+            .iter()
+            .find(|path| !Self::replaces_something(&own, path))
+        {
+            bail!(
+                "{} is empty and replaces nothing; delete it, or name it like the template that it should drop (`mcp-census templates DIR` writes them all)",
+                folder.join(path).display()
+            );
         }
         let is_used = |path: &String| {
             path.starts_with("figures/")
@@ -58,11 +75,29 @@ impl Templates {
                 folder.display()
             );
         }
+        // An unchanged copy is no wording of the user's, and must not outrank a file that replaces the same section.
+        own.retain(|path, text| Self::default().text(path).as_ref() != Some(text));
         Ok(Self {
             folder: Some(std::path::absolute(folder)?),
             own,
             ..Self::default()
         })
+    }
+
+    fn replaces_something(own: &BTreeMap<String, String>, path: &String) -> bool {
+        let with = Self::of_files(own.clone());
+        let mut without = with.clone();
+        without.own.remove(path);
+        let takes_a_place = |language: &str, document| {
+            let sections = with.sections(language, document);
+            sections.contains(path) && sections.len() <= without.sections(language, document).len()
+        };
+        embedded::REPORTS.contains(path)
+            || without.languages().iter().any(|language| {
+                Document::BOTH
+                    .into_iter()
+                    .any(|document| takes_a_place(language, document))
+            })
     }
 
     /// The templates that have these files of the user's.

@@ -17,4 +17,5 @@ mod server;
 mod sheets;
 mod status;
 mod stored;
+mod templates;
 mod withholding;
