@@ -47,7 +47,7 @@ table! {
         /// The same on any tool of its site.
         private site_owner_id: Option<String>,
         /// For a finding about a credential field, that field's `id`. It falls if the field is no credential.
-        private field_id: Option<String>,
+        private field_id: Option<String> = None,
         /// What a field's copies share.
         private content_id: Option<String>,
         /// For a text, the rule or the net that caught it.
