@@ -177,12 +177,8 @@ impl<'s> Server<'s> {
                 (CredentialKind::SecretValue, Rule::Reviewer)
             }
         };
-        let mut owner = Owner::of(
-            self.rules,
-            &Clues::new(self.rules, tool, field),
-            kind,
-            &self.operator,
-        );
+        let clues = Clues::new(self.rules, tool, field);
+        let mut owner = Owner::of(self.rules, &clues, kind, &self.operator);
         let is_named_by_tool = owner.named_by == Some(NamedBy::Tool);
         if is_named_by_tool
             && owner
@@ -193,7 +189,10 @@ impl<'s> Server<'s> {
         }
         // A name that no list knows, on a key that the server hands out, is the server's own brand.
         let is_unlisted = owner.issuers.iter().all(|issuer| issuer.vendor.is_none());
-        if is_unlisted && !owner.is_own && self.hands_out(tool, field) {
+        let is_its_product = || {
+            owner.issuers.len() == 1 && !owner::is_brought(&clues) && self.issues_keys(field, kind)
+        };
+        if is_unlisted && !owner.is_own && (self.hands_out(tool, field) || is_its_product()) {
             owner = Owner {
                 is_own: true,
                 ..Owner::default()
@@ -234,6 +233,30 @@ impl<'s> Server<'s> {
                     .clone()
             })
             .or_else(by_another_tool)
+    }
+
+    /// Whether a tool opens an account with a key, or says of the same field that it is the operator's own.
+    fn issues_keys(&self, field: &Field, kind: CredentialKind) -> bool {
+        let opens_an_account = |tool: &Tool| {
+            pattern!(r"(?i-u)(sign[_ -]?up|register([_ -]?(agent|account|user))?|create[_ -]?account|(free|trial)[_ -]?(api[_ -]?)?key)$").is_match(&tool.name)
+                && pattern!(r"(?i-u)\b(api[_ -]?key|token)\b").is_match(head_of(tool.description(), SIBLING_TEXT_BYTES))
+        };
+        let calls_it_own = |tool: &Tool| {
+            let opened = Opened::new(tool);
+            let fields = opened.fields().0;
+            let mut same = fields.iter().filter(|other| other.name == field.name);
+            same.any(|other| {
+                let clues = Clues::new(self.rules, tool, other);
+                Owner::of(self.rules, &clues, kind, &self.operator).is_own
+            })
+        };
+        let key = Value::from(field.name).to_string();
+        let siblings = || self.tools.iter().take(SIBLINGS_COMPARED);
+        let askers = siblings().filter(|tool| {
+            tool.input_schema
+                .is_some_and(|schema| head_of(schema, SIBLING_SCHEMA_BYTES).contains(&key))
+        });
+        siblings().any(opens_an_account) || askers.take(4).any(calls_it_own)
     }
 
     /// Whether another tool returns a secret of this very name.

@@ -41,6 +41,12 @@ fn is_choice(facet: &Value) -> bool {
     facet.get("enum").or(facet.get("const")).is_some()
 }
 
+fn speaks_of_a_wallet(folded: &str) -> bool {
+    pattern!(r"(?-u)\b(wallets?|base58|keypair|private key|mnemonic|seed phrase|nsec)\b")
+        .is_match(folded)
+        && !pattern!(r"(?-u)\b(webhook|hmac|api (key|secret))\b").is_match(folded)
+}
+
 impl<'c> Clues<'c> {
     pub fn new(rules: &'c Rules, tool: &'c Tool, field: &'c Field) -> Self {
         let name = words_of(field.name);
@@ -79,6 +85,11 @@ impl<'c> Clues<'c> {
         words_of(&self.tool.name).join(" ")
     }
 
+    /// The first sentence of its tool's description.
+    pub fn tool_lead(&self) -> &str {
+        prose::lead(head_of(self.tool.description(), LEAD_BYTES))
+    }
+
     /// The sentences of its tool's description that name the field.
     pub fn mentions(&self) -> Vec<Mention<'c>> {
         tool_text::mentions(self.tool.description(), self.field.name)
@@ -95,7 +106,15 @@ impl<'c> Clues<'c> {
 
     /// The credential that the description is about.
     pub fn subject(&self) -> Option<CredentialKind> {
-        prose::credential_subject(self.vocabulary, &self.lead)
+        let kind = prose::credential_subject(self.vocabulary, &self.lead)?;
+        let is_of_a_wallet = kind == CredentialKind::ApiKey
+            && self.lead.contains("secret key")
+            && speaks_of_a_wallet(&self.lead);
+        Some(if is_of_a_wallet {
+            CredentialKind::PrivateKey
+        } else {
+            kind
+        })
     }
 
     /// The wide net for near misses: a word for a secret anywhere in the field's name, or one in its description.
@@ -144,13 +163,23 @@ impl<'c> Clues<'c> {
             self.description,
             self.tool_name()
         ));
+        let is_half_of_a_pair = || self.has_sibling(|name| name == "apikey" || name == "accesskey");
+        let is_by_its_tool = || {
+            let in_mention =
+                |it: &Mention| speaks_of_a_wallet(&fold(&[it.before, it.after].concat()));
+            let signs = self.name.concat().ends_with("secretkey")
+                && speaks_of_a_wallet(&fold(self.tool_lead()));
+            self.name.first().is_some_and(|word| word == "secret")
+                && self.is_terse()
+                && !is_half_of_a_pair()
+                && (signs || self.mentions().iter().any(in_mention))
+        };
+        if speaks_of_a_wallet(&text) || is_by_its_tool() {
+            return Some(CredentialKind::PrivateKey);
+        }
         if self.vocabulary.webhook_secret.occur_in(&text) {
             return Some(CredentialKind::ClientSecret);
         }
-        if pattern!(r"\b(wallet|base58|keypair)\b").is_match(&text) {
-            return Some(CredentialKind::PrivateKey);
-        }
-        let is_half_of_a_pair = || self.has_sibling(|name| name == "apikey" || name == "accesskey");
         described.or_else(|| is_half_of_a_pair().then_some(CredentialKind::ApiKey))
     }
 

@@ -1,22 +1,28 @@
 //! A name such as `token` or `key` needs a second clue. The first of these rules that speaks decides.
 
 use super::CredentialKind::{
-    self, ApiKey, ClientSecret, ConnectionString, OneTimeCode, Password, SecretValue, Token,
+    self, ApiKey, ClientSecret, ConnectionString, OneTimeCode, Password, PrivateKey, SecretValue,
+    Token,
 };
 use super::clues::Clues;
 use super::name::Name;
+use super::source::Source;
+use super::tool_text::Mention;
 use super::{FieldClass, LookAlike, Rule, prose};
 use crate::judge::rules::fold;
 use crate::text::pattern;
 
-const RULES: [fn(&Doubt) -> Option<FieldClass>; 18] = [
+const RULES: [fn(&Doubt) -> Option<FieldClass>; 21] = [
+    secret_of_a_wallet,
     secret_that_controls_something,
     secret_by_its_tools_word,
+    demanded_or_handed_out,
     qualified_as_something_else,
     described_as_a_reference,
     described_as_a_credential,
     key_prefix,
     named_with_its_issuer,
+    paired_with_its_issuer,
     grants_nothing,
     described_as_something_else,
     handed_out_at_a_login,
@@ -154,6 +160,85 @@ fn secret_by_its_tools_word(doubt: &Doubt) -> Option<FieldClass> {
             || (mention.demands_it() && is_to_control && !has_another_meaning)
     });
     holds.then_some(FieldClass::Credential(Token, Rule::IssuedSecret))
+}
+
+/// "Requires partner_key", or "the board_token that we emailed you". A `league_key` can be required too, so the name or
+/// the source must also show a holder.
+fn demanded_or_handed_out(doubt: &Doubt) -> Option<FieldClass> {
+    let Doubt { clues, name, .. } = doubt;
+    let vocabulary = clues.vocabulary;
+    let qualifier = name.qualifiers.last()?;
+    let is_described = doubt.subject.is_some()
+        || doubt.look_alike.is_some()
+        || clues.is_about_a_reference()
+        || prose::asks_for_a_choice(&clues.lead)
+        || vocabulary.grants_nothing.occur_in(&doubt.text);
+    if !name.ends_in(&["token", "key"]) || is_described {
+        return None;
+    }
+    let source = Source::of(clues);
+    let mut qualifiers = name.qualifiers.iter().rev();
+    let other_meaning = qualifiers.find_map(|word| vocabulary.name_look_alikes.get(word));
+    let is_personal = matches!(source, Some(Source::Holder | Source::Account));
+    let holds = match (name.kind, other_meaning) {
+        _ if source == Some(Source::Lookup) => false,
+        (Token, Some(LookAlike::RequestToken)) => source == Some(Source::Holder),
+        (Token, Some(LookAlike::DocumentId | LookAlike::PushToken | LookAlike::MapKey)) => {
+            is_personal
+        }
+        (_, Some(_)) => false,
+        (Token, None) => is_personal || (source.is_some() && doubt.text.is_empty()),
+        (_, None) => {
+            let mentions = clues.mentions();
+            let names_a_holder = vocabulary.holder_words.contains(qualifier);
+            is_personal
+                || mentions.iter().any(Mention::is_the_callers)
+                || (names_a_holder
+                    && (source.is_some() || mentions.iter().any(Mention::requires_it)))
+        }
+    };
+    let rule = source.map_or(Rule::NameAndTool, |_| Rule::IssuedSecret);
+    doubt.credential_if(holds, rule)
+}
+
+/// `key`, in a tool that says "Notion via token, Harbourline via key".
+fn paired_with_its_issuer(doubt: &Doubt) -> Option<FieldClass> {
+    let clues = doubt.clues;
+    let is_paired = doubt.name.ending == "key"
+        && doubt.text.is_empty()
+        && super::owner::pairs::issuer_of(clues.rules, clues.tool, clues.field.name).is_some();
+    doubt.credential_if(is_paired, Rule::NameAndIssuer)
+}
+
+/// `seed`: "Twelve words, by BIP-39", or in a tool that "restores a wallet from its seed phrase".
+fn secret_of_a_wallet(doubt: &Doubt) -> Option<FieldClass> {
+    let Doubt { clues, name, .. } = doubt;
+    let is_a_bare_key = name.qualifiers.is_empty() && name.ends_in(&["key", "secret"]);
+    let may_be_one = is_a_bare_key || name.ends_in(&["seed", "phrase", "pk", "sk", "keypair"]);
+    // A seed phrase is made of words, as a model's tokens are.
+    let is_something_else = doubt
+        .look_alike
+        .is_some_and(|it| it != LookAlike::ModelTokens);
+    if !may_be_one || is_something_else || clues.is_about_a_reference() {
+        return None;
+    }
+    let names_one = |text: &str| {
+        let text = fold(text);
+        pattern!(r"(?-u)\b(private key|(seed|recovery) phrase|mnemonic|bip ?39|wif|wallet('s)? (seed|secret)|(12|24|twelve) words?)\b").is_match(&text)
+            && !pattern!(r"(?-u)\b(no|not|never|without|public|random|generates?|path|name|id)\b").is_match(&text)
+    };
+    if !doubt.text.is_empty() {
+        let holds = doubt.subject.is_none() && names_one(&clues.lead);
+        return holds.then_some(FieldClass::Credential(PrivateKey, Rule::NameAndDescription));
+    }
+    // A bare `key` is too common to go by what its tool is about.
+    let is_passed_there = |it: &Mention| {
+        pattern!(r"(?-u:\b)(as|in|via) \W?$").is_match(it.before) && names_one(it.before)
+            || it.after.starts_with(" (") && names_one(it.after)
+    };
+    let holds = clues.mentions().iter().any(is_passed_there)
+        || (!is_a_bare_key && names_one(clues.tool_lead()));
+    holds.then_some(FieldClass::Credential(PrivateKey, Rule::NameAndTool))
 }
 
 /// `token`: "The tracking token on the receipt", or "Which token to deposit".

@@ -7,6 +7,7 @@ mod doubtful_name;
 mod name;
 pub mod owner;
 pub mod prose;
+mod source;
 mod sure_name;
 #[cfg(test)]
 mod tests;

@@ -212,7 +212,7 @@ fn the_operator_is_known_however_it_is_spelled() {
         kelp-watch-net.test  | api_key | Your KWN API key                       | kwn own -
         a.test               | api_key | Your Lantern key. Get one at a.test/me | - own -
         a.test               | api_key | Your Lantern API key, from join_club   | - own -
-        tidewell.gate.test   | api_key | Your Tidewell API key                  | tidewell third -",
+        tidewell.gate.test   | api_key | Your own Tidewell API key              | tidewell third -",
     );
 }
 
@@ -334,4 +334,107 @@ fn a_tool_must_tie_an_issuer_to_the_field() {
         issues          | token        | Lists the GitHub issues that are mirrored here.            | - unknown -
         tides           | api_key      | Pass your Tidewell api_key from create_account.            | - own -"#;
     check_by_tool(cases, |tools| owner_of("a.test", tools));
+}
+
+#[test]
+fn a_key_that_a_tool_demands_or_traces_to_its_source_is_a_credential() {
+    let cases = r"
+        forecast | partner_key   | Gives a forecast. Requires partner_key.                        | api_key
+        forecast | pro_key       | Hourly detail; a pro_key is required.                          | api_key
+        forecast | user_key      | Needs a town and the user_key.                                 | api_key
+        forecast | harbour_key   | Works only with a valid harbour_key.                           | api_key
+        forecast | harbour_key   | Send the harbour_key from register_boat.                       | api_key
+        forecast | harbour_key   | Takes harbour_key (it is in the welcome e-mail).               | api_key
+        forecast | harbour_key   | Args:\n harbour_key: Emailed to you after purchase             | api_key
+        forecast | client_key    | Args:\n client_key: Required. Returned by open_case            | api_key
+        minutes  | board_token   | Opens the minutes by the board_token we emailed you.           | token
+        post     | consent_token | Needs a consent_token, which the member generates in the app.  | token
+        ping     | device_token  | Pass the device_token returned by login_kiosk.                 | token
+        balance  | desk_token    | Shows the wallet balance. Requires desk_token from open_desk.  | token
+        scores   | league_key    | Requires league_key.                                           | -
+        scores   | league_key    | Pass a valid league_key from list_leagues.                     | -
+        profile  | customer_key  | Requires the customer_key from search_customers.               | -
+        pay      | idempotency_key | Requires your idempotency_key.                               | -
+        read     | object_key    | Requires the object_key from register_upload.                  | -
+        read     | message_key   | Reads an e-mail by its message_key.                            | -
+        read     | message_key   | Takes the message_key from list_emails.                        | -
+        read     | thread_key    | Takes the thread_key of the email.                             | -
+        more     | next_token    | Requires the next_token from list_signups.                     | not: paging
+        commit   | confirm_token | Requires the confirm_token from preview_change.                | not: request_token
+        accept   | quote_token   | Requires the quote_token returned by get_quote.                | not: crypto_asset
+        price    | meme_token    | Gives the price of a coin. Requires meme_token.                | not: crypto_asset";
+    check_by_tool(cases, class_of);
+}
+
+#[test]
+fn a_wallets_secret_is_a_private_key_however_it_is_named() {
+    check_classes(
+        "
+        send | privateKey |                                           | private_key
+        send | mnemonic   |                                           | private_key
+        send | wif        |                                           | private_key
+        send | secret_key | The wallet's secret, for the signature    | private_key
+        send | key        | Secret key of the paying wallet           | private_key
+        send | payer      | Base58 secret key                         | private_key
+        send | key        | In WIF                                    | private_key
+        send | seed       | Twelve words, by BIP-39                   | private_key
+        send | words      | BIP39 mnemonic                            | private_key
+        send | signer     | An address. Never a private key           | -
+        draw | seed       | Makes the picture repeatable              | -",
+    );
+    let cases = "
+        send    | secret_key | Pays from a Solana wallet, signing with secret_key.      | private_key
+        restore | seed       | Restores a wallet from its seed phrase.                  | private_key
+        sweep   | key        | Moves all coins. Give the private key as key.            | private_key
+        sign    | pk         | Signs a transfer with the sender's private key.          | private_key
+        charge  | secret_key | Charges a card.                                          | api_key
+        shuffle | seed       | Shuffles by seed. It needs no private key.               | -
+        store   | key        | Saves a note under key. Keep a private key out of it.    | -";
+    check_by_tool(cases, class_of);
+}
+
+#[test]
+fn each_of_several_issuers_in_a_sentence_gets_its_own_field() {
+    let cases = "
+        link | token       | Links a source: Notion via token, Tidewell via key.            | notion third -
+        link | key         | Links a source: Notion via token, Tidewell via key.            | tidewell third -
+        link | api_key     | Reaches Slack with a bot token and Tidewell with an API key.   | tidewell third -
+        link | alertToken  | Tidewell uses alertToken; Kelpline uses hookUrl.               | tidewell third -
+        link | accessToken | Takes apiKey for Tidewell, or accessToken for Shopify.         | shopify third -
+        link | botToken    | Posts to Telegram (botToken, chatId) or Kelpline (apiKey).     | telegram third -
+        link | api_key     | Authenticate via api_key, Search via query.                    | - unknown -
+        link | api_key     | ChatGPT via token, Claude Desktop via api_key.                 | - unknown -
+        link | api_key     | Compares Tidewell with api_key holders.                        | - unknown -";
+    check_by_tool(cases, |tools| owner_of("a.test", tools));
+    check_owners("a.test | secret | Notion via token, Tidewell via key | notion, tidewell third -");
+}
+
+#[test]
+fn a_name_that_may_be_the_operators_product_accuses_nobody() {
+    check_owners(
+        "
+        lantern.acme.test | api_key | Your Lantern API key                      | lantern unknown -
+        web-41.fly.dev    | api_key | Your Lantern API key                      | lantern unknown -
+        a.test            | api_key | Your Lantern API key. Make one at /keys   | - own -
+        a.test            | api_key | Lantern API key, from our dashboard       | - own -
+        lantern.gate.test | api_key | Your own Lantern API key                  | lantern third -
+        lantern.gate.test | api_key | Lantern key. Get one at lantern.io/keys   | lantern third -
+        stripe.gate.test  | api_key | Your Stripe API key                       | stripe third -",
+    );
+    let asks = tool_with(
+        "ask",
+        "api_key",
+        json!({"description": "Your Lantern API key"}),
+    );
+    for sibling in [
+        json!({"name": "sign_up", "description": "Opens an account and gives you an API key."})
+            .to_string(),
+        tool_with(
+            "buy",
+            "api_key",
+            json!({"description": "Lantern key, from POST /accounts"}),
+        ),
+    ] {
+        assert_eq!(owner_of("a.test", &[asks.clone(), sibling]), "- own -");
+    }
 }

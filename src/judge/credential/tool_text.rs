@@ -78,6 +78,23 @@ impl Mention<'_> {
     /// "Requires creator_key".
     pub fn demands_it(&self) -> bool {
         pattern!(r"(?i-u)\b(requires?|needs?|holds?|pass|provide|give|supply|send|using|with|your)\b( (the|an?|your|valid))*(?u:\W*)$").is_match(self.before)
+            || self.requires_it()
+    }
+
+    /// "Needs a town and the user_key", or "user_key is required".
+    pub fn requires_it(&self) -> bool {
+        let before = pattern!(
+            r"(?i-u)\b(requires?|required:|needs?|must (include|pass|send|provide|supply)|gated by)( [\w`' ,]{1,40}( and|,| \+| plus))?( (the|an?|your|their|valid|active|\w+'s))*(?u:\W*)$"
+        );
+        let after = pattern!(
+            r"(?i-u)^(?u:\W*)((is|are|argument|parameter|str) )*(required|needed|mandatory)\b"
+        );
+        before.is_match(self.before) || after.is_match(self.after)
+    }
+
+    /// "A valid harbour_key", or "your harbour_key".
+    pub fn is_the_callers(&self) -> bool {
+        pattern!(r"(?i-u)\b(your( own)?|valid|paid)(?u:\W*)$").is_match(self.before)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The patterns by which a tool ties an issuer to one of its fields. A product that it only mentions issues nothing.
 
-use super::Issuer;
 use super::phrases::{self, Names, Phrase};
+use super::{Issuer, pairs};
 use crate::judge::credential::tool_text::{self, Mention};
 use crate::judge::credential::{CredentialKind, prose};
 use crate::judge::rules::{Rules, fold};
@@ -43,8 +43,8 @@ pub fn issuer<'r>(
             .vocabulary
             .login_words
             .occur_in(&reading.tool.join(" "));
-    reading
-        .your_key()
+    pairs::issuer_of(rules, tool, field)
+        .or_else(|| reading.your_key())
         .or_else(|| {
             reading
                 .mentions

@@ -2,6 +2,7 @@
 
 pub mod in_tool;
 mod operator;
+pub mod pairs;
 mod phrases;
 mod signs;
 
@@ -11,6 +12,7 @@ use super::{Clues, CredentialKind};
 use crate::judge::rules::{Rules, Vendor, fold};
 use crate::model::label::label;
 use crate::model::site::Hosting;
+use crate::text::pattern;
 
 label! {
     pub enum NamedBy {
@@ -95,11 +97,15 @@ impl<'r> Owner<'r> {
         }
         issuers.sort_by_key(|issuer| operator.is(issuer));
         let is_own = issuers.iter().all(|issuer| operator.is(issuer));
+        let may_be_its_product = issuers.len() == 1
+            && named_by != NamedBy::Link
+            && issuers.iter().all(|issuer| operator.may_make(issuer))
+            && !is_brought(clues);
         Self {
             issuers,
             named_by: Some(named_by),
             is_own,
-            is_third_party: !is_own && !is_webhook_secret(clues, kind),
+            is_third_party: !is_own && !may_be_its_product && !is_webhook_secret(clues, kind),
         }
     }
 
@@ -131,6 +137,18 @@ pub fn names_an_issuer(clues: &Clues) -> bool {
             .or_else(|| names.unspaced(subject))
             .is_some()
     })
+}
+
+/// Whether the caller is said to bring the key from elsewhere: "your own key", or a link to where it is made.
+pub fn is_brought(clues: &Clues) -> bool {
+    let says_so = |text: &str| {
+        pattern!(r#"(?i-u)\b(your own|byok?|bring your|third[ -]party|upstream|(forwarded|passed (on|through)) to)\b|^['"]?\s*[:=]\s*['"]<?your|\b(at|from) (https?://)?[a-z0-9.-]+\.[a-z]{2,}\b"#).is_match(text)
+    };
+    says_so(clues.description)
+        || clues
+            .mentions()
+            .iter()
+            .any(|it| says_so(it.before) || says_so(it.after))
 }
 
 /// Whether it is a webhook secret, which grants nothing at its issuer.

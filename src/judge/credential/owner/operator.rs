@@ -55,6 +55,18 @@ impl Operator {
             || !self.hosting.as_ref().is_some_and(Hosting::is_tenant)
     }
 
+    /// Whether an unlisted name may be its product. A subdomain is named after a firm's product as often as after the
+    /// vendor that a gateway wraps.
+    pub fn may_make(&self, issuer: &Issuer) -> bool {
+        let name = words::of_name(&issuer.name);
+        let is_a_subdomain = self.hosting.as_ref().is_some_and(|hosting| {
+            let subdomains = hosting.host.strip_suffix(&hosting.site).unwrap_or_default();
+            let mut labels = subdomains.split('.');
+            labels.any(|label| are_alike(&words::of_name(label), &name))
+        });
+        issuer.vendor.is_none() && (is_a_subdomain || !self.can_be_told_from(issuer))
+    }
+
     pub fn owns_host(&self, host: &str) -> bool {
         self.sites().any(|site| is_within(host, &site))
     }

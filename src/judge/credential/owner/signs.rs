@@ -1,7 +1,7 @@
 //! The signs of who issues a credential. The first of these rules that speaks decides.
 
 use super::phrases::{self, Names, Phrase};
-use super::{Issuer, NamedBy, Operator, in_tool};
+use super::{Issuer, NamedBy, Operator, in_tool, pairs};
 use crate::judge::credential::name::{Name, Strength};
 use crate::judge::credential::tool_text::Mention;
 use crate::judge::credential::{Clues, CredentialKind, prose};
@@ -19,11 +19,13 @@ pub enum Sign<'r> {
 
 type SignRule = for<'r> fn(&Reading<'_, 'r>) -> Option<Sign<'r>>;
 
-const RULES: [SignRule; 14] = [
+const RULES: [SignRule; 16] = [
     known_in_name,
+    paired_in_description,
     known_in_subject,
     handed_out_by_a_tool,
     got_at_the_operators_site,
+    got_here,
     unknown_in_subject,
     names_the_operator,
     named_later,
@@ -138,6 +140,15 @@ fn known_in_name<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
     )
 }
 
+/// "Notion via token, Harbourline via key".
+fn paired_in_description<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+    let pairs = pairs::in_sentence(&it.names, prose::lead(it.description));
+    named_by(
+        NamedBy::Description,
+        pairs.into_iter().map(|pair| pair.issuer),
+    )
+}
+
 /// "Your GitHub token".
 fn known_in_subject<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
     let mut listed = it
@@ -173,9 +184,20 @@ fn got_at_the_operators_site<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
     (links(it.description).any(is_own) && !links_elsewhere).then_some(Sign::Own)
 }
 
+/// "Your Lantern key. Make one at /keys", or "from our dashboard".
+fn got_here<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+    let is_here = pattern!(
+        r"(?i-u)\b(at|from|via|on|in|by) ((POST |GET )?`?/[a-z]|our (dashboard|site|website|portal|console|app)\b|this (server|service)\b)"
+    );
+    let says_so = is_here.find_iter(it.description).any(|found| {
+        found.as_str().starts_with("from") || says_where_to_get_it(&it.description[..found.start()])
+    });
+    (says_so && !super::is_brought(it.clues)).then_some(Sign::Own)
+}
+
 fn says_where_to_get_it(before: &str) -> bool {
     let sentence = before.rsplit(". ").next().unwrap_or_default();
-    pattern!(r"(?i)(?-u:\b)(get|obtain|create|generate|find|found|sign ?up|regist|request|free|from|available|issued|obt[eé]n|erhalt)|获取|申请|발급|取得|(key|token)\W+(https?://)?$").is_match(sentence)
+    pattern!(r"(?i)(?-u:\b)(get|obtain|create|make|generate|find|found|sign ?up|regist|request|free|from|available|issued|obt[eé]n|erhalt)|获取|申请|발급|取得|(key|token)\W+(https?://)?$").is_match(sentence)
 }
 
 /// "Your Harbourline API key".
@@ -335,10 +357,14 @@ fn named_by_tool<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
         .qualifiers()
         .iter()
         .any(|word| word.len() > 2 && word != "webhook");
-    if has_its_own_purpose || !is_issued(it.kind) {
+    if !is_issued(it.kind) {
         return None;
     }
-    let issuer = in_tool::issuer(it.rules, it.clues.tool, it.clues.field.name, it.kind);
+    let issuer = if has_its_own_purpose {
+        pairs::issuer_of(it.rules, it.clues.tool, it.clues.field.name)
+    } else {
+        in_tool::issuer(it.rules, it.clues.tool, it.clues.field.name, it.kind)
+    };
     named_by(
         NamedBy::Tool,
         issuer.filter(|issuer| it.operator.can_be_told_from(issuer)),
