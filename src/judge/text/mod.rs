@@ -182,7 +182,9 @@ impl TextRules {
             let Some((rule, start)) = self.steering.of_sentence(&plain_sentence) else {
                 continue;
             };
-            if !surroundings.only_mentions(range.start + Origins::of(sentence).find(start)) {
+            let trimmed = sentence.trim_start();
+            let place = range.end - trimmed.len() + Origins::of(trimmed).find(start);
+            if !surroundings.only_mentions(place) {
                 hits.push(steering_hit(rule, sentence));
             }
             weighed += 1;
