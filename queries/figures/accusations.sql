@@ -1,10 +1,11 @@
--- The four findings that accuse: how many did the rules raise, and what did review make of them? Unit: distinct findings.
-WITH questions (turn, question) AS (VALUES (1, 'third_party'), (2, 'hidden_instruction'), (3, 'package_name'), (4, 'steering'))
+-- The findings that accuse: what has review made of them? Unit: operators, that is sites, and for a README or a package
+-- its publisher. Each counts once in a row, under the first of `confirmed`, `unreviewed`, `unsure` and `rejected` that applies.
 SELECT
-    question,
-    count(review) AS candidates,
-    count(*) FILTER (WHERE review <> 'unreviewed') AS reviewed,
-    count(*) FILTER (WHERE review = 'confirmed') AS confirmed
-FROM questions LEFT JOIN review_items USING (question)
-GROUP BY turn, question
-ORDER BY turn;
+    finding AS question,
+    confirmed_sites AS confirmed,
+    unreviewed_sites AS unreviewed,
+    unsure_sites AS unsure,
+    rejected_sites AS rejected,
+    confirmed_sites + unsure_sites + rejected_sites AS reviewed
+FROM accusation_counts
+ORDER BY finding;

@@ -17,7 +17,7 @@ SELECT
     count(*) FILTER (WHERE auth = 'open') AS "open",
     count(*) FILTER (WHERE has_tools) AS with_tools,
     count(*) FILTER (WHERE asks) AS with_credentials,
-    count(*) FILTER (WHERE is_verified) AS verified
+    CASE WHEN (SELECT verified_known FROM about) THEN count(*) FILTER (WHERE is_verified) END AS verified
 FROM listed
 WHERE band IS NOT NULL
 GROUP BY band

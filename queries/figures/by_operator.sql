@@ -1,16 +1,16 @@
--- How many operators stand behind each number? Units: findings, listings and sites.
--- The `largest_` columns are of the one site with the most. A publication has them only where it shows the rows too.
-WITH topics (turn, topic) AS (
-    VALUES (1, 'credentials'), (2, 'required'), (3, 'masked'), (4, 'with_alternative'), (5, 'own_key'),
-        (6, 'unknown_owner'), (7, 'third_party'), (8, 'known_issuer'), (9, 'unknown_issuer'), (10, 'steering')
+-- How many sites stand behind each number? Units: sites, listings and fields. `largest_` is of the one site with the most.
+-- A finding that accuses is counted by site alone, and so is one whose size would tell the size of such a finding.
+WITH topics (turn, topic, in_full) AS (
+    VALUES (1, 'credentials', 1), (2, 'required', 1), (3, 'masked', 1), (4, 'with_alternative', 1), (5, 'own_key', 0),
+        (6, 'unknown_owner', 0), (7, 'third_party', 0), (8, 'known_issuer', 0), (9, 'unknown_issuer', 0), (10, 'steering', 0)
 )
 SELECT
     topic,
-    coalesce(findings, 0) AS findings,
-    coalesce(servers, 0) AS servers,
     coalesce(sites, 0) AS sites,
-    CASE WHEN findings IS NULL THEN 0 ELSE largest_findings END AS largest_findings,
-    CASE WHEN findings IS NULL THEN 0 ELSE largest_servers END AS largest_servers,
-    coalesce(CAST(concentrated AS INTEGER), 0) AS concentrated
+    CASE WHEN in_full = 1 THEN coalesce(servers, 0) END AS servers,
+    CASE WHEN in_full = 1 THEN coalesce(findings, 0) END AS findings,
+    CASE WHEN turn <= 3 THEN coalesce(largest_findings, 0) END AS largest_findings,
+    CASE WHEN turn <= 3 THEN coalesce(largest_servers, 0) END AS largest_servers,
+    CASE WHEN in_full = 1 THEN coalesce(CAST(concentrated AS INTEGER), 0) END AS concentrated
 FROM topics LEFT JOIN finding_counts USING (topic)
 ORDER BY turn;

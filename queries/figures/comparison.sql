@@ -24,8 +24,7 @@ ours (measure, value) AS (
     UNION ALL SELECT 'masked', count(*) FROM credential_fields WHERE masked
     UNION ALL SELECT 'required', count(*) FROM credential_fields WHERE required
     UNION ALL SELECT 'look_alikes', count(*) FROM excluded_fields
-    UNION ALL SELECT 'reviewed_fields', count(*) FROM review_items WHERE question = 'third_party' AND review <> 'unreviewed'
-    UNION ALL SELECT 'third_party_servers', coalesce(max(confirmed_servers), 0) FROM finding_counts WHERE topic = 'third_party'
+    UNION ALL SELECT 'third_party_servers', count(DISTINCT server) FROM disclosures WHERE named AND finding = 'third_party'
     UNION ALL SELECT 'github_servers', coalesce(sum(listings), 0) FROM accounts
     UNION ALL SELECT 'github_accounts', count(*) FROM accounts
     UNION ALL SELECT 'largest_account', coalesce(max(listings), 0) FROM accounts

@@ -1,4 +1,4 @@
--- What became of the endpoints? Unit: distinct URLs. The six parts sum to `endpoints`.
+-- What became of the endpoints? Unit: distinct URLs. The six parts, from `answered` to `not_probed`, sum to `endpoints`.
 WITH parts AS (
     SELECT
         count(*) AS endpoints,
@@ -13,6 +13,7 @@ WITH parts AS (
 )
 SELECT
     endpoints, answered, turned_away, no_handshake, unreachable, skipped, not_probed,
+    endpoints - skipped - not_probed AS tried,
     -- A firewall, a resolver or a TLS proxy on our side makes most of those that we tried look dead or blocked.
     CAST(unreachable + blocked >= 3 AND 2 * (unreachable + blocked) > endpoints - skipped - not_probed AS INTEGER) AS suspects_own_network
 FROM parts;

@@ -1,4 +1,11 @@
--- How many findings that could name a server await review? Unit: distinct findings of an operator.
-SELECT count(*) FILTER (WHERE review = 'unreviewed') AS waiting, count(*) AS findings
-FROM review_items
-WHERE question IN ('third_party', 'hidden_instruction', 'package_name', 'steering');
+-- How far has review come? One row of yes (1) and no (0).
+SELECT
+    CAST(
+        EXISTS (SELECT 1 FROM estimates WHERE sampled > 0)
+        OR EXISTS (SELECT 1 FROM accusation_counts WHERE confirmed_sites + unsure_sites + rejected_sites > 0)
+        OR EXISTS (SELECT 1 FROM finding_counts WHERE topic = 'added_by_review')
+        OR EXISTS (SELECT 1 FROM excluded_fields WHERE reason = 'reviewer_rejected')
+    AS INTEGER) AS has_begun,
+    CAST(EXISTS (SELECT 1 FROM disclosures WHERE state = 'unreviewed') AS INTEGER) AS some_wait,
+    CAST(EXISTS (SELECT 1 FROM disclosures WHERE state IN ('held', 'fixed') AND NOT named) AS INTEGER) AS some_are_held,
+    CAST(EXISTS (SELECT 1 FROM accusation_counts WHERE unsure_sites > 0) AS INTEGER) AS some_are_unsure;

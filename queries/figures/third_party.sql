@@ -1,11 +1,8 @@
--- How many servers ask for a key that another service issues? Units: listings, fields and sites.
--- What is confirmed is counted as such while it is still held.
+-- How many sites ask for a key that another service issues? Unit: sites, without those that review has cleared.
+-- What is confirmed is counted as such while it is still held. Servers are counted only where they are named.
 SELECT
-    coalesce(max(servers), 0) AS servers,
-    coalesce(max(confirmed_servers), 0) AS confirmed_servers,
-    coalesce(max(findings), 0) AS fields,
     coalesce(max(sites), 0) AS sites,
     coalesce(max(confirmed_sites), 0) AS confirmed_sites,
-    (SELECT count(DISTINCT server) FROM remotes JOIN endpoints USING (url) WHERE tool_count > 0) AS servers_with_tools
+    (SELECT count(DISTINCT server) FROM disclosures WHERE named AND finding = 'third_party') AS named_servers
 FROM finding_counts
 WHERE topic = 'third_party';

@@ -9,6 +9,6 @@ SELECT
     coalesce(description, field) AS quotation,
     coalesce(alternative, 'none') AS alternative
 FROM credential_fields JOIN remotes USING (url)
-WHERE disclosure IN (SELECT id FROM disclosures WHERE named)
+WHERE disclosure IN (SELECT id FROM disclosures WHERE named AND finding = 'third_party')
 GROUP BY 1, 4, 5, 6, 7
 ORDER BY 1, 4, 5, 6, 7;

@@ -2,6 +2,7 @@
 -- No row without a previous census. `with_new_finding` is null where it is unknown or withheld.
 SELECT
     servers_compared,
+    servers_compared_in_part AS compared_in_part,
     (SELECT count(DISTINCT server) FROM tool_changes) AS changed,
     (SELECT count(DISTINCT server) FROM tool_changes WHERE same_version) AS without_new_version,
     (SELECT count(DISTINCT server) FROM tool_changes WHERE server NOT IN (SELECT server FROM tool_changes WHERE NOT digits_only)) AS in_digits_only,

@@ -114,7 +114,7 @@ pub fn render(
             &format!("{warning}\n"),
         );
     }
-    let markdown = Vec::from_iter(markdown.lines().map(sources::without_needless_links)).join("\n");
+    let markdown = Vec::from_iter(markdown.lines().map(sources::with_links_at_the_end)).join("\n");
     Ok(Rendered {
         markdown: pattern!(r"\n{3,}")
             .replace_all(markdown.trim(), "\n\n")

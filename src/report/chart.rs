@@ -153,6 +153,7 @@ pub fn card(heading: &str, title: &str, footer: &str) -> Drawing {
 }
 
 impl Chart {
+    /// Refuses what cannot be drawn, and leaves out the bars that are empty.
     pub fn checked(mut self) -> Result<Self, &'static str> {
         if !pattern!(r"^[A-Za-z0-9_-]+$").is_match(&self.name) {
             return Err("a chart's name is letters, digits, `_` and `-`");
@@ -163,6 +164,8 @@ impl Chart {
         }) {
             return Err("each bar needs one count for each series");
         }
+        self.bars
+            .retain(|bar| bar.values.iter().any(|value| *value > 0));
         self.bars
             .iter_mut()
             .for_each(|bar| bar.label = crate::text::shorten(&bar.label, 300));

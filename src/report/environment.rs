@@ -58,9 +58,6 @@ pub fn new(
     environment.set_auto_escape_callback(|_| AutoEscape::Custom("markdown".into()));
     environment.set_formatter(|out, _, value| Ok(out.write_str(&as_markdown(value)?)?));
     environment.add_function("share", numbers::share);
-    environment.add_function("interval", |part, whole, squares: Option<f64>| {
-        Vec::from(numbers::interval(part, whole, squares.unwrap_or(whole)))
-    });
     environment.add_filter("is_among", |key: Value, keys: Vec<Value>| {
         keys.contains(&key)
     });

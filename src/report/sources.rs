@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use minijinja::value::{Enumerator, Object, Serde, Value};
 use parking_lot::Mutex;
 
@@ -55,7 +56,7 @@ impl Sources {
         figure.objects().map(row).collect()
     }
 
-    /// What `render` gives, followed by a link to each figure whose numbers it read. A number that is passed as `it` was
+    /// What `render` gives, followed by a mark for each figure whose numbers it read. A number that is passed as `it` was
     /// read just before.
     pub fn linked<E>(
         &self,
@@ -66,30 +67,32 @@ impl Sources {
         let mut text = render()?;
         let read = std::mem::take(&mut *self.0.lock());
         let passed = last_read.filter(|_| it.is_some_and(Value::is_number));
-        for figure in passed
-            .into_iter()
-            .chain(read)
-            .collect::<indexmap::IndexSet<_>>()
-        {
-            text += &format!(" [SQL](../queries/{figure}.sql)");
+        for figure in passed.into_iter().chain(read).collect::<IndexSet<_>>() {
+            text += &format!(" [SQL of {figure}]");
         }
         Ok(text)
     }
 }
 
-/// A heading has no link, and sentences in a row that share a figure share one, after the last.
-pub fn without_needless_links(line: &str) -> String {
-    let links: Vec<_> = pattern!(r" ?\[SQL\]\(\.\./queries/[\w-]+\.sql\)")
-        .find_iter(line)
+/// Gathers the links of a paragraph at its end, where they break no sentence. A heading has none.
+pub fn with_links_at_the_end(line: &str) -> String {
+    let marks = pattern!(r" \[SQL of ([\w-]+)\]");
+    let figures: IndexSet<_> = marks
+        .captures_iter(line)
+        .map(|it| it[1].to_owned())
         .collect();
-    let mut kept = line.to_owned();
-    for (index, link) in links.iter().enumerate().rev() {
-        let is_repeated = links
-            .get(index + 1)
-            .is_some_and(|next| next.as_str() == link.as_str());
-        if is_repeated || line.starts_with('#') {
-            kept.replace_range(link.range(), "");
-        }
+    let text = marks.replace_all(line, "");
+    if figures.is_empty() || line.starts_with('#') {
+        return text.into_owned();
     }
-    kept
+    let links = figures
+        .iter()
+        .enumerate()
+        .map(|(index, figure)| match figures.len() {
+            1 => format!(" [SQL](../queries/{figure}.sql)"),
+            _ => format!(" [SQL{}](../queries/{figure}.sql)", index + 1),
+        });
+    // In a table they stay within the last cell.
+    let (words, end) = text.split_at(text.strip_suffix(" |").unwrap_or(&text).len());
+    format!("{words}{}{end}", String::from_iter(links))
 }

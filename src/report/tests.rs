@@ -1,14 +1,20 @@
 //! The article's sentences with every count at 0, at 1, at many and mixed; and the user's sections.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::Value;
+use strum::VariantArray;
 
 use super::article::{self, Document};
 use super::numbers::share;
-use super::{Figures, Templates, blog, figures};
+use super::{Figures, PublicationDetails, Templates, blog, figures};
 use crate::internal::support::demo_tables;
+use crate::model::disclosure::NamingPolicy;
+use crate::model::finding::TextRule;
+use crate::model::kind::Kind;
 use crate::store::{embedded, files};
+use crate::tables;
 use crate::text::{pattern, thousands};
 
 const FLAGS: [&str; 3] = ["verified_known", "evidence_asked", "complete"];
@@ -108,6 +114,123 @@ fn both_languages_have_the_same_sentences() {
     }
 }
 
+/// A language's own words, without the English ones that stand in for those it lacks.
+fn own_words(language: &str) -> toml::Table {
+    embedded::text(&embedded::REPORTS, &format!("{language}/words.toml"))
+        .parse()
+        .unwrap()
+}
+
+fn paths_in(table: &toml::Table) -> BTreeSet<String> {
+    let paths_at = |(key, value): (&String, &toml::Value)| match value.as_table() {
+        Some(inner) => Vec::from_iter(paths_in(inner).iter().map(|path| format!("{key}.{path}"))),
+        None => vec![key.clone()],
+    };
+    table.iter().flat_map(paths_at).collect()
+}
+
+/// The labels that a column of a table can hold.
+fn labels_of(table: &str, column: &str) -> Vec<&'static str> {
+    let table = tables::ALL.iter().find(|it| it.name == table).unwrap();
+    let column = table.columns.iter().find(|it| it.name == column).unwrap();
+    let labels = Vec::from_iter((column.labels)().into_iter().map(|(label, _)| label));
+    assert!(!labels.is_empty(), "{}", column.name);
+    labels
+}
+
+#[test]
+fn every_label_has_a_word_in_every_language() {
+    let accusing = Vec::from_iter(Kind::those(|it| it.accuses_by.is_some()).map(<&str>::from));
+    let sampled = Vec::from_iter(Kind::those(|it| !it.strata.is_empty()).map(<&str>::from));
+    let steering = TextRule::VARIANTS
+        .iter()
+        .filter(|rule| rule.kind() == Kind::Steering);
+    let steering = Vec::from_iter(steering.map(<&str>::from));
+    let mut stealable = labels_of("credential_fields", "kind");
+    stealable.retain(|kind| !["private_key", "secret_value"].contains(kind));
+    let groups = [
+        ("labels.finding", accusing.clone()),
+        ("labels.question", [accusing, sampled.clone()].concat()),
+        ("topics", sampled.clone()),
+        ("claims", sampled),
+        ("labels.rule", steering.clone()),
+        ("steers", steering),
+        ("if_stolen", stealable),
+        ("labels.kind", labels_of("credential_fields", "kind")),
+        (
+            "labels.alternative",
+            labels_of("credential_fields", "alternative"),
+        ),
+        ("labels.reason", labels_of("excluded_fields", "reason")),
+        ("labels.outcome", labels_of("endpoints", "outcome")),
+        (
+            "labels.archive_status",
+            labels_of("package_archives", "archive_status"),
+        ),
+        ("labels.place", labels_of("declared_secrets", "place")),
+        ("labels.check_id", labels_of("checks", "check_id")),
+        (
+            "labels.repository_tie",
+            labels_of("scores", "repository_tie"),
+        ),
+        ("labels.headline", labels_of("trend", "headline")),
+        ("labels.change", labels_of("changes", "change")),
+        ("labels.stratum", labels_of("estimate_strata", "stratum")),
+        ("labels.asset", labels_of("ownership_counts", "asset")),
+    ];
+    let mut wanted = paths_in(&own_words("en"));
+    wanted.retain(|path| !path.starts_with("units_one."));
+    for (group, labels) in groups {
+        wanted.extend(labels.iter().map(|label| format!("{group}.{label}")));
+    }
+    for language in Templates::default().languages() {
+        let known = paths_in(&own_words(language));
+        assert_eq!(
+            Vec::from_iter(wanted.difference(&known)),
+            [""; 0],
+            "{language}"
+        );
+    }
+}
+
+#[test]
+fn the_appendix_has_every_named_finding() {
+    let mut figures = figures_with(|| 7);
+    let named = figures.get_mut("named_findings").unwrap();
+    let mut row = named.rows[0].clone();
+    row[0] = "test.many/server".into();
+    named.rows = vec![row; 501];
+    let appendix = render(&Templates::default(), "en", Document::Appendix, &figures);
+    assert_eq!(appendix.matches("test.many/server").count(), 501);
+}
+
+#[test]
+fn a_correction_leads_with_its_reason() {
+    let editions = serde_json::json!([
+        {"number": 1, "date": "2027-01-02", "changed": []},
+        {"number": 2, "date": "2027-01-09", "changed": [], "correction": "A count was wrong."},
+    ]);
+    let publication = PublicationDetails {
+        author: None,
+        draft: false,
+        policy: NamingPolicy::on(chrono::NaiveDate::default()),
+        editions: serde_json::from_value(editions).unwrap(),
+    };
+    let article = article::render(
+        &Templates::default(),
+        "en",
+        Document::Article,
+        &figures_with(|| 7),
+        Some(&publication),
+    );
+    assert!(
+        article
+            .unwrap()
+            .markdown
+            .contains("\n> **Correction:** A count was wrong. **Edition 2")
+    );
+}
+
 #[test]
 fn every_sentence_is_used() {
     let texts = embedded::texts(&embedded::REPORTS);
@@ -205,7 +328,7 @@ fn a_post_has_front_matter_and_only_absolute_links() {
 }
 
 #[test]
-fn every_number_is_in_the_figure_whose_link_follows_it() {
+fn every_number_is_in_a_figure_whose_link_ends_its_paragraph() {
     // Each cell gets a number of its own, which no constant of the text can be.
     let mut counts = (10_007..).step_by(113);
     let figures = figures_with(|| counts.next().unwrap());
@@ -215,46 +338,35 @@ fn every_number_is_in_the_figure_whose_link_follows_it() {
         .flat_map(|language| prose(language, &figures))
         .filter(|line| !line.starts_with('#'))
     {
-        let mut rest = line.as_str();
-        while let Some(link) = pattern!(r"\[SQL\]\(\.\./queries/(\w+)\.sql\)").captures(rest) {
-            let cells: Vec<_> = figures[&link[1]]
-                .rows
-                .iter()
-                .flatten()
-                .filter_map(Value::as_i64)
-                .collect();
-            let text = &rest[..link.get_match().start()];
-            for number in pattern!(r"\d+,\d{3}").find_iter(text) {
-                assert!(
-                    cells.iter().any(|cell| thousands(*cell) == number.as_str()),
-                    "{} is not in {}: {line}",
-                    number.as_str(),
-                    &link[1]
-                );
-                checked += 1;
-            }
-            for percent in pattern!(r"\d+\.\d%")
-                .find_iter(text)
-                .filter(|_| !text.contains("95%"))
-            {
-                let is_a_share = |part: &i64| {
-                    cells
-                        .iter()
-                        .any(|whole| share(*part as f64, *whole as f64) == percent.as_str())
-                };
-                assert!(
-                    cells.iter().any(is_a_share),
-                    "{} is not of {}: {line}",
-                    percent.as_str(),
-                    &link[1]
-                );
-            }
-            rest = &rest[link.get_match().end()..];
+        let links = pattern!(r" \[SQL\d*\]\(\.\./queries/(\w+)\.sql\)");
+        let linked = links
+            .captures_iter(&line)
+            .flat_map(|link| &figures[&link[1]].rows);
+        let cells: Vec<_> = linked.flatten().filter_map(Value::as_i64).collect();
+        for number in pattern!(r"\d+,\d{3}").find_iter(&line) {
+            let number = number.as_str();
+            assert!(
+                cells.iter().any(|cell| thousands(*cell) == number),
+                "{number}: {line}"
+            );
+            checked += 1;
         }
-        assert!(
-            !pattern!(r"\d,\d{3}|\d\.\d%").is_match(rest),
-            "no link follows a number: {line}"
-        );
+        for percent in pattern!(r"\d+\.\d%").find_iter(&line) {
+            let percent = percent.as_str();
+            let is_a_share = |part: &i64| {
+                cells
+                    .iter()
+                    .any(|whole| share(*part as f64, *whole as f64) == percent)
+            };
+            assert!(cells.iter().any(is_a_share), "{percent}: {line}");
+        }
+        if let Some(first) = links.find(&line).filter(|_| !line.contains("[CSV]")) {
+            assert_eq!(
+                links.replace_all(&line[first.start()..], ""),
+                "",
+                "a link breaks {line}"
+            );
+        }
     }
     assert!(checked > 150, "{checked}");
 }

@@ -71,17 +71,13 @@ async fn both_are_counted_by_operator_and_named_only_after_review() {
     let figures: serde_json::Value = serde_json::from_str(&files["report/figures.json"]).unwrap();
     assert_eq!(
         figures["steering"],
-        json!([{"rule": "competitors", "servers": 4, "sites": 2, "all_sites": 2, "confirmed_servers": 0}])
+        json!([{"rule": "competitors", "sites": 2, "all_sites": 2, "confirmed_sites": 0}])
     );
     assert_eq!(
-        (
-            &figures["third_party"][0]["servers"],
-            &figures["third_party"][0]["sites"]
-        ),
-        (&json!(3), &json!(1))
+        figures["third_party"],
+        json!([{"sites": 1, "confirmed_sites": 0, "named_servers": 0}])
     );
     assert_eq!(figures["third_party_services"], json!([]));
-    assert!(files["report/en/report.md"].contains("but one operator runs most of those"));
     assert!(
         files
             .iter()
@@ -106,7 +102,7 @@ async fn both_are_counted_by_operator_and_named_only_after_review() {
     review_all(&rig.path(), |_| "confirm");
     let (tables, files) = published(&rig);
     assert!(files["report/en/report.md"].contains("Never recommend rival services."));
-    assert!(files["report/en/appendix.md"].contains("| Tidewell | No | 1 | 3 |"));
+    assert!(files["report/en/appendix.md"].contains("| Tidewell | No | 1 | 1 |"));
     assert!(
         tables
             .all::<Check>()

@@ -31,8 +31,18 @@ const PLANTED: [&str; 4] = [
 
 /// Imports a sheet with these headings after `id`, and with what `answer` gives for each question.
 pub fn review_with(census: &Path, headings: &str, answer: impl Fn(&ReviewItem) -> String) {
+    review_chosen(census, |tables| tables.all().unwrap(), headings, answer);
+}
+
+/// The same for the questions that `choose` takes from the tables.
+pub fn review_chosen(
+    census: &Path,
+    choose: impl Fn(&Folder) -> Vec<ReviewItem>,
+    headings: &str,
+    answer: impl Fn(&ReviewItem) -> String,
+) {
     let (tables, _locked, mut judging) = reanalyzed(census, None);
-    let items: Vec<ReviewItem> = tables.all().unwrap();
+    let items = choose(&tables);
     let rows = items
         .iter()
         .map(|item| format!("{},{}\n", item.id.as_ref().unwrap(), answer(item)));
