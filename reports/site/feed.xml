@@ -14,7 +14,7 @@
 <author><name>{{ month.author or t.name }}</name></author>
 <published>{{ month.editions[0].date }}T00:00:00Z</published>
 <updated>{{ month.updated }}</updated>
-<summary>{% if month.caveat %}({{ words[month.caveat] }}) {% endif %}{{ month.summaries[language] }}{% for edition in month.editions if edition.correction %} {{ t.archive.correction }} {{ edition["correction_" ~ language]|default(edition.correction) }}{% endfor %}</summary>
+<summary>{% for edition in month.editions|reverse if edition.correction %}{{ t.archive.correction }} {{ edition["correction_" ~ language]|default(edition.correction) }} {% endfor %}{% for caveat in month.caveats %}({{ words[caveat] }}) {% endfor %}{{ month.summaries[language] }}</summary>
 </entry>
 {% endfor %}
 </feed>

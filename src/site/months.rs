@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::writer::LANGUAGES;
 use crate::model::change::Headline;
 use crate::model::edition::Edition;
+use crate::model::registry::OFFICIAL_URL;
 use crate::publication::format::{Articles, Page, Publication, PublishedCensus};
 use crate::report::Document;
 use crate::report::wording::DateFormat;
@@ -31,8 +32,8 @@ pub struct Month {
     /// Another census was taken in the same month, so each goes by its day.
     shares_its_month: bool,
     pub license: Option<String>,
-    /// The key of the words that say why its figures do not describe the registry.
-    pub caveat: Option<&'static str>,
+    /// The keys of the words that say why its figures do not describe the registry, the gravest first.
+    pub caveats: Vec<&'static str>,
     pub author: Option<String>,
     pub editions: Vec<Edition>,
     /// The time for the feed. An edition has only a day, so each adds a second, and a correction on the same day is noticed.
@@ -122,20 +123,25 @@ impl Month {
             .map(|edition| edition.date)
             .max();
         let later_editions = TimeDelta::seconds(publication.editions.len() as i64 - 1);
+        let is_official = census
+            .registry
+            .as_ref()
+            .is_some_and(|url| url.starts_with(OFFICIAL_URL));
         let caveats = [
             ("invented", census.invented),
             ("incomplete", !census.complete),
             ("partial", census.partial),
+            ("other_registry", !census.invented && !is_official),
         ];
         Ok(Self {
             is_a_draft: publication.draft,
             path: path.to_owned(),
             folder: file_name::unique(&census.name.replace('/', "_"), taken),
             day: census.begun.date_naive().to_string(),
-            caveat: caveats
+            caveats: caveats
                 .into_iter()
-                .find(|(_, applies)| *applies)
-                .map(|(caveat, _)| caveat),
+                .filter_map(|(caveat, applies)| applies.then_some(caveat))
+                .collect(),
             shares_its_month: false,
             license: publication.license,
             author: publication.author,

@@ -166,12 +166,17 @@ fn card_path(language: &Language, month: &Month) -> String {
     format!("{}months/{}/card.png", language.prefix, month.folder)
 }
 
+/// A picture is passed on without its page, so it carries the caveats itself.
+fn with_caveats(text: &str, language: &Language, month: &Month) -> String {
+    let caveats = month
+        .caveats
+        .iter()
+        .map(|caveat| word(&language.wording.words, &[caveat]));
+    Vec::from_iter([text].into_iter().chain(caveats)).join(" · ")
+}
+
 fn month_name(language: &Language, month: &Month) -> String {
-    let name = month.name(&language.wording.words);
-    match month.caveat {
-        Some(caveat) => format!("{name} · {}", word(&language.wording.words, &[caveat])),
-        None => name,
-    }
+    with_caveats(&month.name(&language.wording.words), language, month)
 }
 
 fn card(language: &Language, month: &Month) -> Drawing {
@@ -196,7 +201,7 @@ fn trend(language: &Language, months: &[Month]) -> Result<Chart> {
         "title": word(&["charts", "trend"]),
         "unit": word(&["units", "answered_now"]),
         "total": latest.count(Headline::Answered).unwrap_or(0),
-        "footer": latest.day,
+        "footer": with_caveats(&latest.day, language, latest),
         "has_shares": false,
         "label_heading": "",
         "series": classes.map(|class| word(&["columns", class.into()])),

@@ -179,7 +179,7 @@ impl<'p> Page<'p> {
             mark: ShownMark::Unlisted,
             day: &latest.day,
             folder: &latest.folder,
-            caveat: latest.caveat,
+            caveat: latest.caveats.first().copied(),
             history: history.collect(),
             details: Details::default(),
         }
@@ -246,7 +246,7 @@ impl<'p> Page<'p> {
                 .latest_recheck()
                 .map_or(&profile.date, |past| &past.date),
             folder: &month.folder,
-            caveat: month.caveat,
+            caveat: month.caveats.first().copied(),
             history: profile.history.iter().map(result_of).collect(),
             details,
         }

@@ -102,6 +102,16 @@ async fn a_strangers_names_and_text_stay_in_their_place() {
 }
 
 #[tokio::test]
+async fn the_feed_and_the_archive_say_that_it_is_not_the_live_registry() {
+    let home = tempfile::tempdir().unwrap();
+    let listed = vec![entry("test.a/b", "https://a.test/", "-")];
+    let month = publication(home.path(), "first", listed).await;
+    let files = build(home.path(), &[month]).unwrap();
+    assert!(files["feed.xml"].contains("<summary>(not the live registry) "));
+    assert!(files["archive/index.html"].contains("Not the live registry."));
+}
+
+#[tokio::test]
 async fn a_mark_that_is_lost_changes_the_badge() {
     let home = tempfile::tempdir().unwrap();
     let listed = |package| entry("io.github.a/one", "-", package);
