@@ -162,7 +162,8 @@ fn a_census_and_a_review_file_of_format_1_open_whole() {
             figure("accusations", "reviewed"),
             figure("accusations", "confirmed"),
         ],
-        [5, 4]
+        [4, 3],
+        "five verdicts, of which two are on one site"
     );
 }
 
