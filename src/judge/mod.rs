@@ -2,6 +2,7 @@
 
 pub mod auth;
 pub mod brands;
+pub mod capability;
 pub mod checks;
 pub mod credential;
 pub mod declared;

@@ -1,6 +1,7 @@
 //! The shared nouns: labels, listings, replies, the records of `raw/`, and accusations. Nothing here does any I/O.
 
 pub mod attempt;
+pub mod capability;
 pub mod change;
 pub mod disclosure;
 pub mod edition;

@@ -10,26 +10,29 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 
-pub use self::phrases::{Phrases, fold};
+pub use self::phrases::{Found, Phrases, fold};
 pub use self::vendors::{Vendor, Vendors, spellings};
 pub use self::vocabulary::Vocabulary;
+use super::capability::CapabilityRules;
 use super::text::TextRules;
 use super::text::steering::SteeringRules;
 use crate::model::versions;
 use crate::store::{embedded, files};
 use crate::text::{decode, fingerprint};
 
-const FILES: [&str; 4] = [
+const FILES: [&str; 5] = [
     "credentials.toml",
     "services.toml",
     "steering.toml",
     "text.toml",
+    "capabilities.toml",
 ];
 
 pub struct Rules {
     pub vocabulary: Vocabulary,
     pub vendors: Vendors,
     pub text: TextRules,
+    pub capabilities: CapabilityRules,
     /// The version of the code, and a hash of the lists.
     pub version: String,
     /// The text of each rule file as it is in force, additions included.
@@ -61,6 +64,7 @@ impl Rules {
         let text = compile(FILES[3], additions, &mut in_force, |file| {
             TextRules::new(file, steering)
         })?;
+        let capabilities = compile(FILES[4], additions, &mut in_force, CapabilityRules::new)?;
         let version = format!(
             "{}-{}",
             versions::ANALYSIS,
@@ -70,6 +74,7 @@ impl Rules {
             vocabulary,
             vendors,
             text,
+            capabilities,
             version,
             files: in_force,
             is_extended: additions.is_some(),
