@@ -2,6 +2,7 @@
 
 mod reading;
 mod rules;
+mod verbs;
 
 use self::reading::Reading;
 pub use self::rules::CapabilityRules;
@@ -43,3 +44,6 @@ impl CapabilityRules {
         shown
     }
 }
+
+#[cfg(test)]
+mod tests;

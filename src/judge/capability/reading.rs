@@ -5,6 +5,7 @@ use std::ops::Range;
 use strum::VariantArray;
 
 use super::rules::{CapabilityRules, Condition, Meaning, Place, Rule};
+use super::verbs::Clause;
 use crate::judge::rules::{Found, fold};
 use crate::judge::schema::Field;
 use crate::judge::tool::Tool;
@@ -40,8 +41,13 @@ impl Reading {
         };
 
         let sentence = first_sentence(&reading.folded, &text);
-        let opening = opening_verbs(&reading.folded, sentence.start, within(&sentence));
-        let named = verbs_of_name(&reading.folded, &name, within(&name), &opening);
+        let clause = |span: &Range<usize>| Clause {
+            folded: &reading.folded,
+            span: span.clone(),
+            found: within(span),
+        };
+        let opening = clause(&sentence).opening_verbs();
+        let named = clause(&name).verbs_of_name(&opening);
         let governing = if named.is_empty() { &opening } else { &named };
         reading.note(Place::Verb, governing.iter().copied());
         reading.note(Place::Opening, opening);
@@ -102,9 +108,8 @@ fn in_words(name: &str) -> String {
 fn prose(tool: &Tool) -> String {
     let text = tool.description.as_deref().filter(|it| !it.is_empty());
     let text = text.or(tool.title.as_deref()).unwrap_or_default();
-    let tag = pattern!(
-        r"^(?-u:\s)*(\[[^\]]*\]|\([^)]*\)|(GET|POST|PUT|PATCH|DELETE) /[!-~]*|(?-u:\s))*"
-    );
+    let tag =
+        pattern!(r"^(?-u:\s)*(\[[^\]]*\]|\([^)]*\)|(GET|POST|PUT|PATCH|DELETE) /[!-~]*|(?-u:\s))*");
     let text = head_of(text, 2 * TEXT_BYTES);
     let start = tag.find(text).map_or(0, |it| it.end());
     fold(head_of(&text[start..], TEXT_BYTES)).replace('\n', " ")
@@ -116,81 +121,4 @@ fn first_sentence(folded: &str, text: &Range<usize>) -> Range<usize> {
     let mut ends = pattern!(r"[.!?] |。").find_iter(&folded[text.clone()]);
     let end = ends.find(|it| it.start() >= SHORTEST);
     text.start..end.map_or(text.end, |it| text.start + it.start())
-}
-
-type Verbs<'f> = Vec<&'f Found<Meaning>>;
-
-fn is_verb(found: &Found<Meaning>) -> bool {
-    matches!(found.meaning, Meaning::Verb(_))
-}
-
-/// The first verb that `can_govern`, in each of its lists, and the verbs that are joined to it.
-fn verbs_from<'f>(
-    folded: &str,
-    found: &'f [Found<Meaning>],
-    can_govern: impl Fn(&Found<Meaning>) -> bool,
-) -> Verbs<'f> {
-    let mut verbs: Verbs = Vec::new();
-    let mut joint_end = None;
-    for it in found {
-        let touches = |end: usize| folded.get(end..it.range.start).map(str::trim);
-        let last = verbs.last().map(|verb| verb.range.clone());
-        let follows = match &last {
-            None => can_govern(it),
-            Some(last) if *last == it.range => true,
-            Some(last) => {
-                matches!(touches(last.end), Some("," | "/"))
-                    || joint_end.and_then(touches) == Some("")
-            }
-        };
-        if follows && is_verb(it) {
-            verbs.push(it);
-        } else if it.meaning == Meaning::Joiner && last.is_some() {
-            joint_end = Some(it.range.end);
-        }
-    }
-    verbs
-}
-
-fn opening_verbs<'f>(folded: &str, start: usize, sentence: &'f [Found<Meaning>]) -> Verbs<'f> {
-    verbs_from(folded, sentence, |it| {
-        let before = folded[start..it.range.start].trim_end_matches([' ', '*']);
-        let is_led_in = |lead: &Found<Meaning>| {
-            lead.meaning == Meaning::BeforeAVerb && lead.range.end == start + before.len()
-        };
-        !before.contains(char::is_alphabetic)
-            || before.ends_with([':', '—', '.', '–'])
-            || sentence.iter().any(is_led_in)
-            // Chinese, Japanese and Korean can put the verb anywhere, and have no spaces to find it by.
-            || folded[it.range.clone()].starts_with(words::is_unspaced)
-    })
-}
-
-/// "post" governs `post_reply` and not `blog_post_stats`. In `blog_post` it does only if the description agrees.
-fn verbs_of_name<'f>(
-    folded: &str,
-    span: &Range<usize>,
-    name: &'f [Found<Meaning>],
-    opening: &Verbs,
-) -> Verbs<'f> {
-    let is_a_noun_too = |it: &Found<Meaning>| {
-        (name.iter()).any(|other| other.meaning == Meaning::AlsoANoun && other.range == it.range)
-    };
-    let is_plural = |it: &Found<Meaning>| {
-        let word = &folded[it.range.clone()];
-        word.ends_with('s') && !word.ends_with("ss")
-    };
-    let is_sure = |it: &Found<Meaning>| !is_a_noun_too(it) && !is_plural(it);
-    let is_confirmed = |it: &Found<Meaning>| opening.iter().any(|verb| verb.meaning == it.meaning);
-    let is_last = |it: &Found<Meaning>| it.range.end == span.end;
-    let has_another_verb = |it: &Found<Meaning>| {
-        (name.iter()).any(|other| is_verb(other) && other.range != it.range && is_sure(other))
-    };
-    verbs_from(folded, name, |it| {
-        let stands_like_a_verb = it.range.start == span.start || is_last(it);
-        is_sure(it)
-            || (!is_plural(it)
-                && !has_another_verb(it)
-                && (is_confirmed(it) || (stands_like_a_verb && opening.is_empty())))
-    })
 }

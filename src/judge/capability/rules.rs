@@ -13,7 +13,7 @@ label! {
     pub enum Place {
         /// The verb that governs the tool: its name's, or else the one that opens its description.
         Verb,
-        /// A verb that opens the description, or one that is joined to that by "and" or "or".
+        /// The verb that opens the description, and those joined to it, as in "List, add or remove".
         Opening,
         Name,
         /// The description's first sentence.
@@ -31,7 +31,9 @@ label! {
 #[serde(deny_unknown_fields)]
 pub struct File {
     also_nouns: Vec<String>,
+    mostly_nouns: Vec<String>,
     joiners: Vec<String>,
+    after_a_verb: Vec<String>,
     before_a_verb: Vec<String>,
     verbs: BTreeMap<String, Vec<String>>,
     words: BTreeMap<String, Vec<String>>,
@@ -53,7 +55,9 @@ pub(super) enum Meaning {
     Verb(usize),
     Word(usize),
     AlsoANoun,
+    MostlyANoun,
     Joiner,
+    AfterAVerb,
     BeforeAVerb,
 }
 
@@ -79,6 +83,8 @@ impl CapabilityRules {
         let words = (file.verbs.len()..).map(Meaning::Word);
         let grammar = [
             (Meaning::AlsoANoun, &file.also_nouns),
+            (Meaning::MostlyANoun, &file.mostly_nouns),
+            (Meaning::AfterAVerb, &file.after_a_verb),
             (Meaning::Joiner, &file.joiners),
             (Meaning::BeforeAVerb, &file.before_a_verb),
         ];
