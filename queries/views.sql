@@ -7,6 +7,8 @@ CREATE OR REPLACE VIEW oauth AS FROM 'tables/oauth.parquet';
 CREATE OR REPLACE VIEW tools AS FROM 'tables/tools.parquet';
 CREATE OR REPLACE VIEW resources AS FROM 'tables/resources.parquet';
 CREATE OR REPLACE VIEW prompts AS FROM 'tables/prompts.parquet';
+CREATE OR REPLACE VIEW capabilities AS FROM 'tables/capabilities.parquet';
+CREATE OR REPLACE VIEW fields AS FROM 'tables/fields.parquet';
 CREATE OR REPLACE VIEW credential_fields AS FROM 'tables/credential_fields.parquet';
 CREATE OR REPLACE VIEW excluded_fields AS FROM 'tables/excluded_fields.parquet';
 CREATE OR REPLACE VIEW text_findings AS FROM 'tables/text_findings.parquet';

@@ -2,6 +2,7 @@
 
 pub mod analyzed;
 pub mod answered;
+pub mod capabilities;
 mod cell;
 pub mod context;
 pub mod estimated;
@@ -92,6 +93,14 @@ pub trait Row: Sized + serde::Serialize {
     fn from_cells(cells: &[Cell]) -> Option<Self>;
 }
 
+/// A column that is named like a keyword of Rust is declared as `r#type`.
+const fn column_name(identifier: &'static str) -> &'static str {
+    match identifier.as_bytes() {
+        [b'r', b'#', ..] => identifier.split_at(2).1,
+        _ => identifier,
+    }
+}
+
 macro_rules! exposure {
     (public) => {
         $crate::tables::Exposure::Public
@@ -136,7 +145,7 @@ macro_rules! table {
             const TABLE: $crate::tables::Table = $crate::tables::Table {
                 name: $name,
                 columns: &[$($crate::tables::Column {
-                    name: stringify!($column),
+                    name: $crate::tables::column_name(stringify!($column)),
                     column_type: <$type as $crate::tables::Field>::TYPE,
                     exposure: $crate::tables::exposure!($exposure).of::<$type>(),
                     may_be_absent: !stringify!($($older)?).is_empty(),
@@ -164,7 +173,9 @@ macro_rules! table {
 use table;
 
 /// A month from before these were added reads as if they were empty.
-const ADDED_LATER: [&str; 21] = [
+const ADDED_LATER: [&str; 23] = [
+    capabilities::CapabilityRow::NAME,
+    capabilities::FieldRow::NAME,
     estimated::SampleSite::NAME,
     reviewed::AccusationCount::NAME,
     analyzed::Finding::NAME,
@@ -200,6 +211,8 @@ macro_rules! with_every_table {
             $crate::tables::probed::Tool,
             $crate::tables::probed::Resource,
             $crate::tables::probed::Prompt,
+            $crate::tables::capabilities::CapabilityRow,
+            $crate::tables::capabilities::FieldRow,
             $crate::tables::findings::CredentialField,
             $crate::tables::findings::ExcludedField,
             $crate::tables::findings::TextFinding,

@@ -12,6 +12,7 @@ use crate::model::sent::Stage;
 use crate::model::topic::Topic;
 use crate::publication::live_keys;
 use crate::tables::analyzed::{CheckResults, Finding};
+use crate::tables::capabilities::{CapabilityRow, FieldRow};
 use crate::tables::context::{
     About, Change, HeadlineChange, ReferenceFigure, ToolChange, ToolChangeCount, Trend,
 };
@@ -79,6 +80,7 @@ policies! {
     Tool => EveryRow,
     Resource => EveryRow,
     Prompt => EveryRow,
+    CapabilityRow => EveryRow,
     PackageArchive => EveryRow,
     PackageTool => EveryRow,
     PackageCredentialField => EveryRow,
@@ -103,6 +105,7 @@ policies! {
     EstimateStratum => ByRow(|_, row| Shown(EstimateStratum { servers: row.servers.filter(|_| !row.question.accuses()), ..row })),
     Trend => ByRow(|_, row| if row.headline == Headline::ThirdPartyFields { Absent } else { Shown(row) }),
     HeadlineChange => ByRow(|_, row| if row.headline == Headline::ThirdPartyFields { Absent } else { Shown(row) }),
+    FieldRow => NoRow,
     Finding => NoRow,
     CheckResults => NoRow,
     SampleItem => NoRow,
