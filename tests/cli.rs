@@ -443,3 +443,42 @@ fn a_servers_text_forges_no_line_and_no_link_in_a_scan() {
             .contains(r"https\://a.test")
     );
 }
+
+#[test]
+fn capabilities_are_shown_when_asked_for_and_fail_only_when_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let scan = |name, options: &str| {
+        let options = Vec::from_iter(options.split_whitespace());
+        scan_described(folder.path(), name, "", &options)
+    };
+    assert_eq!(scan("send_email", "--format json").1, "");
+    let (status, baseline, _) = scan("send_email", "--capabilities --format json");
+    let line: serde_json::Value = serde_json::from_str(baseline.lines().next().unwrap()).unwrap();
+    assert_eq!(status, 0);
+    assert_eq!(
+        [&line["finding"], &line["tool"], &line["capability"]],
+        ["capability", "send_email", "sends_messages"]
+    );
+    assert!(line["evidence"].as_str().unwrap().contains("send"));
+
+    let text = scan("send_email", "--capabilities").1;
+    assert!(text.contains("says that it sends messages.") && text.contains("0 findings"));
+    assert!(!text.contains("remedy") && !text.contains("Left out"));
+    let sarif = scan("send_email", "--capabilities --format sarif").1;
+    let run = &serde_json::from_str::<serde_json::Value>(&sarif).unwrap()["runs"][0];
+    let results = &run["results"];
+    let rule = &run["tool"]["driver"]["rules"][results[0]["ruleIndex"].as_u64().unwrap() as usize];
+    assert_eq!([&rule["id"], &results[0]["level"]], ["capability", "note"]);
+    assert_ne!(
+        results[0]["partialFingerprints"],
+        results[1]["partialFingerprints"]
+    );
+
+    assert_eq!(scan("send_email", "--fail-on capability").0, 1);
+    let known = folder.path().join("known.jsonl");
+    let options = "--fail-on capability --baseline known.jsonl";
+    std::fs::write(&known, &baseline).unwrap();
+    assert_eq!(scan("send_email", options).0, 0);
+    std::fs::write(&known, baseline.replace("sends_messages", "deletes")).unwrap();
+    assert_eq!(scan("send_email", options).0, 1);
+}

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
+use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
 
 use super::options::Network;
@@ -13,17 +14,15 @@ use crate::collect::packages::reader;
 use crate::collect::probe::{Endpoint, Prober};
 use crate::inspect::scan::baseline::Baseline;
 use crate::inspect::scan::input::Input;
-use crate::inspect::scan::{self, sarif};
+use crate::inspect::scan::{self, Reported, sarif};
 use crate::judge::lists::ListStatus;
 use crate::judge::observation::Observation;
 use crate::judge::rules::Rules;
-use crate::model::kind::InTool;
 use crate::model::sent::Stage;
 use crate::model::site::Hosting;
 use crate::net::{Agent, Net, Visit};
 use crate::process::progress;
 use crate::text::{counted, escape};
-use strum::EnumMessage;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
@@ -52,6 +51,9 @@ pub struct Scan {
     /// Where a file's server is hosted, to tell its own keys from a third party's; never contacted
     #[arg(long, env = "MCP_CENSUS_OPERATOR", value_name = "URL")]
     operator: Option<String>,
+    /// Also print what each tool says that it can do; `--fail-on capability` implies it
+    #[arg(long, env = "MCP_CENSUS_CAPABILITIES", value_parser = FalseyValueParser::new())]
+    capabilities: bool,
     /// The findings that give exit status 1
     #[arg(
         long,
@@ -59,9 +61,9 @@ pub struct Scan {
         value_name = "KIND,...",
         value_delimiter = ',',
         default_value = "credential_field,hidden_instruction,destructive_tool",
-        value_parser = super::values::one_of(scan::kinds().map(|kind| (kind, kind.0.get_documentation())))
+        value_parser = super::values::one_of(Reported::all().map(|kind| (kind, Some(kind.meaning()))))
     )]
-    fail_on: Vec<InTool>,
+    fail_on: Vec<Reported>,
     /// An earlier output of `--format json`; its findings are still shown, and no longer give exit status 1
     #[arg(long, env = "MCP_CENSUS_BASELINE", value_name = "FILE")]
     baseline: Option<PathBuf>,
@@ -106,10 +108,13 @@ impl Scan {
             else {
                 continue;
             };
-            let found = scan::judge(&rules, &input);
+            let mut found = scan::judge(&rules, &input);
+            if self.capabilities || self.fail_on.contains(&Reported::Capability) {
+                found.extend(scan::capabilities(&rules, &input));
+            }
             let is_failing =
-                |it: &&scan::Found| self.fail_on.contains(&it.finding) && !baseline.holds(it);
-            tally.add(&input, found.len(), found.iter().filter(is_failing).count());
+                |it: &scan::Found| self.fail_on.contains(&it.finding) && !baseline.holds(it);
+            tally.add(&input, &found, is_failing);
             match self.format {
                 Format::Text => print(found.iter().map(scan::Found::text))?,
                 Format::Json => print(found.iter().map(json_line).collect::<Result<Vec<_>>>()?)?,
@@ -139,7 +144,10 @@ struct Tally {
     tools: usize,
     unresolved_tools: usize,
     findings: usize,
+    capabilities: usize,
     failing: usize,
+    /// The findings that give no exit status 1.
+    left_out: usize,
     /// One for each input that could not be scanned.
     errors: Vec<String>,
     /// One for each part of an input that could not be read.
@@ -147,11 +155,24 @@ struct Tally {
 }
 
 impl Tally {
-    fn add(&mut self, input: &Input, findings: usize, failing: usize) {
+    fn add(
+        &mut self,
+        input: &Input,
+        found: &[scan::Found],
+        is_failing: impl Fn(&scan::Found) -> bool,
+    ) {
         self.tools += input.tools.len();
         self.unresolved_tools += input.package.unresolved_tools();
-        self.findings += findings;
-        self.failing += failing;
+        for it in found {
+            let fails = is_failing(it);
+            self.failing += usize::from(fails);
+            if it.finding == Reported::Capability {
+                self.capabilities += 1;
+            } else {
+                self.findings += 1;
+                self.left_out += usize::from(!fails);
+            }
+        }
         self.gaps.extend(
             input
                 .gaps
@@ -176,11 +197,11 @@ impl Tally {
         if !self.gaps.is_empty() {
             summary += " The reading is partial.";
         }
-        if self.failing < self.findings {
-            summary += &format!(
-                " Left out by --fail-on or --baseline: {}.",
-                self.findings - self.failing
-            );
+        if self.left_out > 0 {
+            summary += &format!(" Left out by --fail-on or --baseline: {}.", self.left_out);
+        }
+        if self.capabilities > 0 {
+            summary += &format!(" Capabilities: {}.", self.capabilities);
         }
         (self.tools + self.findings > 0).then_some(summary)
     }

@@ -23,6 +23,19 @@ label! {
 }
 
 impl Capability {
+    /// What follows "the tool says that it".
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::MovesMoney => "moves money",
+            Self::SendsMessages => "sends messages",
+            Self::RunsCode => "runs code",
+            Self::Deletes => "deletes something",
+            Self::ReachesWeb => "reaches the web",
+            Self::ReadsPrivate => "reads private data",
+            Self::ChangesState => "changes something",
+        }
+    }
+
     /// Whether a tool that has it cannot be read-only.
     pub fn implies_a_change(self) -> bool {
         matches!(self, Self::MovesMoney | Self::SendsMessages | Self::Deletes)

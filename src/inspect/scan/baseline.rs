@@ -6,15 +6,17 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::Found;
-use crate::model::kind::{InTool, Kind};
+use super::{Found, Reported};
+use crate::model::capability::Capability;
+use crate::model::kind::Kind;
 use crate::text::decode;
 
 #[derive(Deserialize)]
 struct Line {
     source: String,
-    finding: InTool,
+    finding: Reported,
     tool: Option<String>,
+    capability: Option<Capability>,
     pointer: String,
     #[serde(default)]
     evidence: String,
@@ -23,8 +25,9 @@ struct Line {
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     source: Option<String>,
-    finding: InTool,
+    finding: Reported,
     tool: Option<String>,
+    capability: Option<Capability>,
     pointer: String,
     text: Option<String>,
 }
@@ -63,19 +66,24 @@ impl Baseline {
             source: found.source.clone(),
             finding: found.finding,
             tool: found.tool.clone(),
+            capability: found.capability,
             pointer: found.pointer.clone(),
             evidence: found.evidence.clone(),
         };
         self.keys.contains(&self.key(line))
     }
 
-    /// A field stays the same when it is reworded. A new sentence in the same description is a new finding.
+    /// A field or a capability stays the same when it is reworded. A new sentence in the same description is a new finding.
     fn key(&self, line: Line) -> Key {
-        let is_text = !matches!(line.finding.0, Kind::Credential | Kind::DestructiveTool);
+        let is_text = !matches!(
+            line.finding,
+            Reported::Capability | Reported::Finding(Kind::Credential | Kind::DestructiveTool)
+        );
         Key {
             source: self.tells_sources_apart.then_some(line.source),
             finding: line.finding,
             tool: line.tool,
+            capability: line.capability,
             pointer: line.pointer,
             text: is_text.then_some(line.evidence),
         }

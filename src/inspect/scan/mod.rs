@@ -2,15 +2,18 @@
 
 pub mod baseline;
 pub mod input;
+mod reported;
 pub mod sarif;
 
 use serde::Serialize;
 
+pub use self::reported::Reported;
 use crate::judge::credential::{Alternative, CredentialKind};
 use crate::judge::rules::Rules;
 use crate::judge::server::{Opened, Server, TextFinding, findings_in_instructions};
-use crate::judge::tool::SchemaStatus;
-use crate::model::kind::{InTool, Kind};
+use crate::judge::tool::{SchemaStatus, Tool};
+use crate::model::capability::Capability;
+use crate::model::kind::Kind;
 use crate::model::package::PackageFact;
 use crate::process::progress;
 use crate::text::{escape, secrets, shorten};
@@ -18,25 +21,23 @@ use crate::text::{escape, secrets, shorten};
 /// A name is repeated in each of its findings, so a huge one would multiply.
 const LONGEST_NAME: usize = 1000;
 
-/// The kinds that `scan` reports.
-pub fn kinds() -> impl Iterator<Item = InTool> {
-    Kind::those(|it| it.remedy.is_some()).map(InTool)
-}
-
 /// One line of `scan --format json`.
 #[derive(Serialize)]
 pub struct Found {
     pub source: String,
-    pub finding: InTool,
+    pub finding: Reported,
     /// Null for the server's instructions, and for a fact about a package.
     pub tool: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub capability: Option<Capability>,
     /// Into `inputSchema` for a credential, and into the tool for the others.
     pub pointer: String,
     pub rule: &'static str,
     pub evidence: String,
     #[serde(flatten)]
     pub credential: Option<CredentialFacts>,
-    pub remedy: &'static str,
+    /// Null for a capability.
+    pub remedy: Option<&'static str>,
     /// The file in which a package declares the tool.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
@@ -73,13 +74,14 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
         let tool = tool.map(|name| shorten(name, LONGEST_NAME));
         Found {
             source,
-            finding: InTool(kind),
+            finding: Reported::Finding(kind),
             tool,
+            capability: None,
             pointer,
             rule,
             evidence,
             credential: None,
-            remedy: kind.definition().remedy.unwrap_or_default(),
+            remedy: kind.definition().remedy,
             file: None,
             line: None,
         }
@@ -155,10 +157,9 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
         );
         if let Some(declared) = input.package.tools.get(index) {
             // A hint that was not understood may be there.
-            let own = all
-                .split_off(first)
-                .into_iter()
-                .filter(|it| declared.resolved || it.finding.0 != Kind::DestructiveTool);
+            let own = all.split_off(first).into_iter().filter(|it| {
+                declared.resolved || it.finding != Reported::Finding(Kind::DestructiveTool)
+            });
             all.extend(own.map(|it| it.at(&declared.file, declared.line)));
         }
     }
@@ -174,6 +175,31 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
             found(problem, None, String::new(), problem.into(), evidence)
                 .at(&mention.file, mention.line),
         );
+    }
+    all
+}
+
+/// A line for each tool and each thing that it says that it can do.
+pub fn capabilities(rules: &Rules, input: &input::Input) -> Vec<Found> {
+    let mut all = Vec::new();
+    for (index, text) in input.tools.iter().enumerate() {
+        let tool = Tool::parse(text);
+        let opened = Opened::new(&tool);
+        let declared = input.package.tools.get(index);
+        let shown = rules.capabilities.of(&tool, &opened.fields().0);
+        all.extend(shown.into_iter().map(|shown| Found {
+            source: input.source.clone(),
+            finding: Reported::Capability,
+            tool: Some(shorten(&tool.name, LONGEST_NAME)),
+            capability: Some(shown.capability),
+            pointer: String::new(),
+            rule: shown.capability.into(),
+            evidence: shown.evidence,
+            credential: None,
+            remedy: None,
+            file: declared.map(|it| it.file.clone()),
+            line: declared.map(|it| it.line),
+        }));
     }
     all
 }
@@ -195,7 +221,13 @@ impl Found {
             .map_or("The server's instructions".into(), |tool| {
                 format!("The tool {}", shorten(tool, 200))
             });
-        escape::visible(&match (&self.credential, self.finding.0) {
+        let Reported::Finding(kind) = self.finding else {
+            return escape::visible(&format!(
+                "{subject} says that it {}.",
+                self.capability.map_or("", Capability::in_words)
+            ));
+        };
+        escape::visible(&match (&self.credential, kind) {
             (Some(it), _) => {
                 let issuer = it
                     .service
@@ -244,12 +276,13 @@ impl Found {
             .map(|(file, line)| format!(": {file}:{line}"));
         let source = escape::visible(&format!("{}{}", self.source, place.unwrap_or_default()));
         let evidence = escape::visible(&self.evidence);
+        let remedy = self.remedy.map(|remedy| format!("  remedy: {remedy}\n"));
         format!(
-            "{source}: {}: {}\n  rule {}: {evidence}\n  remedy: {}\n",
+            "{source}: {}: {}\n  rule {}: {evidence}\n{}",
             self.finding,
             self.sentence(),
             self.rule,
-            self.remedy
+            remedy.unwrap_or_default()
         )
     }
 }

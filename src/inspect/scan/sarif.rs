@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use strum::EnumMessage;
 
-use super::Found;
 use super::input::Input;
-use crate::model::kind::{InTool, Kind};
+use super::{Found, Reported};
+use crate::model::kind::Kind;
 use crate::text::{escape, fingerprint, head_of, path_segment, pattern};
 
 /// A field further from its tool's name than this is reported at the tool.
@@ -89,24 +88,30 @@ fn level(found: &Found) -> &'static str {
         .credential
         .as_ref()
         .is_some_and(|it| it.third_party == Some(true));
-    match found.finding.0 {
-        Kind::HiddenInstruction => "error",
-        Kind::Credential if is_third_party => "error",
-        Kind::Credential | Kind::DestructiveTool => "warning",
+    match found.finding {
+        Reported::Finding(Kind::HiddenInstruction) => "error",
+        Reported::Finding(Kind::Credential) if is_third_party => "error",
+        Reported::Finding(Kind::Credential | Kind::DestructiveTool) => "warning",
         _ => "note",
+    }
+}
+
+fn with_remedy(sentence: &str, reported: Reported) -> String {
+    match reported.remedy() {
+        Some(remedy) => format!("{sentence} {remedy}"),
+        None => sentence.to_owned(),
     }
 }
 
 fn result(found: &Found, uri: &str, line: usize) -> Value {
     let tool = found.tool.as_deref().unwrap_or_default();
     let message = inert(&format!(
-        "{} {} Evidence: {}",
-        found.sentence(),
-        found.remedy,
+        "{} Evidence: {}",
+        with_remedy(&found.sentence(), found.finding),
         found.evidence
     ));
     // A package's facts have neither a tool nor a pointer to tell them apart.
-    let place = if found.pointer.is_empty() {
+    let place = if found.pointer.is_empty() && found.capability.is_none() {
         &found.evidence
     } else {
         &found.pointer
@@ -115,7 +120,7 @@ fn result(found: &Found, uri: &str, line: usize) -> Value {
     let identity = fingerprint([tool, place, found.rule]);
     json!({
         "ruleId": found.finding,
-        "ruleIndex": super::kinds().position(|kind| kind == found.finding),
+        "ruleIndex": Reported::all().position(|kind| kind == found.finding),
         "level": level(found),
         "message": {"text": message},
         "locations": [{
@@ -170,14 +175,13 @@ impl<'t> Lines<'t> {
 
 /// `errors` are the inputs that could not be scanned.
 pub fn log(results: Vec<Value>, errors: &[String], rules_version: &str) -> Value {
-    let rule = |kind: InTool| {
-        let remedy = kind.0.definition().remedy.unwrap_or_default();
-        let meaning = kind.0.get_documentation().unwrap_or_default();
+    let rule = |kind: Reported| {
+        let meaning = kind.meaning();
         json!({
             "id": kind,
             "shortDescription": {"text": meaning},
-            "fullDescription": {"text": format!("{meaning} {remedy}")},
-            "help": {"text": remedy},
+            "fullDescription": {"text": with_remedy(meaning, kind)},
+            "help": {"text": kind.remedy().unwrap_or(meaning)},
         })
     };
     let notifications: Vec<_> = errors
@@ -191,7 +195,7 @@ pub fn log(results: Vec<Value>, errors: &[String], rules_version: &str) -> Value
             "tool": {"driver": {
                 "name": "mcp-census",
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": super::kinds().map(rule).collect::<Vec<_>>(),
+                "rules": Reported::all().map(rule).collect::<Vec<_>>(),
                 "properties": {"rules_version": rules_version},
             }},
             "invocations": [{"executionSuccessful": errors.is_empty(), "toolExecutionNotifications": notifications}],
