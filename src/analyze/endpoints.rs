@@ -1,8 +1,9 @@
 //! The rows that one endpoint's attempt gives.
 
-use super::Analysis;
+use super::budget::Budget;
 use super::findings::{Gatherer, Origin};
 use super::plain_fields::PlainFields;
+use super::{Analysis, capabilities};
 use crate::judge::auth::{Auth, Oauth};
 use crate::judge::checks::Seen;
 use crate::judge::credential::matches_by_name_alone;
@@ -15,20 +16,25 @@ use crate::judge::tool::{self, SchemaStatus};
 use crate::model::attempt::Attempt;
 use crate::model::finding::Source;
 use crate::model::listing::Listing;
+use crate::model::reply::Reply;
 use crate::model::site::Hosting;
 use crate::parse::challenge;
 use crate::tables::Words;
 use crate::tables::analyzed::Finding;
+use crate::tables::capabilities::{CapabilityRow, FieldRow};
 use crate::tables::probed::{self, Endpoint, Prompt, Resource, Tool};
-use crate::text::{fingerprint, json};
+use crate::text::{fingerprint, json, shorten};
 
 const KB_BANDS: [usize; 5] = [0, 2, 10, 50, 200];
+const LONGEST_HEADER: usize = 200;
 
 #[derive(Default)]
 pub struct Rows {
     pub endpoint: Endpoint,
     pub oauth: Option<probed::Oauth>,
     pub tools: Vec<Tool>,
+    pub capabilities: Vec<CapabilityRow>,
+    pub fields: Vec<FieldRow>,
     pub resources: Vec<Resource>,
     pub prompts: Vec<Prompt>,
     pub findings: Vec<Finding>,
@@ -109,7 +115,7 @@ pub fn judge(
         let origin = Origin::new(Source::Endpoint, url, site.to_owned());
         let size = session.tools.items.iter().map(String::len).sum();
         let mut gatherer = Gatherer::new(&server, origin, size, Some(plain_fields));
-        rows.add_tools(&server, &mut gatherer);
+        rows.add_tools(&server, &mut gatherer, size);
         rows.findings = gatherer.rows;
         if gatherer.budget.is_used_up {
             session.tools.status = ListStatus::Cut;
@@ -146,6 +152,8 @@ impl Rows {
         endpoint.http_status = reply.status;
         endpoint.www_authenticate =
             Some(challenge::header_lines(reply).join(", ")).filter(|lines| !lines.is_empty());
+        endpoint.server_header = header_as_sent(reply, "server");
+        endpoint.powered_by = header_as_sent(reply, "x-powered-by");
         endpoint.redirected_to = (reply.redirects > 0).then(|| reply.url.clone());
         self.oauth = observation
             .oauth
@@ -156,7 +164,9 @@ impl Rows {
         self.probed.auth = observation.auth;
     }
 
-    fn add_tools(&mut self, server: &Server, gatherer: &mut Gatherer) {
+    fn add_tools(&mut self, server: &Server, gatherer: &mut Gatherer, size: usize) {
+        // The rows of `fields` have their own budget, so that they cut no list.
+        let mut budget_of_fields = Budget::new(size);
         gatherer.add_texts(
             None,
             server.findings_in_instructions(),
@@ -167,7 +177,7 @@ impl Rows {
             let mut measures = if gatherer.budget.is_used_up {
                 Measures::of_unjudged(tool)
             } else {
-                self.add_findings(server, gatherer, tool)
+                self.add_judged(server, gatherer, &mut budget_of_fields, tool)
             };
             if !gatherer.budget.take_fields(measures.field_count) {
                 measures.schema_status = SchemaStatus::Cut;
@@ -197,15 +207,28 @@ impl Rows {
         self.probed.seen.unmarked.shrink_to_fit();
     }
 
-    fn add_findings(
+    fn add_judged(
         &mut self,
         server: &Server,
         gatherer: &mut Gatherer,
+        budget_of_fields: &mut Budget,
         tool: &tool::Tool,
     ) -> Measures {
         let opened = Opened::new(tool);
         let (fields, schema_status) = opened.fields();
         gatherer.add_fields(tool, &fields);
+        let url = &self.endpoint.url;
+        self.fields.extend(capabilities::fields_of(
+            url,
+            tool,
+            &fields,
+            budget_of_fields,
+        ));
+        let rows = capabilities::of_tool(server.rules, tool, &fields);
+        self.capabilities.extend(rows.map(|row| CapabilityRow {
+            url: Some(url.clone()),
+            ..row
+        }));
         let near_misses = server.near_misses_in(tool, &fields);
         let unmarked =
             gatherer.add_texts(Some(&tool.name), server.findings_in(&opened), near_misses);
@@ -268,6 +291,11 @@ impl Rows {
             });
         }
     }
+}
+
+fn header_as_sent(reply: &Reply, name: &str) -> Option<String> {
+    let lines = Vec::from_iter(reply.headers_named(name));
+    (!lines.is_empty()).then(|| shorten(&lines.join(", "), LONGEST_HEADER))
 }
 
 fn oauth_row(url: &str, oauth: &Oauth) -> probed::Oauth {

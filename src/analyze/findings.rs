@@ -11,6 +11,7 @@ use crate::judge::server::{Classified, Server, TextFinding};
 use crate::judge::tool::Tool;
 use crate::model::finding::Source;
 use crate::model::kind::Kind;
+use crate::tables::ServerText;
 use crate::tables::analyzed::Finding;
 use crate::text::{around, head_of, pattern, shorten};
 
@@ -54,9 +55,7 @@ impl Origin {
         Finding {
             tool: Some(head_of(&tool.name, LONGEST_NAME).to_owned()),
             field: field.name.to_owned(),
-            quotation: field
-                .first_text("description")
-                .map(|text| shorten(text, LONGEST_QUOTATION).into()),
+            quotation: quotation_of(field),
             context: Some(context_of(tool.description(), field.name).into()),
             passage: said_by_tool(tool, field).map(Into::into),
             id: review_ids::credential(tool, field),
@@ -72,6 +71,12 @@ impl Origin {
             ..self.row.clone()
         }
     }
+}
+
+/// A field's description, as far as a row keeps it.
+pub fn quotation_of(field: &Field) -> Option<ServerText> {
+    let description = field.first_text("description")?;
+    Some(shorten(description, LONGEST_QUOTATION).into())
 }
 
 /// The beginning of a tool's description, and where that does not reach it, the part that speaks of the field.

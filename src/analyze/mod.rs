@@ -3,6 +3,7 @@
 
 mod about;
 mod budget;
+mod capabilities;
 mod endpoints;
 mod evidence;
 pub mod findings;
@@ -89,7 +90,8 @@ fn write_tables(census: &Census, rules: &Rules, folder: &Folder) -> Result<BTree
     };
     // Judging the endpoints and holding the services' facts each take much memory, so one follows the other.
     let mut findings = folder.writer(analysis.name())?;
-    let probed = probes::write(&analysis, &mut findings)?;
+    let mut capabilities = folder.writer(analysis.name())?;
+    let probed = probes::write(&analysis, &mut findings, &mut capabilities)?;
     rayon::broadcast(|_| memory::give_back());
     let (requests, facts) = rayon::join(|| requests::write(&analysis), load_facts);
     let requests = requests?;
@@ -100,11 +102,11 @@ fn write_tables(census: &Census, rules: &Rules, folder: &Folder) -> Result<BTree
             evidence::write(&analysis, &facts)?;
             ownership::write(&analysis, &facts)
         },
-        || trust::write(&analysis, &probed, &facts, &mut findings),
+        || trust::write(&analysis, &probed, &facts, &mut findings, &mut capabilities),
     );
     described?;
     scored?;
-    findings.finish()?;
+    findings.finish().and(capabilities.finish())?;
     about::write(&analysis)?;
     let counts = [
         ("servers", catalog.all().count()),

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::Analysis;
 use super::findings::{Gatherer, Origin};
+use super::{Analysis, capabilities};
 use crate::judge::checks::Declared;
 use crate::judge::credential::owner::Operator;
 use crate::judge::server::{Opened, Server, findings_in_instructions};
@@ -20,6 +20,7 @@ use crate::store::manifest::EvidenceStage;
 use crate::store::{Position, Raw, Reader};
 use crate::tables::Writer;
 use crate::tables::analyzed::Finding;
+use crate::tables::capabilities::CapabilityRow;
 use crate::tables::packaged::{PackageArchive, PackageFactRow, PackageTool};
 use crate::text::shorten;
 
@@ -27,6 +28,7 @@ use crate::text::shorten;
 pub struct ReadPackage {
     pub declared: Declared,
     pub findings: Vec<Finding>,
+    pub capabilities: Vec<CapabilityRow>,
 }
 
 pub struct Packages<'p> {
@@ -152,6 +154,7 @@ impl<'p> Packages<'p> {
                 .map(|it| it.in_file(&instructions.file, instructions.line));
             gatherer.add_texts(None, found.collect(), Vec::new());
         }
+        let mut capabilities = Vec::new();
         for (tool, source) in server.tools.iter().zip(&contents.tools) {
             self.tools.push(&PackageTool {
                 server: listing.name.clone(),
@@ -175,6 +178,12 @@ impl<'p> Packages<'p> {
             let (fields, _) = opened.fields();
             gatherer.budget.take_fields(fields.len());
             gatherer.add_fields(tool, &fields);
+            let rows = capabilities::of_tool(self.analysis.rules, tool, &fields);
+            capabilities.extend(rows.map(|row| CapabilityRow {
+                server: Some(listing.name.clone()),
+                identifier: Some(package.identifier.clone()),
+                ..row
+            }));
             declared.resolved += usize::from(source.resolved);
             let mut found = server.findings_in(&opened);
             // A hint that was not understood may be there. Steering is counted by site, which a package lacks.
@@ -194,6 +203,7 @@ impl<'p> Packages<'p> {
         Ok(ReadPackage {
             declared,
             findings: gatherer.rows,
+            capabilities,
         })
     }
 }

@@ -14,6 +14,7 @@ use crate::model::listing::Listing;
 use crate::store::{Position, Raw, Reader};
 use crate::tables::Writer;
 use crate::tables::analyzed::Finding;
+use crate::tables::capabilities::CapabilityRow;
 
 /// A batch is judged in parallel and then written, so its size bounds the rows that are in memory at once.
 const JOBS_A_BATCH: usize = 512;
@@ -101,6 +102,7 @@ fn judge_batch(
 pub fn write<'a>(
     analysis: &Analysis<'a>,
     findings: &mut Writer<Finding>,
+    capabilities: &mut Writer<CapabilityRow>,
 ) -> Result<HashMap<&'a str, Probed>> {
     let jobs = jobs(analysis)?;
     let folder = analysis.folder;
@@ -108,6 +110,7 @@ pub fn write<'a>(
     let mut endpoints = folder.writer(name)?;
     let mut oauth = folder.writer(name)?;
     let mut tools = folder.writer(name)?;
+    let mut fields = folder.writer(name)?;
     let mut resources = folder.writer(name)?;
     let mut prompts = folder.writer(name)?;
     let mut plain_fields = PlainFields::default();
@@ -118,6 +121,8 @@ pub fn write<'a>(
             endpoints.push(&rows.endpoint)?;
             oauth.extend(rows.oauth)?;
             tools.extend(rows.tools)?;
+            capabilities.extend(rows.capabilities)?;
+            fields.extend(rows.fields)?;
             resources.extend(rows.resources)?;
             prompts.extend(rows.prompts)?;
             for finding in rows.findings {
@@ -134,6 +139,7 @@ pub fn write<'a>(
         .finish()
         .and(oauth.finish())
         .and(tools.finish())
+        .and(fields.finish())
         .and(resources.finish())
         .and(prompts.finish())?;
     findings.extend(plain_fields.into_rows())?;

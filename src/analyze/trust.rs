@@ -21,6 +21,7 @@ use crate::parse::evidence::facts::Facts;
 use crate::parse::evidence::subject::Subjects;
 use crate::tables::Writer;
 use crate::tables::analyzed::{CheckResults, Finding};
+use crate::tables::capabilities::CapabilityRow;
 use crate::tables::trust::{Check, Score};
 
 pub fn write(
@@ -28,6 +29,7 @@ pub fn write(
     probed: &HashMap<&str, Probed>,
     facts: &Facts,
     findings: &mut Writer<Finding>,
+    capabilities: &mut Writer<CapabilityRow>,
 ) -> Result<()> {
     let folder = analysis.folder;
     let name = analysis.name();
@@ -57,6 +59,7 @@ pub fn write(
         };
         for package in packages.add(listing, &subjects)? {
             findings.extend(package.findings)?;
+            capabilities.extend(package.capabilities)?;
             case.packages.push(package.declared);
         }
         findings.extend(in_readme(&case))?;

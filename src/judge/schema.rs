@@ -9,6 +9,9 @@ use serde_json::Value;
 use crate::text::json::each;
 use crate::text::pattern;
 
+const TYPES: [&str; 7] = [
+    "string", "integer", "number", "boolean", "object", "array", "null",
+];
 const BRANCHES: [&str; 3] = ["allOf", "anyOf", "oneOf"];
 /// Subschemas that describe the same value, or the items of an array.
 const SAME_VALUE: [&str; 6] = [
@@ -61,6 +64,21 @@ impl<'s> Field<'s> {
             .chain(&self.item_facets)
             .filter_map(|facet| facet.get(key)?.as_str());
         texts.find(|text| !text.trim().is_empty())
+    }
+
+    /// The types that it may have, with `|` between them.
+    pub fn declared_types(&self) -> Option<String> {
+        let declared = self.facets.iter().filter_map(|facet| facet.get("type"));
+        let declared = declared.flat_map(|types| each(types).chain([types]));
+        let mut found = [false; TYPES.len()];
+        for name in declared.filter_map(Value::as_str) {
+            for (known, is_found) in TYPES.iter().zip(&mut found) {
+                *is_found |= name.eq_ignore_ascii_case(known);
+            }
+        }
+        let types = TYPES.into_iter().zip(found).filter(|(_, found)| *found);
+        let types = Vec::from_iter(types.map(|(name, _)| name));
+        (!types.is_empty()).then(|| types.join("|"))
     }
 
     pub fn is_masked(&self) -> bool {

@@ -82,7 +82,7 @@ pub struct Classified<'f> {
 }
 
 pub struct Server<'s> {
-    rules: &'s Rules,
+    pub rules: &'s Rules,
     pub operator: Operator,
     instructions: Option<&'s str>,
     pub tools: Vec<Tool<'s>>,

@@ -46,6 +46,10 @@ table! {
         public http_status: Option<u16>,
         /// That reply's challenges, as received.
         public www_authenticate: Option<String>,
+        /// That reply's `Server` header, as sent, up to 200 characters. It may be a proxy's.
+        public server_header: Option<String> = None,
+        /// The same for `X-Powered-By`.
+        public powered_by: Option<String> = None,
         /// Where redirects led. Null when there were none.
         public redirected_to: Option<String>,
         /// As found. Null unless `ok`.

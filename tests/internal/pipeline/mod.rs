@@ -2,6 +2,7 @@
 
 mod authentication;
 mod budgets;
+mod capabilities;
 mod conduct;
 mod disclosure;
 mod evidence;

@@ -28,6 +28,7 @@ use crate::process::stop::Incomplete;
 use crate::store::manifest::Selection;
 use crate::store::{Census, Raw};
 use crate::tables::Folder;
+use crate::tables::capabilities::CapabilityRow;
 use crate::tables::context::{Change, HeadlineChange};
 use crate::tables::findings::CredentialField;
 use crate::tables::packaged::{
@@ -619,4 +620,32 @@ async fn a_download_follows_a_redirect_that_was_signed_for_it() {
     })
     .await;
     assert_eq!(statuses(&rig.run(reading(&rig)).await), ["signed read"]);
+}
+
+#[tokio::test]
+async fn a_declared_tool_has_its_capabilities() {
+    let rig = Rig::new(vec![listing("mailer")], |asked| {
+        npm(asked, |_, _| {
+            script(&PLAIN.replace("find_pages", "send_email"))
+        })
+    })
+    .await;
+    let tables = rig.run(reading(&rig)).await;
+    let row = &tables.all::<CapabilityRow>().unwrap()[0];
+    assert_eq!(
+        json!([
+            row.server,
+            row.url,
+            row.identifier,
+            row.capability,
+            row.says_read_only
+        ]),
+        json!([
+            "io.github.a/mailer",
+            null,
+            "mailer",
+            "sends_messages",
+            false
+        ])
+    );
 }
