@@ -13,7 +13,7 @@ WITH kinds(kind, pattern) AS (VALUES
     SELECT url, site, tool, name,
            lower(regexp_replace(replace(name, '-', '_'), '([a-z0-9])([A-Z])', '\1_\2', 'g')) AS words
     FROM fields JOIN endpoints USING (url)
-    WHERE type IS DISTINCT FROM 'boolean'
+    WHERE type IS DISTINCT FROM 'boolean' AND NOT regexp_matches(name, '^(has|is|include)[_A-Z-]')
 ), matched AS (
     SELECT * FROM kinds JOIN asked ON regexp_matches(words, '(^|_)(' || pattern || ')$')
 )
