@@ -68,7 +68,7 @@ pub fn answer(asked: &Asked, month: Month, old_streams: &OldStreams) -> Answer {
         "fading" if month != Month::Earlier => Answer::status(500),
         "silent" => Answer::stream("", stream::pending()),
         "endless" => Answer::stream("data: ", stream::repeat(Bytes::from(vec![b'x'; 1 << 16]))),
-        _ => mcp::plain(asked, "2025-06-18", &tools),
+        _ => mcp::plain(asked, "2025-06-18", &tools).with("server", "Doorway/1.4"),
     }
 }
 
