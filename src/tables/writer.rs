@@ -104,6 +104,13 @@ impl<R: Row> Writer<R> {
         rows.into_iter().try_for_each(|row| self.push(&row))
     }
 
+    /// Writes out what it holds, so that it takes little memory until its next row.
+    pub fn flush(&mut self) -> Result<()> {
+        let cells = &mut self.cells;
+        let written = cells.write_batch().and_then(|()| Ok(cells.file.flush()?));
+        written.with_context(|| format!("cannot write {}", cells.path.display()))
+    }
+
     pub fn finish(self) -> Result<()> {
         self.cells.finish()
     }
