@@ -35,6 +35,7 @@ CREATE OR REPLACE VIEW repositories AS FROM 'tables/repositories.parquet';
 CREATE OR REPLACE VIEW versions AS FROM 'tables/versions.parquet';
 CREATE OR REPLACE VIEW tool_changes AS FROM 'tables/tool_changes.parquet';
 CREATE OR REPLACE VIEW tool_change_counts AS FROM 'tables/tool_change_counts.parquet';
+CREATE OR REPLACE VIEW capability_gains AS FROM 'tables/capability_gains.parquet';
 CREATE OR REPLACE VIEW ownership AS FROM 'tables/ownership.parquet';
 CREATE OR REPLACE VIEW ownership_counts AS FROM 'tables/ownership_counts.parquet';
 CREATE OR REPLACE VIEW about AS FROM 'tables/about.parquet';

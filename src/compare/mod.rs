@@ -12,7 +12,7 @@ pub use self::headlines::Totals;
 pub use self::snapshot::Snapshot;
 use crate::model::change::ChangeKind;
 use crate::store::manifest::EvidenceStage;
-use crate::tables::context::{Change, HeadlineChange, ToolChange, ToolChangeCount};
+use crate::tables::context::{CapabilityGain, Change, HeadlineChange, ToolChange, ToolChangeCount};
 use crate::tables::packaged::PackageFactRow;
 
 /// Takes each changed tool in turn, since all their texts would not fit in memory.
@@ -25,6 +25,7 @@ pub struct Comparison {
     pub changes: Vec<Change>,
     /// `None` with nothing to compare.
     pub tool_counts: Option<ToolChangeCount>,
+    pub gains: Vec<CapabilityGain>,
     /// Whether both censuses read packages. If not, their changes are unknown.
     pub has_packages: bool,
     /// The changes that are also rows of `package_facts`.

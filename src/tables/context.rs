@@ -1,6 +1,7 @@
 //! The other inputs of the report, written as tables because a figure reads nothing else.
 
 use super::{ServerText, table};
+use crate::model::capability::Capability;
 use crate::model::change::{ChangeKind, Headline, ToolChangeKind};
 use crate::model::kind::InTool;
 
@@ -142,6 +143,26 @@ table! {
         public operators_changed: usize,
         /// The servers with a `new_finding`. Null when the two censuses could not be judged alike, and in a publication.
         private servers_with_new_finding: Option<usize>,
+        /// The servers that could have a row in `capability_gains`. Null when the two censuses could not be judged alike, or one has no `capabilities`: gains are then unknown.
+        public servers_compared_for_gains: Option<usize> = None,
+    }
+}
+
+table! {
+    /// One row for each server and capability that its tools say they have, and did not in the previous census. Only `moves_money`, `sends_messages`, `runs_code` and `deletes` count, and only where the tools were read whole both times and judged by the same rules.
+    pub struct CapabilityGain in "capability_gains" {
+        /// Joins `servers.name`. An endpoint that two servers list gives rows for each.
+        public server: String,
+        /// What it gained.
+        public capability: Capability,
+        /// The endpoint of `tool`. Null for a package.
+        public url: Option<String>,
+        /// The package of `tool`. Null for an endpoint.
+        public identifier: Option<String>,
+        /// The first tool that shows it. `capabilities` has them all.
+        public tool: String,
+        /// Whether the listing has the same version as in the previous census.
+        public same_version: bool,
     }
 }
 

@@ -173,7 +173,7 @@ macro_rules! table {
 use table;
 
 /// A month from before these were added reads as if they were empty.
-const ADDED_LATER: [&str; 23] = [
+const ADDED_LATER: [&str; 24] = [
     capabilities::CapabilityRow::NAME,
     capabilities::FieldRow::NAME,
     estimated::SampleSite::NAME,
@@ -184,6 +184,7 @@ const ADDED_LATER: [&str; 23] = [
     ownership::Ownership::NAME,
     context::ToolChangeCount::NAME,
     context::ToolChange::NAME,
+    context::CapabilityGain::NAME,
     listed::Version::NAME,
     trust::RepositoryRow::NAME,
     trust::AdvisoryRow::NAME,
@@ -239,6 +240,7 @@ macro_rules! with_every_table {
             $crate::tables::listed::Version,
             $crate::tables::context::ToolChange,
             $crate::tables::context::ToolChangeCount,
+            $crate::tables::context::CapabilityGain,
             $crate::tables::ownership::Ownership,
             $crate::tables::ownership::OwnershipCount,
             $crate::tables::context::About,

@@ -42,6 +42,7 @@ pub fn write(census: &Census, earlier: &EarlierMonths) -> Result<()> {
     super::estimates::direction::add(&mut estimates, folder, reported.as_ref(), alike.as_ref())?;
     folder.write(name, estimates)?;
     folder.write(name, comparison.tool_counts)?;
+    folder.write(name, comparison.gains)?;
     folder.write(name, history.trend)?;
     folder.write(name, comparison.headlines)?;
     folder.write(name, comparison.changes)?;

@@ -50,6 +50,7 @@ pub fn changes(
         servers_compared_in_part: Some(servers_compared_in_part),
         operators_changed: 0,
         servers_with_new_finding: are_judged_alike.then_some(0),
+        servers_compared_for_gains: None,
     };
     if places.is_empty() {
         return Ok(count);

@@ -14,7 +14,8 @@ use crate::publication::live_keys;
 use crate::tables::analyzed::{CheckResults, Finding};
 use crate::tables::capabilities::{CapabilityRow, FieldRow};
 use crate::tables::context::{
-    About, Change, HeadlineChange, ReferenceFigure, ToolChange, ToolChangeCount, Trend,
+    About, CapabilityGain, Change, HeadlineChange, ReferenceFigure, ToolChange, ToolChangeCount,
+    Trend,
 };
 use crate::tables::estimated::{Estimate, EstimateStratum, SampleItem, SampleSite};
 use crate::tables::findings::{CredentialField, ExcludedField, FindingCount, TextFinding};
@@ -81,6 +82,7 @@ policies! {
     Resource => EveryRow,
     Prompt => EveryRow,
     CapabilityRow => EveryRow,
+    CapabilityGain => EveryRow,
     PackageArchive => EveryRow,
     PackageTool => EveryRow,
     PackageCredentialField => EveryRow,
