@@ -174,6 +174,7 @@ impl Diff {
                 "headlines": comparison.headlines,
                 "changes": comparison.changes,
                 "tool_changes": difference.tool_changes,
+                "capability_gains": comparison.servers_compared_for_gains().map(|_| &comparison.gains),
                 "ownership": difference.ownership,
             });
             return print([json_line(&object)?]);

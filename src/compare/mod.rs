@@ -56,11 +56,27 @@ impl Comparison {
         };
         if are_judged_alike {
             comparison.add_packages(old, new)?;
+            comparison.add_gains(old, new)?;
         } else {
             comparison.remove_what_depends_on_rules();
         }
         comparison.changes.sort();
         Ok(comparison)
+    }
+
+    fn add_gains(&mut self, old: &Snapshot, new: &Snapshot) -> Result<()> {
+        if let Some((gains, counts)) =
+            tools::gains::between(old, new)?.zip(self.tool_counts.as_mut())
+        {
+            counts.servers_compared_for_gains = Some(gains.servers_compared);
+            self.gains = gains.rows;
+        }
+        Ok(())
+    }
+
+    /// `None` where the two censuses cannot be compared in this.
+    pub fn servers_compared_for_gains(&self) -> Option<usize> {
+        self.tool_counts.as_ref()?.servers_compared_for_gains
     }
 
     fn add_packages(&mut self, old: &Snapshot, new: &Snapshot) -> Result<()> {

@@ -70,10 +70,7 @@ impl Snapshot {
                 host: row.host,
                 outcome: row.outcome,
                 auth: row.auth,
-                tools_are_known: matches!(
-                    row.tools_status,
-                    Some(ListStatus::Listed | ListStatus::NotAdvertised)
-                ),
+                tools_are_known: row.tools_status.is_some_and(ListStatus::is_whole),
                 tool_count: row.tool_count.unwrap_or_default(),
                 text_hash: row.text_hash,
                 ..Endpoint::default()

@@ -38,6 +38,11 @@ label! {
 }
 
 impl ListStatus {
+    /// Whether we know all that the list holds.
+    pub fn is_whole(self) -> bool {
+        matches!(self, Self::Listed | Self::NotAdvertised)
+    }
+
     pub fn has_count(self) -> bool {
         matches!(self, Self::Listed | Self::Cut)
     }

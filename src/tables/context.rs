@@ -149,7 +149,7 @@ table! {
 }
 
 table! {
-    /// One row for each server and capability that its tools say they have, and did not in the previous census. Only `moves_money`, `sends_messages`, `runs_code` and `deletes` count, and only where the tools were read whole both times and judged by the same rules.
+    /// One row for each server and capability that its tools say they have, and did not in the previous census. Only `moves_money`, `sends_messages`, `runs_code` and `deletes` count, and only where the tools were read whole both times and judged by the same rules. Every endpoint that the server listed before must have been read whole.
     pub struct CapabilityGain in "capability_gains" {
         /// Joins `servers.name`. An endpoint that two servers list gives rows for each.
         public server: String,

@@ -36,6 +36,13 @@ table! {
     }
 }
 
+impl PackageArchive {
+    /// Whether the reader found tools in it, and lost nothing.
+    pub fn is_read_whole(&self) -> bool {
+        self.tool_count.is_some() && !self.partial
+    }
+}
+
 table! {
     /// One row for each server, package and tool that its source declares. A tool that is off by default is among them.
     pub struct PackageTool in "package_tools" {

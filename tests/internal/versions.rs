@@ -22,7 +22,7 @@ const RECORDED: [(&str, u32, &str); 4] = [
 ];
 
 const ANALYZED: [&str; 2] = ["findings", "check_results"];
-const TABULATED: [&str; 15] = [
+const TABULATED: [&str; 16] = [
     "credential_fields",
     "excluded_fields",
     "text_findings",
@@ -38,6 +38,7 @@ const TABULATED: [&str; 15] = [
     "changes",
     "tool_changes",
     "tool_change_counts",
+    "capability_gains",
 ];
 
 /// What to do about a stage whose version or result is not the recorded one.

@@ -2,9 +2,10 @@
 
 mod definition;
 mod findings;
+pub mod gains;
 mod meaning;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -174,25 +175,37 @@ fn comparable_places(old: &Snapshot, new: &Snapshot) -> Result<BTreeMap<Place, C
                 .push(remote.server);
         }
     })?;
-    // Two releases of the reader can differ about the same source.
-    let old_readings = whole_readings(&old.tables)?;
-    for (place, after) in whole_readings(&new.tables)? {
-        if let Some(before) = old_readings.get(&place)
-            && before.reader_version == after.reader_version
-        {
-            let mut compared = Compared::new(&before.sha256, &after.sha256);
-            compared.servers.push(after.server);
-            places.insert(place, compared);
-        }
-    }
+    for_each_comparable_reading(old, new, |place, before, after| {
+        let mut compared = Compared::new(&before.sha256, &after.sha256);
+        compared.servers.push(after.server);
+        places.insert(place, compared);
+    })?;
     Ok(places)
 }
 
-/// The packages in which the reader found tools and lost nothing, without their instructions, which may be long.
-fn whole_readings(tables: &Folder) -> Result<HashMap<Place, PackageArchive>> {
-    let mut whole = HashMap::new();
+/// Hands `take` both readings of each package that was read whole in both censuses.
+fn for_each_comparable_reading(
+    old: &Snapshot,
+    new: &Snapshot,
+    mut take: impl FnMut(Place, &PackageArchive, PackageArchive),
+) -> Result<()> {
+    let old_readings = whole_readings(&old.tables)?;
+    for (place, after) in whole_readings(&new.tables)? {
+        // Two releases of the reader can differ about the same source.
+        if let Some(before) = old_readings.get(&place)
+            && before.reader_version == after.reader_version
+        {
+            take(place, before, after);
+        }
+    }
+    Ok(())
+}
+
+/// The packages that were read whole, without their instructions, which may be long.
+fn whole_readings(tables: &Folder) -> Result<BTreeMap<Place, PackageArchive>> {
+    let mut whole = BTreeMap::new();
     tables.for_each(|it: PackageArchive| {
-        if it.tool_count.is_some() && !it.partial {
+        if it.is_read_whole() {
             whole.insert(
                 package(&it.server, &it.identifier),
                 PackageArchive {

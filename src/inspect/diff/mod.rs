@@ -2,23 +2,68 @@
 
 mod tools;
 
+use std::collections::HashSet;
+
 use strum::{EnumMessage, VariantArray};
 
 use crate::compare::Comparison;
 use crate::model::change::ChangeKind;
+use crate::tables::context::CapabilityGain;
 use crate::tables::ownership::Ownership;
 use crate::tabulate::history::Difference;
-use crate::text::{escape, thousands};
+use crate::text::{counted, escape, shorten, thousands};
 
 const EXAMPLES: usize = 10;
+const LONGEST_NAME: usize = 200;
 
 pub fn lines(difference: &Difference) -> Vec<String> {
     [
         tools::lines(difference),
+        gains(&difference.comparison),
         ownership(&difference.ownership),
         counts(&difference.comparison),
     ]
     .concat()
+}
+
+fn gains(comparison: &Comparison) -> Vec<String> {
+    let Some(compared) = comparison.servers_compared_for_gains() else {
+        let why = "Which servers gained a capability is unknown: the two censuses' capabilities were not read by the same rules.";
+        return vec![why.into(), String::new()];
+    };
+    let gains = &comparison.gains;
+    let servers = HashSet::<&String>::from_iter(gains.iter().map(|it| &it.server));
+    let mut lines = vec![format!(
+        "Servers whose tools newly say that they move money, send messages, run code or delete: {} of {} compared.",
+        thousands(servers.len() as i64),
+        counted(compared, "server")
+    )];
+    let line = |it: &CapabilityGain| {
+        let place = it.url.as_ref().or(it.identifier.as_ref());
+        escape::visible(&format!(
+            "  {}  {}  {}: gained {}{}",
+            it.server,
+            place.map_or("", String::as_str),
+            shorten(&it.tool, LONGEST_NAME),
+            it.capability,
+            if it.same_version {
+                "; same version"
+            } else {
+                ""
+            }
+        ))
+    };
+    for of_one_kind in gains.chunk_by(|a, b| a.capability == b.capability) {
+        lines.extend(of_one_kind.iter().take(EXAMPLES).map(line));
+        if of_one_kind.len() > EXAMPLES {
+            lines.push(format!(
+                "  and {} more; --format json has all",
+                of_one_kind.len() - EXAMPLES
+            ));
+        }
+    }
+    lines.push(String::new());
+    lines
 }
 
 fn ownership(rows: &[Ownership]) -> Vec<String> {

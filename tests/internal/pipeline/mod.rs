@@ -8,6 +8,7 @@ mod disclosure;
 mod evidence;
 mod faults;
 mod findings;
+mod gains;
 mod gateways;
 mod handshakes;
 mod history;

@@ -45,12 +45,12 @@ fn listing(name: &str) -> Value {
     entry(&format!("io.github.a/{name}"), "-", &format!("npm:{name}"))
 }
 
-fn script(source: &str) -> Vec<u8> {
+pub fn script(source: &str) -> Vec<u8> {
     archives::tarball(&[("package/index.js", source.into())]).unwrap()
 }
 
 /// Answers for npm, with what `archive_of` gives for a name and a version.
-fn npm(asked: &Asked, archive_of: impl Fn(&str, &str) -> Vec<u8>) -> Option<Answer> {
+pub fn npm(asked: &Asked, archive_of: impl Fn(&str, &str) -> Vec<u8>) -> Option<Answer> {
     let path: Vec<_> = asked.path.split('/').skip(1).collect();
     match (asked.host.as_str(), &path[..]) {
         ("npm.test", [name, version]) => {
@@ -66,7 +66,7 @@ fn npm(asked: &Asked, archive_of: impl Fn(&str, &str) -> Vec<u8>) -> Option<Answ
     }
 }
 
-fn reading(rig: &Rig) -> Job {
+pub fn reading(rig: &Rig) -> Job {
     let settings = Settings {
         read_packages: true,
         ..crate::internal::rig::service_settings()
