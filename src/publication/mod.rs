@@ -1,5 +1,6 @@
 //! The folder that is safe to make public: its format, its editions, and a server's profile in it.
 
+pub mod capabilities;
 mod edition;
 pub mod format;
 mod gate;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::capabilities::{self, CapabilitySummary};
 use super::history::PastRun;
 use crate::judge::checks::CheckId;
 use crate::judge::checks::advisories::Severity;
@@ -58,6 +59,9 @@ pub struct Profile {
     #[serde(default)]
     pub package_facts: Vec<PackageFactRow>,
     pub endpoints: Vec<Endpoint>,
+    /// What its tools say that they can do. Null where the census is from before that was read.
+    #[serde(default)]
+    pub capabilities: Option<Vec<CapabilitySummary>>,
     pub declared_secrets: Vec<DeclaredSecret>,
     pub credential_fields: Vec<CredentialField>,
     pub text_findings: Vec<TextFinding>,
@@ -88,6 +92,7 @@ pub enum Part {
     PackageCredentialField(PackageCredentialField),
     PackageFact(PackageFactRow),
     Endpoint(Box<Endpoint>),
+    Capability(CapabilitySummary),
     DeclaredSecret(DeclaredSecret),
     CredentialField(CredentialField),
     TextFinding(TextFinding),
@@ -118,6 +123,7 @@ impl Profile {
             package_credential_fields: Vec::new(),
             package_facts: Vec::new(),
             endpoints: Vec::new(),
+            capabilities: None,
             declared_secrets: Vec::new(),
             credential_fields: Vec::new(),
             text_findings: Vec::new(),
@@ -190,6 +196,7 @@ impl Profile {
             Part::PackageCredentialField(row) => self.package_credential_fields.push(row),
             Part::PackageFact(row) => self.package_facts.push(row),
             Part::Endpoint(row) => self.endpoints.push(*row),
+            Part::Capability(row) => self.capabilities.get_or_insert_default().push(row),
             Part::DeclaredSecret(row) => self.declared_secrets.push(row),
             Part::CredentialField(row) => self.credential_fields.push(row),
             Part::TextFinding(row) => self.text_findings.push(row),
@@ -237,6 +244,10 @@ pub fn for_each_part(
     tables.try_for_each(|row: PackageFactRow| {
         give(vec![row.server.clone()], Part::PackageFact(row))
     })?;
+    capabilities::for_each_summary(tables, |server, row| {
+        let servers = server.map_or_else(|| listing(row.url.as_ref()), |it| vec![it]);
+        give(servers, Part::Capability(row))
+    })?;
     tables.try_for_each(|row: DeclaredSecret| {
         give(vec![row.server.clone()], Part::DeclaredSecret(row))
     })?;
@@ -263,11 +274,16 @@ pub fn profiles(
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<BTreeMap<String, Profile>> {
     let mut profiles = BTreeMap::<String, Profile>::new();
+    let has_capabilities = capabilities::are_known(tables);
     for_each_part(tables, &mut |name, part| {
         match (part, profiles.get_mut(name)) {
             (_, Some(profile)) => profile.add(part.clone()),
             (Part::Server(server), None) if is_wanted(name) => {
-                profiles.insert(name.to_owned(), Profile::new(census, *server.clone()));
+                let profile = Profile {
+                    capabilities: has_capabilities.then(Vec::new),
+                    ..Profile::new(census, *server.clone())
+                };
+                profiles.insert(name.to_owned(), profile);
             }
             _ => {}
         }

@@ -12,6 +12,8 @@ pub enum Shape {
     One,
     /// A list of objects.
     Many,
+    /// The same, or null where the census is from before capabilities were read.
+    Capabilities,
 }
 
 /// What a line begins with.
@@ -94,6 +96,9 @@ members! {
         speaks_stateless, protocol_version, server_name, server_version, instructions, tool_count, tools_status,
         resource_count, resources_status, prompt_count, prompts_status, list_trouble, toolset_hash, tools_bytes,
         tools_kb_band
+    }
+    capabilities: Capabilities Capability {
+        url, identifier, capability, tool_count, tools
     }
     declared_secrets: Many DeclaredSecret {
         server, place, url, package, name, required, marked, service

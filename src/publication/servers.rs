@@ -9,6 +9,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
+use super::capabilities;
 use super::history::History;
 use super::profile::{self, MARK_MEANS, Part, Profile};
 use super::server_format::{self, Head, MEMBERS, Shape, Tail};
@@ -65,6 +66,8 @@ fn write_lines(
     path: &Path,
 ) -> Result<()> {
     let (manifest, date) = (&census.manifest, &census.manifest.day());
+    // The public tables cannot tell: they have an empty table where the census has none.
+    let has_capabilities = capabilities::are_known(&Folder(census.tables()));
     let mut file = BufWriter::with_capacity(1 << 18, File::create(path)?);
     for (name, own) in &pieces {
         let head = Head {
@@ -91,7 +94,10 @@ fn write_lines(
             match shape {
                 Shape::One if objects.is_empty() => line.extend(b"null"),
                 Shape::One => line.extend(objects),
-                Shape::Many => line.extend([&b"["[..], &objects, b"]"].concat()),
+                Shape::Capabilities if !has_capabilities => line.extend(b"null"),
+                Shape::Many | Shape::Capabilities => {
+                    line.extend([&b"["[..], &objects, b"]"].concat())
+                }
             }
         }
         let tail = serde_json::to_vec(&Tail {

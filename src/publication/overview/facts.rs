@@ -1,10 +1,15 @@
 //! The plain facts about one server, the gravest first.
 
+use indexmap::IndexSet;
+use strum::VariantArray;
+
 use super::Wording;
 use crate::judge::auth::Auth;
 use crate::judge::lists::ListStatus;
+use crate::model::capability::Capability;
 use crate::model::change::Move;
 use crate::model::package::PackageFact;
+use crate::publication::capabilities::MOST_TOOLS_NAMED;
 use crate::publication::profile::Profile;
 use crate::tables::listed::Version;
 use crate::tables::probed::Endpoint;
@@ -12,7 +17,7 @@ use crate::tables::probed::Endpoint;
 const MOST_MOVES: usize = 5;
 
 pub fn of(profile: &Profile, wording: &Wording) -> Vec<String> {
-    let groups = [warnings, access, secrets, packages, past];
+    let groups = [warnings, access, capabilities, secrets, packages, past];
     groups
         .iter()
         .flat_map(|group| group(profile, wording))
@@ -91,6 +96,26 @@ fn access_of(endpoint: &Endpoint) -> &'static str {
         None if endpoint.outcome.is_none_or(|it| it.is_skipped()) => "uncontacted",
         None => "unanswered",
     }
+}
+
+/// With no capability there is no sentence, since the rules miss some.
+fn capabilities(profile: &Profile, wording: &Wording) -> Sentences {
+    let clause = |capability: &Capability| {
+        let summaries = profile.capabilities.iter().flatten();
+        let own = summaries.filter(|it| it.capability == *capability);
+        // Two endpoints of one server mostly have the same tools, so their counts are not added.
+        let most = own.clone().map(|it| it.tool_count).max()?;
+        let tools = IndexSet::<&str>::from_iter(own.flat_map(|it| &it.tools).map(String::as_str));
+        let named = Vec::from_iter(tools.iter().copied().take(MOST_TOOLS_NAMED));
+        let mut list = named.join(", ");
+        let more = most.max(tools.len()) - named.len();
+        if more > 0 {
+            list += &wording.say("and_more", &[&more.to_string()]);
+        }
+        Some(wording.say(capability.into(), &[&list]))
+    };
+    let clauses = Vec::from_iter(Capability::VARIANTS.iter().filter_map(clause));
+    vec![(!clauses.is_empty()).then(|| wording.say("tools_say", &[&clauses.join("; ")]))]
 }
 
 fn secrets(profile: &Profile, wording: &Wording) -> Sentences {
