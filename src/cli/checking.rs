@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 
 use super::{BAD_INPUT_STATUS, FOUND_STATUS, json_line, print, today};
 use crate::inspect::check::data::Data;
-use crate::inspect::check::{Checked, Index, Problem, allowlist, output};
+use crate::inspect::check::{Checked, Index, Problem, WaysOut, allowlist, output};
 use crate::parse::clients::{self, Entry};
 use crate::process::progress;
 use crate::publication::overview::Wording;
@@ -102,8 +102,15 @@ impl Check {
                     .chain([age]),
             ),
             Format::Json => {
+                let ways = WaysOut::of(all);
                 let lines = all.iter().map(|checked| {
-                    json_line(&output::json(checked, &data.about, &self.fail_on, &wording))
+                    json_line(&output::json(
+                        checked,
+                        &ways,
+                        &data.about,
+                        &self.fail_on,
+                        &wording,
+                    ))
                 });
                 print(lines.collect::<Result<Vec<_>>>()?)
             }

@@ -6,12 +6,15 @@ mod index;
 pub mod output;
 mod plain;
 mod problems;
+mod way_out;
 
 use std::collections::{BTreeSet, HashSet};
 
 use self::index::Found;
 pub use self::index::Index;
 pub use self::problems::Problem;
+use self::way_out::Said;
+pub use self::way_out::WaysOut;
 use crate::parse::clients::{Address, Entry, Target};
 use crate::publication::profile::Profile;
 use crate::text::secrets::{self, Sign};
@@ -29,6 +32,7 @@ pub struct Checked<'c> {
     /// Where a key is typed into the file.
     pub secrets: Vec<String>,
     pub problems: BTreeSet<Problem>,
+    said: Said,
 }
 
 impl<'c> Checked<'c> {
@@ -42,6 +46,7 @@ impl<'c> Checked<'c> {
             same_host: Vec::new(),
             secrets: entry.secrets.clone(),
             problems: BTreeSet::from_iter(starts.is_in_doubt.then_some(Problem::NotUnderstood)),
+            said: Said::default(),
         };
         // Another registry may serve anything under a listed name.
         let foreign = starts
@@ -87,11 +92,13 @@ impl<'c> Checked<'c> {
             .retain(|it| seen.insert(std::ptr::from_ref(*it)));
         checked.removed.dedup();
         checked.same_host.dedup();
+        checked.said.is_partial |= !checked.is_known();
         checked
     }
 
     fn add(&mut self, found: &Found<'c>, problems: BTreeSet<Problem>) {
         self.problems.extend(problems);
+        self.said.add(found);
         for row in &found.rows {
             match row.profile.mark() {
                 Some(_) => self.listings.push(row.profile),

@@ -1,11 +1,12 @@
 //! The results of `check` as text, JSON or CSV. Of a config they give only labels, and the names under which keys stand.
 
 use anyhow::Result;
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 use strum::EnumMessage;
 
 use super::data::About;
-use super::{Checked, Problem};
+use super::{Checked, Problem, WaysOut};
 use crate::publication::overview::{Overview, Wording};
 use crate::publication::profile::Profile;
 use crate::text::{counted, escape};
@@ -83,6 +84,7 @@ pub fn text(all: &[Checked], fail_on: &[Problem], wording: &Wording) -> Vec<Stri
         }
         lines.push(String::new());
     }
+    lines.extend(ways_out(all));
     let failing = all.iter().filter(|checked| checked.fails(fail_on)).count();
     let unlisted = all
         .iter()
@@ -95,7 +97,44 @@ pub fn text(all: &[Checked], fail_on: &[Problem], wording: &Wording) -> Vec<Stri
     lines.iter().map(|line| escape::visible(line)).collect()
 }
 
-pub fn json(checked: &Checked, about: &About, fail_on: &[Problem], wording: &Wording) -> Value {
+/// For each file its way out, or else how much is unknown. Nothing says that there is none, since the rules miss some.
+fn ways_out(all: &[Checked]) -> Vec<String> {
+    let ways = WaysOut::of(all);
+    let listed = |labels: &[&str], more: usize| match more {
+        0 => labels.join(", "),
+        _ => format!("{} and {more} more", labels.join(", ")),
+    };
+    let mut lines = Vec::new();
+    for source in IndexSet::<&str>::from_iter(all.iter().map(|it| it.source)) {
+        let found = ways.in_file(source);
+        lines.extend(found.iter().map(|way| {
+            format!(
+                "Together the servers in {source} have a way out for private data. The tools of {} say that they read it, and those of {} that they send messages, reach the web or run code.",
+                listed(&way.reads_private, way.more_read_private),
+                listed(&way.carries_out, way.more_carry_out)
+            )
+        }));
+        let is_unknown = |it: &&Checked| it.source == source && it.said.is_partial;
+        let unknown = all.iter().filter(is_unknown).count();
+        if found.is_empty() && unknown > 0 {
+            lines.push(format!(
+                "Whether the servers in {source} have a way out for private data is unknown: the data does not say all that the tools of {} can do.",
+                counted(unknown, "entry")
+            ));
+        }
+    }
+    lines
+}
+
+pub fn json<'c>(
+    checked: &Checked<'c>,
+    ways: &WaysOut<'c>,
+    about: &About,
+    fail_on: &[Problem],
+    wording: &Wording,
+) -> Value {
+    let said = &checked.said;
+    let is_unknown = said.is_partial && said.capabilities.is_empty();
     let listing = |profile: &&Profile| {
         let Overview {
             score,
@@ -113,6 +152,9 @@ pub fn json(checked: &Checked, about: &About, fail_on: &[Problem], wording: &Wor
         "same_host": checked.same_host,
         "problems": checked.problems,
         "fails": checked.fails(fail_on),
+        "capabilities": (!is_unknown).then_some(&said.capabilities),
+        "capabilities_partial": said.is_partial,
+        "way_out": ways.around(checked),
         "listings": Vec::from_iter(checked.listings.iter().map(listing)),
         "census": about.census,
         "census_date": about.date,

@@ -52,13 +52,9 @@ pub fn of(found: &Found) -> BTreeSet<Problem> {
     let of_all =
         |holds: fn(&Profile) -> bool| !listings.is_empty() && listings.iter().all(|it| holds(it));
     let pinned = found.package.and_then(|it| it.version.as_ref());
-    let installed = found
-        .package
-        .and_then(|wanted| installed_version(wanted, &found.rows));
-    // Where we lack the version that would be installed, the worst that we know counts.
-    let is_judged = |row: &&Row| installed.is_none() || row.version() == installed;
-    let judged = || found.rows.iter().filter(is_judged);
-    let is_other_version = pinned.is_some() && !listings.is_empty() && installed.is_none();
+    let rows = judged_rows(found);
+    let judged = || rows.iter().copied();
+    let is_other_version = !listings.is_empty() && is_pinned_to_another_version(found);
     let problems = [
         (Problem::Unlisted, found.rows.is_empty()),
         (
@@ -93,6 +89,21 @@ pub fn of(found: &Found) -> BTreeSet<Problem> {
         .filter(|(_, holds)| *holds)
         .map(|(problem, _)| problem)
         .collect()
+}
+
+/// The rows of the version that would be installed. Where we lack that one, the worst that we know counts.
+pub fn judged_rows<'r, 'f>(found: &'r Found<'f>) -> Vec<&'r Row<'f>> {
+    let installed = found
+        .package
+        .and_then(|wanted| installed_version(wanted, &found.rows));
+    let is_judged = |row: &&Row| installed.is_none() || row.version() == installed;
+    found.rows.iter().filter(is_judged).collect()
+}
+
+pub fn is_pinned_to_another_version(found: &Found) -> bool {
+    found.package.is_some_and(|wanted| {
+        wanted.version.is_some() && installed_version(wanted, &found.rows).is_none()
+    })
 }
 
 /// The version that would be installed, if it is one that was checked. A listing's number says nothing of what
@@ -141,7 +152,7 @@ impl Row<'_> {
     }
 
     /// Whether this row stands for what lies at `url` or in `package`.
-    fn covers(&self, url: Option<&String>, package: Option<&String>) -> bool {
+    pub fn covers(&self, url: Option<&String>, package: Option<&String>) -> bool {
         match &self.part {
             Part::Whole => true,
             Part::Removed => false,

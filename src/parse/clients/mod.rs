@@ -12,8 +12,8 @@ mod target;
 mod tests;
 
 use anyhow::{Result, anyhow, bail};
-use serde_json::Value;
 
+use self::places::Placed;
 pub use self::server::Launch;
 pub use self::shell::{has_a_variable, is_a_path, name_of};
 pub use self::starts::Starts;
@@ -23,6 +23,8 @@ use crate::text::decode;
 pub struct Entry {
     /// The user's own name for it, which identifies nothing. In a list, the line less any secret.
     pub label: String,
+    /// The number of its project, in a file that has several. The servers of two projects never run together.
+    pub project: Option<usize>,
     pub starts: Starts,
     /// What the client would connect to or start, as it is written. A name in a list has none.
     pub launches: Vec<Launch>,
@@ -56,10 +58,12 @@ fn is_garbled(entry: &Entry) -> bool {
         .any(|word| decode::is_garbled(word))
 }
 
-fn of_server((label, server): (String, &Value)) -> Entry {
+fn of_server(placed: Placed) -> Entry {
+    let server = placed.server;
     let launches = server::launches(server);
     Entry {
-        label: crate::text::secrets::redact(&label).into_owned(),
+        label: crate::text::secrets::redact(&placed.label).into_owned(),
+        project: placed.project,
         starts: Starts::of(&launches, server::variables(server)),
         launches,
         secrets: secrets::of_server(server),
@@ -77,6 +81,7 @@ fn of_list(text: &str) -> Result<Vec<Entry>> {
         };
         Ok(Entry {
             label: crate::text::secrets::redact(shown).into_owned(),
+            project: None,
             launches: Vec::from_iter(is_a_url.then(|| Launch::Url(text.to_owned()))),
             secrets: Vec::from_iter(secrets::place_in(text)),
             starts: Starts::of_target(target),

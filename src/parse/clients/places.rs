@@ -40,18 +40,33 @@ const PLACES: [(&[&str], Holds); 12] = [
     (&["extensions"], Holds::Mixed),
 ];
 
-/// Each server with its label. `file` is the file's name in lower case.
-pub fn servers<'c>(config: &'c Value, file: &str) -> Result<Vec<(String, &'c Value)>> {
+pub struct Placed<'c> {
+    pub label: String,
+    pub server: &'c Value,
+    /// The number of its project, in a file that has several.
+    pub project: Option<usize>,
+}
+
+/// `file` is the file's name in lower case.
+pub fn servers<'c>(config: &'c Value, file: &str) -> Result<Vec<Placed<'c>>> {
     let named = &config["mcpServers"];
     if named.is_string() || crate::text::json::each(named).any(Value::is_string) {
         bail!("its `mcpServers` gives the path of another file; check that file");
     }
     let mut servers = Vec::new();
+    let of = |project| {
+        move |(label, server): (String, &'c Value)| Placed {
+            label,
+            server,
+            project,
+        }
+    };
     for (path, holds) in PLACES {
-        for place in at(config, path) {
+        for (number, place) in at(config, path).into_iter().enumerate() {
             if place.is_object() || holds != Holds::Map {
                 let is_one = |server: &Value| holds != Holds::Mixed || has_a_target(server);
-                servers.extend(members(place).filter(|(_, server)| is_one(server)));
+                let found = members(place).filter(|(_, server)| is_one(server));
+                servers.extend(found.map(of(path.contains(&"*").then_some(number))));
             }
         }
     }
@@ -62,10 +77,11 @@ pub fn servers<'c>(config: &'c Value, file: &str) -> Result<Vec<(String, &'c Val
     let is_a_plugins =
         file.ends_with(".mcp.json") || members(config).all(|it| is_plainly_one(it.1));
     if servers.is_empty() && is_a_plugins {
-        servers.extend(members(config).filter(|(_, server)| has_a_target(server)));
+        let found = members(config).filter(|(_, server)| has_a_target(server));
+        servers.extend(found.map(of(None)));
     }
     // People write a comment as a member whose value is text.
-    servers.retain(|(_, server)| server.is_object());
+    servers.retain(|it| it.server.is_object());
     Ok(servers)
 }
 

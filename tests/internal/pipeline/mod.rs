@@ -28,5 +28,6 @@ mod registry;
 pub mod reporting;
 mod site;
 mod stored;
+mod tools_say;
 mod transport;
 mod twins;

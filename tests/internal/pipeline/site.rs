@@ -29,7 +29,7 @@ async fn publication(home: &Path, name: &str, entries: Vec<Value>) -> PathBuf {
     published(&home.join(name), &home.join("public").join(name))
 }
 
-fn build(home: &Path, publications: &[PathBuf]) -> anyhow::Result<BTreeMap<String, String>> {
+pub fn build(home: &Path, publications: &[PathBuf]) -> anyhow::Result<BTreeMap<String, String>> {
     let options = Options {
         base_url: "https://site.test/c/".parse()?,
         title: None,
