@@ -113,6 +113,11 @@ fn each_problem_is_found_and_only_the_grave_ones_fail_unasked() {
         ),
         (
             json!({"url": "https://modern.coinpost.test/mcp?user=me"}),
+            json!(["named_finding", "asks_for_secret"]),
+            1,
+        ),
+        (
+            json!({"url": "https://mcp.ledger.test/mcp"}),
             json!(["asks_for_secret"]),
             0,
         ),

@@ -239,7 +239,7 @@ fn a_review_is_imported_whole_or_not_at_all_and_is_never_overwritten() {
     let filled = queue.replacen(",,unknown_owner", ",Confirm,unknown_owner", 1);
     home.write(
         "queue.csv",
-        filled.replacen(",,credential", ",perhaps,credential", 1),
+        filled.replacen(",,good_example", ",perhaps,good_example", 1),
     );
     home.refuses("review import month queue.csv", "`perhaps` is no verdict");
     assert_eq!(home.read("reviews.jsonl"), verdicts);

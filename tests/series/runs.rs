@@ -18,10 +18,7 @@ fn a_copy_a_link_and_a_publication_count_once_and_the_months_own_folder_wins() {
     #[cfg(unix)]
     std::os::unix::fs::symlink("m1", desk.path("census/latest")).unwrap();
     desk.run("publish census/m1 census/published");
-    desk.run("review export census/m1 all.csv --kind credential");
-    let id = desk.read("all.csv").lines().nth(1).unwrap()[..26].to_owned();
-    desk.write("all.csv", format!("id,verdict\n{id},reject\n"));
-    desk.run("review import census/m1 all.csv");
+    desk.judge("m1", "", &[("verdict", "reject"), ("service", "none")]);
     desk.run("report census/m1");
     desk.take("m2");
     assert_eq!(trend(&desk, "census/m2"), ["m1 0", "m2 0"]);

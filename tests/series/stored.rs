@@ -13,15 +13,14 @@ use crate::desk::{Desk, NOBODY, TOLD};
 
 const FIXTURES: [&str; 2] = ["fa56475", "with-findings"];
 /// The figures that verdicts change, each with its columns.
-const FIGURES: [(&str, &str); 8] = [
-    ("accusations", "question candidates reviewed confirmed"),
-    ("credentials", "fields servers third_party unknown_owner"),
-    ("estimates", "question flagged sampled estimate low high"),
+const FIGURES: [(&str, &str); 7] = [
+    ("credentials", "fields servers sites"),
+    ("estimates", "question flagged_sites sampled"),
     ("fixes", "cases notified replied fixed"),
-    ("marks", "servers verified failed undecided"),
+    ("marks", "servers failed undecided"),
     ("named_findings", "server quotation notified_on reply"),
-    ("steering", "rule servers confirmed_servers"),
-    ("third_party", "fields servers confirmed_servers"),
+    ("steering", "rule sites"),
+    ("third_party", "sites confirmed_sites"),
 ];
 
 fn opened(fixture: &str) -> Desk {
@@ -31,6 +30,18 @@ fn opened(fixture: &str) -> Desk {
     let mut archive = tar::Archive::new(GzDecoder::new(File::open(path).unwrap()));
     archive.unpack(desk.path("")).unwrap();
     desk
+}
+
+/// The estimates of servers and the verdicts, which only the census itself has.
+fn private(desk: &Desk) -> Vec<Value> {
+    let cells = |table, columns: &'static str| {
+        let of_row =
+            move |row: Value| Value::from_iter(columns.split(' ').map(|it| row[it].clone()));
+        desk.table("census/m1", table).into_iter().map(of_row)
+    };
+    let estimates = cells("estimates", "question flagged estimate low high");
+    let fields = cells("credential_fields", "field service third_party review");
+    estimates.chain(fields).collect()
 }
 
 /// The counts, names and marks of the publication.
@@ -90,9 +101,10 @@ fn an_archived_month_keeps_its_verdicts_holds_and_letters() {
 fn an_archived_month_keeps_its_counts_marks_and_options() {
     for fixture in FIXTURES {
         let desk = opened(fixture);
-        let before = published(&desk);
+        let (before, private_before) = (published(&desk), private(&desk));
         desk.run("publish census/m1 public/m1 --correction Typo.");
         assert_eq!(desk.editions("public/m1"), 2);
+        assert_eq!(private(&desk), private_before, "{fixture}");
         for (now, then) in published(&desk).iter().zip(&before) {
             assert_eq!(now, then, "{fixture}");
         }
@@ -116,7 +128,7 @@ fn an_archived_month_follows_new_verdicts() {
             desk.files_with("public/m1/report", "move it to a header"),
             NOBODY
         );
-        let confirmed = |figure| desk.figure("public/m1", figure)[0]["confirmed_servers"].clone();
+        let confirmed = |figure| desk.figure("public/m1", figure)[0]["confirmed_sites"].clone();
         assert_eq!(
             ["third_party", "steering"].map(confirmed),
             [1, 1],

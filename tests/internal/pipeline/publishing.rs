@@ -17,6 +17,7 @@ use crate::publication::publish::{self, Request};
 use crate::review::sheet::import::{Import, Reviewer};
 use crate::review::sheet::read::Sheet;
 use crate::series::options::{Options, RequiredNotice};
+use crate::tables::estimated::SampleItem;
 use crate::tables::findings::{CredentialField, ExcludedField, TextFinding};
 use crate::tables::reviewed::ReviewItem;
 use crate::tables::trust::{Check, Score};
@@ -247,12 +248,16 @@ async fn a_confirmed_accusation_is_named_for_its_own_site_alone() {
 #[tokio::test]
 async fn rejections_undo_findings_and_nothing_judged_comes_back() {
     let rig = accused().await;
-    review_all(&rig.path(), |item| {
-        match (item.question, item.field.as_deref()) {
-            (Kind::Credential, Some("github_token")) => "confirm",
-            _ => "reject",
-        }
-    });
+    review_all(&rig.path(), |_| "reject");
+    let own_keys = |tables: &Folder| {
+        let rows = tables.all::<SampleItem>().unwrap();
+        let asked = rows.iter().filter_map(SampleItem::review_item);
+        asked.filter(|it| it.question == Kind::Credential).collect()
+    };
+    // The sample asks about a site's next field once the first is rejected.
+    for _ in ["api_key", "password"] {
+        review_chosen(&rig.path(), own_keys, "verdict", |_| "reject".into());
+    }
     let (tables, ..) = reanalyzed(&rig.path(), None);
     let fields = tables
         .all::<CredentialField>()
