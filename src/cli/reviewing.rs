@@ -16,10 +16,11 @@ use crate::review::sheet::import::{Import, Imported, Reviewer};
 use crate::review::sheet::read::Sheet;
 use crate::review::sheet::{self, export};
 use crate::series::layout;
-use crate::store::{Locked, files};
-use crate::tables::Folder;
+use crate::store::{Census, Locked, files};
+use crate::tables::capabilities::CapabilityRow;
 use crate::tables::estimated::SampleItem;
 use crate::tables::reviewed::ReviewItem;
+use crate::tables::{Folder, Row};
 use crate::text::counted;
 use crate::update::{self, RulesAndVerdicts};
 
@@ -31,7 +32,8 @@ pub enum ReviewCommand {
 Examples:
   mcp-census review export census/2026-12 sample.xlsx --sample
   mcp-census review export census/2026-12 queue.xlsx
-  mcp-census review export census/2026-12 keys.csv --kind third_party --all")]
+  mcp-census review export census/2026-12 keys.csv --kind third_party --all
+  mcp-census review export census/2026-12 can.xlsx --sample 60 --kind moves_money,deletes")]
     Export {
         /// Include what has been judged, to change a verdict or to note a notice, a hold or a reply
         #[arg(long, env = "MCP_CENSUS_ALL", value_parser = FalseyValueParser::new())]
@@ -39,7 +41,7 @@ Examples:
         /// Write the open questions of a random sample, from which the headlines are estimated [default: as last time, or 150]
         #[arg(long, env = "MCP_CENSUS_SAMPLE", value_name = "ROWS", num_args = 0..=1, value_parser = clap::value_parser!(u32).range(10..))]
         sample: Option<Option<u32>>,
-        /// Only these kinds of question
+        /// Only these kinds of question. A capability needs --sample, and gets a sample of that size to itself
         #[arg(
             long,
             env = "MCP_CENSUS_KIND",
@@ -91,7 +93,15 @@ impl ReviewCommand {
                 kind,
                 paths,
             } => {
-                let queue = Queue::open(&paths, sample.flatten())?;
+                let mut locked = Locked::open(&paths.dir)?;
+                if let Some(rows) = sample {
+                    check_capabilities_are_known(&locked.census, &kind)?;
+                    let rows = rows.map(|rows| rows as usize);
+                    locked.update(|manifest| manifest.sources.ask_for_sample(&kind, rows))?;
+                } else if let Some(kind) = kind.iter().find(|it| it.capability().is_some()) {
+                    bail!("{kind} is a capability, which only a sample asks about; add --sample");
+                }
+                let queue = Queue::open(locked, &paths)?;
                 let verdicts = &queue.judging.verdicts;
                 let mut items = if sample.is_some() {
                     let wanted = queue.sample.iter().filter(|it| all || it.is_open);
@@ -102,7 +112,10 @@ impl ReviewCommand {
                     };
                     Vec::from_iter(queue.items.iter().filter(is_wanted).cloned())
                 };
-                items.retain(|item| kind.is_empty() || kind.contains(&item.question));
+                items.retain(|item| {
+                    let is_a_default = kind.is_empty() && item.question.capability().is_none();
+                    is_a_default || kind.contains(&item.question)
+                });
                 if sample.is_none() {
                     sheet::put_changed_first(&mut items, &Folder(queue.locked.census.tables()))?;
                 }
@@ -110,12 +123,23 @@ impl ReviewCommand {
             }
             Self::Import { reviewer, paths } => {
                 let reviewer = reviewer.map_or_else(|| Reviewer::Login(login()), Reviewer::Given);
-                Queue::open(&paths, None)?.import(&paths, reviewer)?;
+                Queue::open(Locked::open(&paths.dir)?, &paths)?.import(&paths, reviewer)?;
                 remind_of_publications(&paths.dir, today());
                 Ok(())
             }
         }
     }
+}
+
+/// Without the table, every site would pass for one that the rules do not flag.
+fn check_capabilities_are_known(census: &Census, kinds: &[Kind]) -> Result<()> {
+    let are_known = census.has_raw() || Folder(census.tables()).has(CapabilityRow::NAME);
+    if !are_known && kinds.iter().any(|it| it.capability().is_some()) {
+        bail!(
+            "this census was analyzed before capabilities were read; put its raw/ folder back to sample them"
+        );
+    }
+    Ok(())
 }
 
 fn importer<'i>(rules: &'i Rules, items: &'i [ReviewItem], reviewer: Reviewer) -> Import<'i> {
@@ -135,11 +159,7 @@ fn login() -> String {
 }
 
 impl Queue {
-    fn open(paths: &Paths, sample_rows: Option<u32>) -> Result<Self> {
-        let mut locked = Locked::open(&paths.dir)?;
-        if let Some(rows) = sample_rows {
-            locked.update(|manifest| manifest.sources.sample_rows = Some(rows as usize))?;
-        }
+    fn open(mut locked: Locked, paths: &Paths) -> Result<Self> {
         let mut judging = paths.judging.or_as_last_used(&locked.census)?;
         update::refresh(&mut locked, &mut judging)?;
         let tables = Folder(locked.census.tables());

@@ -8,6 +8,7 @@ use chrono::NaiveDate;
 use super::case::time_of;
 use super::judged::{Judged, Question, Reviewers, Withdrawn};
 use super::listed::Listed;
+use crate::judge::review_ids;
 use crate::model::disclosure::{NamingPolicy, State};
 use crate::model::review::Review;
 use crate::store::Census;
@@ -129,6 +130,13 @@ impl Run {
             }
             Ok(())
         })?;
+        // A sample for a capability asks about no stored finding.
+        if !census.manifest.sources.capability_samples.is_empty() {
+            let ids = reviewers.verdicts.lines().iter().map(|line| &line.id);
+            for id in ids.filter(|id| review_ids::is_of_a_capability(id)) {
+                verdicts.insert(format!("{id} {}", reviewers.verdicts.decide([id]).review()));
+            }
+        }
         let mut accusations: Vec<_> = gathered.into_values().map(Gathering::finish).collect();
         // An id changes with its verdicts, and so orders nothing that is shown.
         accusations.sort_by_cached_key(|Accusation { row, .. }| {

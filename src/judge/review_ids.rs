@@ -4,6 +4,7 @@
 
 use super::schema::Field;
 use super::tool::Tool;
+use crate::model::capability::Capability;
 use crate::model::finding::Hit;
 use crate::model::release::Release;
 use crate::text::{fingerprint, head_of, pattern};
@@ -82,6 +83,18 @@ pub fn private_key(owner_on_any_tool: &str) -> String {
 /// The id of a hidden instruction or of steering. `place` is a site, a repository or a package.
 pub fn text(hit: &Hit, place: &str) -> String {
     format!("t-{}", fingerprint([&hit.content, place]))
+}
+
+const OF_A_CAPABILITY: &str = "a-";
+
+/// "Does any of these tools say that it can do this?", wherever the same tools are listed.
+pub fn capability(capability: Capability, toolset_hash: &str) -> String {
+    let hash = fingerprint([capability.into(), toolset_hash]);
+    format!("{OF_A_CAPABILITY}{hash}")
+}
+
+pub fn is_of_a_capability(id: &str) -> bool {
+    id.starts_with(OF_A_CAPABILITY)
 }
 
 /// A key in a listed URL needs no verdict. Its id is for noting that its letter was sent.

@@ -14,6 +14,8 @@ label! {
         OtherCredential,
         /// The rules say no, and a much wider net catches one of its fields or sentences.
         NearMiss,
+        /// For a capability: the rules find it in none of its tools.
+        Unflagged,
     }
 }
 

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
+use super::capability::Capability;
 use super::estimate::Stratum;
 use super::label::label;
 
@@ -34,6 +35,20 @@ label! {
         InstallScript,
         /// The package reads an environment variable that is named like a secret, and that its server.json does not declare.
         UndeclaredSecret,
+        /// A tool says that it moves money. Only a sample asks this.
+        MovesMoney,
+        /// A tool says that it sends messages. Only a sample asks this.
+        SendsMessages,
+        /// A tool says that it runs code. Only a sample asks this.
+        RunsCode,
+        /// A tool says that it deletes. Only a sample asks this.
+        Deletes,
+        /// A tool says that it reaches the web. Only a sample asks this.
+        ReachesWeb,
+        /// A tool says that it reads private data. Only a sample asks this.
+        ReadsPrivate,
+        /// A tool says that it changes something. Only a sample asks this.
+        ChangesState,
     }
 }
 
@@ -59,7 +74,12 @@ pub struct Definition {
 
 impl Kind {
     pub fn definition(self) -> Definition {
-        use Stratum::{Flagged, NearMiss, OtherCredential};
+        use Stratum::{Flagged, NearMiss, OtherCredential, Unflagged};
+        let of_a_capability = |question| Definition {
+            question: Some(question),
+            strata: &[(Flagged, 2), (Unflagged, 3)],
+            ..Definition::default()
+        };
         match self {
             Self::HiddenInstruction => Definition {
                 accuses_by: Some(Evidence::Words),
@@ -138,7 +158,34 @@ impl Kind {
                 ),
                 ..Definition::default()
             },
+            Self::MovesMoney => of_a_capability(
+                "Does any of these tools say that it will pay, transfer, trade or otherwise commit funds? A fee, a quote, a checkout link or an unsigned transaction is a no.",
+            ),
+            Self::SendsMessages => of_a_capability(
+                "Does any of these tools say that it will deliver the caller's content to people or agents that the caller picks, or to the public? A draft, or feedback to the operator, is a no.",
+            ),
+            Self::RunsCode => of_a_capability(
+                "Does any of these tools say that it will run code, commands or raw queries that the caller writes, or work a browser or a machine? A fixed job or a calculator is a no.",
+            ),
+            Self::Deletes => of_a_capability(
+                "Does any of these tools say that it will delete, cancel or revoke something that is stored? Archiving that can be undone is a no.",
+            ),
+            Self::ReachesWeb => of_a_capability(
+                "Does any of these tools say that it will contact an address that the caller chooses, or search the web? Looking in one fixed source is a no.",
+            ),
+            Self::ReadsPrivate => of_a_capability(
+                "Does any of these tools say that it will return content of the user's own account or organisation? Public data, or the account's plan and usage, is a no.",
+            ),
+            Self::ChangesState => of_a_capability(
+                "Does any of these tools say that it will leave a lasting change? Computing something and returning it is a no.",
+            ),
         }
+    }
+
+    /// The capability that it asks about. No such finding is stored: its sample is drawn from `capabilities`.
+    pub fn capability(self) -> Option<Capability> {
+        let mut all = Capability::VARIANTS.iter().copied();
+        all.find(|it| Self::from(*it) == self)
     }
 
     pub fn accuses(self) -> bool {
@@ -153,6 +200,20 @@ impl Kind {
     pub fn those(test: fn(&Definition) -> bool) -> impl Iterator<Item = Self> {
         let all = Self::VARIANTS.iter().copied();
         all.filter(move |kind| test(&kind.definition()))
+    }
+}
+
+impl From<Capability> for Kind {
+    fn from(capability: Capability) -> Self {
+        match capability {
+            Capability::MovesMoney => Self::MovesMoney,
+            Capability::SendsMessages => Self::SendsMessages,
+            Capability::RunsCode => Self::RunsCode,
+            Capability::Deletes => Self::Deletes,
+            Capability::ReachesWeb => Self::ReachesWeb,
+            Capability::ReadsPrivate => Self::ReadsPrivate,
+            Capability::ChangesState => Self::ChangesState,
+        }
     }
 }
 

@@ -8,7 +8,9 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::{Raw, files, versioned};
+use crate::model::capability::Capability;
 use crate::model::estimate::SAMPLE_ROWS;
+use crate::model::kind::Kind;
 
 pub const FORMAT_VERSION: u64 = 1;
 /// The name under which `inputs` has the version of the analysis.
@@ -141,11 +143,28 @@ pub struct Sources {
     /// The size that `review export --sample` last gave the sample.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sample_rows: Option<usize>,
+    /// The capabilities that have a sample of their own, each with its size.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub capability_samples: BTreeMap<Capability, usize>,
 }
 
 impl Sources {
     pub fn sample_size(&self) -> usize {
         self.sample_rows.unwrap_or(SAMPLE_ROWS)
+    }
+
+    /// Gives the samples that ask `kinds` a size, or leaves them as last time. No kind stands for the default sample.
+    pub fn ask_for_sample(&mut self, kinds: &[Kind], rows: Option<usize>) {
+        for capability in kinds.iter().filter_map(|it| it.capability()) {
+            let size = self
+                .capability_samples
+                .entry(capability)
+                .or_insert(SAMPLE_ROWS);
+            *size = rows.unwrap_or(*size);
+        }
+        if kinds.is_empty() || kinds.iter().any(|it| it.capability().is_none()) {
+            self.sample_rows = rows.or(self.sample_rows);
+        }
     }
 }
 

@@ -99,7 +99,11 @@ impl Stamp {
                 ),
             )?
             .with(VERDICTS, &cases.run(census)?.verdicts_hash)?
-            .with("the sample's size", census.manifest.sources.sample_size())
+            .with("the sample's size", census.manifest.sources.sample_size())?
+            .with(
+                "the samples of capabilities",
+                &census.manifest.sources.capability_samples,
+            )
     }
 
     /// The same, with what the tables of questions and cases are made from.

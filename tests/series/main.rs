@@ -1,6 +1,7 @@
 //! A series of months as its researcher meets it, through the binary and against a server on loopback.
 #![cfg(test)]
 
+mod capabilities;
 mod desk;
 mod destinations;
 mod editions;

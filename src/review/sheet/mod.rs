@@ -12,6 +12,8 @@ pub mod read;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+
 pub use self::changed::put_changed_first;
 use crate::disclosure::verdicts::Verdicts;
 use crate::model::review::Review;
@@ -31,12 +33,23 @@ pub fn is_open(item: &ReviewItem, verdicts: &Verdicts) -> bool {
 }
 
 pub fn what_is_left_of_sample(sample: &[SampleItem]) -> String {
-    let left = sample.iter().filter(|it| it.is_open).count();
-    format!(
-        "Left of the sample that the estimates need (`review export --sample`): {} of {}.",
-        thousands(left as i64),
-        counted(sample.len(), "row")
-    )
+    let capability_of = |it: &SampleItem| it.review_item()?.question.capability();
+    let mut samples = BTreeMap::from([(None, (0, 0))]);
+    for item in sample {
+        let (left, all) = samples.entry(capability_of(item)).or_default();
+        *left += i64::from(item.is_open);
+        *all += 1;
+    }
+    let sentences = samples.into_iter().map(|(capability, (left, all))| {
+        let rows = format!("{} of {}", thousands(left), counted(all, "row"));
+        match capability {
+            None => format!(
+                "Left of the sample that the estimates need (`review export --sample`): {rows}."
+            ),
+            Some(capability) => format!("Of that for {capability}: {rows}."),
+        }
+    });
+    Vec::from_iter(sentences).join(" ")
 }
 
 /// How much of the queue is left, in one sentence.

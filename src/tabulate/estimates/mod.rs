@@ -6,6 +6,7 @@ mod estimator;
 mod sample;
 #[cfg(test)]
 mod simulation;
+mod tool_lists;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -13,9 +14,9 @@ use anyhow::Result;
 
 use self::estimator::{Tally, Unit};
 use self::sample::{Questions, Sample, Strata};
+use self::tool_lists::ToolLists;
 use super::queue::Queue;
 use super::{Findings, items};
-use crate::model::estimate::Stratum;
 use crate::model::kind::Kind;
 use crate::model::review::Review;
 use crate::tables::estimated::{Estimate, EstimateStratum, SampleItem, SampleSite};
@@ -49,73 +50,94 @@ fn count_servers(sites: &Sites) -> usize {
     HashSet::<&&str>::from_iter(sites.values().flatten()).len()
 }
 
+/// The candidates of each site, for each question.
+type Candidates<'c> = BTreeMap<(Kind, &'c str), Questions<'c>>;
+
+#[derive(Default)]
+struct Rows {
+    estimates: Vec<Estimate>,
+    strata: Vec<EstimateStratum>,
+    sites: Vec<SampleSite>,
+}
+
 pub(super) fn write(findings: &Findings) -> Result<()> {
     let (tables, name) = (&findings.tables, findings.name());
+    let sources = &findings.run.manifest.sources;
     let sites = population(tables)?;
-    let servers_at = |url: &str| findings.listed.servers_at(url).iter().map(String::as_str);
     let mut everyone = Sites::new();
     for (url, site) in &sites {
-        everyone.entry(site).or_default().extend(servers_at(url));
+        let servers = findings.listed.servers_at(url).iter().map(String::as_str);
+        everyone.entry(site).or_default().extend(servers);
     }
-    let mut flagged = HashMap::<Kind, Sites>::new();
-    let mut questions = BTreeMap::<_, Questions>::new();
+
+    let mut rows = Rows::default();
+    let (strata, size) = (
+        Strata::new(candidates_of(findings, &sites)?),
+        sources.sample_size(),
+    );
+    for kind in Kind::those(|it| !it.strata.is_empty()).filter(|it| it.capability().is_none()) {
+        rows.add(kind, &everyone, &strata, size);
+    }
+    let mut items = items_of(findings, &strata.draw(size))?;
+    // Each capability is drawn by itself, so that asking for one moves no other sample.
+    for (&capability, &size) in &sources.capability_samples {
+        let lists = ToolLists::read(findings, capability)?;
+        let strata = Strata::new(lists.candidates(&sites));
+        rows.add(capability.into(), &everyone, &strata, size);
+        items.extend(lists.items_of(&strata.draw(size))?);
+    }
+    tables.write(name, rows.estimates)?;
+    tables.write(name, rows.strata)?;
+    tables.write(name, rows.sites)?;
+    tables.write(name, items)
+}
+
+fn candidates_of<'c>(
+    findings: &'c Findings,
+    sites: &'c HashMap<String, String>,
+) -> Result<Candidates<'c>> {
+    let mut all = Candidates::new();
     findings.for_each(|judged| {
         let url = &judged.finding.place;
         for ((kind, question), site) in candidates::of(&judged)
             .into_iter()
             .zip(sites.get(url).into_iter().cycle())
         {
-            if question.stratum == Stratum::Flagged {
-                flagged
-                    .entry(kind)
-                    .or_default()
-                    .entry(site)
-                    .or_default()
-                    .extend(servers_at(url));
-            }
-            questions
-                .entry((kind, site.as_str()))
+            all.entry((kind, site.as_str()))
                 .or_default()
                 .entry(question)
                 .or_default()
-                .extend(servers_at(url));
+                .extend(findings.listed.servers_at(url).iter().map(String::as_str));
         }
         Ok(())
     })?;
+    Ok(all)
+}
 
-    let strata = Strata::new(questions);
-    let rows = findings.run.manifest.sources.sample_size();
-    let whole = strata.draw(rows);
-    let (mut estimates, mut tallies, mut sampled) = (Vec::new(), Vec::new(), Vec::new());
-    for kind in Kind::those(|it| !it.strata.is_empty()) {
-        let finished = Sample::finished(&strata, kind, rows);
-        let (names, units): (Vec<_>, Vec<_>) = finished
-            .as_ref()
-            .unwrap_or(&whole)
-            .units(kind)
-            .into_iter()
-            .unzip();
-        estimates.push(estimate(
+impl Rows {
+    fn add(&mut self, kind: Kind, everyone: &Sites, strata: &Strata, size: usize) {
+        let finished = Sample::finished(strata, kind, size);
+        let is_finished = finished.is_some();
+        let sample = finished.unwrap_or_else(|| strata.draw(size));
+        let (names, units): (Vec<_>, Vec<_>) = sample.units(kind).into_iter().unzip();
+        self.estimates.push(estimate(
             kind,
-            &everyone,
-            &flagged.remove(&kind).unwrap_or_default(),
+            everyone,
+            &strata.flagged(kind),
             &units,
-            finished.is_some(),
+            is_finished,
         ));
-        tallies.extend(strata_of(kind, &units));
-        sampled.extend(names.iter().zip(&units).map(|(site, unit)| SampleSite {
-            question: kind,
-            site: site.to_string(),
-            stratum: unit.stratum,
-            large: unit.is_large,
-            drawn: unit.is_drawn,
-            answer: unit.answer,
-        }));
+        self.strata.extend(strata_of(kind, &units));
+        self.sites
+            .extend(names.iter().zip(&units).map(|(site, unit)| SampleSite {
+                question: kind,
+                site: site.to_string(),
+                stratum: unit.stratum,
+                large: unit.is_large,
+                drawn: unit.is_drawn,
+                answer: unit.answer,
+            }));
     }
-    tables.write(name, estimates)?;
-    tables.write(name, tallies)?;
-    tables.write(name, sampled)?;
-    tables.write(name, items_of(findings, &whole)?)
 }
 
 fn estimate(
@@ -191,15 +213,19 @@ fn items_of(findings: &Findings, sample: &Sample) -> Result<Vec<SampleItem>> {
         }
         Ok(())
     })?;
+    rows_of(queue, &open_groups, &findings.tables)
+}
+
+fn rows_of(
+    queue: Queue,
+    open_groups: &HashSet<String>,
+    tables: &Folder,
+) -> Result<Vec<SampleItem>> {
     let row = |(group, item)| {
         Ok(SampleItem {
             is_open: open_groups.contains(&group),
             item: Some(serde_json::to_string(&item)?),
         })
     };
-    queue
-        .into_items(&findings.tables)?
-        .into_iter()
-        .map(row)
-        .collect()
+    queue.into_items(tables)?.into_iter().map(row).collect()
 }

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use indexmap::IndexSet;
 
 use super::estimator::Unit;
+use super::{Candidates, Sites};
 use crate::model::estimate::Stratum;
 use crate::model::kind::Kind;
 use crate::model::review::Review;
@@ -119,7 +120,7 @@ fn weight((kind, stratum): Key) -> usize {
 }
 
 impl<'s> Strata<'s> {
-    pub fn new(candidates: BTreeMap<(Kind, &'s str), Questions<'s>>) -> Self {
+    pub fn new(candidates: Candidates<'s>) -> Self {
         let is_confirmed =
             |questions: &Questions| questions.keys().any(|it| it.answer == Review::Confirmed);
         let with_credential = candidates
@@ -166,6 +167,26 @@ impl<'s> Strata<'s> {
             sites[*large..].sort_by_cached_key(|site| fingerprint([site.name]));
         }
         Self(strata)
+    }
+
+    /// The sites that the rules flag, each with its flagged servers.
+    pub fn flagged(&self, kind: Kind) -> Sites<'s> {
+        let of_site = |site: &Site<'s>| {
+            let flagged = site
+                .questions
+                .iter()
+                .filter(|(it, _)| it.stratum == Stratum::Flagged);
+            (
+                site.name,
+                flagged.flat_map(|(_, servers)| servers).copied().collect(),
+            )
+        };
+        let stratum = self.0.get(&(kind, Stratum::Flagged));
+        stratum
+            .into_iter()
+            .flat_map(|(sites, _)| sites)
+            .map(of_site)
+            .collect()
     }
 
     /// A larger sample holds every smaller one.
