@@ -176,17 +176,14 @@ impl Shown {
             &mut self.others
         };
         if lines.len() < MOST_TOOLS {
-            // No text can begin a line, and so pass for another tool.
-            let line = format!("{name}: {text}");
-            let words = head_of(&line, LINE_BYTES).split_whitespace();
-            lines.push(Vec::from_iter(words).join(" "));
+            lines.push(head_of(&format!("• {name}: {text}"), LINE_BYTES).to_owned());
         }
     }
 
     fn into_item(self, list: &List, bare: ReviewItem) -> ReviewItem {
         let cell = |lines: &[String]| {
             let bytes = LIST_BYTES.checked_div(lines.len())?;
-            Some(Vec::from_iter(lines.iter().map(|line| head_of(line, bytes))).join("\n"))
+            Some(Vec::from_iter(lines.iter().map(|line| head_of(line, bytes))).join(" "))
         };
         let first = self.evidence.into_iter().next();
         let mut evidence = match &first {
