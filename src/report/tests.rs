@@ -141,7 +141,8 @@ fn labels_of(table: &str, column: &str) -> Vec<&'static str> {
 #[test]
 fn every_label_has_a_word_in_every_language() {
     let accusing = Vec::from_iter(Kind::those(|it| it.accuses_by.is_some()).map(<&str>::from));
-    let sampled = Vec::from_iter(Kind::those(|it| !it.strata.is_empty()).map(<&str>::from));
+    let sampled = Kind::those(|it| !it.strata.is_empty()).filter(|it| it.capability().is_none());
+    let sampled = Vec::from_iter(sampled.map(<&str>::from));
     let steering = TextRule::VARIANTS
         .iter()
         .filter(|rule| rule.kind() == Kind::Steering);
@@ -175,6 +176,7 @@ fn every_label_has_a_word_in_every_language() {
         ),
         ("labels.headline", labels_of("trend", "headline")),
         ("labels.change", labels_of("changes", "change")),
+        ("labels.capability", labels_of("capabilities", "capability")),
         ("labels.stratum", labels_of("estimate_strata", "stratum")),
         ("labels.asset", labels_of("ownership_counts", "asset")),
     ];
