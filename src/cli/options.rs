@@ -381,7 +381,7 @@ fn list_source(source: &str, items: &str, is_valid: impl Fn(&str) -> bool) -> Re
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Judging")]
 pub struct Judging {
-    /// Additions to the rule files: credentials.toml, services.toml, steering.toml or text.toml
+    /// Additions to the rule files: credentials.toml, services.toml, steering.toml, text.toml or capabilities.toml
     #[arg(long, env = "MCP_CENSUS_RULES", value_name = "DIR")]
     pub rules: Option<PathBuf>,
     /// People's verdicts [default: reviews.jsonl beside the census folder]
