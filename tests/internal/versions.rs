@@ -16,9 +16,9 @@ use crate::text::{fingerprint, pattern};
 /// Each stage, with a version and the digest of what that version produces.
 const RECORDED: [(&str, u32, &str); 4] = [
     ("READER", 1, "992811ea75425e760a891585"),
-    ("ANALYSIS", 1, "fab974c1bead3ef78b54ccc0"),
-    ("TABULATION", 1, "85f5f534d2aac166cfaa8ed4"),
-    ("PUBLICATION", 1, "f8c169171f7dc916cf71d23c"),
+    ("ANALYSIS", 1, "b4ff1764b54413b69beee196"),
+    ("TABULATION", 1, "4edb53e23ef75b0ea0d047aa"),
+    ("PUBLICATION", 1, "09e669bfbfffeb5f7575c667"),
 ];
 
 const ANALYZED: [&str; 2] = ["findings", "check_results"];

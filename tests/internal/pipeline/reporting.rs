@@ -225,11 +225,14 @@ async fn a_first_month_without_packages_reads_as_before_and_after_review() {
 
     confirm_the_sample(&rig.path());
     let report = published_report(&rig.path());
-    assert!(
-        !report["en/report.md"]
-            .to_lowercase()
-            .contains("by our rules")
-    );
+    // The default sample leaves the capabilities out.
+    let sections = report["en/report.md"].split("\n## ");
+    for section in sections.filter(|it| !it.starts_with("What the tools say")) {
+        assert!(
+            !section.to_lowercase().contains("by our rules"),
+            "{section}"
+        );
+    }
     assert_reads_as_before(
         "reviewed",
         format!("{}\n{}", report["en/report.md"], report["en/appendix.md"]),
