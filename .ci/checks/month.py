@@ -59,7 +59,9 @@ def check_names(census: Path, publication: Path) -> None:
 def main(binary: str) -> None:
     (census,) = (manifest.parent for manifest in Path("census").glob("*/manifest.json"))
     publication = Path("public") / census.name
-    run(binary, "review", "export", census, "queue.csv", "--kind", "third_party,private_key,steering,hidden_instruction")
+    run(
+        binary, "review", "export", census, "queue.csv", "--kind", "third_party,private_key,steering,hidden_instruction"
+    )
     confirm_all(Path("queue.csv"))
     run(binary, "review", "import", census, "queue.csv", "--reviewer", "CI")
     expect(due(binary) == {"notify"}, "every case to await its letter")
