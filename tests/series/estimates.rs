@@ -263,8 +263,8 @@ fn only_a_change_among_the_same_sites_is_a_rise() {
     listed[0] = site(asking_for("GitHub"));
     let (desk, hosts) = Desk::with_sites(&listed);
     judge_sample(&desk, |_| "confirm");
-    for site in 3..6 {
-        hosts[site].take_down(&format!("s{site}-0"));
+    for (site, host) in hosts.iter().enumerate().skip(3) {
+        host.take_down(&format!("s{site}-0"));
     }
     desk.take_sites("m2");
     let change = |folder| {
