@@ -29,16 +29,18 @@ pub struct Vendor {
 pub fn spellings() -> Result<BTreeMap<String, String>> {
     let file: BTreeMap<String, Vendor> =
         toml::from_str(embedded::text(&embedded::RULES, "services.toml"))?;
-    let spelled = |(name, vendor): (String, Vendor)| {
-        (
-            name.clone(),
-            vendor.spelling.unwrap_or_else(|| words::capitalised(&name)),
-        )
-    };
+    let spelled =
+        |(name, vendor): (String, Vendor)| (name.clone(), Vendor { name, ..vendor }.spelled());
     Ok(file.into_iter().map(spelled).collect())
 }
 
 impl Vendor {
+    /// How it writes its name.
+    pub fn spelled(&self) -> String {
+        let capitalised = || words::capitalised(&self.name);
+        self.spelling.clone().unwrap_or_else(capitalised)
+    }
+
     /// A tenant of a platform is never the platform's owner.
     pub fn runs(&self, hosting: &Hosting) -> bool {
         self.domains.iter().any(|domain| {
@@ -90,6 +92,22 @@ impl Vendors {
             in_names: names().flat_map(joined).collect(),
             all,
         })
+    }
+
+    /// Those of the built-in `services.toml`.
+    pub fn built_in() -> Result<Self> {
+        let file = embedded::text(&embedded::RULES, "services.toml");
+        Self::new(toml::from_str(file)?)
+    }
+
+    /// The vendor whose own namespace this is. `None` says nothing, since the list is short.
+    /// Where a company's products share its namespace, it is the one that the namespace names.
+    pub fn owner_of(&self, namespace: &str) -> Option<&Vendor> {
+        let is_named = |vendor: &Vendor| {
+            (namespace.split('.')).any(|it| it.eq_ignore_ascii_case(&vendor.name))
+        };
+        let owners = self.all.iter().filter(|it| it.owns_namespace(namespace));
+        owners.min_by_key(|vendor| !is_named(vendor))
     }
 
     pub fn named(&self, name: &str) -> Option<&Vendor> {
@@ -166,5 +184,26 @@ impl Vendors {
 
     pub fn brands(&self) -> impl Iterator<Item = &Vendor> {
         self.all.iter().filter(|service| service.brand)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_namespace_has_at_most_one_owner() {
+        let vendors = Vendors::built_in().unwrap();
+        for (namespace, owner) in [
+            ("com.atlassian", Some("Atlassian")),
+            ("io.github.GitHub", Some("GitHub")),
+            ("io.github.slackapi", Some("Slack")),
+            ("io.github.someone", None),
+            ("com.stripe-helper", None),
+            ("app.vercel.someone", None),
+        ] {
+            let found = vendors.owner_of(namespace).map(Vendor::spelled);
+            assert_eq!(found.as_deref(), owner, "{namespace}");
+        }
     }
 }
