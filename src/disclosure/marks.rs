@@ -32,6 +32,7 @@ pub fn score(CheckResults { server, results }: CheckResults, kinds: &[Kind]) -> 
     Score {
         unaccused_mark: unaccused.as_ref().map(|it| it.mark),
         unaccused_score: unaccused.as_ref().and_then(|it| it.score),
+        unaccused_obstacles: unaccused.as_ref().map(|it| it.obstacles.iter().collect()),
         unaccused_reason: unaccused.and_then(|it| it.reason),
         ..Score::new(server, Results::of_words(results.iter(), kinds).standing())
     }

@@ -17,6 +17,7 @@ use crate::model::kind::Kind;
 use crate::series::{Damaged, Series};
 use crate::store::Census;
 use crate::tables::Folder;
+use crate::tables::Words;
 use crate::tables::analyzed::CheckResults;
 use crate::tables::reviewed::Disclosure;
 use crate::tables::trust::Score;
@@ -33,6 +34,8 @@ pub struct PastRun {
     pub mark: Mark,
     pub score: Option<f64>,
     pub reason: Option<String>,
+    #[serde(default)]
+    pub obstacles: Option<Words>,
     #[serde(default)]
     pub recheck: bool,
     /// What it was accused of then, unless a reviewer has rejected it.
@@ -61,12 +64,15 @@ struct Entry {
     findings: Box<[PastFinding]>,
 }
 
+/// The `reason` and the `obstacles` of a score.
+type Reason = (Option<String>, Option<Words>);
+
 #[derive(Default)]
 pub struct History {
     runs: Vec<Census>,
     /// Thousands of servers share each one.
-    reasons: Vec<Option<String>>,
-    reason_positions: HashMap<Option<String>, usize>,
+    reasons: Vec<Reason>,
+    reason_positions: HashMap<Reason, usize>,
     /// The results of each server, oldest first.
     entries: HashMap<String, Vec<Entry>>,
     unlisted: BTreeSet<String>,
@@ -163,7 +169,7 @@ impl History {
     fn push(&mut self, score: Score, rows: &[&Disclosure]) {
         let reason = *self
             .reason_positions
-            .entry(score.reason)
+            .entry((score.reason, score.obstacles))
             .or_insert_with_key(|reason| {
                 self.reasons.push(reason.clone());
                 self.reasons.len() - 1
@@ -190,13 +196,15 @@ impl History {
     pub fn of(&self, server: &str) -> Vec<PastRun> {
         let past = |entry: &Entry| {
             let run = &self.runs[entry.run].manifest;
+            let (reason, obstacles) = self.reasons[entry.reason].clone();
             PastRun {
                 census: run.name.clone(),
                 date: run.day(),
                 partial: run.partial,
                 mark: entry.mark,
                 score: entry.score,
-                reason: self.reasons[entry.reason].clone(),
+                reason,
+                obstacles,
                 recheck: run.recheck.is_some(),
                 findings: entry.findings.to_vec(),
             }

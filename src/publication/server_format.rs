@@ -120,7 +120,7 @@ members! {
     }
     score: One Score {
         server, score, score_band, weight_run, weight_earned, verified, verified_strict, mark, reason,
-        repository_tie, tools_seen, readme_seen, unaccused_mark, unaccused_score, unaccused_reason, hosted,
-        rules_version
+        obstacles, repository_tie, tools_seen, readme_seen, unaccused_mark, unaccused_score, unaccused_reason,
+        hosted, rules_version
     }
 }

@@ -73,7 +73,7 @@ field!(bool, Boolean, |truth| *truth);
 field!(DateTime<Utc>, Time, |time| *time);
 
 /// A list of words, such as labels, hosts or scopes.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "Vec<String>", into = "Vec<String>")]
 pub struct Words(String);
 

@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 
-use super::table;
+use super::{Words, table};
 use crate::judge::checks::advisories::Severity;
 use crate::judge::checks::score::{ENOUGH_EVIDENCE, Mark, RepositoryTie, ScoreSummary};
 use crate::judge::checks::{CheckId, CheckResult};
@@ -84,8 +84,10 @@ table! {
         public verified_strict: bool,
         /// The verdict.
         public mark: Mark,
-        /// What keeps it from the mark.
+        /// What keeps it from the mark, in English.
         public reason: Option<String>,
+        /// The same as data, each as `OBSTACLE` or `OBSTACLE:CHECK`; see [checks.md](checks.md). Null in an older census.
+        verbatim obstacles: Option<Words> = None,
         /// What ties the repository to the listing. Null with no repository.
         public repository_tie: Option<RepositoryTie>,
         /// Whether any of its tools could be read, from an endpoint or from a package's source.
@@ -98,6 +100,8 @@ table! {
         private unaccused_score: Option<f64> = None,
         /// The reason that it would have without them.
         private unaccused_reason: Option<String> = None,
+        /// The obstacles that it would have without them.
+        private unaccused_obstacles: Option<Words> = None,
         /// Whether it lists a remote endpoint.
         public hosted: bool,
         /// The rules in force.
@@ -121,12 +125,14 @@ impl Score {
             verified_strict: verified && standing.weight_earned >= ENOUGH_EVIDENCE as f64,
             mark: standing.mark,
             reason: standing.reason,
+            obstacles: Some(standing.obstacles.into()),
             repository_tie: None,
             tools_seen: false,
             readme_seen: None,
             unaccused_mark: None,
             unaccused_score: None,
             unaccused_reason: None,
+            unaccused_obstacles: None,
             hosted: false,
             rules_version: String::new(),
         }

@@ -1,5 +1,7 @@
 //! From the eleven results to the score and the mark.
 
+use std::collections::BTreeMap;
+
 use strum::VariantArray;
 
 use super::{Case, CheckId, CheckResult, Judgement};
@@ -36,12 +38,59 @@ label! {
     }
 }
 
+label! {
+    /// What keeps a server from the mark.
+    pub enum Obstacle {
+        SeriousFailure,
+        DeadRepository,
+        PackageGone,
+        LowScore,
+        NotAsked,
+        TooFewPoints,
+        NoRepository,
+        /// All that a publication says of an undecided server.
+        NotDecided,
+    }
+}
+
+/// An obstacle, the checks that make it one, and both in English.
+struct Reason(Obstacle, Vec<CheckId>, String);
+
+impl Reason {
+    fn plain(obstacle: Obstacle, english: &str) -> Self {
+        Self(obstacle, Vec::new(), english.to_owned())
+    }
+
+    /// `OBSTACLE`, or `OBSTACLE:CHECK` for each of its checks.
+    fn words(&self) -> Vec<String> {
+        let Self(obstacle, checks, _) = self;
+        if checks.is_empty() {
+            return vec![obstacle.to_string()];
+        }
+        Vec::from_iter(checks.iter().map(|check| format!("{obstacle}:{check}")))
+    }
+}
+
+/// Reads the words of `scores.obstacles`. One that a later release added is left out.
+pub fn obstacles_in<'w>(words: impl Iterator<Item = &'w str>) -> BTreeMap<Obstacle, Vec<CheckId>> {
+    let mut obstacles = BTreeMap::<_, Vec<_>>::new();
+    for word in words {
+        let (obstacle, check) = word.split_once(':').unwrap_or((word, ""));
+        if let Ok(obstacle) = obstacle.parse::<Obstacle>() {
+            let checks = obstacles.entry(obstacle).or_default();
+            checks.extend(check.parse::<CheckId>());
+        }
+    }
+    obstacles
+}
+
 pub struct ScoreSummary {
     pub weight_run: usize,
     pub weight_earned: f64,
     pub score: Option<f64>,
     pub mark: Mark,
     pub reason: Option<String>,
+    pub obstacles: Vec<String>,
 }
 
 /// Keeps 15 × 0.69 from being 10.349999999999998, and 80 from being just below it.
@@ -141,19 +190,22 @@ impl Results {
             score,
             mark: Mark::Verified,
             reason: None,
+            obstacles: Vec::new(),
         };
         if let Some((mark, reasons)) = obstacles
             .into_iter()
             .find(|(_, reasons)| !reasons.is_empty())
         {
             standing.mark = mark;
-            standing.reason = Some(reasons.join("; "));
+            standing.obstacles = reasons.iter().flat_map(Reason::words).collect();
+            let english = reasons.into_iter().map(|Reason(_, _, english)| english);
+            standing.reason = Some(Vec::from_iter(english).join("; "));
         }
         standing
     }
 
     /// `best_score` is what it would get were every check in `error` to pass.
-    fn failures(&self, best_score: Option<f64>) -> Vec<String> {
+    fn failures(&self, best_score: Option<f64>) -> Vec<Reason> {
         let mut serious = Vec::new();
         let mut gone = Vec::new();
         for (check, judgement) in self
@@ -162,8 +214,12 @@ impl Results {
             .filter(|(_, it)| it.result == CheckResult::Fail)
         {
             match (check, judgement.is_fatal) {
-                (CheckId::SourceRepository, true) => gone.push(REPOSITORY_GONE.to_owned()),
-                (CheckId::PackageMatch, true) => gone.push(PACKAGE_GONE.to_owned()),
+                (CheckId::SourceRepository, true) => {
+                    gone.push(Reason::plain(Obstacle::DeadRepository, REPOSITORY_GONE))
+                }
+                (CheckId::PackageMatch, true) => {
+                    gone.push(Reason::plain(Obstacle::PackageGone, PACKAGE_GONE))
+                }
                 (_, is_fatal) if is_fatal || check.definition().is_serious => serious.push(*check),
                 _ => {}
             }
@@ -172,16 +228,18 @@ impl Results {
 
         let mut reasons = Vec::new();
         if !serious.is_empty() {
-            reasons.push(format!("a serious failure of {}", names(&serious)));
+            let english = format!("a serious failure of {}", names(&serious));
+            reasons.push(Reason(Obstacle::SeriousFailure, serious, english));
         }
         reasons.extend(gone);
         if best_score.is_some_and(|score| score < PASSING_SCORE) {
-            reasons.push(format!("a score below 80 (failed: {})", names(&failed)));
+            let english = format!("a score below 80 (failed: {})", names(&failed));
+            reasons.push(Reason(Obstacle::LowScore, failed, english));
         }
         reasons
     }
 
-    fn errors(&self, score: Option<f64>) -> Vec<String> {
+    fn errors(&self, score: Option<f64>) -> Vec<Reason> {
         let mut decisive = self.ending_in(CheckResult::Error);
         let decide_the_score = score.is_some_and(|score| score < PASSING_SCORE);
         decisive.retain(|check| {
@@ -190,19 +248,24 @@ impl Results {
         if decisive.is_empty() {
             Vec::new()
         } else {
-            vec![format!("could not ask for {}", names(&decisive))]
+            let english = format!("could not ask for {}", names(&decisive));
+            vec![Reason(Obstacle::NotAsked, decisive, english)]
         }
     }
 
-    fn gaps(&self, weight_run: usize) -> Vec<String> {
+    fn gaps(&self, weight_run: usize) -> Vec<Reason> {
         let mut reasons = Vec::new();
         if weight_run < ENOUGH_EVIDENCE {
-            reasons.push(format!(
+            let english = format!(
                 "only {weight_run} of the {ENOUGH_EVIDENCE} points needed could be checked"
-            ));
+            );
+            reasons.push(Reason::plain(Obstacle::TooFewPoints, &english));
         }
         if !self.has_passed(CheckId::SourceRepository) {
-            reasons.push("no repository was read".to_owned());
+            reasons.push(Reason::plain(
+                Obstacle::NoRepository,
+                "no repository was read",
+            ));
         }
         reasons
     }

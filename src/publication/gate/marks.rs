@@ -3,8 +3,9 @@
 use strum::VariantArray;
 
 use crate::judge::checks::CheckId;
-use crate::judge::checks::score::Mark;
+use crate::judge::checks::score::{Mark, Obstacle};
 use crate::model::kind::Kind;
+use crate::tables::Words;
 use crate::tables::reviewed::Disclosure;
 use crate::tables::trust::Score;
 
@@ -13,6 +14,7 @@ pub enum Shown {
     /// The server fails whatever the two accusing checks say. Those checks are withheld unless they are named.
     Failed {
         reason: Option<String>,
+        obstacles: Option<Words>,
         named: Vec<Kind>,
     },
     /// A finding is pending, or a service could not be asked, and nobody can tell which.
@@ -22,10 +24,14 @@ pub enum Shown {
 impl Shown {
     /// `serious` are the rows that fail a check of the server of `score`.
     pub fn of(score: &Score, serious: &[&Disclosure]) -> Self {
-        let (unaccused_mark, reason) = if serious.is_empty() {
-            (Some(score.mark), &score.reason)
+        let (unaccused_mark, reason, obstacles) = if serious.is_empty() {
+            (Some(score.mark), &score.reason, &score.obstacles)
         } else {
-            (score.unaccused_mark, &score.unaccused_reason)
+            (
+                score.unaccused_mark,
+                &score.unaccused_reason,
+                &score.unaccused_obstacles,
+            )
         };
         if unaccused_mark == Some(Mark::Failed) {
             let is_all_named =
@@ -37,6 +43,7 @@ impl Shown {
                 .collect();
             return Self::Failed {
                 reason: reason.clone(),
+                obstacles: obstacles.clone(),
                 named,
             };
         }
@@ -63,18 +70,31 @@ impl Shown {
     pub fn score(&self, score: Score) -> Score {
         let withholds_any = CheckId::VARIANTS.iter().any(|check| self.withholds(*check));
         match self {
-            Self::Failed { reason, .. } if withholds_any => {
-                without_points(score, Mark::Failed, reason.clone())
+            Self::Failed {
+                reason, obstacles, ..
+            } if withholds_any => {
+                without_points(score, Mark::Failed, reason.clone(), obstacles.clone())
             }
             Self::Undecided => {
-                without_points(score, Mark::Undecided, Some("not yet decided".into()))
+                let obstacles = Words::from_iter([Obstacle::NotDecided]);
+                without_points(
+                    score,
+                    Mark::Undecided,
+                    Some("not yet decided".into()),
+                    Some(obstacles),
+                )
             }
             Self::Whole | Self::Failed { .. } => score,
         }
     }
 }
 
-fn without_points(score: Score, mark: Mark, reason: Option<String>) -> Score {
+fn without_points(
+    score: Score,
+    mark: Mark,
+    reason: Option<String>,
+    obstacles: Option<Words>,
+) -> Score {
     Score {
         score: None,
         score_band: None,
@@ -84,6 +104,7 @@ fn without_points(score: Score, mark: Mark, reason: Option<String>) -> Score {
         verified_strict: false,
         mark,
         reason,
+        obstacles,
         ..score
     }
 }
