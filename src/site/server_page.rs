@@ -17,6 +17,7 @@ use crate::model::kind::Kind;
 use crate::model::label::label;
 use crate::model::package::ArchiveStatus;
 use crate::publication::history::PastRun;
+use crate::publication::overview::points;
 use crate::publication::profile::Profile;
 use crate::tables::listed::Version;
 use crate::tables::packaged::PackageArchive;
@@ -127,6 +128,9 @@ struct ShownVersion<'v> {
 struct ShownCheck<'c> {
     id: CheckId,
     result: &'static str,
+    weight: usize,
+    /// `None` where its points do not count, or are withheld.
+    earned: Option<String>,
     evidence: Option<String>,
     link: Option<&'c str>,
 }
@@ -286,6 +290,10 @@ fn check_of(profile: &Profile, id: CheckId) -> ShownCheck<'_> {
     ShownCheck {
         id,
         result: row.map_or(Mark::Undecided.into(), |row| row.result.into()),
+        weight: id.definition().weight,
+        earned: row
+            .filter(|row| row.has_run())
+            .map(|row| points(row.earned)),
         evidence: row.and_then(|row| Some(shorten(row.evidence.as_deref()?, LONGEST_TEXT))),
         link: row
             .and_then(|row| row.source_url.as_deref())

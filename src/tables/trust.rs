@@ -37,6 +37,11 @@ table! {
 }
 
 impl Check {
+    /// Whether its points count towards the score.
+    pub fn has_run(&self) -> bool {
+        matches!(self.result, CheckResult::Pass | CheckResult::Fail)
+    }
+
     /// The row as it is if no finding fails it. Where that was not stored, it passes, since what failed it was read.
     pub fn without_accusation(self) -> Self {
         if self.review.is_none() {

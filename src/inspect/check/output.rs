@@ -138,10 +138,12 @@ pub fn json<'c>(
     let listing = |profile: &&Profile| {
         let Overview {
             score,
+            warning,
             reasons,
             facts,
             ..
         } = Overview::of(profile, wording);
+        let facts = Vec::from_iter(warning.into_iter().chain(facts));
         json!({"name": profile.name, "mark": profile.mark(), "score": score, "reasons": reasons, "facts": facts})
     };
     json!({

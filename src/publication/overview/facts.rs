@@ -50,12 +50,6 @@ fn warnings(profile: &Profile, wording: &Wording) -> Sentences {
     vec![
         wording.say_of("malware", advisories(true)),
         wording.say_of("critical", advisories(false)),
-        wording.say_of(
-            "open_finding",
-            profile
-                .open_findings()
-                .map(|it| wording.label("finding", it.finding)),
-        ),
         wording.say_of("fixed_finding", fixed),
         wording.say_of("at_risk", at_risk.map(|it| &it.name)),
         (profile.server.status == "deprecated").then(|| wording.say("deprecated", &[])),

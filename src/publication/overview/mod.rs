@@ -22,6 +22,8 @@ pub struct Overview {
     pub mark: String,
     /// Rounded down, so that a score below the bar never reads as the bar.
     pub score: Option<u32>,
+    /// The confirmed findings that have not been fixed. It stands before all other sentences.
+    pub warning: Option<String>,
     pub reasons: Vec<String>,
     pub facts: Vec<String>,
 }
@@ -96,6 +98,12 @@ impl Overview {
         Self {
             mark: word(&wording.site_words, &["mark", mark.into()]).to_owned(),
             score: telling_score(profile, mark).map(|score| score as u32),
+            warning: wording.say_of(
+                "open_finding",
+                profile
+                    .open_findings()
+                    .map(|it| wording.label("finding", it.finding)),
+            ),
             reasons: reasons::of(profile, mark, wording),
             facts: facts::of(profile, wording),
         }
@@ -115,8 +123,9 @@ impl Overview {
             .map(|score| format!(", score {score}"))
             .unwrap_or_default();
         let sentences = self
-            .reasons
+            .warning
             .iter()
+            .chain(&self.reasons)
             .chain(&self.facts)
             .map(|sentence| format!("- {sentence}"));
         [format!("{}{score}", self.mark)]
@@ -124,6 +133,12 @@ impl Overview {
             .chain(sentences)
             .collect()
     }
+}
+
+/// A number of points, to two decimals at most.
+pub fn points(number: f64) -> String {
+    // An empty sum is -0, and adding 0 drops its sign.
+    ((number * 100.0).round() / 100.0 + 0.0).to_string()
 }
 
 /// A score is shown only where enough was checked, and where it agrees with the mark.

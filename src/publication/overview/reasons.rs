@@ -1,58 +1,121 @@
 //! Why one server has its mark.
 
-use super::Wording;
-use crate::judge::checks::score::{ENOUGH_EVIDENCE, Mark};
+use super::{Wording, points};
+use crate::judge::checks::score::{ENOUGH_EVIDENCE, Mark, Obstacle, PASSING_SCORE, obstacles_in};
 use crate::judge::checks::{CheckId, CheckResult};
+use crate::publication::history::PastRun;
 use crate::publication::profile::Profile;
+use crate::tables::trust::{Check, Score};
 
 pub fn of(profile: &Profile, mark: Mark, wording: &Wording) -> Vec<String> {
     let mut reasons = Vec::new();
+    let score = profile.score.as_ref().filter(|score| score.mark == mark);
     if let Some(recheck) = profile.latest_recheck() {
         reasons.push(wording.say(
             "rechecked",
             &[&wording.date(&recheck.date), &wording.date(&profile.date)],
         ));
         // The checks are those of the census, and so cannot explain another mark.
-        if profile
-            .score
-            .as_ref()
-            .is_none_or(|score| score.mark != mark)
-        {
-            reasons.extend(
-                recheck
-                    .reason
-                    .iter()
-                    .map(|reason| wording.say("recheck_reason", &[&reason.replace('_', " ")])),
-            );
-            return reasons;
+        if score.is_none() {
+            reasons.extend(of_recheck(recheck, wording));
         }
     }
+    let Some(score) = score else {
+        return reasons;
+    };
     match mark {
-        Mark::TooLittleEvidence => reasons.extend(gaps(profile, wording)),
+        Mark::Verified => reasons.extend(tally(score, "reaches_the_bar", wording)),
+        Mark::Failed => reasons.extend(of_failure(profile, score, wording)),
         Mark::Undecided => reasons.push(wording.say("undecided", &[])),
-        Mark::Verified | Mark::Failed => {}
+        Mark::TooLittleEvidence => reasons.extend(gaps(profile, wording)),
     }
-    let mut failed: Vec<_> = profile
-        .checks
-        .iter()
-        .filter(|check| check.result == CheckResult::Fail)
-        .collect();
+    let ending_in = |result| profile.checks.iter().filter(move |it| it.result == result);
+    let mut failed = Vec::from_iter(ending_in(CheckResult::Fail));
     failed.sort_by_key(|check| (!check.serious, check.check_id));
-    for check in failed {
-        let key = match (is_fixed(profile, check.check_id), check.serious) {
-            (true, _) => "failed_and_fixed",
-            (false, true) => "failed_serious_check",
-            (false, false) => "failed_check",
-        };
-        reasons.push(wording.say(
-            key,
-            &[
-                wording.label("check_id", check.check_id),
-                check.evidence.as_deref().unwrap_or_default(),
-            ],
-        ));
+    reasons.extend(failed.iter().map(|it| failed_check(profile, it, wording)));
+    for (key, result) in [
+        ("not_asked", CheckResult::Error),
+        ("skipped", CheckResult::Skip),
+    ] {
+        let checks = Vec::from_iter(ending_in(result).map(|check| check.check_id));
+        if !checks.is_empty() {
+            reasons.push(wording.say(key, &[&names(&checks, wording)]));
+        }
     }
     reasons
+}
+
+fn names(checks: &[CheckId], wording: &Wording) -> String {
+    Vec::from_iter(checks.iter().map(|id| wording.label("check_id", *id))).join(", ")
+}
+
+fn of_recheck(recheck: &PastRun, wording: &Wording) -> Option<String> {
+    let Some(obstacles) = &recheck.obstacles else {
+        let reason = recheck.reason.as_ref()?.replace('_', " ");
+        return Some(wording.say("recheck_reason", &[&reason]));
+    };
+    let worded = obstacles_in(obstacles.iter())
+        .into_iter()
+        .map(|(obstacle, checks)| {
+            wording.say(&format!("obstacle_{obstacle}"), &[&names(&checks, wording)])
+        });
+    wording.say_of("recheck_reason", worded)
+}
+
+/// The sentence `key` about the points and the bar, unless they are withheld.
+fn tally(score: &Score, key: &str, wording: &Wording) -> Option<String> {
+    Some(wording.say(
+        key,
+        &[
+            &points(score.weight_earned?),
+            &score.weight_run?.to_string(),
+            &(score.score? as u32).to_string(),
+            &PASSING_SCORE.to_string(),
+        ],
+    ))
+}
+
+fn of_failure(profile: &Profile, score: &Score, wording: &Wording) -> Vec<String> {
+    let obstacles = obstacles_in(score.obstacles.iter().flat_map(|words| words.iter()));
+    let decided = obstacles.keys().map(|obstacle| match obstacle {
+        Obstacle::LowScore => wording.say("below_the_bar", &[&PASSING_SCORE.to_string()]),
+        _ => wording.say(
+            "ruled_out",
+            &[&wording.say(
+                &format!("obstacle_{obstacle}"),
+                &[&names(&obstacles[obstacle], wording)],
+            )],
+        ),
+    });
+    // Only the rows that are published are added up, so the sum tells nothing of those that are withheld.
+    let withheld = || {
+        let has_run = || profile.checks.iter().filter(|it| it.has_run());
+        let earned = has_run().map(|it| it.earned).sum();
+        let weight: usize = has_run().map(|it| it.weight).sum();
+        wording.say("score_withheld", &[&points(earned), &weight.to_string()])
+    };
+    let tallied = match score.weight_run {
+        Some(_) => tally(score, "earned", wording),
+        None => Some(withheld()),
+    };
+    decided.chain(tallied).collect()
+}
+
+fn failed_check(profile: &Profile, check: &Check, wording: &Wording) -> String {
+    let key = match (is_fixed(profile, check.check_id), check.serious) {
+        (true, _) => "failed_and_fixed",
+        (false, true) => "failed_serious_check",
+        (false, false) => "failed_check",
+    };
+    wording.say(
+        key,
+        &[
+            wording.label("check_id", check.check_id),
+            check.evidence.as_deref().unwrap_or_default(),
+            &points(check.earned),
+            &check.weight.to_string(),
+        ],
+    )
 }
 
 fn gaps(profile: &Profile, wording: &Wording) -> Vec<String> {

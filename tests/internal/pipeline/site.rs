@@ -165,3 +165,46 @@ async fn an_incomplete_month_gives_no_server_its_page_or_badge() {
     let files = build(home.path(), &[second]).unwrap();
     assert!(!files.keys().any(|path| path.starts_with("badges/")));
 }
+
+/// The pages of one month with these listings, of which only `a.test` answers.
+async fn pages_of(entries: Vec<Value>) -> BTreeMap<String, String> {
+    let home = tempfile::tempdir().unwrap();
+    let month = publication(home.path(), "month", entries).await;
+    build(home.path(), &[month]).unwrap()
+}
+
+#[track_caller]
+fn assert_says(page: &str, sentences: &[&str]) {
+    for sentence in sentences {
+        assert!(page.contains(sentence), "no {sentence:?} in {page}");
+    }
+}
+
+#[tokio::test]
+async fn a_page_says_what_decided_its_mark() {
+    let files = pages_of(vec![
+        entry("io.github.a/one", "-", "npm:one"),
+        entry("io.github.a/two", "-", "npm:vulnerable-two"),
+    ])
+    .await;
+    assert_says(
+        &files["servers/io.github.a/one/index.html"],
+        &[
+            "points that could be checked. That is a score of ",
+            "and the bar is 80.",
+            "<b>Advisories</b> · 15 of 15 points",
+            "<b>Handshake</b> · 5 points, not counted",
+            "These could not be checked, and count neither way: ",
+        ],
+    );
+    let failed = &files["servers/io.github.a/two/index.html"];
+    assert_says(
+        failed,
+        &[
+            "ruled out by a failed serious check (Advisories).",
+            "The score is withheld.",
+            "Withheld</i><b>Hidden instructions</b> · 15 points\n",
+        ],
+    );
+    assert!(!failed.contains("a score of"));
+}
