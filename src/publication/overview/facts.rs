@@ -9,6 +9,7 @@ use crate::judge::lists::ListStatus;
 use crate::model::capability::Capability;
 use crate::model::change::Move;
 use crate::model::package::PackageFact;
+use crate::model::site::Hosting;
 use crate::publication::capabilities::MOST_TOOLS_NAMED;
 use crate::publication::profile::Profile;
 use crate::tables::listed::Version;
@@ -17,7 +18,15 @@ use crate::tables::probed::Endpoint;
 const MOST_MOVES: usize = 5;
 
 pub fn of(profile: &Profile, wording: &Wording) -> Vec<String> {
-    let groups = [warnings, access, capabilities, secrets, packages, past];
+    let groups = [
+        warnings,
+        publisher,
+        access,
+        capabilities,
+        secrets,
+        packages,
+        past,
+    ];
     groups
         .iter()
         .flat_map(|group| group(profile, wording))
@@ -56,6 +65,20 @@ fn warnings(profile: &Profile, wording: &Wording) -> Sentences {
     ]
 }
 
+/// The list of vendors is short, so no sentence says that a publisher is not one.
+fn publisher(profile: &Profile, wording: &Wording) -> Sentences {
+    let server = &profile.server;
+    let who = if server.github_namespace {
+        wording.say("github_account", &[&server.publisher])
+    } else {
+        wording.say("domain", &[&Hosting::of_namespace(&server.namespace).host])
+    };
+    vec![Some(match wording.vendor_of(profile) {
+        Some(vendor) => wording.say("published_by_vendor", &[&who, &vendor]),
+        None => wording.say("published_by", &[&who]),
+    })]
+}
+
 fn access(profile: &Profile, wording: &Wording) -> Sentences {
     let mut sentences = Vec::new();
     for key in [
@@ -67,8 +90,12 @@ fn access(profile: &Profile, wording: &Wording) -> Sentences {
         "uncontacted",
     ] {
         let endpoints = profile.endpoints.iter().filter(|it| access_of(it) == key);
-        sentences
-            .push(wording.say_of(key, endpoints.map(|it| it.host.as_ref().unwrap_or(&it.url))));
+        // One host can have an endpoint that answers and one that does not.
+        let places = endpoints.map(|it| match &it.host {
+            Some(host) if key != "unanswered" => host,
+            _ => &it.url,
+        });
+        sentences.push(wording.say_of(key, places));
     }
     let key = if profile.endpoints.is_empty() {
         "runs_locally"
@@ -122,10 +149,12 @@ fn secrets(profile: &Profile, wording: &Wording) -> Sentences {
     };
     let served = profile.unfixed_fields().filter_map(|it| it.tool.as_ref());
     let asking = served.chain(profile.package_credential_fields.iter().map(|it| &it.tool));
+    let can_be_run = !profile.endpoints.is_empty() || !profile.packages.is_empty();
     let are_tools_seen = profile.score.as_ref().is_some_and(|score| score.tools_seen);
     vec![
         wording.say_of("requires_keys", declared(true)),
         wording.say_of("optional_keys", declared(false)),
+        (can_be_run && profile.declared_secrets.is_empty()).then(|| wording.say("no_keys", &[])),
         wording.say_of("tools_ask", asking),
         (!are_tools_seen).then(|| wording.say("tools_unseen", &[])),
     ]

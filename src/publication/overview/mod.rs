@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::profile::Profile;
 use crate::judge::checks::score::{ENOUGH_EVIDENCE, Mark, PASSING_SCORE};
+use crate::judge::rules::{Vendor, Vendors};
 use crate::report::Templates;
 use crate::report::wording::{DateFormat, word};
 use crate::text::shorten;
@@ -26,6 +27,8 @@ pub struct Overview {
     pub warning: Option<String>,
     pub reasons: Vec<String>,
     pub facts: Vec<String>,
+    /// The vendor whose own namespace it is in, if we know of one.
+    pub vendor: Option<String>,
 }
 
 /// The sentences of one language.
@@ -33,6 +36,7 @@ pub struct Wording {
     pub words: toml::Table,
     pub site_words: toml::Table,
     dates: DateFormat,
+    vendors: Vendors,
 }
 
 impl Wording {
@@ -42,6 +46,7 @@ impl Wording {
             dates: DateFormat::new(&words, "date"),
             site_words: templates.table(language, "site.toml")?,
             words,
+            vendors: Vendors::built_in()?,
         })
     }
 
@@ -85,6 +90,11 @@ impl Wording {
         word(&self.words, &["labels", column, value.into()])
     }
 
+    fn vendor_of(&self, profile: &Profile) -> Option<String> {
+        let vendor = self.vendors.owner_of(&profile.server.namespace);
+        vendor.map(Vendor::spelled)
+    }
+
     fn date(&self, day: &str) -> String {
         self.dates.of(day).unwrap_or_else(|| day.to_owned())
     }
@@ -106,6 +116,7 @@ impl Overview {
             ),
             reasons: reasons::of(profile, mark, wording),
             facts: facts::of(profile, wording),
+            vendor: wording.vendor_of(profile),
         }
     }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::reporting::texts;
+use crate::demo::loopback::Answer;
 use crate::demo::mcp;
 use crate::demo::specimens::tool;
 use crate::demo::world::entry;
@@ -19,7 +20,11 @@ const HOSTILE: &str = "\"><script>alert(1)</script>\u{202e}";
 async fn publication(home: &Path, name: &str, entries: Vec<Value>) -> PathBuf {
     let rig = Rig::new(entries, |asked| {
         let tools = [tool(HOSTILE, "", &[("github_token", "Your GitHub token")])];
-        (asked.host == "a.test").then(|| mcp::plain(asked, "2025-06-18", &tools))
+        match &*asked.host {
+            "a.test" => Some(mcp::plain(asked, "2025-06-18", &tools)),
+            "b.test" => Some(Answer::status(404)),
+            _ => None,
+        }
     })
     .await;
     run_into(&home.join(name), rig.job_with_evidence())
@@ -166,7 +171,7 @@ async fn an_incomplete_month_gives_no_server_its_page_or_badge() {
     assert!(!files.keys().any(|path| path.starts_with("badges/")));
 }
 
-/// The pages of one month with these listings, of which only `a.test` answers.
+/// The pages of one month with these listings, in which `a.test` answers and `b.test` is dead.
 async fn pages_of(entries: Vec<Value>) -> BTreeMap<String, String> {
     let home = tempfile::tempdir().unwrap();
     let month = publication(home.path(), "month", entries).await;
@@ -207,4 +212,31 @@ async fn a_page_says_what_decided_its_mark() {
         ],
     );
     assert!(!failed.contains("a score of"));
+}
+
+#[tokio::test]
+async fn a_page_names_its_publisher_and_the_endpoint_that_is_dead() {
+    let mut own = entry("com.atlassian/mcp", "https://a.test/", "npm:one");
+    let remotes = own["server"]["remotes"].as_array_mut().unwrap();
+    remotes.push(serde_json::json!({"type": "streamable-http", "url": "https://b.test/old"}));
+    let files = pages_of(vec![own, entry("io.github.a/jira", "https://a.test/", "-")]).await;
+    let own = &files["servers/com.atlassian/mcp/index.html"];
+    assert_says(
+        own,
+        &[
+            "published by the vendor, Atlassian, under the domain atlassian.com.",
+            "We got no MCP answer from https://b.test/old.",
+        ],
+    );
+    assert!(!own.contains("Only the listing"));
+    let other = &files["servers/io.github.a/jira/index.html"];
+    assert_says(
+        other,
+        &[
+            "It is published by the GitHub account a.",
+            "Its listing declares no key.",
+        ],
+    );
+    assert!(!own.contains("declares no key"));
+    assert!(!other.contains("vendor"));
 }
