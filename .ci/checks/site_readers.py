@@ -118,7 +118,7 @@ def check_keyboard(browser: WebDriver, home: str) -> None:
         ActionChains(browser).send_keys(key).perform()
 
     browser.get(f"{home}servers/{PARCELS}/")
-    controls = browser.find_elements(By.CSS_SELECTOR, "main a, main textarea, footer a")
+    controls = browser.find_elements(By.CSS_SELECTOR, "main a, main textarea, main button, footer a")
     press(Keys.TAB)
     skip_link = browser.switch_to.active_element
     assert skip_link.get_dom_attribute("href") == "#main" and skip_link.rect["x"] >= 0 <= skip_link.rect["y"]

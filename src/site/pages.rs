@@ -32,6 +32,7 @@ pub fn write(
     let text = |path: &str| templates.text(path).unwrap_or_default();
     writer.file("site.css", text("style.css") + &text("site/site.css"))?;
     writer.file("icon.svg", text("site/icon.svg"))?;
+    writer.file("copy.js", text("site/copy.js"))?;
     write_article(
         writer,
         "index.html",
