@@ -134,7 +134,9 @@ fn check_row(
         earned: score::earned(check, &judgement),
         serious: check.definition().is_serious
             || (check == CheckId::Handshake && judgement.is_fatal),
-        evidence: Some(judgement.evidence),
+        evidence: None,
+        evidence_keys: None,
+        evidence_values: None,
         source_url: Some(
             judgement
                 .source_url
@@ -144,6 +146,7 @@ fn check_row(
         unaccused: None,
         rules_version: analysis.rules_version(),
     }
+    .with_evidence(Some(judgement.evidence))
 }
 
 fn score_row(analysis: &Analysis, case: &Case, results: &Results) -> Score {

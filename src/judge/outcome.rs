@@ -85,20 +85,6 @@ impl OurLimit {
             _ => None,
         }
     }
-
-    pub fn sentence(self) -> &'static str {
-        match self {
-            Self::Cipher => {
-                "We have no TLS cipher in common with the endpoint, which other clients may have."
-            }
-            Self::Encoding => {
-                "The endpoint answered in a content encoding that we did not ask for, and do not read."
-            }
-            Self::StreamOrigin => {
-                "The endpoint opened a stream that sends its messages to another origin, which we do not follow."
-            }
-        }
-    }
 }
 
 impl Outcome {

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::analyze::findings::Origin;
 use crate::judge::checks::score::{PACKAGE_GONE, REPOSITORY_GONE, Results};
-use crate::judge::checks::{CheckId, Judgement};
+use crate::judge::checks::{CheckId, Evidence, Judgement};
 use crate::judge::credential::{CredentialKind, LookAlike, Rule};
 use crate::judge::review_ids::LONGEST_NAME;
 use crate::judge::server::Opened;
@@ -73,7 +73,7 @@ fn add_check_results(tables: &Folder, name: &str) -> Result<()> {
             Judgement {
                 is_fatal,
                 credit,
-                ..Judgement::new(check.result, "")
+                ..Judgement::new(check.result, Evidence::default())
             },
         ));
         if check.check_id == CheckId::Handshake {

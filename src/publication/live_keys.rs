@@ -82,10 +82,7 @@ pub fn check(row: Check) -> Check {
     if !was_skipped || !row.source_url.as_ref().is_some_and(needs_a_value) {
         return row;
     }
-    Check {
-        evidence: Some(handshake::not_reached(Outcome::SkippedTemplate)),
-        ..row
-    }
+    row.with_evidence(Some(handshake::not_reached(Outcome::SkippedTemplate)))
 }
 
 pub fn declared_secret(mut row: DeclaredSecret) -> DeclaredSecret {

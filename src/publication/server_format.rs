@@ -116,7 +116,8 @@ members! {
         tools, field, service, resembles, rule, quotation, id, keys, places, last_found_at, fixed_at
     }
     checks: Many Check {
-        server, check_id, result, weight, earned, serious, evidence, source_url, review, rules_version
+        server, check_id, result, weight, earned, serious, evidence, evidence_keys, evidence_values, source_url,
+        review, rules_version
     }
     score: One Score {
         server, score, score_band, weight_run, weight_earned, verified, verified_strict, mark, reason,

@@ -17,7 +17,7 @@ use crate::model::kind::Kind;
 use crate::model::label::label;
 use crate::model::package::ArchiveStatus;
 use crate::publication::history::PastRun;
-use crate::publication::overview::points;
+use crate::publication::overview::{Wording, points};
 use crate::publication::profile::Profile;
 use crate::tables::listed::Version;
 use crate::tables::packaged::PackageArchive;
@@ -131,7 +131,6 @@ struct ShownCheck<'c> {
     weight: usize,
     /// `None` where its points do not count, or are withheld.
     earned: Option<String>,
-    evidence: Option<String>,
     link: Option<&'c str>,
 }
 
@@ -284,6 +283,17 @@ fn result_of(past: &PastRun) -> PastResult<'_> {
     }
 }
 
+/// The evidence of each check that has some, in the language of `wording`.
+pub fn evidence_of(profile: &Profile, wording: &Wording) -> BTreeMap<&'static str, String> {
+    let worded = profile.checks.iter().filter_map(|check| {
+        Some((
+            check.check_id.into(),
+            shorten(&wording.evidence(check)?, LONGEST_TEXT),
+        ))
+    });
+    worded.collect()
+}
+
 /// A publication has no row for a check that it withholds.
 fn check_of(profile: &Profile, id: CheckId) -> ShownCheck<'_> {
     let row = profile.check(id);
@@ -294,7 +304,6 @@ fn check_of(profile: &Profile, id: CheckId) -> ShownCheck<'_> {
         earned: row
             .filter(|row| row.has_run())
             .map(|row| points(row.earned)),
-        evidence: row.and_then(|row| Some(shorten(row.evidence.as_deref()?, LONGEST_TEXT))),
         link: row
             .and_then(|row| row.source_url.as_deref())
             .filter(|link| is_web_link(link)),

@@ -10,7 +10,7 @@ use minijinja::value::{Serde, Value};
 
 use super::months::Month;
 use super::search::Entry;
-use super::server_page::{Page, ShownMark, ToolNames};
+use super::server_page::{Page, ShownMark, ToolNames, evidence_of};
 use super::writer::Writer;
 use crate::publication::format::SERVERS_FILE;
 use crate::publication::overview::Overview;
@@ -110,7 +110,8 @@ fn write_page(writer: &mut Writer, page: &Page, profile: &Profile) -> Result<()>
                 ShownMark::Unlisted => Overview::of_unlisted(&language.wording),
                 _ => Overview::of(profile, &language.wording),
             };
-            Ok(context! { title => &page.name, it => it.clone(), overview => Serde(overview) })
+            let evidence = Serde(evidence_of(profile, &language.wording));
+            Ok(context! { title => &page.name, it => it.clone(), overview => Serde(overview), evidence })
         },
     )?;
     let english = &writer.languages[0];

@@ -5,7 +5,7 @@ use chrono::{DateTime, Utc};
 use super::{Words, table};
 use crate::judge::checks::advisories::Severity;
 use crate::judge::checks::score::{ENOUGH_EVIDENCE, Mark, RepositoryTie, ScoreSummary};
-use crate::judge::checks::{CheckId, CheckResult};
+use crate::judge::checks::{CheckId, CheckResult, Evidence};
 use crate::model::review::Review;
 
 table! {
@@ -23,8 +23,12 @@ table! {
         public earned: f64,
         /// Whether a failure here rules out the mark. For `handshake`, only with plain HTTP.
         public serious: bool,
-        /// One sentence.
+        /// One sentence, in English.
         public evidence: Option<String>,
+        /// The same as data: the keys of its sentences in the template `LANG/evidence.toml`. Null in an older census.
+        verbatim evidence_keys: Option<Words> = None,
+        /// The values that those sentences take, one a line.
+        public evidence_values: Option<String> = None,
         /// A public page at which to confirm it.
         public source_url: Option<String>,
         /// For a failure that accuses, a reviewer's verdict.
@@ -36,7 +40,41 @@ table! {
     }
 }
 
+/// What `checks.unaccused` holds: the result, evidence and page, and in later releases the evidence's keys and values.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Unaccused(
+    CheckResult,
+    Option<String>,
+    Option<String>,
+    #[serde(default)] Option<Words>,
+    #[serde(default)] Option<String>,
+);
+
 impl Check {
+    /// Sets the three columns of evidence together, so that none keeps what another has lost.
+    pub fn with_evidence(self, evidence: Option<Evidence>) -> Self {
+        let with_values = evidence.as_ref().filter(|it| !it.values.is_empty());
+        Self {
+            evidence_keys: evidence.as_ref().map(|it| it.keys.iter().collect()),
+            evidence_values: with_values.map(|it| it.values.join("\n")),
+            evidence: evidence.map(|it| it.english),
+            ..self
+        }
+    }
+
+    /// What to store in `unaccused` before a finding fails the row.
+    pub fn as_unaccused(&self) -> Option<String> {
+        let row = self.clone();
+        let kept = Unaccused(
+            row.result,
+            row.evidence,
+            row.source_url,
+            row.evidence_keys,
+            row.evidence_values,
+        );
+        serde_json::to_string(&kept).ok()
+    }
+
     /// Whether its points count towards the score.
     pub fn has_run(&self) -> bool {
         matches!(self.result, CheckResult::Pass | CheckResult::Fail)
@@ -51,8 +89,14 @@ impl Check {
             .unaccused
             .as_deref()
             .and_then(|json| serde_json::from_str(json).ok());
-        let (result, evidence, source_url) =
-            stored.unwrap_or((CheckResult::Pass, Some("Nothing was found.".into()), None));
+        let Unaccused(result, evidence, source_url, evidence_keys, evidence_values) = stored
+            .unwrap_or(Unaccused(
+                CheckResult::Pass,
+                Some("Nothing was found.".into()),
+                None,
+                None,
+                None,
+            ));
         let earned = if result == CheckResult::Pass {
             self.weight as f64
         } else {
@@ -62,6 +106,8 @@ impl Check {
             result,
             earned,
             evidence,
+            evidence_keys,
+            evidence_values,
             source_url,
             review: None,
             unaccused: None,

@@ -7,7 +7,7 @@ use strum::EnumMessage;
 
 use super::Findings;
 use crate::disclosure::marks;
-use crate::judge::checks::{CheckId, CheckResult};
+use crate::judge::checks::{CheckId, CheckResult, Key};
 use crate::model::finding::Source;
 use crate::model::kind::Kind;
 use crate::model::review::Review;
@@ -104,12 +104,12 @@ fn sentence(finding: &Finding) -> String {
 
 fn failed(check: Check, failure: &Failure) -> Check {
     Check {
-        unaccused: serde_json::to_string(&(check.result, &check.evidence, &check.source_url)).ok(),
+        unaccused: check.as_unaccused(),
         result: CheckResult::Fail,
         earned: 0.0,
-        evidence: Some(failure.evidence.clone()),
         source_url: Some(failure.place.clone()),
         review: Some(failure.review),
         ..check
     }
+    .with_evidence(Some(Key::Finding.in_english(failure.evidence.clone())))
 }

@@ -120,7 +120,7 @@ impl Fixture {
     pub fn expect(&self, check: CheckId, result: CheckResult, evidence: &str) -> Judgement {
         let judgement = check.run(&self.case());
         assert!(
-            judgement.result == result && judgement.evidence.contains(evidence),
+            judgement.result == result && judgement.evidence.english.contains(evidence),
             "{judgement:?}"
         );
         judgement

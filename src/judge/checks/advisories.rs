@@ -1,10 +1,10 @@
 use super::judgement::Checked;
-use super::{Case, CheckResult, Definition, Judgement};
+use super::{Case, Definition, Judgement, Key};
 use crate::model::evidence::Service;
 use crate::model::label::label;
 use crate::model::release::Release;
 use crate::parse::evidence::facts::{Advisory, Facts, Known};
-use crate::text::counted;
+use crate::text::thousands;
 
 pub const CHECK: Definition = Definition {
     weight: 15,
@@ -50,7 +50,7 @@ pub enum Relation {
 fn check(case: &Case) -> Checked {
     case.each_release(|listed| match case.facts.resolved(listed)? {
         Some(release) => of_release(case.facts, &release),
-        None => Ok(Judgement::skip(format!("{listed} resolves to no version."))),
+        None => Ok(Judgement::skip(Key::NoVersion.with(&[listed]))),
     })
 }
 
@@ -90,18 +90,12 @@ fn of_release(facts: &Facts, release: &Release) -> Checked {
     let is_whole = graph?.is_some_and(|graph| !graph.is_doubtful);
     trouble.map_or(Ok(()), Err)?;
     Ok(if let Some(namesake) = namesake {
-        Judgement::skip(format!(
-            "{release} bundles {namesake}, which may not be the public package of that name and its malware record."
-        ))
+        Judgement::skip(Key::BundlesNamesake.with(&[release, namesake]))
     } else if is_whole {
-        let dependencies = counted(installed.len() - 1, "dependency");
-        Judgement::pass(format!(
-            "OSV has no critical advisory or malware record for {release} or its {dependencies}."
-        ))
+        let dependencies = thousands(installed.len() as i64 - 1);
+        Judgement::pass(Key::NoAdvisory.with(&[release, &dependencies]))
     } else {
-        Judgement::skip(format!(
-            "deps.dev has no whole dependency graph of {release}, and what is known has no critical advisory."
-        ))
+        Judgement::skip(Key::PartialGraph.with(&[release]))
     })
 }
 
@@ -111,16 +105,16 @@ fn is_malware(id: &str) -> bool {
 
 fn hit(id: &str, release: &Release, affected: &Release, relation: Relation) -> Judgement {
     let what = if is_malware(id) {
-        "The malware record"
+        "malware"
     } else {
-        "The critical advisory"
+        "critical"
     };
-    let whom = match relation {
-        Relation::Itself => release.to_string(),
-        Relation::Dependency => format!("{affected}, a dependency of {release}"),
-        Relation::Bundled => format!("{affected}, of which {release} bundles a copy"),
+    let key = match relation {
+        Relation::Itself => Key::RecordOfPackage,
+        Relation::Dependency => Key::RecordOfDependency,
+        Relation::Bundled => Key::RecordOfBundled,
     };
-    Judgement::new(CheckResult::Fail, format!("{what} {id} concerns {whom}."))
+    Judgement::fail(key.with(&[&what, &id, release, affected]))
         .at(format!("https://osv.dev/vulnerability/{id}"))
 }
 

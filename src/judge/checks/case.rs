@@ -2,6 +2,7 @@
 
 use chrono::{DateTime, Utc};
 
+use super::Key;
 use super::judgement::{Checked, Judgement, worst};
 use crate::judge::outcome::{OurLimit, Outcome};
 use crate::model::evidence::Service;
@@ -11,7 +12,6 @@ use crate::model::release::Release;
 use crate::parse::evidence::facts::{Facts, Known, Repository};
 use crate::parse::evidence::subject::Subject;
 
-pub const NO_READABLE_REPOSITORY: &str = "It has no readable GitHub repository.";
 pub const NOT_PROBED: &str = "An endpoint has not been probed yet.";
 
 pub struct Case<'c> {
@@ -96,10 +96,7 @@ impl<'c> Case<'c> {
             judgement.source_url.get_or_insert_with(|| release.page());
             Ok(judgement)
         };
-        worst(
-            self.subject.releases.iter().map(with_page),
-            "It has no package on npm or PyPI.",
-        )
+        worst(self.subject.releases.iter().map(with_page), Key::NoPackage)
     }
 
     /// `Err` says why GitHub could not be asked.

@@ -1,9 +1,7 @@
 use super::case::NOT_PROBED;
 use super::judgement::{Checked, worst};
-use super::{Case, Definition, Judgement};
-use crate::text::counted;
-
-const NO_TOOLS: &str = "No tools were seen.";
+use super::{Case, Definition, Judgement, Key};
+use crate::text::thousands;
 
 pub const CHECK: Definition = Definition {
     weight: 5,
@@ -23,28 +21,20 @@ fn check(case: &Case) -> Checked {
         .filter(|package| package.tools > 0)
         .map(|package| {
             let judgement = match package.resolved {
-                0 => Judgement::skip("Its tools were read from source, but not their hints."),
+                0 => Judgement::skip(Key::HintsNotRead),
                 resolved => of_tools(resolved, &package.unmarked),
             };
             Ok(judgement.at(&package.source_url))
         });
-    worst(packages.chain(endpoints), NO_TOOLS)
+    worst(packages.chain(endpoints), Key::NoTools)
 }
 
 fn of_tools(count: usize, unmarked: &[String]) -> Judgement {
     match unmarked {
-        [] if count == 0 => Judgement::skip(NO_TOOLS),
-        [] => Judgement::pass(format!(
-            "No destructive name lacks a hint, in {}.",
-            counted(count, "tool")
-        )),
-        [only] => Judgement::fail(format!(
-            "The tool {only} sets neither destructiveHint nor readOnlyHint to true."
-        )),
-        [first, others @ ..] => Judgement::fail(format!(
-            "The tool {first} and {} more set neither destructiveHint nor readOnlyHint to true.",
-            others.len()
-        )),
+        [] if count == 0 => Judgement::skip(Key::NoTools),
+        [] => Judgement::pass(Key::AllMarked.with(&[&thousands(count as i64)])),
+        [only] => Judgement::fail(Key::OneUnmarked.with(&[only])),
+        [first, others @ ..] => Judgement::fail(Key::SeveralUnmarked.with(&[first, &others.len()])),
     }
 }
 

@@ -1,7 +1,7 @@
 use super::case::NOT_PROBED;
 use super::judgement::{Checked, worst};
-use super::{Case, Definition, Judgement, Seen};
-use crate::judge::outcome::Outcome;
+use super::{Case, Definition, Evidence, Judgement, Key, Seen};
+use crate::judge::outcome::{OurLimit, Outcome};
 
 pub const CHECK: Definition = Definition {
     weight: 5,
@@ -15,7 +15,7 @@ fn check(case: &Case) -> Checked {
         case.endpoints
             .iter()
             .map(|(url, seen)| Ok(of_endpoint(url, seen)?.at(*url))),
-        "It lists no remote endpoint.",
+        Key::NoEndpoint,
     )
 }
 
@@ -23,48 +23,31 @@ fn of_endpoint(url: &str, seen: &Seen) -> Checked {
     let outcome = seen.outcome.ok_or(NOT_PROBED)?;
     let is_plain = url::Url::parse(url).is_ok_and(|url| url.scheme() == "http");
     if let Some(limit) = seen.our_limit.filter(|_| !is_plain) {
-        return Ok(Judgement::skip(limit.sentence()));
+        return Ok(Judgement::skip(match limit {
+            OurLimit::Cipher => Key::NoCommonCipher,
+            OurLimit::Encoding => Key::UnreadEncoding,
+            OurLimit::StreamOrigin => Key::StreamElsewhere,
+        }));
     }
-    let what = in_words(outcome);
     Ok(match outcome {
         _ if outcome.says_nothing_of_the_server() && seen.our_limit.is_none() => {
             Judgement::skip(not_reached(outcome))
         }
-        _ if is_plain => Judgement::fail("The endpoint is listed with plain HTTP.").fatal(),
+        _ if is_plain => Judgement::fail(Key::PlainHttp).fatal(),
         Outcome::Ok | Outcome::AuthRequired | Outcome::PaymentRequired => {
-            Judgement::pass(format!("The endpoint answered: {what}."))
+            Judgement::pass(Key::Answered.with(&[&outcome]))
         }
-        _ => Judgement::fail(format!("The endpoint gave no MCP answer: {what}.")),
+        _ => Judgement::fail(Key::NoAnswer.with(&[&outcome])),
     })
 }
 
-pub fn not_reached(outcome: Outcome) -> String {
-    format!("The server itself was not reached: {}.", in_words(outcome))
-}
-
-fn in_words(outcome: Outcome) -> &'static str {
-    match outcome {
-        Outcome::Ok => "it accepted the handshake",
-        Outcome::AuthRequired => "it asked for credentials",
-        Outcome::PaymentRequired => "it asked for payment",
-        Outcome::RateLimited => "a rate limit turned us away",
-        Outcome::Blocked => "a firewall or a bot challenge turned us away",
-        Outcome::NotMcp => "its reply was not MCP",
-        Outcome::RpcError => "it replied with a JSON-RPC error",
-        Outcome::HttpError => "it replied with an HTTP error",
-        Outcome::DnsError => "its name did not resolve",
-        Outcome::ConnectError => "there was no connection",
-        Outcome::TlsError => "TLS failed",
-        Outcome::Timeout => "it timed out",
-        Outcome::TooLarge => "its reply was too large",
-        // This sentence is published, and must not tell which URLs hold a key.
-        Outcome::SkippedTemplate | Outcome::SkippedCredential => {
-            "its URL needs a value of the user's own"
-        }
-        Outcome::SkippedAddress => "its address is not public",
-        Outcome::SkippedOptOut => "its operator opted out",
-        Outcome::SkippedNoRoute => "it has only an IPv6 address",
-    }
+pub fn not_reached(outcome: Outcome) -> Evidence {
+    // This is published, and must not tell which URLs hold a key.
+    let shown = match outcome {
+        Outcome::SkippedCredential => Outcome::SkippedTemplate,
+        other => other,
+    };
+    Key::NotReached.with(&[&shown])
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
 use super::case::{NOT_PROBED, github_page};
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement};
+use super::{Case, Definition, Judgement, Key};
 use crate::model::evidence::Service;
 use crate::model::kind::Kind;
-use crate::text::counted;
+use crate::text::thousands;
 
 pub const CHECK: Definition = Definition {
     weight: 15,
@@ -28,21 +28,17 @@ fn check(case: &Case) -> Checked {
         None => None,
     };
     let tools = case.tools_seen();
-    let read = counted(tools, "tool");
+    let read = thousands(tools as i64);
     let mut judgement = match (tools, readme) {
-        (0, None) => Judgement::skip("There were no tools and no README to read."),
-        (0, Some(repository)) => {
-            Judgement::pass("Nothing was found in the README; no tools were seen.")
-                .at(github_page(repository))
-        }
+        (0, None) => Judgement::skip(Key::NothingToRead),
+        (0, Some(repository)) => Judgement::pass(Key::NoneInReadme).at(github_page(repository)),
         (_, Some(repository)) => {
-            Judgement::pass(format!("Nothing was found in the README or in {read}."))
-                .at(github_page(repository))
+            Judgement::pass(Key::NoneInReadmeOrTools.with(&[&read])).at(github_page(repository))
         }
-        (_, None) => Judgement::pass(format!("Nothing was found in {read}; there is no README.")),
+        (_, None) => Judgement::pass(Key::NoneInTools.with(&[&read])),
     };
     if case.packages.iter().any(|package| package.is_partial) {
-        judgement.evidence += " Its package could be read only in part.";
+        judgement.evidence.add(Key::PartlyRead);
     }
     Ok(judgement)
 }

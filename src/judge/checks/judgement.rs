@@ -1,5 +1,6 @@
 //! What one check says of one server.
 
+use super::{Evidence, Key};
 use crate::model::label::label;
 
 label! {
@@ -19,7 +20,7 @@ label! {
 #[derive(Clone, Debug)]
 pub struct Judgement {
     pub result: CheckResult,
-    pub evidence: String,
+    pub evidence: Evidence,
     /// `None` where the listing itself is the evidence.
     pub source_url: Option<String>,
     /// The share of its weight that a failure still earns.
@@ -32,7 +33,7 @@ pub struct Judgement {
 pub type Checked = Result<Judgement, String>;
 
 impl Judgement {
-    pub fn new(result: CheckResult, evidence: impl Into<String>) -> Self {
+    pub fn new(result: CheckResult, evidence: impl Into<Evidence>) -> Self {
         Self {
             result,
             evidence: evidence.into(),
@@ -42,20 +43,20 @@ impl Judgement {
         }
     }
 
-    pub fn pass(evidence: impl Into<String>) -> Self {
+    pub fn pass(evidence: impl Into<Evidence>) -> Self {
         Self::new(CheckResult::Pass, evidence)
     }
 
-    pub fn fail(evidence: impl Into<String>) -> Self {
+    pub fn fail(evidence: impl Into<Evidence>) -> Self {
         Self::new(CheckResult::Fail, evidence)
     }
 
-    pub fn skip(evidence: impl Into<String>) -> Self {
+    pub fn skip(evidence: impl Into<Evidence>) -> Self {
         Self::new(CheckResult::Skip, evidence)
     }
 
-    pub fn error(evidence: String) -> Self {
-        Self::new(CheckResult::Error, evidence)
+    pub fn error(why: String) -> Self {
+        Self::new(CheckResult::Error, Key::NotAsked.in_english(why))
     }
 
     pub fn at(self, source_url: impl Into<String>) -> Self {
@@ -74,7 +75,7 @@ impl Judgement {
 }
 
 /// The first of the worst, or a skip for `with_none`.
-pub fn worst(all: impl IntoIterator<Item = Checked>, with_none: &str) -> Checked {
+pub fn worst(all: impl IntoIterator<Item = Checked>, with_none: impl Into<Evidence>) -> Checked {
     let rank = |it: &Judgement| (it.result, it.is_fatal);
     let all = all
         .into_iter()

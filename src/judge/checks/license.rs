@@ -1,8 +1,8 @@
 use spdx::{Expression, ParseMode};
 
-use super::case::{NO_READABLE_REPOSITORY, github_page};
+use super::case::github_page;
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement};
+use super::{Case, Definition, Judgement, Key};
 
 pub const CHECK: Definition = Definition {
     weight: 5,
@@ -13,26 +13,24 @@ pub const CHECK: Definition = Definition {
 
 fn check(case: &Case) -> Checked {
     let Some((_, repository)) = case.readable_repository()? else {
-        return Ok(Judgement::skip(NO_READABLE_REPOSITORY));
+        return Ok(Judgement::skip(Key::NoReadableRepository));
     };
     let page = github_page(repository);
-    if let Some(judgement) = repository
-        .license
-        .as_ref()
-        .and_then(|it| judge("The repository's licence", it))
+    if let Some(license) = &repository.license
+        && let Some(is_approved) = is_osi_approved(license)
     {
+        let judgement = if is_approved {
+            Judgement::pass(Key::LicenseApproved.with(&[license]))
+        } else {
+            Judgement::fail(Key::LicenseNotApproved.with(&[license]))
+        };
         return Ok(judgement.at(page));
     }
     // GitHub looks only at the root, so a monorepo's licence may be in its packages alone.
     let (github_says, without_package) = if repository.license.is_some() {
-        let says = "GitHub cannot identify the licence";
-        (
-            says,
-            Judgement::skip(format!("{says}, and no package gives an SPDX expression.")),
-        )
+        ("unidentified", Judgement::skip(Key::LicenseUnidentified))
     } else {
-        let says = "GitHub finds no licence in the repository";
-        (says, Judgement::fail(format!("{says}.")).at(page))
+        ("missing", Judgement::fail(Key::LicenseMissing).at(page))
     };
     if case.subject.releases.is_empty() {
         return Ok(without_package);
@@ -42,18 +40,12 @@ fn check(case: &Case) -> Checked {
         let Some(license) = document.and_then(|it| it.license.as_deref()) else {
             return Ok(without_package.clone());
         };
-        let subject = format!("{github_says}; that of {release}");
-        Ok(judge(&subject, license)
-            .unwrap_or_else(|| Judgement::skip(format!("{subject} is no SPDX expression."))))
-    })
-}
-
-fn judge(subject: &str, license: &str) -> Option<Judgement> {
-    Some(match is_osi_approved(license)? {
-        true => Judgement::pass(format!("{subject} is {license}, which is OSI-approved.")),
-        false => Judgement::fail(format!(
-            "{subject} is {license}, which is not OSI-approved."
-        )),
+        let evidence = |key: Key| key.with(&[&github_says, release, &license]);
+        Ok(match is_osi_approved(license) {
+            Some(true) => Judgement::pass(evidence(Key::PackageLicenseApproved)),
+            Some(false) => Judgement::fail(evidence(Key::PackageLicenseNotApproved)),
+            None => Judgement::skip(Key::PackageLicenseUnidentified.with(&[&github_says, release])),
+        })
     })
 }
 

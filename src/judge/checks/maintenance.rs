@@ -1,8 +1,8 @@
 use chrono::TimeDelta;
 
-use super::case::{NO_READABLE_REPOSITORY, github_page};
+use super::case::github_page;
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement};
+use super::{Case, Definition, Judgement, Key};
 use crate::model::evidence::Service;
 
 const RECENT: TimeDelta = TimeDelta::days(365);
@@ -16,27 +16,30 @@ pub const CHECK: Definition = Definition {
 
 fn check(case: &Case) -> Checked {
     let Some((name, repository)) = case.readable_repository()? else {
-        return Ok(Judgement::skip(NO_READABLE_REPOSITORY));
+        return Ok(Judgement::skip(Key::NoReadableRepository));
     };
     let mut dates = Vec::new();
     for (what, answers, page) in [
-        ("default-branch commit", &case.facts.last_commits, "commits"),
+        ("commit", &case.facts.last_commits, "commits"),
         ("release", &case.facts.last_releases, "releases"),
     ] {
         let Some(time) = case.facts.answer(Service::GithubRest, answers, name)? else {
             continue;
         };
-        let sentence = format!("latest {what} is of {}", time.date_naive());
+        let day = time.date_naive();
         if case.date - *time <= RECENT {
-            return Ok(Judgement::pass(format!("The {sentence}."))
+            return Ok(Judgement::pass(Key::Recent.with(&[&what, &day]))
                 .at(format!("{}/{page}", github_page(repository))));
         }
-        dates.push(sentence);
+        dates.push((what, day));
     }
-    let evidence = format!(
-        "Nothing in the 365 days before the census: the {}.",
-        dates.join(", and the ")
-    );
+    let evidence = match &dates[..] {
+        [] => Key::NoActivity.into(),
+        [(what, day)] => Key::Stale.with(&[what, day]),
+        [(first, first_day), (second, second_day), ..] => {
+            Key::BothStale.with(&[first, first_day, second, second_day])
+        }
+    };
     Ok(Judgement::fail(evidence).at(format!("{}/commits", github_page(repository))))
 }
 

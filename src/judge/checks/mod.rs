@@ -3,6 +3,7 @@
 pub mod advisories;
 mod case;
 mod destructive_tools;
+pub mod evidence;
 pub mod handshake;
 mod hidden_instructions;
 mod judgement;
@@ -16,6 +17,7 @@ mod scorecard;
 mod source_repository;
 
 pub use self::case::{Case, Declared, Seen};
+pub use self::evidence::{Evidence, Key};
 use self::judgement::Checked;
 pub use self::judgement::{CheckResult, Judgement};
 use crate::model::kind::Kind;

@@ -1,8 +1,8 @@
 use super::case::LinkMatch;
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement};
+use super::{Case, Definition, Judgement, Key};
 use crate::model::release::Release;
-use crate::parse::evidence::facts::Document;
+use crate::parse::evidence::facts::{Document, Withdrawal};
 
 pub const CHECK: Definition = Definition {
     weight: 5,
@@ -15,24 +15,22 @@ fn check(case: &Case) -> Checked {
     case.each_release(|release| {
         let Some(document) = case.facts.document(release)? else {
             return Ok(match case.facts.has_registry(release.ecosystem) {
-                true => {
-                    Judgement::fail(format!("{release} is not in its package registry.")).fatal()
-                }
+                true => Judgement::fail(Key::PackageMissing.with(&[release])).fatal(),
                 // deps.dev can lag by weeks, so its silence is no evidence.
-                false => Judgement::skip(format!("deps.dev does not know {release}.")),
+                false => Judgement::skip(Key::PackageUnknown.with(&[release])),
             });
         };
         if document.is_a_placeholder() {
-            let evidence = format!(
-                "Its registry took {} down, and left only the placeholder {}.",
-                release.name, document.version
-            );
+            let evidence = Key::PackageTakenDown.with(&[&release.name, &document.version]);
             return Ok(Judgement::fail(evidence).fatal());
         }
         let release = release.at(&document.version);
         let mut judgement = compare_repositories(case, &release, document)?;
         if let Some(withdrawal) = document.withdrawal {
-            judgement.evidence += &format!(" This version is {withdrawal}.");
+            judgement.evidence.add(match withdrawal {
+                Withdrawal::Deprecated => Key::VersionDeprecated,
+                Withdrawal::Yanked => Key::VersionYanked,
+            });
         }
         Ok(judgement)
     })
@@ -44,21 +42,17 @@ fn compare_repositories(case: &Case, release: &Release, document: &Document) -> 
         .as_ref()
         .filter(|linked| Some(*linked) == case.subject.listed_repository.as_ref());
     let Some(named) = document.repository.as_ref().or(listed_if_linked) else {
-        return Ok(Judgement::skip(format!("{release} names no repository.")));
+        return Ok(Judgement::skip(Key::PackageNamesNone.with(&[release])));
     };
     let Some(listed) = &case.subject.listed_repository else {
-        return Ok(Judgement::skip("The listing names no repository."));
+        return Ok(Judgement::skip(Key::ListingNamesNone));
     };
     Ok(match case.compare(listed, named)? {
-        LinkMatch::Same => {
-            Judgement::pass(format!("{release} names the listed repository, {listed}."))
+        LinkMatch::Same => Judgement::pass(Key::SameRepository.with(&[release, listed])),
+        LinkMatch::Different => {
+            Judgement::fail(Key::OtherRepository.with(&[release, named, listed]))
         }
-        LinkMatch::Different => Judgement::fail(format!(
-            "{release} names {named}, and the listing names {listed}."
-        )),
-        LinkMatch::CannotTell => Judgement::skip(format!(
-            "Whether {named} is {listed} under another name cannot be told."
-        )),
+        LinkMatch::CannotTell => Judgement::skip(Key::PerhapsRenamed.with(&[named, listed])),
     })
 }
 

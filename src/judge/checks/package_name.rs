@@ -1,5 +1,5 @@
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement};
+use super::{Case, Definition, Judgement, Key};
 use crate::model::evidence::Service;
 use crate::model::kind::Kind;
 use crate::model::release::Release;
@@ -17,10 +17,7 @@ pub const CHECK: Definition = Definition {
 fn check(case: &Case) -> Checked {
     case.each_release(|release| {
         mistakable_for(case.facts, case.subject, release)?;
-        Ok(Judgement::pass(format!(
-            "{} imitates no popular package of another owner.",
-            release.name
-        )))
+        Ok(Judgement::pass(Key::ImitatesNone.with(&[&release.name])))
     })
 }
 

@@ -1,6 +1,6 @@
 use super::case::LinkMatch;
 use super::judgement::{Checked, worst};
-use super::{Case, Definition, Judgement};
+use super::{Case, Definition, Judgement, Key};
 
 pub const CHECK: Definition = Definition {
     weight: 10,
@@ -18,24 +18,19 @@ fn check(case: &Case) -> Checked {
             .flat_map(|version| &version.attested_from);
         let judged = attested.map(|source| {
             let Some(repository) = case.repository()? else {
-                return Ok(Judgement::skip("There is no repository to compare with."));
+                return Ok(Judgement::skip(Key::NothingToCompare));
             };
-            let verified =
-                format!("deps.dev verified an attestation that {release} was built from {source}");
             Ok(match case.compare(repository, source)? {
-                LinkMatch::Same => Judgement::pass(format!("{verified}.")),
+                LinkMatch::Same => Judgement::pass(Key::Attested.with(&[release, source])),
                 LinkMatch::Different => {
-                    Judgement::fail(format!("{verified}, and not from {repository}."))
+                    Judgement::fail(Key::AttestedElsewhere.with(&[release, source, repository]))
                 }
-                LinkMatch::CannotTell => Judgement::skip(format!(
-                    "Whether {source} is {repository} under another name cannot be told."
-                )),
+                LinkMatch::CannotTell => {
+                    Judgement::skip(Key::PerhapsRenamed.with(&[source, repository]))
+                }
             })
         });
-        worst(
-            judged,
-            &format!("deps.dev reports no verified attestation for {release}."),
-        )
+        worst(judged, Key::NotAttested.with(&[release]))
     })
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
-use super::{Case, CheckId, CheckResult, Judgement};
+use super::{Case, CheckId, CheckResult, Evidence, Judgement};
 use crate::model::kind::Kind;
 use crate::model::label::label;
 
@@ -137,14 +137,14 @@ impl Results {
                 .fails_on
                 .is_some_and(|kind| findings.contains(&kind))
             {
-                return Judgement::fail("");
+                return Judgement::fail(Evidence::default());
             }
             match word.parse() {
-                Ok(result) => Judgement::new(result, ""),
-                Err(_) if word == FATAL => Judgement::fail("").fatal(),
+                Ok(result) => Judgement::new(result, Evidence::default()),
+                Err(_) if word == FATAL => Judgement::fail(Evidence::default()).fatal(),
                 Err(_) => Judgement {
                     credit: word.parse().unwrap_or_default(),
-                    ..Judgement::fail("")
+                    ..Judgement::fail(Evidence::default())
                 },
             }
         };
@@ -320,7 +320,9 @@ mod tests {
             let exception = exceptions.iter().find(|(checks, _)| checks.contains(check));
             (
                 *check,
-                exception.map_or(Judgement::pass(""), |(_, judgement)| judgement.clone()),
+                exception.map_or(Judgement::pass(Evidence::default()), |(_, judgement)| {
+                    judgement.clone()
+                }),
             )
         };
         let standing = Results(CheckId::VARIANTS.iter().map(judgement_of).collect()).standing();
@@ -330,11 +332,18 @@ mod tests {
     #[test]
     fn eighty_points_are_enough_and_fewer_are_not() {
         assert_eq!(
-            mark_with(&[(&[Maintenance, Scorecard], Judgement::fail(""))]).0,
+            mark_with(&[(
+                &[Maintenance, Scorecard],
+                Judgement::fail(Evidence::default())
+            )])
+            .0,
             Mark::Verified
         );
         assert_eq!(
-            mark_with(&[(&[Maintenance, Scorecard, Handshake], Judgement::fail(""))]),
+            mark_with(&[(
+                &[Maintenance, Scorecard, Handshake],
+                Judgement::fail(Evidence::default())
+            )]),
             (
                 Mark::Failed,
                 "a score below 80 (failed: maintenance, scorecard, handshake)".into()
@@ -347,17 +356,17 @@ mod tests {
         for (check, judgement, reason) in [
             (
                 PackageName,
-                Judgement::fail(""),
+                Judgement::fail(Evidence::default()),
                 "a serious failure of package_name",
             ),
             (
                 Handshake,
-                Judgement::fail("").fatal(),
+                Judgement::fail(Evidence::default()).fatal(),
                 "a serious failure of handshake",
             ),
             (
                 SourceRepository,
-                Judgement::fail("").fatal(),
+                Judgement::fail(Evidence::default()).fatal(),
                 "a dead repository",
             ),
         ] {
@@ -385,8 +394,8 @@ mod tests {
     fn a_low_score_fails_only_if_the_unasked_checks_could_not_lift_it() {
         let (error, fail, skip) = (
             Judgement::error(String::new()),
-            Judgement::fail(""),
-            Judgement::skip(""),
+            Judgement::fail(Evidence::default()),
+            Judgement::skip(Evidence::default()),
         );
         let others = [
             SourceRepository,
@@ -433,7 +442,7 @@ mod tests {
         ];
         for (checks, reason) in skipped {
             assert_eq!(
-                mark_with(&[(checks, Judgement::skip(""))]),
+                mark_with(&[(checks, Judgement::skip(Evidence::default()))]),
                 (Mark::TooLittleEvidence, reason.into())
             );
         }

@@ -1,6 +1,5 @@
-use super::case::NO_READABLE_REPOSITORY;
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement};
+use super::{Case, Definition, Judgement, Key};
 use crate::model::evidence::Service;
 
 const PASSING: f64 = 7.0;
@@ -14,7 +13,7 @@ pub const CHECK: Definition = Definition {
 
 fn check(case: &Case) -> Checked {
     let Some((_, repository)) = case.readable_repository()? else {
-        return Ok(Judgement::skip(NO_READABLE_REPOSITORY));
+        return Ok(Judgement::skip(Key::NoReadableRepository));
     };
     let page = format!(
         "https://scorecard.dev/viewer/?uri=github.com/{}",
@@ -24,12 +23,9 @@ fn check(case: &Case) -> Checked {
         case.facts
             .answer(Service::Scorecard, &case.facts.scorecards, &repository.name)?
     else {
-        return Ok(Judgement::skip("OpenSSF Scorecard has no result for the repository.").at(page));
+        return Ok(Judgement::skip(Key::NoScorecard).at(page));
     };
-    let evidence = format!(
-        "OpenSSF Scorecard gave {} of 10 on {}, at commit {}.",
-        result.score, result.day, result.commit
-    );
+    let evidence = Key::Scorecard.with(&[&result.score, &result.day, &result.commit]);
     let judgement = if result.score >= PASSING {
         Judgement::pass(evidence)
     } else {

@@ -1,6 +1,6 @@
 use super::case::github_page;
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement};
+use super::{Case, Definition, Judgement, Key};
 
 pub const CHECK: Definition = Definition {
     weight: 10,
@@ -14,22 +14,15 @@ fn check(case: &Case) -> Checked {
         return without_repository(case);
     };
     let Some(name) = link.github() else {
-        return Ok(Judgement::skip(format!(
-            "Its repository {link} is not on GitHub, and was not read."
-        ))
-        .at(link.url()));
+        return Ok(Judgement::skip(Key::RepositoryElsewhere.with(&[link])).at(link.url()));
     };
     if let Some(repository) = case.facts.readable(name)? {
-        let archived = if repository.is_archived {
-            ", and archived"
+        let key = if repository.is_archived {
+            Key::RepositoryArchived
         } else {
-            ""
+            Key::RepositoryPublic
         };
-        return Ok(Judgement::pass(format!(
-            "The repository {} is public{archived}.",
-            repository.name
-        ))
-        .at(github_page(repository)));
+        return Ok(Judgement::pass(key.with(&[&repository.name])).at(github_page(repository)));
     }
     let state = case
         .facts
@@ -38,7 +31,7 @@ fn check(case: &Case) -> Checked {
             repository.closed.unwrap_or("empty")
         });
     Ok(
-        Judgement::fail(format!("The repository {name} is {state}."))
+        Judgement::fail(Key::RepositoryClosed.with(&[&name, &state]))
             .at(link.url())
             .fatal(),
     )
@@ -48,9 +41,7 @@ fn check(case: &Case) -> Checked {
 fn without_repository(case: &Case) -> Checked {
     let packages = &case.listing.packages;
     if packages.is_empty() {
-        return Ok(Judgement::skip(
-            "It lists neither a repository nor a package.",
-        ));
+        return Ok(Judgement::skip(Key::NothingListed));
     }
     let mut are_all_read = case.subject.releases.len() == packages.len();
     for release in &case.subject.releases {
@@ -58,11 +49,9 @@ fn without_repository(case: &Case) -> Checked {
             case.facts.has_registry(release.ecosystem) || case.facts.document(release)?.is_some();
     }
     Ok(if are_all_read {
-        Judgement::fail("It has a package, and names no repository.")
+        Judgement::fail(Key::PackageWithoutRepository)
     } else {
-        Judgement::skip(
-            "The listing names no repository, and the metadata of its package was not read.",
-        )
+        Judgement::skip(Key::PackageNotRead)
     })
 }
 

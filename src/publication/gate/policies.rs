@@ -267,9 +267,8 @@ fn check(gate: &Gate, row: Check) -> Form<Check> {
             row.check_id.definition().fails_on,
         );
         let row = Check {
-            evidence: None,
             source_url: None,
-            ..row
+            ..row.with_evidence(None)
         };
         return match (kind, review) {
             (None, _) => Nameless(row),

@@ -8,10 +8,12 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::profile::Profile;
+use crate::judge::checks::evidence;
 use crate::judge::checks::score::{ENOUGH_EVIDENCE, Mark, PASSING_SCORE};
 use crate::judge::rules::{Vendor, Vendors};
 use crate::report::Templates;
 use crate::report::wording::{DateFormat, word};
+use crate::tables::trust::Check;
 use crate::text::shorten;
 
 const MOST_LISTED: usize = 8;
@@ -35,6 +37,7 @@ pub struct Overview {
 pub struct Wording {
     pub words: toml::Table,
     pub site_words: toml::Table,
+    evidence_words: toml::Table,
     dates: DateFormat,
     vendors: Vendors,
 }
@@ -45,6 +48,7 @@ impl Wording {
         Ok(Self {
             dates: DateFormat::new(&words, "date"),
             site_words: templates.table(language, "site.toml")?,
+            evidence_words: templates.table(language, "evidence.toml")?,
             words,
             vendors: Vendors::built_in()?,
         })
@@ -88,6 +92,18 @@ impl Wording {
 
     fn label(&self, column: &str, value: impl Into<&'static str>) -> &str {
         word(&self.words, &["labels", column, value.into()])
+    }
+
+    /// The evidence of a check in this language. A row from before evidence had keys keeps its English sentence.
+    pub fn evidence(&self, check: &Check) -> Option<String> {
+        let english = check.evidence.as_deref()?;
+        let values = check.evidence_values.as_deref().unwrap_or_default();
+        let values = Vec::from_iter(values.split('\n'));
+        let sentences = check.evidence_keys.as_ref().and_then(|keys| {
+            let worded = |key| evidence::worded(&self.evidence_words, key, &values);
+            keys.iter().map(worded).collect::<Option<Vec<_>>>()
+        });
+        Some(sentences.map_or_else(|| english.to_owned(), |it| it.join(" ")))
     }
 
     fn vendor_of(&self, profile: &Profile) -> Option<String> {

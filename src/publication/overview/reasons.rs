@@ -111,7 +111,7 @@ fn failed_check(profile: &Profile, check: &Check, wording: &Wording) -> String {
         key,
         &[
             wording.label("check_id", check.check_id),
-            check.evidence.as_deref().unwrap_or_default(),
+            &wording.evidence(check).unwrap_or_default(),
             &points(check.earned),
             &check.weight.to_string(),
         ],
@@ -133,7 +133,7 @@ fn gaps(profile: &Profile, wording: &Wording) -> Vec<String> {
     {
         gaps.push(wording.say(
             "no_repository_read",
-            &[check.evidence.as_deref().unwrap_or_default()],
+            &[&wording.evidence(check).unwrap_or_default()],
         ));
     }
     gaps

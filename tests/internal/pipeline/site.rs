@@ -240,3 +240,35 @@ async fn a_page_names_its_publisher_and_the_endpoint_that_is_dead() {
     assert!(!own.contains("declares no key"));
     assert!(!other.contains("vendor"));
 }
+
+#[tokio::test]
+async fn no_korean_page_has_an_english_sentence_of_ours() {
+    let mut entries = vec![
+        entry("io.github.a/one", "https://a.test/", "npm:one"),
+        entry("io.github.a/two", "-", "npm:vulnerable-two"),
+        entry("com.atlassian/dead", "https://b.test/", "-"),
+        entry("test.a/plain", "http://a.test/", "pypi:three"),
+        entry("test.a/template", "https://{tenant}.a.test/", "-"),
+    ];
+    for entry in &mut entries {
+        entry["server"]["description"] = "-".into();
+    }
+    let files = pages_of(entries).await;
+    let markup = crate::text::pattern!(r"(?s)<pre.*?</pre>|<textarea.*?</textarea>|<[^>]*>");
+    let english = crate::text::pattern!(r"[A-Za-z]+(,? [a-z]+){3}|\b(is|are|was|has|the|of) [a-z]");
+    // The dictionary of the tables is in English, and the link to it says so.
+    let is_korean = |path: &str| {
+        path.starts_with("ko/") && path.ends_with(".html") && path != "ko/data/tables.html"
+    };
+    let mut found = Vec::new();
+    for (path, page) in files.iter().filter(|(path, _)| is_korean(path)) {
+        let text = markup.replace_all(page, "\n");
+        let lines = text.lines().filter(|line| english.is_match(line));
+        found.extend(lines.map(|line| format!("{path}: {line}")));
+    }
+    assert_eq!(found, [""; 0]);
+    assert_says(
+        &files["ko/servers/io.github.a/two/index.html"],
+        &["Critical 보안 권고가 있습니다"],
+    );
+}
