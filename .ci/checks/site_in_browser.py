@@ -86,6 +86,13 @@ def follow_a_reader(page: Page, home: str) -> None:
     expect(page.locator("h3:target + pre")).to_be_in_viewport()
 
 
+def check_that_a_finding_stands_first(page: Page, home: str) -> None:
+    page.goto(f"{home}servers/io.github.demo-ash/github-reviewer/")
+    expect(page.locator(".warning ~ .standing")).to_contain_text("Verified")
+    expect(page.locator(".warning")).to_contain_text("Another service's key")
+    expect(page.locator("main")).not_to_contain_text("Nothing is plainly wrong")
+
+
 def check(browser: Browser, home: str, paths: list[str], width: int, scheme: Literal["light", "dark"]) -> None:
     page = browser.new_page(viewport={"width": width, "height": 800}, color_scheme=scheme)
     faults: list[str] = []
@@ -93,6 +100,7 @@ def check(browser: Browser, home: str, paths: list[str], width: int, scheme: Lit
     page.on("pageerror", lambda error: faults.append(error.message))
     page.on("request", lambda request: None if request.url.startswith(home) else faults.append(request.url))
     follow_a_reader(page, home)
+    check_that_a_finding_stands_first(page, home)
     for path in paths:
         page.goto(home + path)
         faults += page.evaluate(LAYOUT_FAULTS)
