@@ -17,7 +17,7 @@ pub struct Vendor {
     #[serde(skip)]
     pub name: String,
     spelling: Option<String>,
-    aliases: Vec<String>,
+    pub aliases: Vec<String>,
     pub domains: Vec<String>,
     github: Vec<String>,
     prefixes: Vec<String>,
@@ -106,8 +106,13 @@ impl Vendors {
         let is_named = |vendor: &Vendor| {
             (namespace.split('.')).any(|it| it.eq_ignore_ascii_case(&vendor.name))
         };
-        let owners = self.all.iter().filter(|it| it.owns_namespace(namespace));
-        owners.min_by_key(|vendor| !is_named(vendor))
+        self.owners_of(namespace)
+            .min_by_key(|vendor| !is_named(vendor))
+    }
+
+    /// A company and each of its products, such as Atlassian and Jira.
+    pub fn owners_of(&self, namespace: &str) -> impl Iterator<Item = &Vendor> {
+        self.all.iter().filter(|it| it.owns_namespace(namespace))
     }
 
     pub fn named(&self, name: &str) -> Option<&Vendor> {
