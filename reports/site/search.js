@@ -1,144 +1,194 @@
-// Searches the index as one types. The index comes as scripts, so that the site also works from a folder.
-"use strict";
+// Shows the results as one types. The index comes as scripts, so that the site also works from a folder.
 
 const RESULTS_A_PAGE = 50;
-// Nearly every server has one of these, so they tell none apart.
-const COMMON_PREFIXES = /^(io\.github\.|github\.com\/|ghcr\.io\/|docker\.io\/)/;
 const form = document.getElementById("search");
 const statusLine = document.getElementById("status");
+const note = document.getElementById("note");
 const results = document.getElementById("results");
 const moreButton = document.getElementById("more");
-const fields = [form.elements.q, form.elements.mark, form.elements.auth];
+const fields = [form.elements.q, form.elements.mark, form.elements.auth, form.elements.capability];
 const partCount = Number(form.dataset.parts);
-const servers = [];
+// A server keeps its row, so that the row keeps the focus.
+const rows = new Map();
 let partsLoaded = 0;
 let hasFailed = false;
-let shownCount = RESULTS_A_PAGE;
+let shownCount = history.state?.shownCount ?? RESULTS_A_PAGE;
+// Where the reader left the page. It can be found again only once the whole index is there.
+let placeToRestore = history.state?.place;
 
-const wordsOf = (text) => text.split(/\s+/).filter(Boolean);
-const plain = (text) => text.toLowerCase().replace(COMMON_PREFIXES, "");
+const say = (key, value) => form.dataset[`say_${key}`].replace("{n}", () => value);
 
-// The mark and the classes of authentication are positions in the filters. The path is given where it is not the name.
+// src/site/search.rs writes the lines. The path is given where it is not the name.
 window.addServers = (lines) => {
+  // The mark, the classes of authentication and the capabilities are positions in the filters.
+  const [marks, auths, capabilities] = fields.slice(1).map((filter) => [...filter.options].slice(1));
+  const packageIn = (word) => {
+    const [registry, version, ...identifier] = word.split(":");
+    return { registry, version, identifier: identifier.join(":") };
+  };
   for (const line of lines) {
-    const [name, title, endpoints, packages, repositories, mark, classes, path] = line.split("\t");
-    const namespace = name.split("/")[0];
-    const publisher = namespace.startsWith("io.github.") ? "" : namespace.split(".").reverse().join(".");
-    const hosts = [...new Set(wordsOf(endpoints).map((endpoint) => endpoint.split("/")[0]))];
-    const keys = [name, title, ...[endpoints, packages, repositories].flatMap(wordsOf)].map(plain);
-    servers.push({
-      name,
-      title,
-      keys,
-      hosts,
-      packages: wordsOf(packages),
-      mark: form.elements.mark.options[Number(mark) + 1],
-      classes: [...classes].map((position) => form.elements.auth.options[Number(position) + 1]),
+    const [place, name, title, description, publisher, endpoints, packages, repositories, mark, classes, abilities, key,
+      findings, deprecated, path, stars, ownStars, vendor, vendorNames = "", vendorAliases = ""] = line.split("\t");
+    addServer({
+      name, title, description, publisher, key, findings, stars, vendor,
+      place: Number(place),
       path: path || name,
-      text: [...keys, publisher.toLowerCase()].join("\n"),
+      endpoints: wordsOf(endpoints),
+      packages: wordsOf(packages).map(packageIn),
+      repositories: wordsOf(repositories),
+      mark: marks[mark],
+      classes: [...classes].map((position) => auths[position]),
+      capabilities: [...abilities].map((position) => capabilities[position]),
+      isDeprecated: Boolean(deprecated),
+      areStarsItsOwn: Boolean(ownStars),
+      vendorNames: wordsOf(vendorNames),
+      vendorAliases: wordsOf(vendorAliases),
     });
   }
   partsLoaded += 1;
 };
 
-function loadNextPart() {
-  const part = partsLoaded;
-  if (part < partCount) {
-    const script = document.createElement("script");
-    script.src = `${form.dataset.index}servers-${part}.js`;
+// The parts are fetched together, and run in their order.
+function loadParts() {
+  for (let part = 0; part < partCount; part += 1) {
+    const script = element("script", "", { src: `${form.dataset.index}servers-${part}.js`, async: false });
     // A host may answer with a page in place of the script, which then loads and adds nothing.
     script.onload = script.onerror = () => {
-      hasFailed = partsLoaded === part;
+      hasFailed = partsLoaded <= part;
       show();
-      if (!hasFailed) loadNextPart();
+      if (part === partCount - 1) restorePlace();
     };
     document.body.append(script);
   }
 }
 
-// A pasted URL or package, spelled as the index has it.
-function keyOf(word) {
-  const address = word.toLowerCase().replace(/^([a-z+]+:\/\/|git@)(www\.(?=github))?/, "").replace(/^github\.com:/, "github.com/");
-  const bare = address.replace(/[?#].*/, "").replace(/\/+$/, "").replace(/\.git$/, "");
-  const repository = bare.match(/^(www\.)?(github\.com\/[^/]+\/[^/]+)/);
-  const withoutVersion = bare.replace(/(?<=.)(@|==)(v?\d[\w.+-]*|latest)$/, "");
-  return plain(repository ? repository[2] : withoutVersion);
-}
-
-// 0 is best.
-function rankOf(server, key) {
-  const isLastPart = server.keys[0].endsWith(`/${key}`);
-  const tests = [server.keys[0] === key, server.keys.includes(key), server.hosts.includes(key) || isLastPart, true];
-  return tests.indexOf(true);
-}
-
-function matches() {
-  const [query, mark, auth] = fields.map((field) => field.value.trim());
-  const filtered = servers.filter((server) =>
-    (!mark || server.mark.value === mark) && (!auth || server.classes.some((option) => option.value === auth)));
-  const having = (words) => filtered.filter((server) => words.every((word) => server.text.includes(word)));
-  const words = wordsOf(query).map(keyOf);
-  let found = having(words);
-  // An endpoint that nobody lists may be another path on a listed host.
-  if (found.length === 0 && words.length === 1) {
-    found = filtered.filter((server) => server.hosts.includes(words[0].split("/")[0]));
-  }
-  const ranked = found.map((server) => ({ server, rank: rankOf(server, words.join(" ")) }));
-  return ranked.sort((one, other) => one.rank - other.rank).map(({ server }) => server);
+function passesFilters(server) {
+  const chosen = (filter, options) => filter.selectedIndex <= 0 || options.includes(filter.options[filter.selectedIndex]);
+  return chosen(fields[1], [server.mark]) && chosen(fields[2], server.classes) && chosen(fields[3], server.capabilities);
 }
 
 function element(tag, text, properties = {}) {
   return Object.assign(document.createElement(tag), { textContent: text }, properties);
 }
 
-function row(server) {
-  const details = [server.title, ...server.hosts, ...server.packages, ...server.classes.map((option) => option.text)];
+// Each part is isolated, so that a stranger's right-to-left text cannot move our words.
+function paragraph(className, parts) {
+  const nodes = parts.filter(Boolean).map((part) => (part instanceof Node ? part : element("bdi", part)));
+  const made = element("p", "", { className });
+  made.append(...nodes.flatMap((node) => [" · ", node]).slice(1));
+  return nodes.length > 0 ? made : "";
+}
+
+function newRow(server) {
+  const findings = wordsOf(server.findings).map((kind) => form.dataset[`finding_${kind}`]).join(", ");
+  const capabilities = server.capabilities.map((option) => option.text).join(", ");
+  const packages = server.packages.map(({ identifier }) => (isUrl(identifier) ? identifier.split("/").pop() : identifier));
+  const isTitleNews = server.title !== server.description && server.title.toLowerCase() !== server.lastPart;
   const item = document.createElement("li");
   item.append(
     element("i", server.mark.text, { className: server.mark.value }),
     element("a", server.name, { href: `${form.dataset.servers}${server.path}/index.html` }),
-    element("p", details.filter(Boolean).join(" · ")),
+    paragraph("flaws", [findings && say("finding", findings), server.isDeprecated && form.dataset.deprecated]),
+    paragraph("details", [
+      server.vendor && element("b", say("vendor", server.vendor), { className: "vendor" }),
+      say(server.name.startsWith("io.github.") ? "account" : "domain", server.publisher),
+      server.stars && say(server.areStarsItsOwn ? "stars" : "named_stars", Number(server.stars).toLocaleString("en")),
+    ]),
+    paragraph("description", [isTitleNews && server.title, server.description]),
+    paragraph("details", [
+      ...server.classes.map((option) => option.text),
+      form.dataset[`key_${server.key}`],
+      capabilities && say("tools_say", capabilities),
+    ]),
+    paragraph("address", [...server.hosts, ...new Set(packages)]),
   );
   return item;
 }
 
+function rowOf(server) {
+  if (!rows.has(server)) rows.set(server, newRow(server));
+  return rows.get(server);
+}
+
+// The row that has the focus is never moved or taken away, since either would lose the focus.
+function showRows(wanted) {
+  const focused = document.activeElement?.closest("#results li");
+  if (!focused) return results.replaceChildren(...wanted);
+  const at = wanted.includes(focused) ? wanted.indexOf(focused) : wanted.length;
+  for (const row of [...results.children]) if (row !== focused) row.remove();
+  focused.before(...wanted.slice(0, at));
+  focused.after(...wanted.slice(at + 1));
+}
+
 function statusOf(count) {
-  const counted = form.dataset.found.replace("{n}", count.toLocaleString("en"));
-  if (hasFailed) return form.dataset.failed;
-  return partsLoaded < partCount ? form.dataset.loading : counted;
+  if (hasFailed) return say("failed");
+  return partsLoaded < partCount ? say("loading") : say("found", count.toLocaleString("en"));
+}
+
+// That no server lists something is known only from the whole index.
+function notesOn(found, passing, caveat) {
+  const absence = found.length === 0 ? "nothing" : passing.length === 0 ? "filtered_out" : caveat;
+  const keys = [partsLoaded === partCount && absence, form.elements.capability.value && "capability_unknown"];
+  return keys.filter(Boolean).map((key) => say(key));
 }
 
 function show() {
-  const found = matches();
-  statusLine.textContent = statusOf(found.length);
+  const { found, caveat } = findServers(form.elements.q.value);
+  // What is merely like the query is shown only with the note that says so.
+  const passing = caveat && partsLoaded < partCount ? [] : found.filter(passesFilters);
+  statusLine.textContent = statusOf(passing.length);
   statusLine.className = hasFailed ? "notice" : "quiet";
-  results.replaceChildren(...found.slice(0, shownCount).map(row));
-  moreButton.hidden = found.length <= shownCount;
+  note.textContent = notesOn(found, passing, caveat).join(" ");
+  note.hidden = !note.textContent;
+  showRows(passing.slice(0, shownCount).map(rowOf));
+  moreButton.hidden = passing.length <= shownCount;
 }
 
-function keepInUrl() {
-  const state = new URLSearchParams(fields.filter((field) => field.value).map((field) => [field.name, field.value]));
+// A pasted command or URL may hold a key, and the page's address reaches the host's logs. So it keeps only what was named.
+function shareable(text) {
+  const { value, registry, version, isPasted } = readQuery(text, registries);
+  if (!isPasted && !/[?={]/.test(text)) return text;
+  const named = withoutQuery(value).replace(/(?<=:\/\/)[^/]*@|#.*/g, "");
+  return registry ? `${registry} ${named} ${version || "latest"}` : named;
+}
+
+function keepState(place) {
+  const query = form.elements.q.value;
+  const values = fields.map((field) => [field.name, field === form.elements.q ? shareable(query) : field.value]);
+  const state = new URLSearchParams(values.filter(([, value]) => value));
   const search = state.size ? `?${state}` : "";
-  history.replaceState(null, "", location.pathname + search);
+  history.replaceState({ query, shownCount, place }, "", location.pathname + search);
   document.querySelector("header a[hreflang]").search = search;
+}
+
+function restorePlace() {
+  if (!placeToRestore) return;
+  results.children[placeToRestore.row]?.querySelector("a").focus({ preventScroll: true });
+  scrollTo(0, placeToRestore.scrollY);
 }
 
 const given = new URLSearchParams(location.search);
 for (const field of fields) {
   field.value = given.get(field.name) ?? "";
 }
+form.elements.q.value = history.state?.query ?? form.elements.q.value;
 form.addEventListener("input", () => {
   shownCount = RESULTS_A_PAGE;
-  keepInUrl();
+  placeToRestore = undefined;
+  keepState();
   show();
 });
 form.addEventListener("submit", (event) => event.preventDefault());
 moreButton.addEventListener("click", () => {
   const firstNew = shownCount;
   shownCount += RESULTS_A_PAGE;
+  keepState();
   show();
   results.children[firstNew].querySelector("a").focus();
 });
-keepInUrl();
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("a")) keepState({ scrollY, row: [...results.children].indexOf(target.closest("li")) });
+});
+keepState(placeToRestore);
 show();
-loadNextPart();
+loadParts();
