@@ -20,6 +20,7 @@ const MOST_NARROW_COLUMNS: usize = 4;
 
 /// A word in a table is broken only if it is longer than this, as names and URLs are.
 const LONGEST_WORD: usize = 16;
+const FIRST_CELL: [Event; 2] = [Event::Start(Tag::TableRow), Event::Start(Tag::TableCell)];
 
 pub fn page(
     templates: &Templates,
@@ -177,7 +178,8 @@ pub fn links_to_query(markdown: &str, figure: &str) -> bool {
 }
 
 /// Charts are drawn in place by `svg_of`, and links to queries lead to the end of the page. Any other relative link
-/// leads to where `moved` says. A name in bold leads to its server's page, if `page_of` knows one.
+/// leads to where `moved` says. A name in bold, or in a table's first column, leads to its server's page, if
+/// `page_of` knows one.
 pub fn of_article(
     markdown: &str,
     svg_of: &dyn Fn(&str) -> Option<String>,
@@ -223,6 +225,13 @@ pub fn of_article(
                         escape::markup(name)
                     );
                     event = Event::InlineHtml(link.into());
+                }
+            }
+            // A later column may quote a server, which could name another.
+            Event::Text(name) if shown.ends_with(&FIRST_CELL) => {
+                if let Some(page) = page_of(name) {
+                    let (page, name) = (escape::markup(&page), with_long_words_marked(name));
+                    event = Event::InlineHtml(format!("<a href=\"{page}\">{name}</a>").into());
                 }
             }
             _ => {}

@@ -272,3 +272,12 @@ async fn no_korean_page_has_an_english_sentence_of_ours() {
         &["Critical 보안 권고가 있습니다"],
     );
 }
+
+#[test]
+fn a_name_in_a_tables_first_column_leads_to_its_page_and_a_quoted_one_does_not() {
+    let table = "| Server | Quotation |\n|---|---|\n| test.a/one\\_1 | test.a/two |\n";
+    let page_of = |name: &str| Some(format!("servers/{name}/"));
+    let page = crate::report::html::of_article(table, &|_| None, &str::to_owned, &page_of);
+    assert!(page.contains("<a href=\"servers/test.a/one_1/\">test.a/one_1</a>"));
+    assert_eq!(page.matches("<a ").count(), 1);
+}
