@@ -1,14 +1,15 @@
 //! Each publication under `data/`, file by file and as one archive: the files that its checksums list, and no other that
-//! lies beside them.
+//! lies beside them. The site adds `findings.csv`, and its URL to a citation that has none.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use url::Url;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
@@ -20,49 +21,43 @@ use crate::tables::reviewed::Disclosure;
 use crate::text::escape;
 
 const FINDINGS_FILE: &str = "findings.csv";
+const CITATION_FILE: &str = "CITATION.cff";
+/// The queries that lead to the number in an article's title.
+const MAIN_QUERIES: [&str; 4] = [
+    "queries/views.sql",
+    "queries/figures/estimates.sql",
+    "queries/figures/credentials.sql",
+    "queries/figures/authentication.sql",
+];
 
 /// The files that the data page offers for each month's folder, each with its size.
 pub type Files = BTreeMap<String, Vec<(String, u64)>>;
 
-pub fn copy(months: &[Month], site: &Path) -> Result<Files> {
+/// Refuses a publication whose files no longer match its checksums.
+pub fn verify(month: &Month) -> Result<()> {
+    for (file, hash) in destination::read_checksums(&month.path.join(CHECKSUMS)) {
+        let source = month.path.join(&file);
+        if !destination::is_file_within(&month.path, &file) || files::sha256(&source)? != hash {
+            bail!(
+                "{} is missing, or is not as it was published; publish the census again",
+                source.display()
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The months must have passed [`verify`].
+pub fn copy(months: &[Month], site: &Path, base_url: &Url) -> Result<Files> {
     let mut offered = Files::new();
     for month in months {
-        let listed = destination::read_checksums(&month.path.join(CHECKSUMS));
-        let own_hash = (
-            CHECKSUMS.to_owned(),
-            files::sha256(&month.path.join(CHECKSUMS))?,
-        );
-        let mut sizes = Vec::new();
         let folder = site.join("data").join(&month.folder);
-        fs::create_dir_all(&folder)?;
-        let archive_name = format!("{}.zip", month.folder);
-        let mut archive = ZipWriter::new(BufWriter::new(File::create(folder.join(&archive_name))?));
-        for (file, hash) in listed.into_iter().chain([own_hash]) {
-            let source = month.path.join(&file);
-            if !destination::is_file_within(&month.path, &file) || files::sha256(&source)? != hash {
-                bail!(
-                    "{} is missing, or is not as it was published; publish the census again",
-                    source.display()
-                );
-            }
-            add_to(&mut archive, &format!("{}/{file}", month.folder), &source)?;
-            let name = if file == SERVERS_FILE {
-                format!("{file}.gz")
-            } else {
-                file
-            };
-            let target = folder.join(&name);
-            let size = copy_file(&source, &target)
-                .with_context(|| format!("cannot write {}", target.display()))?;
-            if !name.contains('/') || name.starts_with("tables/") || name.ends_with("/figures.json")
-            {
-                sizes.push((name, size));
-            }
-        }
-        archive.finish()?.flush()?;
-        files::write(&folder.join(FINDINGS_FILE), named_findings(month)?)?;
-        for name in [archive_name, FINDINGS_FILE.to_owned()] {
-            sizes.push((name.clone(), fs::metadata(folder.join(name))?.len()));
+        let written = write_month(month, &folder, base_url)
+            .with_context(|| format!("cannot write {}", folder.display()))?;
+        let mut sizes = Vec::new();
+        for name in written.into_iter().filter(|name| is_offered(name)) {
+            let size = fs::metadata(folder.join(&name))?.len();
+            sizes.push((name, size));
         }
         sizes.sort_by_key(|(name, _)| name.starts_with("tables/"));
         offered.insert(month.folder.clone(), sizes);
@@ -70,12 +65,71 @@ pub fn copy(months: &[Month], site: &Path) -> Result<Files> {
     Ok(offered)
 }
 
+fn is_offered(name: &str) -> bool {
+    !name.contains('/')
+        || name.starts_with("tables/")
+        || name.ends_with("/figures.json")
+        || MAIN_QUERIES.contains(&name)
+}
+
+/// Returns the names of the files in `folder`.
+fn write_month(month: &Month, folder: &Path, base_url: &Url) -> Result<Vec<String>> {
+    fs::create_dir_all(folder)?;
+    let archive_name = format!("{}.zip", month.folder);
+    let mut archive = ZipWriter::new(BufWriter::new(File::create(folder.join(&archive_name))?));
+    let in_archive = |file: &str| format!("{}/{file}", month.folder);
+    let (mut names, mut checksums) = (Vec::new(), String::new());
+    for (file, mut hash) in destination::read_checksums(&month.path.join(CHECKSUMS)) {
+        let mut source = month.path.join(&file);
+        let name = if file == SERVERS_FILE {
+            format!("{file}.gz")
+        } else {
+            file.clone()
+        };
+        let target = folder.join(&name);
+        if file == CITATION_FILE {
+            let url = format!("{base_url}months/{}/", month.folder);
+            files::write(&target, with_url(fs::read_to_string(&source)?, &url))?;
+            hash = files::sha256(&target)?;
+            source = target;
+        } else {
+            copy_file(&source, &target)?;
+        }
+        add_to(&mut archive, &in_archive(&file), &source)?;
+        checksums += &format!("{hash}  {file}\n");
+        names.push(name);
+    }
+    for (file, bytes) in [
+        (CHECKSUMS, checksums.into_bytes()),
+        (FINDINGS_FILE, named_findings(month)?),
+    ] {
+        files::write(&folder.join(file), bytes)?;
+        add_to(&mut archive, &in_archive(file), &folder.join(file))?;
+        names.push(file.to_owned());
+    }
+    archive.finish()?.flush()?;
+    names.push(archive_name);
+    Ok(names)
+}
+
+/// A publication knows its URL only if `publish` was given one.
+fn with_url(citation: String, url: &str) -> String {
+    if citation.lines().any(|line| line.starts_with("url:")) {
+        return citation;
+    }
+    let quoted = serde_json::Value::from(url);
+    format!("{}\nurl: {quoted}\n", citation.trim_end())
+}
+
 fn add_to(archive: &mut ZipWriter<BufWriter<File>>, name: &str, source: &Path) -> Result<()> {
     let options = SimpleFileOptions::DEFAULT
         .compression_method(CompressionMethod::Deflated)
         .compression_level(Some(3));
     archive.start_file(name, options)?;
-    io::copy(&mut File::open(source)?, archive)?;
+    io::copy(
+        &mut BufReader::with_capacity(1 << 16, File::open(source)?),
+        archive,
+    )?;
     Ok(())
 }
 

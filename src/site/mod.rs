@@ -42,12 +42,13 @@ pub fn build(
     destination: &Path,
 ) -> Result<String> {
     let months = months::read(publications)?;
+    months.iter().try_for_each(downloads::verify)?;
     let has_own_404 = destination.join(NOT_FOUND_PAGE).exists()
         && !own_files(destination).contains(NOT_FOUND_PAGE);
     let servers =
         Destination::open(destination, "site", Output::Public, own_files)?.replace(|draft| {
             let mut writer = Writer::new(draft, templates, options, &months)?;
-            let files = downloads::copy(&months, draft)?;
+            let files = downloads::copy(&months, draft, &options.base_url)?;
             let paths = servers::paths_of(&months)?;
             pages::write(&mut writer, templates, &months, &files, &paths)?;
             let index = servers::write(&mut writer, &months, paths)?;

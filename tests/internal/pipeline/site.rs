@@ -1,6 +1,7 @@
 //! The site: what a stranger's names and text become in it, and what a lost mark does to a badge.
 
 use std::collections::BTreeMap;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -280,4 +281,42 @@ fn a_name_in_a_tables_first_column_leads_to_its_page_and_a_quoted_one_does_not()
     let page = crate::report::html::of_article(table, &|_| None, &str::to_owned, &page_of);
     assert!(page.contains("<a href=\"servers/test.a/one_1/\">test.a/one_1</a>"));
     assert_eq!(page.matches("<a ").count(), 1);
+}
+
+#[tokio::test]
+async fn the_download_has_the_findings_a_url_to_cite_and_the_way_to_the_main_number() {
+    let home = tempfile::tempdir().unwrap();
+    let listed = vec![entry("test.a/b", "https://a.test/", "-")];
+    let month = publication(home.path(), "first", listed).await;
+    let files = build(home.path(), std::slice::from_ref(&month)).unwrap();
+    let data = home.path().join("site/data/first");
+    let mut archive = zip::ZipArchive::new(File::open(data.join("first.zip")).unwrap()).unwrap();
+    archive.extract(home.path().join("unpacked")).unwrap();
+    let unpacked = home.path().join("unpacked/first");
+
+    let read = |file: &str| fs::read_to_string(unpacked.join(file)).unwrap();
+    assert!(read("findings.csv").contains("census,server,finding"));
+    assert!(read("CITATION.cff").ends_with("\nurl: \"https://site.test/c/months/first/\"\n"));
+    assert_eq!(read("CITATION.cff"), files["data/first/CITATION.cff"]);
+    let checksums = crate::store::destination::read_checksums(&unpacked.join("SHA256SUMS"));
+    assert!(checksums.iter().any(|(file, _)| file == "CITATION.cff"));
+    for (file, hash) in checksums {
+        assert_eq!(
+            crate::store::files::sha256(&unpacked.join(file)).unwrap(),
+            hash
+        );
+    }
+    let packed = crate::store::files::open_unpacked(&data.join("servers.jsonl.gz")).unwrap();
+    assert_eq!(
+        std::io::read_to_string(packed).unwrap(),
+        fs::read_to_string(month.join("servers.jsonl")).unwrap()
+    );
+    for page in ["data/index.html", "ko/data/index.html"] {
+        assert!(files[page].contains("-init queries/views.sql &lt; queries/figures/estimates.sql"));
+    }
+    let again = build(home.path(), &[unpacked]).unwrap();
+    assert_eq!(
+        again["data/first/CITATION.cff"].matches("\nurl:").count(),
+        1
+    );
 }
