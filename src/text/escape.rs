@@ -16,7 +16,16 @@ fn is_unprintable(character: char) -> bool {
         || matches!(character, '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}')
 }
 
+/// Most text is, and needs no look at each character. Without an early exit, many bytes are compared at once.
+fn is_printable_ascii(text: &str) -> bool {
+    text.bytes()
+        .fold(true, |so_far, byte| so_far & matches!(byte, b' '..=b'~'))
+}
+
 fn with_escapes(text: &str, plain: impl Fn(char) -> Option<char>) -> String {
+    if is_printable_ascii(text) {
+        return text.to_owned();
+    }
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         match plain(character) {
@@ -42,6 +51,9 @@ pub fn terminal(text: &str) -> String {
 
 /// JSON with the same meaning, and no character that a terminal would act on.
 pub fn json(serialized: &str) -> String {
+    if is_printable_ascii(serialized) {
+        return serialized.to_owned();
+    }
     let mut safe = String::with_capacity(serialized.len());
     for character in serialized.chars() {
         if character != '\n' && is_unprintable(character) {
@@ -57,11 +69,19 @@ pub fn json(serialized: &str) -> String {
 
 /// Escapes for HTML and SVG, in text and in attributes.
 pub fn markup(text: &str) -> String {
-    let text = visible(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;");
-    text.replace('"', "&quot;").replace('\'', "&#39;")
+    let mut safe = visible(text);
+    for (character, entity) in [
+        ('&', "&amp;"),
+        ('<', "&lt;"),
+        ('>', "&gt;"),
+        ('"', "&quot;"),
+        ('\'', "&#39;"),
+    ] {
+        if safe.contains(character) {
+            safe = safe.replace(character, entity);
+        }
+    }
+    safe
 }
 
 /// Escapes for Markdown prose and table cells. It also breaks bare links and the template tags of blog engines.
