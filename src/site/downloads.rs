@@ -7,15 +7,14 @@ use std::io::{self, BufReader, BufWriter, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use url::Url;
 use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipWriter};
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::months::Month;
 use crate::publication::format::{CHECKSUMS, SERVERS_FILE};
-use crate::store::{destination, files};
+use crate::store::destination::{self, Draft};
+use crate::store::files;
 use crate::tables::Folder;
 use crate::tables::reviewed::Disclosure;
 use crate::text::escape;
@@ -48,16 +47,19 @@ pub fn verify(month: &Month) -> Result<()> {
 }
 
 /// The months must have passed [`verify`].
-pub fn copy(months: &[Month], site: &Path, base_url: &Url) -> Result<Files> {
+pub fn copy(months: &[Month], draft: &Draft, base_url: &Url) -> Result<Files> {
     let mut offered = Files::new();
     for month in months {
-        let folder = site.join("data").join(&month.folder);
+        let folder = draft.path.join("data").join(&month.folder);
         let written = write_month(month, &folder, base_url)
             .with_context(|| format!("cannot write {}", folder.display()))?;
         let mut sizes = Vec::new();
-        for name in written.into_iter().filter(|name| is_offered(name)) {
+        for name in written {
             let size = fs::metadata(folder.join(&name))?.len();
-            sizes.push((name, size));
+            draft.drop_if_unchanged(&format!("data/{}/{name}", month.folder))?;
+            if is_offered(&name) {
+                sizes.push((name, size));
+            }
         }
         sizes.sort_by_key(|(name, _)| name.starts_with("tables/"));
         offered.insert(month.folder.clone(), sizes);
@@ -81,23 +83,19 @@ fn write_month(month: &Month, folder: &Path, base_url: &Url) -> Result<Vec<Strin
     let (mut names, mut checksums) = (Vec::new(), String::new());
     for (file, mut hash) in destination::read_checksums(&month.path.join(CHECKSUMS)) {
         let mut source = month.path.join(&file);
-        let name = if file == SERVERS_FILE {
-            format!("{file}.gz")
-        } else {
-            file.clone()
-        };
-        let target = folder.join(&name);
+        let target = folder.join(&file);
         if file == CITATION_FILE {
             let url = format!("{base_url}months/{}/", month.folder);
             files::write(&target, with_url(fs::read_to_string(&source)?, &url))?;
             hash = files::sha256(&target)?;
             source = target;
-        } else {
-            copy_file(&source, &target)?;
+        } else if file != SERVERS_FILE {
+            target.parent().map_or(Ok(()), fs::create_dir_all)?;
+            io::copy(&mut File::open(&source)?, &mut File::create(target)?)?;
         }
         add_to(&mut archive, &in_archive(&file), &source)?;
         checksums += &format!("{hash}  {file}\n");
-        names.push(name);
+        names.push(file);
     }
     for (file, bytes) in [
         (CHECKSUMS, checksums.into_bytes()),
@@ -108,6 +106,15 @@ fn write_month(month: &Month, folder: &Path, base_url: &Url) -> Result<Vec<Strin
         names.push(file.to_owned());
     }
     archive.finish()?.flush()?;
+    // It is larger than static hosts allow, and so is packed.
+    if let Some(name) = names.iter_mut().find(|name| *name == SERVERS_FILE) {
+        name.push_str(".gz");
+        copy_as_gzip(
+            &folder.join(&archive_name),
+            &in_archive(SERVERS_FILE),
+            &folder.join(name),
+        )?;
+    }
     names.push(archive_name);
     Ok(names)
 }
@@ -178,13 +185,18 @@ fn named_findings(month: &Month) -> Result<Vec<u8>> {
     Ok(sheet.into_inner()?)
 }
 
-/// `servers.jsonl` is larger than static hosts allow, and so is packed.
-fn copy_file(source: &Path, target: &Path) -> io::Result<u64> {
-    target.parent().map_or(Ok(()), fs::create_dir_all)?;
-    if !source.ends_with(SERVERS_FILE) {
-        return fs::copy(source, target);
-    }
-    let mut packer = GzEncoder::new(File::create(target)?, Compression::new(3));
-    io::copy(&mut File::open(source)?, &mut packer)?;
-    Ok(packer.finish()?.metadata()?.len())
+/// Zip and gzip wrap the same packed bytes, so the largest file is packed only once. RFC 1952 has the wrapping.
+fn copy_as_gzip(archive: &Path, name: &str, target: &Path) -> Result<()> {
+    const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
+    let mut archive = ZipArchive::new(BufReader::new(File::open(archive)?))?;
+    let place = archive
+        .index_for_name(name)
+        .with_context(|| format!("the archive lacks {name}"))?;
+    let mut packed = archive.by_index_raw(place)?;
+    let mut file = BufWriter::with_capacity(1 << 16, File::create(target)?);
+    file.write_all(&HEADER)?;
+    io::copy(&mut packed, &mut file)?;
+    file.write_all(&packed.crc32().to_le_bytes())?;
+    file.write_all(&(packed.size() as u32).to_le_bytes())?;
+    Ok(file.flush()?)
 }

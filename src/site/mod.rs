@@ -17,7 +17,6 @@ use url::Url;
 use self::writer::{NOT_FOUND_PAGE, Writer};
 use crate::report::Templates;
 use crate::store::destination::{Destination, Output, Paths};
-use crate::store::files;
 use crate::text::counted;
 
 /// Lists what an earlier build wrote, which is all that the next may delete.
@@ -45,24 +44,30 @@ pub fn build(
     months.iter().try_for_each(downloads::verify)?;
     let has_own_404 = destination.join(NOT_FOUND_PAGE).exists()
         && !own_files(destination).contains(NOT_FOUND_PAGE);
-    let servers =
-        Destination::open(destination, "site", Output::Public, own_files)?.replace(|draft| {
-            let mut writer = Writer::new(draft, templates, options, &months)?;
-            let files = downloads::copy(&months, draft, &options.base_url)?;
-            let paths = servers::paths_of(&months)?;
-            pages::write(&mut writer, templates, &months, &files, &paths)?;
-            let index = servers::write(&mut writer, &months, paths)?;
-            search::write(&mut writer, &index)?;
-            if !has_own_404 {
-                writer.not_found_page()?;
-            }
-            if !destination.join(NO_JEKYLL).exists() {
-                writer.file(NO_JEKYLL, "")?;
-            }
-            sitemap::write(draft, &options.base_url, &writer.pages)?;
-            files::write(&draft.join(FILE_LIST), files::under(draft)?.join("\n"))?;
-            Ok(index.len())
-        })?;
+    let draft = Destination::open(destination, "site", Output::Public, own_files)?.draft()?;
+    let mut writer = Writer::new(&draft, templates, options, &months)?;
+    let paths = servers::paths_of(&months)?;
+    let (others, index) = rayon::join(
+        || {
+            let files = downloads::copy(&months, &draft, &options.base_url)?;
+            pages::write(&writer, templates, &months, &files, &paths)
+        },
+        || servers::write(&writer, &months, &paths),
+    );
+    let index = others.and(index)?;
+    search::write(&mut writer, &index)?;
+    if !has_own_404 {
+        writer.not_found_page()?;
+    }
+    if !destination.join(NO_JEKYLL).exists() {
+        writer.file(NO_JEKYLL, "")?;
+    }
+    sitemap::write(&writer)?;
+    let mut listed = draft.files()?;
+    listed.remove(NO_JEKYLL);
+    writer.file(FILE_LIST, Vec::from_iter(listed).join("\n"))?;
+    drop(writer);
+    draft.commit()?;
     let draft = if months.iter().any(|month| month.is_a_draft) {
         "draft"
     } else {
@@ -71,7 +76,7 @@ pub fn build(
     Ok(format!(
         "Built a {draft} of {} and {}. Open {}",
         counted(months.len(), "month"),
-        counted(servers, "server"),
+        counted(index.len(), "server"),
         destination.join("index.html").display()
     ))
 }

@@ -23,7 +23,7 @@ const DICTIONARY: &str = include_str!("../../docs/tables.md");
 const FOR_OPERATORS: &str = include_str!("../../docs/operators.md");
 
 pub fn write(
-    writer: &mut Writer,
+    writer: &Writer,
     templates: &Templates,
     months: &[Month],
     files: &Files,
@@ -82,7 +82,7 @@ pub fn write(
 }
 
 fn write_article(
-    writer: &mut Writer,
+    writer: &Writer,
     path: &str,
     month: &Month,
     document: Document,

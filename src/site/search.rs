@@ -217,6 +217,7 @@ fn lines_of(index: &[Entry]) -> Result<Vec<String>> {
         .join("\t");
         ranked.push(((entry.flaws, Reverse(own_stars)), cells));
     }
+    // The entries come in any order, so the cells settle a tie.
     ranked.sort();
     let equals = ranked.chunk_by(|one, other| one.0 == other.0).enumerate();
     let lines = equals.flat_map(|(place, group)| {

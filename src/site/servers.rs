@@ -1,12 +1,15 @@
-//! A page and a badge for every server that any of the publications has, one server at a time.
+//! A page and a badge for every server that any of the publications has. Each thread holds one server at a time.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader};
 
 use anyhow::{Context, Result};
 use minijinja::context;
 use minijinja::value::{Serde, Value};
+use parking_lot::Mutex;
+use rayon::prelude::*;
+use strum::VariantArray;
 
 use super::months::Month;
 use super::search::Entry;
@@ -24,22 +27,24 @@ use crate::text::file_name;
 pub type Paths = HashMap<String, String>;
 
 /// `months` has the newest first, and a server's page is of the newest complete one that has it. Returns what the search needs.
-pub fn write(writer: &mut Writer, months: &[Month], mut unwritten: Paths) -> Result<Vec<Entry>> {
+pub fn write(writer: &Writer, months: &[Month], paths: &Paths) -> Result<Vec<Entry>> {
+    let unwritten = Mutex::new(paths.clone());
+    let badges = badges(writer)?;
     let mut index = Vec::new();
     let mut is_superseded = false;
     let months = Vec::from_iter(with_results(months));
     for month in &months {
+        if unwritten.lock().is_empty() {
+            break;
+        }
         let tools = ToolNames::read(&Folder(month.path.join("tables")))?;
         let path = month.path.join(SERVERS_FILE);
         let failed = || format!("cannot read {}", path.display());
-        for line in BufReader::new(File::open(&path).with_context(failed)?).lines() {
-            if unwritten.is_empty() {
-                break;
-            }
+        let write_one = |line: io::Result<String>| -> Result<Option<Entry>> {
             let profile: Profile =
                 serde_json::from_str(&line.with_context(failed)?).with_context(failed)?;
-            let Some(path) = unwritten.remove(&profile.name) else {
-                continue;
+            let Some(path) = unwritten.lock().remove(&profile.name) else {
+                return Ok(None);
             };
             // Its badge may still be embedded somewhere, and must not go on showing a mark.
             let page = if is_superseded || !profile.is_listed() {
@@ -48,8 +53,19 @@ pub fn write(writer: &mut Writer, months: &[Month], mut unwritten: Paths) -> Res
                 Page::of(&profile, path, month, &tools)
             };
             write_page(writer, &page, &profile)?;
-            index.push(Entry::new(&profile, &page));
-        }
+            writer.file(
+                &format!("badges/{}.svg", page.path),
+                &badges[page.mark as usize],
+            )?;
+            Ok(Some(Entry::new(&profile, &page)))
+        };
+        let file = BufReader::with_capacity(1 << 18, File::open(&path).with_context(failed)?);
+        let entries = file.lines().par_bridge().map(write_one);
+        index.extend(
+            entries
+                .filter_map(Result::transpose)
+                .collect::<Result<Vec<_>>>()?,
+        );
         is_superseded |= month.is_whole();
     }
     Ok(index)
@@ -100,7 +116,7 @@ fn in_known_folder(path: String, folders: &mut HashMap<String, String>) -> Strin
     )
 }
 
-fn write_page(writer: &mut Writer, page: &Page, profile: &Profile) -> Result<()> {
+fn write_page(writer: &Writer, page: &Page, profile: &Profile) -> Result<()> {
     let it = Value::from(Serde(page));
     writer.page(
         &format!("servers/{}/index.html", page.path),
@@ -113,20 +129,28 @@ fn write_page(writer: &mut Writer, page: &Page, profile: &Profile) -> Result<()>
             let evidence = Serde(evidence_of(profile, &language.wording));
             Ok(context! { title => &page.name, it => it.clone(), overview => Serde(overview), evidence })
         },
-    )?;
+    )
+}
+
+/// A badge shows only a mark, so there is one for each, in their order.
+fn badges(writer: &Writer) -> Result<Vec<String>> {
+    let marks = ShownMark::VARIANTS.iter();
+    marks.map(|mark| badge(writer, *mark)).collect()
+}
+
+fn badge(writer: &Writer, shown: ShownMark) -> Result<String> {
     let english = &writer.languages[0];
-    let mark = word(&english.wording.site_words, &["mark", page.mark.into()]);
-    let colour = match page.mark {
+    let mark = word(&english.wording.site_words, &["mark", shown.into()]);
+    let colour = match shown {
         ShownMark::Verified => "#176b45",
         ShownMark::Failed => "#a8321c",
         ShownMark::Undecided => "#7a5a00",
         ShownMark::TooLittleEvidence | ShownMark::Unlisted => "#626a75",
     };
-    let badge = english.render(
+    english.render(
         "badge.svg",
         context! { mark, colour, width => width_of(mark), name_width => width_of(word(&english.wording.site_words, &["name"])) },
-    )?;
-    writer.file(&format!("badges/{}.svg", page.path), badge)
+    )
 }
 
 /// The width of one half of a badge, in pixels.

@@ -1,18 +1,16 @@
 //! `sitemap.xml`, which becomes an index of several once the site has more pages than one may list.
 
-use std::path::Path;
-
 use anyhow::Result;
-use url::Url;
 
-use super::writer::LANGUAGES;
-use crate::store::files;
+use super::writer::{LANGUAGES, Writer};
 use crate::text::escape;
 
 const MOST_URLS: usize = 50_000;
 
-/// `pages` are without their language.
-pub fn write(site: &Path, base_url: &Url, pages: &[String]) -> Result<()> {
+/// Lists the pages that `writer` has written.
+pub fn write(writer: &Writer) -> Result<()> {
+    let base_url = &writer.options.base_url;
+    let pages = Vec::from_iter(writer.pages.lock().clone());
     let write_list = |file: &str,
                       [list, item]: [&str; 2],
                       paths: &mut dyn Iterator<Item = String>| {
@@ -25,7 +23,7 @@ pub fn write(site: &Path, base_url: &Url, pages: &[String]) -> Result<()> {
                 escape::markup(&format!("{base_url}{path}"))
             );
         }
-        files::write(&site.join(file), xml + &format!("</{list}>\n"))
+        writer.file(file, xml + &format!("</{list}>\n"))
     };
     let parts: Vec<_> = pages.chunks(MOST_URLS / LANGUAGES.len()).collect();
     let name_of = |number: usize| {
@@ -48,8 +46,5 @@ pub fn write(site: &Path, base_url: &Url, pages: &[String]) -> Result<()> {
             &mut (0..parts.len()).map(name_of),
         )?;
     }
-    files::write(
-        &site.join("robots.txt"),
-        format!("Sitemap: {base_url}sitemap.xml\n"),
-    )
+    writer.file("robots.txt", format!("Sitemap: {base_url}sitemap.xml\n"))
 }

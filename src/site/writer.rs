@@ -1,18 +1,18 @@
 //! Writes a page in each language. Every value is escaped for HTML unless a template marks it as safe.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use minijinja::value::{Serde, Value, merge_maps};
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
+use parking_lot::Mutex;
 
 use super::Options;
 use super::months::{self, Month};
 use crate::publication::overview::Wording;
 use crate::report::wording::word;
 use crate::report::{self, Templates};
-use crate::store::files;
+use crate::store::destination::Draft;
 use crate::text::{self, escape};
 
 pub const NOT_FOUND_PAGE: &str = "404.html";
@@ -27,11 +27,11 @@ pub struct Language {
 }
 
 pub struct Writer<'w> {
-    pub folder: &'w Path,
+    pub draft: &'w Draft,
     pub options: &'w Options,
     pub languages: [Language; 2],
     /// The path of each page so far, without its language.
-    pub pages: Vec<String>,
+    pub pages: Mutex<BTreeSet<String>>,
 }
 
 /// Whether it can be followed: `http(s)`, and neither a template nor redacted.
@@ -125,22 +125,22 @@ impl Language {
 
 impl<'w> Writer<'w> {
     pub fn new(
-        folder: &'w Path,
+        draft: &'w Draft,
         templates: &Templates,
         options: &'w Options,
         months: &[Month],
     ) -> Result<Self> {
         let [first, second] = LANGUAGES.map(|code| Language::new(code, templates, options, months));
         Ok(Self {
-            folder,
+            draft,
             options,
             languages: [first?, second?],
-            pages: Vec::new(),
+            pages: Mutex::default(),
         })
     }
 
     pub fn file(&self, path: &str, bytes: impl AsRef<[u8]>) -> Result<()> {
-        files::write(&self.folder.join(path), bytes)
+        self.draft.write(path, bytes.as_ref())
     }
 
     /// A host shows this page at any address, so its links are absolute.
@@ -164,7 +164,7 @@ impl<'w> Writer<'w> {
     /// `values` is given the language and the way from its page to the top of the site, and must name a `title`.
     /// Links are relative and name `index.html`, so that the site also works from a folder.
     pub fn page(
-        &mut self,
+        &self,
         path: &str,
         template: &str,
         values: impl Fn(&Language, &str) -> Result<Value>,
@@ -187,7 +187,7 @@ impl<'w> Writer<'w> {
                 language.render(template, merge_maps([placing, values(language, &root)?]))?;
             self.file(&own_path, page)?;
         }
-        self.pages.push(path.to_owned());
+        self.pages.lock().insert(path.to_owned());
         Ok(())
     }
 }

@@ -1,14 +1,17 @@
 //! A folder that the user names for our output. Only files that we wrote are ever replaced or deleted in it.
 //!
 //! The draft lies inside it, so that it can be a mount point, and a full disk leaves the old files as they were. One
-//! rename marks the draft as finished, and from then on whoever opens the folder next puts it in place.
+//! rename marks the draft as finished, and from then on whoever opens the folder next puts it in place. A file
+//! that would not change can be kept out of the draft, and is then not touched.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use parking_lot::Mutex;
+use rayon::prelude::*;
 
 use super::{files, private};
 
@@ -70,7 +73,10 @@ impl Destination {
         let mut own = own_files(path);
         let journal = fs::read_to_string(path.join(JOURNAL)).unwrap_or_default();
         own.extend(journal.lines().map(str::to_owned));
-        own.retain(|file| is_file_within(path, file));
+        let own: Paths = own
+            .into_par_iter()
+            .filter(|file| is_file_within(path, file))
+            .collect();
         // A new file system has `lost+found`, and a fresh checkout `.git`.
         let entries = fs::read_dir(path).with_context(failed)?.flatten();
         let mut names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
@@ -109,10 +115,14 @@ impl Destination {
     /// An empty folder in which to write all the files.
     pub fn draft(self) -> Result<Draft> {
         let path = self.path.join(DRAFT);
-        let made = files::remove_folder(&path).and_then(|()| self.output.make_folder(&path));
-        made.with_context(|| format!("cannot write into {}", self.path.display()))?;
+        let new_permissions = files::remove_folder(&path)
+            .and_then(|()| self.output.make_folder(&path))
+            .and_then(|()| permissions_of_a_new_file(&path))
+            .with_context(|| format!("cannot write into {}", self.path.display()))?;
         Ok(Draft {
             path,
+            new_permissions,
+            kept: Mutex::default(),
             destination: self,
         })
     }
@@ -129,10 +139,54 @@ impl Destination {
 /// New files that are not yet in their place. A draft is thrown away unless it is committed.
 pub struct Draft {
     pub path: PathBuf,
+    new_permissions: Permissions,
+    /// The earlier files that stay as they are.
+    kept: Mutex<Paths>,
     destination: Destination,
 }
 
 impl Draft {
+    /// Writes a file, unless the destination has ours with the same bytes.
+    pub fn write(&self, file: &str, bytes: &[u8]) -> Result<()> {
+        if self
+            .earlier(file, bytes.len() as u64)
+            .is_some_and(|earlier| holds(earlier, bytes))
+        {
+            self.kept.lock().insert(file.to_owned());
+            return Ok(());
+        }
+        files::write(&self.path.join(file), bytes)
+    }
+
+    /// Takes a file out of the draft again if the destination has ours with the same bytes.
+    pub fn drop_if_unchanged(&self, file: &str) -> Result<()> {
+        let new = self.path.join(file);
+        if self.earlier(file, new.metadata()?.len()).is_some()
+            && files::sha256(&self.destination.path.join(file))? == files::sha256(&new)?
+        {
+            fs::remove_file(new)?;
+            self.kept.lock().insert(file.to_owned());
+        }
+        Ok(())
+    }
+
+    /// Our earlier file, if it has this length and the permissions that a new one would get.
+    fn earlier(&self, file: &str, length: u64) -> Option<File> {
+        let Destination { path, own, .. } = &self.destination;
+        let earlier = File::open(path.join(own.get(file)?)).ok()?;
+        let metadata = earlier.metadata().ok()?;
+        (metadata.len() == length && metadata.permissions() == self.new_permissions)
+            .then_some(earlier)
+    }
+
+    /// The files that were written or kept so far.
+    pub fn files(&self) -> Result<Paths> {
+        let mut all = self.kept.lock().clone();
+        add_files(&self.path, "", &mut all)
+            .with_context(|| format!("cannot read {}", self.path.display()))?;
+        Ok(all)
+    }
+
     /// The draft's files, or an error if one would overwrite a file that is not ours.
     pub fn check(&self) -> Result<Paths> {
         check_room(&self.path, &self.destination.path, &self.destination.own)
@@ -145,6 +199,7 @@ impl Draft {
         } = &self.destination;
         let obsolete: String = own
             .difference(&self.check()?)
+            .filter(|file| !self.kept.lock().contains(*file))
             .map(|file| format!("{file}\n"))
             .collect();
         files::write(&self.path.join(OBSOLETE), obsolete)?;
@@ -164,11 +219,30 @@ impl Drop for Draft {
     }
 }
 
+fn permissions_of_a_new_file(draft: &Path) -> io::Result<Permissions> {
+    let trial = draft.join(OBSOLETE);
+    let permissions = File::create(&trial)?.metadata()?.permissions();
+    fs::remove_file(trial)?;
+    Ok(permissions)
+}
+
+fn holds(mut file: File, bytes: &[u8]) -> bool {
+    let mut held = vec![0; bytes.len()];
+    file.read_exact(&mut held).is_ok() && held == bytes
+}
+
 /// The files in `draft`, or an error if one would overwrite a file in `folder` that is not among `own`.
 fn check_room(draft: &Path, folder: &Path, own: &Paths) -> Result<Paths> {
     let mut new = Paths::new();
     add_files(draft, "", &mut new).with_context(|| format!("cannot read {}", draft.display()))?;
+    let mut free_names = BTreeSet::from_iter(new.iter().filter_map(|file| file.split('/').next()));
+    free_names.retain(|name| folder.join(name).symlink_metadata().is_err());
     let is_taken = |file: &&String| {
+        // Nothing can lie under a name that is free, as most are in a first draft.
+        let top = file.split('/').next().unwrap_or(file);
+        if free_names.contains(top) {
+            return false;
+        }
         let mut parents = Path::new(file)
             .ancestors()
             .skip(1)
@@ -256,13 +330,16 @@ fn lock(folder: &Path) -> io::Result<File> {
 /// A list of files may have been tampered with, so a path that climbs out or leads through a link is not ours.
 pub fn is_file_within(folder: &Path, file: &str) -> bool {
     let mut path = folder.to_owned();
+    let mut is_a_file = false;
     for part in Path::new(file).components() {
         path.push(part);
-        if !matches!(part, std::path::Component::Normal(_)) || path.is_symlink() {
-            return false;
+        let is_a_name = matches!(part, std::path::Component::Normal(_));
+        match path.symlink_metadata() {
+            Ok(found) if is_a_name && !found.is_symlink() => is_a_file = found.is_file(),
+            _ => return false,
         }
     }
-    path.is_file()
+    is_a_file
 }
 
 fn add_files(folder: &Path, prefix: &str, found: &mut Paths) -> io::Result<()> {
@@ -388,6 +465,30 @@ mod tests {
         fs::rename(at("a/letter"), at("moved")).unwrap();
         open().unwrap();
         assert_eq!(files_in(folder.path()), ["a/letter", "moved", "wanted"]);
+    }
+
+    #[test]
+    fn only_our_own_file_is_kept_for_having_the_same_bytes() {
+        let folder = tempfile::tempdir().unwrap();
+        write(folder.path(), &[], &["a/same", "a/other", "gone", "theirs"]).unwrap();
+        let draft = || {
+            let own = |_: &Path| ["a/same", "a/other", "gone"].map(String::from).into();
+            Destination::open(folder.path(), "test", Output::Public, own)
+                .unwrap()
+                .draft()
+                .unwrap()
+        };
+        let refused = draft();
+        refused.write("theirs", b"new").unwrap();
+        assert!(refused.commit().is_err());
+
+        let draft = draft();
+        draft.write("a/same", b"new").unwrap();
+        draft.write("a/other", b"now").unwrap();
+        assert_eq!(files_in(&draft.path), ["a/other"]);
+        draft.commit().unwrap();
+        assert_eq!(files_in(folder.path()), ["a/other", "a/same", "theirs"]);
+        assert_eq!(fs::read(folder.path().join("a/other")).unwrap(), b"now");
     }
 
     #[test]

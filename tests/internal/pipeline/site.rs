@@ -320,3 +320,66 @@ async fn the_download_has_the_findings_a_url_to_cite_and_the_way_to_the_main_num
         1
     );
 }
+
+/// Every file under `folder`, the hidden ones too.
+fn bytes_under(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let entries = ignore::WalkBuilder::new(folder)
+        .standard_filters(false)
+        .build();
+    let paths = entries.map(|entry| entry.unwrap().into_path());
+    let named = |path: PathBuf| {
+        (
+            path.strip_prefix(folder).unwrap().to_owned(),
+            fs::read(&path).unwrap_or_default(),
+        )
+    };
+    paths.map(named).collect()
+}
+
+fn assert_is_as_if_fresh(home: &Path, publications: &[PathBuf]) {
+    let fresh = tempfile::tempdir().unwrap();
+    let [updated, fresh] = [home, fresh.path()].map(|home| {
+        build(home, publications).unwrap();
+        bytes_under(&home.join("site"))
+    });
+    assert_eq!(Vec::from_iter(updated.keys()), Vec::from_iter(fresh.keys()));
+    for (path, bytes) in &fresh {
+        assert!(updated[path] == *bytes, "{}", path.display());
+    }
+}
+
+#[tokio::test]
+async fn an_updated_site_is_a_fresh_one_and_only_what_changed_is_written() {
+    let home = tempfile::tempdir().unwrap();
+    let home = home.path();
+    let listed = |name: &str, package| entry(&format!("io.github.a/{name}"), "-", package);
+    let both = vec![listed("one", "npm:one"), listed("two", "npm:two")];
+    let first = [publication(home, "first", both).await];
+    let second = [publication(home, "second", vec![listed("one", "npm:vulnerable-one")]).await];
+    build(home, &first).unwrap();
+
+    let at = |file: &str| home.join("site").join(file);
+    let untouched = [
+        "servers/io.github.a/one/index.html",
+        "data/first/first.zip",
+        "index.html",
+    ];
+    for file in untouched {
+        let file = File::options().write(true).open(at(file)).unwrap();
+        file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    for file in ["servers/io.github.a/two/index.html", "data/first/README.md"] {
+        let as_long = "x".repeat(fs::read(at(file)).unwrap().len());
+        fs::write(at(file), as_long).unwrap();
+    }
+    fs::remove_file(at("ko/servers/io.github.a/two/index.html")).unwrap();
+    assert_is_as_if_fresh(home, &first);
+    for file in untouched {
+        let modified = at(file).metadata().unwrap().modified().unwrap();
+        assert_eq!(modified, std::time::UNIX_EPOCH, "{file}");
+    }
+
+    assert_is_as_if_fresh(home, &[first[0].clone(), second[0].clone()]);
+    assert_is_as_if_fresh(home, &second);
+    assert!(!at("servers/io.github.a/two").exists());
+}
