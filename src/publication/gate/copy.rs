@@ -1,7 +1,7 @@
 //! Writes each table as its policy and its columns' exposures allow. What passes is still redacted by shape.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result};
 
@@ -12,6 +12,27 @@ use crate::tables::{self, Cell, Exposure, Folder, Row, Table, with_every_table};
 use crate::text::identifiers::Identifiers;
 use crate::text::secrets::Redactor;
 
+/// The memory that the texts without a secret may take.
+const MOST_CLEAN_BYTES: usize = 16 << 20;
+const BYTES_OF_AN_ENTRY: usize = 48;
+
+/// Texts that were found to need no change. Names, URLs and labels stand in many rows, and looking for secrets is slow.
+#[derive(Default)]
+struct CleanTexts {
+    texts: HashSet<Box<str>>,
+    bytes: usize,
+}
+
+impl CleanTexts {
+    fn add(&mut self, text: &str) {
+        if self.bytes > MOST_CLEAN_BYTES {
+            *self = Self::default();
+        }
+        self.bytes += text.len() + BYTES_OF_AN_ENTRY;
+        self.texts.insert(text.into());
+    }
+}
+
 struct Copier<'c> {
     gate: &'c Gate,
     local: Folder,
@@ -19,6 +40,7 @@ struct Copier<'c> {
     census: &'c str,
     redactor: Redactor,
     identifiers: Identifiers,
+    clean: CleanTexts,
 }
 
 pub fn write(census: &Census, public: &Folder, gate: &Gate) -> Result<()> {
@@ -27,6 +49,7 @@ pub fn write(census: &Census, public: &Folder, gate: &Gate) -> Result<()> {
         gate,
         redactor: Redactor::default(),
         identifiers: local.identifiers()?,
+        clean: CleanTexts::default(),
         local,
         public,
         census: &census.manifest.name,
@@ -128,7 +151,7 @@ impl Copier<'_> {
         quoted: Option<&[String]>,
         take: impl FnOnce(&[Cell]) -> T,
     ) -> T {
-        let mut texts = Vec::new();
+        let mut texts = Vec::with_capacity(cells.len());
         for (cell, column) in cells.iter().zip(table.columns) {
             texts.push(match (cell, column.exposure) {
                 (Cell::Text(text), Exposure::Public) => Some(self.redacted(text)),
@@ -139,7 +162,7 @@ impl Copier<'_> {
                 _ => None,
             });
         }
-        let mut exposed = Vec::new();
+        let mut exposed = Vec::with_capacity(cells.len());
         for ((cell, column), text) in cells.iter().zip(table.columns).zip(&texts) {
             exposed.push(match (text, column.exposure) {
                 (Some(text), _) => Cell::Text(text),
@@ -151,13 +174,20 @@ impl Copier<'_> {
     }
 
     fn redacted<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
-        match self.gate.url_templates.of(text) {
+        if self.clean.texts.contains(text) {
+            return text.into();
+        }
+        let shown = match self.gate.url_templates.of(text) {
             Some(template) => self
                 .redactor
                 .redact(&template, &self.identifiers)
                 .into_owned()
                 .into(),
             None => self.redactor.redact(text, &self.identifiers),
+        };
+        if matches!(shown, Cow::Borrowed(_)) {
+            self.clean.add(text);
         }
+        shown
     }
 }
