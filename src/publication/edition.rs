@@ -71,13 +71,10 @@ impl Plan<'_> {
         own_figures::check_columns(&self.templates.own_queries())?;
         let (folder, was_interrupted) = (destination.path.clone(), destination.was_interrupted);
         let draft = destination.draft()?;
-        let unnamed = self.write_data(&draft.path)?;
+        let unnamed = self.write_tables(&draft.path)?;
         memory::give_back();
-        let figures = figures::run(
-            &Folder(draft.path.join("tables")),
-            &self.templates.queries(),
-        )?;
-        report::write_figures(&draft.path.join("report"), &figures, self.templates)?;
+        let figures = self.write_servers_and_figures(&draft.path)?;
+        memory::give_back();
         self.write_method(&draft.path, &folder)?;
         let content = self.content_of(&draft.path)?;
 
@@ -173,11 +170,10 @@ impl Plan<'_> {
         }
     }
 
-    /// The tables and `servers.jsonl`. Also returns a line for each kind of finding that they only count.
-    fn write_data(&self, draft: &Path) -> Result<Vec<String>> {
+    /// Returns a line for each kind of finding that the tables only count.
+    fn write_tables(&self, draft: &Path) -> Result<Vec<String>> {
         let Self {
             census,
-            series,
             cases,
             policy,
             ..
@@ -190,11 +186,6 @@ impl Plan<'_> {
             &self.templates.own_queries(),
             &Folder(census.tables()),
             &public,
-        )?;
-        servers::write(
-            census,
-            &History::public(cases, series, census, policy)?,
-            draft,
         )?;
 
         let (unreviewed, held) = gate.only_counted();
@@ -211,6 +202,23 @@ impl Plan<'_> {
             )
         });
         Ok(unnamed.collect())
+    }
+
+    /// Both are made of the public tables alone, and so are written side by side.
+    fn write_servers_and_figures(&self, draft: &Path) -> Result<Figures> {
+        let templates = self.templates;
+        let write_figures = || {
+            let figures = figures::run(&Folder(draft.join("tables")), &templates.queries())?;
+            report::write_figures(&draft.join("report"), &figures, templates)?;
+            Ok(figures)
+        };
+        let mut figures = Ok(Figures::new());
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| figures = write_figures());
+            let history = History::public(self.cases, self.series, self.census, &self.policy)?;
+            servers::write(self.census, &history, draft)
+        })?;
+        figures
     }
 
     /// The rules and the queries that were used.
