@@ -165,9 +165,13 @@ impl Publish {
             },
         };
         if !layout::is_a_census(&self.dir) {
-            return publish::series(&self.dir, &self.dest, &request, &|lines| print(lines));
+            return progress::with_steps(|| {
+                publish::series(&self.dir, &self.dest, &request, &|lines| print(lines))
+            });
         }
-        print(publish::month(&self.dir, &self.dest, &request)?)?;
+        print(progress::with_steps(|| {
+            publish::month(&self.dir, &self.dest, &request)
+        })?)?;
         remind_of_publications(&self.dir, super::today());
         Ok(())
     }
@@ -210,11 +214,7 @@ impl Site {
             title: self.title,
             contact: self.contact,
         };
-        print([site::build(
-            &self.publications,
-            &templates,
-            &options,
-            &self.out,
-        )?])
+        let build = || site::build(&self.publications, &templates, &options, &self.out);
+        print([progress::with_steps(build)?])
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{IsTerminal, Write};
 use std::sync::LazyLock;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressState, ProgressStyle};
@@ -11,10 +12,14 @@ use parking_lot::Mutex;
 use crate::text::escape;
 
 const PLAIN_LINE_EVERY: Duration = Duration::from_secs(15);
+const QUIET_AT_FIRST: Duration = Duration::from_secs(2);
+const STEP_AT_MOST_EVERY: Duration = Duration::from_secs(1);
 const COUNTED: &str = "{prefix:>12} {bar:28} {human_pos}/{human_len}  {rate}/s  {eta} left";
 const UNCOUNTED: &str = "{prefix:>12} {spinner} {human_pos}  {rate}/s";
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+/// The step that has begun and has not been printed.
+static STEP: Mutex<Option<String>> = Mutex::new(None);
 
 pub fn note(message: impl AsRef<str>) {
     let line = escape::terminal(message.as_ref());
@@ -38,6 +43,35 @@ pub fn warn_once(topic: String, message: impl AsRef<str>) {
     if TOPICS.lock().insert(topic) {
         warn(message);
     }
+}
+
+/// Says what is being done now. It is printed only under [`with_steps`].
+pub fn step(doing: impl Into<String>) {
+    *STEP.lock() = Some(doing.into());
+}
+
+/// Prints the steps of `work` once it has taken long enough for somebody to wonder.
+pub fn with_steps<T>(work: impl FnOnce() -> T) -> T {
+    print_steps_after(QUIET_AT_FIRST, note, work)
+}
+
+fn print_steps_after<T>(
+    mut wait: Duration,
+    print: impl Fn(String) + Send,
+    work: impl FnOnce() -> T,
+) -> T {
+    std::thread::scope(|scope| {
+        let (_working, ended) = mpsc::channel::<()>();
+        // The work can do without this thread, if the system has none to give.
+        let _ = std::thread::Builder::new().spawn_scoped(scope, move || {
+            while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
+                let doing = STEP.lock().take();
+                doing.into_iter().for_each(&print);
+                wait = STEP_AT_MOST_EVERY;
+            }
+        });
+        work()
+    })
 }
 
 /// Counts finished work against a total that may still grow.
@@ -110,4 +144,21 @@ fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template)
         .unwrap_or_else(|_| ProgressStyle::default_bar())
         .with_key("rate", rate)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_slow_work_prints_its_steps() {
+        let (printer, printed) = mpsc::channel();
+        let print = |line| printer.send(line).unwrap();
+        print_steps_after(Duration::from_secs(600), print, || step("quick"));
+        assert!(printed.try_recv().is_err());
+        print_steps_after(Duration::ZERO, print, || {
+            step("slow");
+            assert!(printed.recv_timeout(Duration::from_secs(60)).is_ok());
+        });
+    }
 }

@@ -14,7 +14,7 @@ use crate::judge::rules::Rules;
 use crate::model::disclosure::NamingPolicy;
 use crate::model::edition::Edition;
 use crate::model::versions;
-use crate::process::memory;
+use crate::process::{memory, progress};
 use crate::report::{self, Figures, Templates, figures};
 use crate::series::{Series, layout};
 use crate::store::destination::{self, Destination};
@@ -71,14 +71,17 @@ impl Plan<'_> {
         own_figures::check_columns(&self.templates.own_queries())?;
         let (folder, was_interrupted) = (destination.path.clone(), destination.was_interrupted);
         let draft = destination.draft()?;
+        let name = &self.census.manifest.name;
+        progress::step(format!("{name}: writing the tables"));
         let unnamed = self.write_tables(&draft.path)?;
         memory::give_back();
+        progress::step(format!("{name}: writing the servers and the figures"));
         let figures = self.write_servers_and_figures(&draft.path)?;
         memory::give_back();
+        progress::step(format!("{name}: writing the report"));
         self.write_method(&draft.path, &folder)?;
         let content = self.content_of(&draft.path)?;
 
-        let name = &self.census.manifest.name;
         let place = layout::shown(&folder);
         let before = self
             .earlier

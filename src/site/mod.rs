@@ -15,6 +15,7 @@ use anyhow::Result;
 use url::Url;
 
 use self::writer::{NOT_FOUND_PAGE, Writer};
+use crate::process::progress;
 use crate::report::Templates;
 use crate::store::destination::{Destination, Output, Paths};
 use crate::text::counted;
@@ -40,6 +41,7 @@ pub fn build(
     options: &Options,
     destination: &Path,
 ) -> Result<String> {
+    progress::step("site: reading the publications");
     let months = months::read(publications)?;
     months.iter().try_for_each(downloads::verify)?;
     let has_own_404 = destination.join(NOT_FOUND_PAGE).exists()
@@ -55,6 +57,7 @@ pub fn build(
         || servers::write(&writer, &months, &paths),
     );
     let index = others.and(index)?;
+    progress::step("site: writing the search, and putting the files in place");
     search::write(&mut writer, &index)?;
     if !has_own_404 {
         writer.not_found_page()?;

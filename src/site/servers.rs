@@ -15,6 +15,7 @@ use super::months::Month;
 use super::search::Entry;
 use super::server_page::{Page, ShownMark, ToolNames, evidence_of};
 use super::writer::Writer;
+use crate::process::progress;
 use crate::publication::format::SERVERS_FILE;
 use crate::publication::overview::Overview;
 use crate::publication::profile::Profile;
@@ -46,6 +47,8 @@ pub fn write(writer: &Writer, months: &[Month], paths: &Paths) -> Result<Vec<Ent
             let Some(path) = unwritten.lock().remove(&profile.name) else {
                 return Ok(None);
             };
+            let done = paths.len() - unwritten.lock().len();
+            progress::step(format!("site: {done} of {} servers", paths.len()));
             // Its badge may still be embedded somewhere, and must not go on showing a mark.
             let page = if is_superseded || !profile.is_listed() {
                 Page::of_unlisted(&profile, path, months[0])
