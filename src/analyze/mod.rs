@@ -17,16 +17,14 @@ mod trust;
 mod versions;
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use anyhow::{Result, bail};
-use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 use crate::judge::rules::Rules;
 use crate::judge::text::Audience;
 use crate::parse::evidence::facts::Facts;
 use crate::parse::registry::catalog::Catalog;
-use crate::process::memory;
+use crate::process::{memory, threads};
 use crate::store::{Census, Raw};
 use crate::tables::Folder;
 
@@ -48,21 +46,10 @@ impl Analysis<'_> {
     }
 }
 
-/// Each thread keeps its own caches for the rules' patterns, so more threads take more memory.
-const MOST_THREADS: usize = 4;
-
-/// Every analysis of a process runs on the same threads, since the caches of a thread that has ended stay behind.
-static THREADS: LazyLock<Result<ThreadPool, ThreadPoolBuildError>> = LazyLock::new(|| {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    ThreadPoolBuilder::new()
-        .num_threads(cores.min(MOST_THREADS))
-        .build()
-});
-
 /// Writes into the folder that `census` gives for its tables. Returns the counts for its manifest.
 pub fn write(census: &Census, rules: &Rules) -> Result<BTreeMap<String, u64>> {
     memory::give_back();
-    let threads = THREADS.as_ref()?;
+    let threads = threads::pool()?;
     let counts = threads.install(|| write_tables(census, rules, &Folder(census.tables())));
     threads.broadcast(|_| memory::give_back());
     memory::give_back();

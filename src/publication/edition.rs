@@ -14,7 +14,7 @@ use crate::judge::rules::Rules;
 use crate::model::disclosure::NamingPolicy;
 use crate::model::edition::Edition;
 use crate::model::versions;
-use crate::process::{memory, progress};
+use crate::process::{memory, progress, threads};
 use crate::report::{self, Figures, Templates, figures};
 use crate::series::{Series, layout};
 use crate::store::destination::{self, Destination};
@@ -216,7 +216,7 @@ impl Plan<'_> {
             Ok(figures)
         };
         let mut figures = Ok(Figures::new());
-        rayon::in_place_scope(|scope| {
+        threads::pool()?.in_place_scope(|scope| {
             scope.spawn(|_| figures = write_figures());
             let history = History::public(self.cases, self.series, self.census, &self.policy)?;
             servers::write(self.census, &history, draft)

@@ -15,7 +15,7 @@ use anyhow::Result;
 use url::Url;
 
 use self::writer::{NOT_FOUND_PAGE, Writer};
-use crate::process::progress;
+use crate::process::{progress, threads};
 use crate::report::Templates;
 use crate::store::destination::{Destination, Output, Paths};
 use crate::text::counted;
@@ -49,7 +49,7 @@ pub fn build(
     let draft = Destination::open(destination, "site", Output::Public, own_files)?.draft()?;
     let mut writer = Writer::new(&draft, templates, options, &months)?;
     let paths = servers::paths_of(&months)?;
-    let (others, index) = rayon::join(
+    let (others, index) = threads::pool()?.join(
         || {
             let files = downloads::copy(&months, &draft, &options.base_url)?;
             pages::write(&writer, templates, &months, &files, &paths)

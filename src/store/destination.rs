@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::{files, private};
+use crate::process::threads;
 
 const DRAFT: &str = ".mcp-census-draft";
 const FINISHED: &str = ".mcp-census-finished";
@@ -73,10 +74,10 @@ impl Destination {
         let mut own = own_files(path);
         let journal = fs::read_to_string(path.join(JOURNAL)).unwrap_or_default();
         own.extend(journal.lines().map(str::to_owned));
-        let own: Paths = own
+        let within = own
             .into_par_iter()
-            .filter(|file| is_file_within(path, file))
-            .collect();
+            .filter(|file| is_file_within(path, file));
+        let own: Paths = threads::pool()?.install(|| within.collect());
         // A new file system has `lost+found`, and a fresh checkout `.git`.
         let entries = fs::read_dir(path).with_context(failed)?.flatten();
         let mut names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
