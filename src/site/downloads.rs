@@ -2,16 +2,13 @@
 //! lies beside them. The site adds `findings.csv`, and its URL to a citation that has none.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, Write};
-use std::path::Path;
+use std::fs;
 
 use anyhow::{Context, Result, bail};
 use url::Url;
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::months::Month;
+use super::packed::{self, Content, Member};
 use crate::publication::format::{CHECKSUMS, SERVERS_FILE};
 use crate::store::destination::{self, Draft};
 use crate::store::files;
@@ -48,23 +45,13 @@ pub fn verify(month: &Month) -> Result<()> {
 
 /// The months must have passed [`verify`].
 pub fn copy(months: &[Month], draft: &Draft, base_url: &Url) -> Result<Files> {
-    let mut offered = Files::new();
-    for month in months {
-        let folder = draft.path.join("data").join(&month.folder);
-        let written = write_month(month, &folder, base_url)
-            .with_context(|| format!("cannot write {}", folder.display()))?;
-        let mut sizes = Vec::new();
-        for name in written {
-            let size = fs::metadata(folder.join(&name))?.len();
-            draft.drop_if_unchanged(&format!("data/{}/{name}", month.folder))?;
-            if is_offered(&name) {
-                sizes.push((name, size));
-            }
-        }
+    let copy_month = |month: &Month| {
+        let mut sizes = write_month(month, draft, base_url)?;
+        sizes.retain(|(name, _)| is_offered(name));
         sizes.sort_by_key(|(name, _)| name.starts_with("tables/"));
-        offered.insert(month.folder.clone(), sizes);
-    }
-    Ok(offered)
+        Ok((month.folder.clone(), sizes))
+    };
+    months.iter().map(copy_month).collect()
 }
 
 fn is_offered(name: &str) -> bool {
@@ -74,49 +61,40 @@ fn is_offered(name: &str) -> bool {
         || MAIN_QUERIES.contains(&name)
 }
 
-/// Returns the names of the files in `folder`.
-fn write_month(month: &Month, folder: &Path, base_url: &Url) -> Result<Vec<String>> {
-    fs::create_dir_all(folder)?;
-    let archive_name = format!("{}.zip", month.folder);
-    let mut archive = ZipWriter::new(BufWriter::new(File::create(folder.join(&archive_name))?));
-    let in_archive = |file: &str| format!("{}/{file}", month.folder);
-    let (mut names, mut checksums) = (Vec::new(), String::new());
-    for (file, mut hash) in destination::read_checksums(&month.path.join(CHECKSUMS)) {
-        let mut source = month.path.join(&file);
-        let target = folder.join(&file);
-        if file == CITATION_FILE {
+/// Returns the name and the size of each file.
+fn write_month(month: &Month, draft: &Draft, base_url: &Url) -> Result<Vec<(String, u64)>> {
+    let mut members = Vec::new();
+    let mut checksums = String::new();
+    for (name, hash) in destination::read_checksums(&month.path.join(CHECKSUMS)) {
+        let source = month.path.join(&name);
+        let member = if name == CITATION_FILE {
             let url = format!("{base_url}months/{}/", month.folder);
-            files::write(&target, with_url(fs::read_to_string(&source)?, &url))?;
-            hash = files::sha256(&target)?;
-            source = target;
-        } else if file != SERVERS_FILE {
-            target.parent().map_or(Ok(()), fs::create_dir_all)?;
-            io::copy(&mut File::open(&source)?, &mut File::create(target)?)?;
-        }
-        add_to(&mut archive, &in_archive(&file), &source)?;
-        checksums += &format!("{hash}  {file}\n");
-        names.push(file);
+            Member::of_bytes(&name, with_url(fs::read_to_string(&source)?, &url).into())
+        } else {
+            Member {
+                name,
+                hash,
+                content: Content::File(source),
+            }
+        };
+        checksums += &format!("{}  {}\n", member.hash, member.name);
+        members.push(member);
     }
-    for (file, bytes) in [
-        (CHECKSUMS, checksums.into_bytes()),
-        (FINDINGS_FILE, named_findings(month)?),
-    ] {
-        files::write(&folder.join(file), bytes)?;
-        add_to(&mut archive, &in_archive(file), &folder.join(file))?;
-        names.push(file.to_owned());
+    members.push(Member::of_bytes(CHECKSUMS, checksums.into()));
+    members.push(Member::of_bytes(FINDINGS_FILE, named_findings(month)?));
+
+    let mut sizes = packed::write(&month.folder, &members, draft)?;
+    for member in members.into_iter().filter(|it| it.name != SERVERS_FILE) {
+        let bytes = match member.content {
+            Content::File(path) => {
+                fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?
+            }
+            Content::Bytes(bytes) => bytes,
+        };
+        draft.write(&format!("data/{}/{}", month.folder, member.name), &bytes)?;
+        sizes.push((member.name, bytes.len() as u64));
     }
-    archive.finish()?.flush()?;
-    // It is larger than static hosts allow, and so is packed.
-    if let Some(name) = names.iter_mut().find(|name| *name == SERVERS_FILE) {
-        name.push_str(".gz");
-        copy_as_gzip(
-            &folder.join(&archive_name),
-            &in_archive(SERVERS_FILE),
-            &folder.join(name),
-        )?;
-    }
-    names.push(archive_name);
-    Ok(names)
+    Ok(sizes)
 }
 
 /// A publication knows its URL only if `publish` was given one.
@@ -126,18 +104,6 @@ fn with_url(citation: String, url: &str) -> String {
     }
     let quoted = serde_json::Value::from(url);
     format!("{}\nurl: {quoted}\n", citation.trim_end())
-}
-
-fn add_to(archive: &mut ZipWriter<BufWriter<File>>, name: &str, source: &Path) -> Result<()> {
-    let options = SimpleFileOptions::DEFAULT
-        .compression_method(CompressionMethod::Deflated)
-        .compression_level(Some(3));
-    archive.start_file(name, options)?;
-    io::copy(
-        &mut BufReader::with_capacity(1 << 16, File::open(source)?),
-        archive,
-    )?;
-    Ok(())
 }
 
 /// The named findings as CSV. Each row says which edition it is from, since a later one may withdraw it.
@@ -183,20 +149,4 @@ fn named_findings(month: &Month) -> Result<Vec<u8>> {
         sheet.write_record(cells.map(|cell| escape::spreadsheet(&cell.unwrap_or_default())))?;
     }
     Ok(sheet.into_inner()?)
-}
-
-/// Zip and gzip wrap the same packed bytes, so the largest file is packed only once. RFC 1952 has the wrapping.
-fn copy_as_gzip(archive: &Path, name: &str, target: &Path) -> Result<()> {
-    const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
-    let mut archive = ZipArchive::new(BufReader::new(File::open(archive)?))?;
-    let place = archive
-        .index_for_name(name)
-        .with_context(|| format!("the archive lacks {name}"))?;
-    let mut packed = archive.by_index_raw(place)?;
-    let mut file = BufWriter::with_capacity(1 << 16, File::create(target)?);
-    file.write_all(&HEADER)?;
-    io::copy(&mut packed, &mut file)?;
-    file.write_all(&packed.crc32().to_le_bytes())?;
-    file.write_all(&(packed.size() as u32).to_le_bytes())?;
-    Ok(file.flush()?)
 }

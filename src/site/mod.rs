@@ -2,6 +2,7 @@
 
 mod downloads;
 mod months;
+mod packed;
 mod pages;
 mod search;
 mod server_page;

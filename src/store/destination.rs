@@ -149,35 +149,33 @@ pub struct Draft {
 impl Draft {
     /// Writes a file, unless the destination has ours with the same bytes.
     pub fn write(&self, file: &str, bytes: &[u8]) -> Result<()> {
-        if self
-            .earlier(file, bytes.len() as u64)
-            .is_some_and(|earlier| holds(earlier, bytes))
-        {
-            self.kept.lock().insert(file.to_owned());
+        let holds_them = |(mut earlier, length): (File, u64)| {
+            let mut held = vec![0; bytes.len()];
+            length == held.len() as u64 && earlier.read_exact(&mut held).is_ok() && held == bytes
+        };
+        if self.earlier(file).is_some_and(holds_them) {
+            self.keep(file);
             return Ok(());
         }
         files::write(&self.path.join(file), bytes)
     }
 
-    /// Takes a file out of the draft again if the destination has ours with the same bytes.
-    pub fn drop_if_unchanged(&self, file: &str) -> Result<()> {
-        let new = self.path.join(file);
-        if self.earlier(file, new.metadata()?.len()).is_some()
-            && files::sha256(&self.destination.path.join(file))? == files::sha256(&new)?
-        {
-            fs::remove_file(new)?;
-            self.kept.lock().insert(file.to_owned());
-        }
-        Ok(())
+    /// Leaves our earlier file as it is.
+    pub fn keep(&self, file: &str) {
+        self.kept.lock().insert(file.to_owned());
     }
 
-    /// Our earlier file, if it has this length and the permissions that a new one would get.
-    fn earlier(&self, file: &str, length: u64) -> Option<File> {
+    /// Where our earlier file lies, if it could be kept.
+    pub fn path_of_earlier(&self, file: &str) -> Option<PathBuf> {
+        self.earlier(file).map(|_| self.destination.path.join(file))
+    }
+
+    /// Our earlier file and its length, if it has the permissions that a new one would get.
+    fn earlier(&self, file: &str) -> Option<(File, u64)> {
         let Destination { path, own, .. } = &self.destination;
         let earlier = File::open(path.join(own.get(file)?)).ok()?;
         let metadata = earlier.metadata().ok()?;
-        (metadata.len() == length && metadata.permissions() == self.new_permissions)
-            .then_some(earlier)
+        (metadata.permissions() == self.new_permissions).then_some((earlier, metadata.len()))
     }
 
     /// The files that were written or kept so far.
@@ -225,11 +223,6 @@ fn permissions_of_a_new_file(draft: &Path) -> io::Result<Permissions> {
     let permissions = File::create(&trial)?.metadata()?.permissions();
     fs::remove_file(trial)?;
     Ok(permissions)
-}
-
-fn holds(mut file: File, bytes: &[u8]) -> bool {
-    let mut held = vec![0; bytes.len()];
-    file.read_exact(&mut held).is_ok() && held == bytes
 }
 
 /// The files in `draft`, or an error if one would overwrite a file in `folder` that is not among `own`.

@@ -378,6 +378,10 @@ async fn an_updated_site_is_a_fresh_one_and_only_what_changed_is_written() {
         let modified = at(file).metadata().unwrap().modified().unwrap();
         assert_eq!(modified, std::time::UNIX_EPOCH, "{file}");
     }
+    for file in ["data/first/first.zip", "data/first/servers.jsonl.gz"] {
+        fs::write(at(file), "damaged").unwrap();
+        assert_is_as_if_fresh(home, &first);
+    }
 
     assert_is_as_if_fresh(home, &[first[0].clone(), second[0].clone()]);
     assert_is_as_if_fresh(home, &second);

@@ -1,0 +1,116 @@
+//! A month's zip, and its `servers.jsonl.gz`: unpacked, that file is larger than static hosts allow. Packing is slow, so
+//! the two are kept while neither they nor anything in them has changed.
+
+use std::fs::{self, File};
+use std::io::{self, BufReader, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use sha2::{Digest, Sha256};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
+
+use crate::publication::format::SERVERS_FILE;
+use crate::store::destination::Draft;
+use crate::store::files;
+use crate::text::fingerprint;
+
+/// Lies beside the packed files, with a hash of them and of all that they were made from.
+const SEAL_FILE: &str = ".mcp-census-packed";
+
+/// One file of the zip.
+pub struct Member {
+    pub name: String,
+    /// The SHA-256 of its content.
+    pub hash: String,
+    pub content: Content,
+}
+
+pub enum Content {
+    File(PathBuf),
+    Bytes(Vec<u8>),
+}
+
+impl Member {
+    pub fn of_bytes(name: &str, bytes: Vec<u8>) -> Self {
+        Self {
+            name: name.to_owned(),
+            hash: hex::encode(Sha256::digest(&bytes)),
+            content: Content::Bytes(bytes),
+        }
+    }
+}
+
+/// `month` is the month's folder under `data/`. Returns the name and the size of each packed file.
+pub fn write(month: &str, members: &[Member], draft: &Draft) -> Result<Vec<(String, u64)>> {
+    let names = [format!("{month}.zip"), format!("{SERVERS_FILE}.gz")];
+    let in_site = |name: &str| format!("data/{month}/{name}");
+    let earlier = |name: &str| draft.path_of_earlier(&in_site(name));
+    let is_sealed = |paths: &[PathBuf; 2]| {
+        let seal = earlier(SEAL_FILE).and_then(|path| fs::read_to_string(path).ok());
+        seal.is_some_and(|seal| seal_of(month, members, paths).is_ok_and(|now| now == seal))
+    };
+    let standing = earlier(&names[0]).zip(earlier(&names[1])).map(Into::into);
+    let paths = if let Some(paths) = standing.filter(is_sealed) {
+        names.iter().for_each(|name| draft.keep(&in_site(name)));
+        draft.keep(&in_site(SEAL_FILE));
+        paths
+    } else {
+        let paths = names.each_ref().map(|name| draft.path.join(in_site(name)));
+        let [archive, servers] = &paths;
+        write_archive(month, members, archive)
+            .with_context(|| format!("cannot write {}", archive.display()))?;
+        copy_as_gzip(archive, &format!("{month}/{SERVERS_FILE}"), servers)
+            .with_context(|| format!("cannot write {}", servers.display()))?;
+        draft.write(
+            &in_site(SEAL_FILE),
+            seal_of(month, members, &paths)?.as_bytes(),
+        )?;
+        paths
+    };
+    let sized = |(name, path): (String, PathBuf)| Ok((name, path.metadata()?.len()));
+    names.into_iter().zip(paths).map(sized).collect()
+}
+
+/// Another release may pack the same files into other bytes.
+fn seal_of(month: &str, members: &[Member], [archive, servers]: &[PathBuf; 2]) -> Result<String> {
+    let (archive, servers) = (files::sha256(archive)?, files::sha256(servers)?);
+    let members = members.iter().flat_map(|it| [it.name.as_str(), &it.hash]);
+    let others = [env!("CARGO_PKG_VERSION"), month, &archive, &servers];
+    Ok(fingerprint(others.into_iter().chain(members)))
+}
+
+fn write_archive(month: &str, members: &[Member], path: &Path) -> Result<()> {
+    let options = SimpleFileOptions::DEFAULT
+        .compression_method(CompressionMethod::Deflated)
+        .compression_level(Some(3));
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut archive = ZipWriter::new(BufWriter::new(File::create(path)?));
+    for member in members {
+        archive.start_file(format!("{month}/{}", member.name), options)?;
+        match &member.content {
+            Content::File(source) => {
+                let mut file = BufReader::with_capacity(1 << 16, File::open(source)?);
+                io::copy(&mut file, &mut archive)?;
+            }
+            Content::Bytes(bytes) => archive.write_all(bytes)?,
+        }
+    }
+    Ok(archive.finish()?.flush()?)
+}
+
+/// Zip and gzip wrap the same packed bytes, so the largest file is packed only once. RFC 1952 has the wrapping.
+fn copy_as_gzip(archive: &Path, name: &str, target: &Path) -> Result<()> {
+    const HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
+    let mut archive = ZipArchive::new(BufReader::new(File::open(archive)?))?;
+    let place = archive
+        .index_for_name(name)
+        .with_context(|| format!("the archive lacks {name}"))?;
+    let mut packed = archive.by_index_raw(place)?;
+    let mut file = BufWriter::with_capacity(1 << 16, File::create(target)?);
+    file.write_all(&HEADER)?;
+    io::copy(&mut packed, &mut file)?;
+    file.write_all(&packed.crc32().to_le_bytes())?;
+    file.write_all(&(packed.size() as u32).to_le_bytes())?;
+    Ok(file.flush()?)
+}
