@@ -112,17 +112,22 @@ fn write_lines(
     Ok(file.flush()?)
 }
 
-/// The published profiles of the servers that have these `names`.
-pub fn read(path: &Path, names: &BTreeSet<String>) -> Result<BTreeMap<String, Profile>> {
+/// Whose profile a line is. This is quicker than reading the profile.
+pub fn name_in(line: &str) -> Result<String> {
     #[derive(Deserialize)]
     struct Head {
         name: String,
     }
+    Ok(serde_json::from_str::<Head>(line)?.name)
+}
+
+/// The published profiles of the servers that have these `names`.
+pub fn read(path: &Path, names: &BTreeSet<String>) -> Result<BTreeMap<String, Profile>> {
     let read = || -> Result<_> {
         let mut profiles = BTreeMap::new();
         for line in BufReader::new(File::open(path)?).lines() {
             let line = line?;
-            let Head { name } = serde_json::from_str(&line)?;
+            let name = name_in(&line)?;
             if names.contains(&name) {
                 profiles.insert(name, serde_json::from_str(&line)?);
             }

@@ -19,6 +19,7 @@ use crate::process::progress;
 use crate::publication::format::SERVERS_FILE;
 use crate::publication::overview::Overview;
 use crate::publication::profile::Profile;
+use crate::publication::servers;
 use crate::report::wording::word;
 use crate::tables::listed::Server;
 use crate::tables::{Cell, Folder, Row};
@@ -42,8 +43,15 @@ pub fn write(writer: &Writer, months: &[Month], paths: &Paths) -> Result<Vec<Ent
         let path = month.path.join(SERVERS_FILE);
         let failed = || format!("cannot read {}", path.display());
         let write_one = |line: io::Result<String>| -> Result<Option<Entry>> {
-            let profile: Profile =
-                serde_json::from_str(&line.with_context(failed)?).with_context(failed)?;
+            let line = line.with_context(failed)?;
+            // Most servers of an earlier month have their page by now.
+            if is_superseded {
+                let name = servers::name_in(&line).with_context(failed)?;
+                if !unwritten.lock().contains_key(&name) {
+                    return Ok(None);
+                }
+            }
+            let profile: Profile = serde_json::from_str(&line).with_context(failed)?;
             let Some(path) = unwritten.lock().remove(&profile.name) else {
                 return Ok(None);
             };
