@@ -127,14 +127,6 @@ impl Destination {
             destination: self,
         })
     }
-
-    /// Lets `fill` write all the files, and then puts them in the place of the earlier ones.
-    pub fn replace<T>(self, fill: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
-        let draft = self.draft()?;
-        let filled = fill(&draft.path)?;
-        draft.commit()?;
-        Ok(filled)
-    }
 }
 
 /// New files that are not yet in their place. A draft is thrown away unless it is committed.
@@ -370,10 +362,11 @@ mod tests {
 
     fn write(folder: &Path, own: &[&str], new: &[&str]) -> Result<()> {
         let own_files = |_: &Path| own.iter().map(|file| file.to_string()).collect();
-        Destination::open(folder, "test", Output::Public, own_files)?.replace(|draft| {
-            new.iter()
-                .try_for_each(|file| files::write(&draft.join(file), "new"))
-        })
+        let draft = Destination::open(folder, "test", Output::Public, own_files)?.draft()?;
+        for file in new {
+            files::write(&draft.path.join(file), "new")?;
+        }
+        draft.commit()
     }
 
     fn files_in(folder: &Path) -> Vec<String> {
