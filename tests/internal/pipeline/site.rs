@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::publishing::{as_of_today, review_with};
 use super::reporting::texts;
 use crate::demo::loopback::Answer;
 use crate::demo::mcp;
@@ -386,4 +387,38 @@ async fn an_updated_site_is_a_fresh_one_and_only_what_changed_is_written() {
     assert_is_as_if_fresh(home, &[first[0].clone(), second[0].clone()]);
     assert_is_as_if_fresh(home, &second);
     assert!(!at("servers/io.github.a/two").exists());
+}
+
+#[tokio::test]
+async fn a_withdrawn_finding_is_gone_from_an_updated_site_and_its_downloads() {
+    let home = tempfile::tempdir().unwrap();
+    let home = home.path();
+    publication(
+        home,
+        "first",
+        vec![entry("test.a/b", "https://a.test/", "-")],
+    )
+    .await;
+    for (verdict, is_named) in [("confirm", true), ("reject", false)] {
+        review_with(&home.join("first"), "verdict", |item| {
+            if item.question.accuses() { verdict } else { "" }.into()
+        });
+        let public = home.join("public/first");
+        crate::publication::publish::month(&home.join("first"), &public, &as_of_today()).unwrap();
+        assert_is_as_if_fresh(home, &[public]);
+
+        let files = texts(&home.join("site"));
+        assert_eq!(
+            files
+                .values()
+                .any(|text| text.contains("Your GitHub token")),
+            is_named
+        );
+        assert_eq!(
+            files["data/first/findings.csv"].contains("test.a/b"),
+            is_named
+        );
+        let link = "<a href=\"../../servers/test.a/b/index.html\">test.a/b</a></td>";
+        assert_eq!(files["months/first/appendix.html"].contains(link), is_named);
+    }
 }
