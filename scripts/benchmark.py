@@ -1,9 +1,10 @@
-"""The figures of docs/performance.md: benchmark.py PATH/TO/shared PATH/TO/mcp-census [--scale N]
+"""The figures of docs/performance.md: benchmark.py PATH/TO/shared PATH/TO/mcp-census [--scale N] [--old PATH/TO/old-mcp-census]
 
 Needs what the replica and its baseline need: root, GNU time, and `pip install duckdb aiohttp uvloop pyarrow`.
 """
 
 import argparse
+import csv
 import gzip
 import itertools
 import json
@@ -23,6 +24,7 @@ MONTHS, RECHECKS_A_MONTH, SERVERS_A_RECHECK = 12, 4, 500
 MOST_GROWTH_OF_PUBLISH = 1.5
 MOST_RATIO, MOST_SHARE_OF_BASELINE_CPU = 1.2, 0.5
 SERVERS, VERSIONS_A_SERVER = 40_000, 5
+MOST_SHARE_OF_OLD_TIME = {"first publish and site": 0.60, "one verdict, publish and site": 0.25}
 CHECKED_ENTRIES, MOST_CHECK_SECONDS, MOST_CHECK_MIB = 50, 2, 100
 
 
@@ -174,7 +176,48 @@ def a_year(shared: Path, binary: str, size: list[str], month: Path, scratch: Pat
     return [name for name, is_met in targets.items() if not is_met]
 
 
-def main(shared: Path, binary: str, scale: str, scratch: Path) -> int:
+def confirm_one(queue: Path, sheet: Path) -> None:
+    """Writes a sheet that confirms the first third party's key of the queue, which names a server."""
+    with queue.open(encoding="utf-8-sig", newline="") as rows:
+        row = next(row for row in csv.DictReader(rows) if row["finding"] == "third_party" and row["service"])
+    with sheet.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([row.keys(), (row | {"verdict": "confirm"}).values()])
+
+
+def publish_twice(label: str, binary: str, month: Path, folder: Path) -> list[Cost]:
+    """What the first publication and site of a copy of `month` take, and then what one verdict does."""
+    census, public, queue, sheet = (folder / name for name in ("census/month", "public", "queue.csv", "sheet.csv"))
+    copy_run(month, census, 0, {})
+    analyze(binary, census)
+    subprocess.run([binary, "review", "export", census, queue], capture_output=True, check=True)
+    confirm_one(queue, sheet)
+    first: dict[str, list[str | Path]] = {
+        "publish": ["publish", census, public, "--require-notice", "none"],
+        "site": ["site", public, "--out", folder / "site", "--base-url", "https://census.test/"],
+    }
+    again: dict[str, list[str | Path]] = {"review import": ["review", "import", census, sheet, "--reviewer", "a"]}
+    again |= {f"{name} again": arguments for name, arguments in first.items()}
+    totals = []
+    for commands in (first, again):
+        costs = [timed(f"{label} {name}", [binary, *map(str, arguments)]) for name, arguments in commands.items()]
+        totals.append(Cost(sum(cost.wall_s for cost in costs), max(cost.peak_mib for cost in costs)))
+    return totals
+
+
+def beside_an_old_release(old: str, binary: str, month: Path, scratch: Path) -> list[str]:
+    """The targets that are missed. `month` is a run of the old release, which both can read."""
+    theirs = publish_twice("old", old, month, scratch / "by-old")
+    ours = publish_twice("new", binary, month, scratch / "by-new")
+    missed = []
+    for (name, most), before, now in zip(MOST_SHARE_OF_OLD_TIME.items(), theirs, ours, strict=True):
+        share = now.wall_s / before.wall_s
+        print(f"{name}: wall_s={now.wall_s:.2f} share_of_old={share:.2f} at_most={most:.2f}", flush=True)
+        if share > most or now.peak_mib > MOST_MIB:
+            missed.append(name)
+    return missed
+
+
+def main(shared: Path, binary: str, old: str | None, scale: str, scratch: Path) -> int:
     census, earlier, later = scratch / "alone/census", scratch / "months/1", scratch / "months/2"
     size = ["--scale", scale]
     scan_the_corpus(shared, binary, scratch)
@@ -199,6 +242,12 @@ def main(shared: Path, binary: str, scale: str, scratch: Path) -> int:
     if checking.wall_s >= MOST_CHECK_SECONDS or checking.peak_mib >= MOST_CHECK_MIB:
         missed.append("check")
     missed += a_year(shared, binary, size, earlier, scratch)
+    if old:
+        month = scratch / "old/census"
+        on_the_replica(shared, [*size, "--trust", "--out", str(month)], [old, "run"])
+        missed += beside_an_old_release(old, binary, month, scratch)
+    else:
+        print("Without --old, publish and site are not compared with an old release.")
     print("Targets for --scale 1 that were missed:", ", ".join(missed) or "none")
     return 1 if missed else 0
 
@@ -208,6 +257,7 @@ if __name__ == "__main__":
     parser.add_argument("shared", type=Path)
     parser.add_argument("binary")
     parser.add_argument("--scale", default="1")
+    parser.add_argument("--old", help="a build of release fa56475, to time publish and site against")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(main(arguments.shared, arguments.binary, arguments.scale, Path(folder)))
+        sys.exit(main(arguments.shared, arguments.binary, arguments.old, arguments.scale, Path(folder)))
