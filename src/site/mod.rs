@@ -44,10 +44,10 @@ pub fn build(
 ) -> Result<String> {
     progress::step("site: reading the publications");
     let months = months::read(publications)?;
-    months.iter().try_for_each(downloads::verify)?;
     let has_own_404 = destination.join(NOT_FOUND_PAGE).exists()
         && !own_files(destination).contains(NOT_FOUND_PAGE);
     let draft = Destination::open(destination, "site", Output::Public, own_files)?.draft()?;
+    months.iter().try_for_each(downloads::verify)?;
     let mut writer = Writer::new(&draft, templates, options, &months)?;
     let paths = servers::paths_of(&months)?;
     let (others, index) = threads::pool()?.join(

@@ -2,10 +2,10 @@
 //! the two are kept while neither they nor anything in them has changed.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
@@ -89,14 +89,29 @@ fn write_archive(month: &str, members: &[Member], path: &Path) -> Result<()> {
     for member in members {
         archive.start_file(format!("{month}/{}", member.name), options)?;
         match &member.content {
-            Content::File(source) => {
-                let mut file = BufReader::with_capacity(1 << 16, File::open(source)?);
-                io::copy(&mut file, &mut archive)?;
-            }
+            Content::File(source) => copy_checked(source, &member.hash, &mut archive)?,
             Content::Bytes(bytes) => archive.write_all(bytes)?,
         }
     }
     Ok(archive.finish()?.flush()?)
+}
+
+/// The seal vouches for `hash`, and a `publish` may have replaced the file since it was verified.
+fn copy_checked(source: &Path, hash: &str, target: &mut impl Write) -> Result<()> {
+    let mut file = BufReader::with_capacity(1 << 16, File::open(source)?);
+    let mut hasher = Sha256::new();
+    while let chunk @ [_, ..] = file.fill_buf()? {
+        hasher.update(chunk);
+        target.write_all(chunk)?;
+        let length = chunk.len();
+        file.consume(length);
+    }
+    ensure!(
+        hex::encode(hasher.finalize()) == hash,
+        "{} changed while it was read; build the site again",
+        source.display()
+    );
+    Ok(())
 }
 
 /// Zip and gzip wrap the same packed bytes, so the largest file is packed only once. RFC 1952 has the wrapping.
@@ -113,4 +128,24 @@ fn copy_as_gzip(archive: &Path, name: &str, target: &Path) -> Result<()> {
     file.write_all(&packed.crc32().to_le_bytes())?;
     file.write_all(&(packed.size() as u32).to_le_bytes())?;
     Ok(file.flush()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_has_changed_since_its_hash_is_not_packed() {
+        let folder = tempfile::tempdir().unwrap();
+        let source = folder.path().join("table");
+        let members = [Member {
+            content: Content::File(source.clone()),
+            ..Member::of_bytes("table", b"new".to_vec())
+        }];
+        for (text, is_packed) in [("old", false), ("new", true)] {
+            fs::write(&source, text).unwrap();
+            let packed = write_archive("month", &members, &folder.path().join("month.zip"));
+            assert_eq!(packed.is_ok(), is_packed);
+        }
+    }
 }
