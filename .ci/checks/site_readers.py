@@ -150,6 +150,7 @@ def follow_the_data_page(binary: Path, site: Path, home: str) -> None:
                     shell, cwd=folder, env={"PATH": path}, capture_output=True, text=True, check=False
                 )
             assert done.returncode == 0 and expected in done.stdout, done
+            assert "duckdb" not in commands or "estimate_sites" in done.stdout, done
 
 
 def main(binary: Path, demo: Path, replay: Path | None = None) -> None:
