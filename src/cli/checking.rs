@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use super::{BAD_INPUT_STATUS, FOUND_STATUS, json_line, print, today};
 use crate::inspect::check::data::Data;
 use crate::inspect::check::{Checked, Index, Problem, WaysOut, allowlist, output};
-use crate::parse::clients::{self, Entry};
+use crate::parse::clients::{self, ConfigEntry};
 use crate::process::progress;
 use crate::publication::overview::Wording;
 use crate::store::files;
@@ -124,7 +124,7 @@ impl Check {
     }
 }
 
-fn entries_of(file: &str) -> Result<Vec<Entry>> {
+fn entries_of(file: &str) -> Result<Vec<ConfigEntry>> {
     let text = files::read_argument(file)?;
     clients::entries(&text, file).with_context(|| format!("cannot check {file}"))
 }

@@ -24,17 +24,17 @@ pub struct Terms {
 
 /// A finding as the ledger knows it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Entry {
+pub struct LedgerEntry {
     pub id: String,
     /// Describes the case to a person who reads the file.
     pub about: String,
 }
 
-pub fn entries_of(row: &Disclosure) -> Vec<Entry> {
+pub fn entries_of(row: &Disclosure) -> Vec<LedgerEntry> {
     let parts = [&row.server, &row.tool, &row.field].into_iter().flatten();
     let about = Vec::from_iter(parts.map(String::as_str)).join(" ");
     row.keys()
-        .map(|id| Entry {
+        .map(|id| LedgerEntry {
             id: id.to_owned(),
             about: about.clone(),
         })
@@ -98,7 +98,7 @@ impl Terms {
 /// Records that each finding is not named before the day that its operator is promised, unless a later promise stands.
 pub fn record_promises(
     verdicts: &mut Verdicts,
-    promises: &[(&str, &Entry, NaiveDate)],
+    promises: &[(&str, &LedgerEntry, NaiveDate)],
     today: NaiveDate,
 ) -> Result<()> {
     let mut last_days = BTreeMap::new();
@@ -129,7 +129,7 @@ pub fn record_promises(
 /// Records that each operator was told of their finding `today`, unless they were before.
 pub fn record_sending(
     verdicts: &mut Verdicts,
-    told: &[(&str, &Entry)],
+    told: &[(&str, &LedgerEntry)],
     today: NaiveDate,
 ) -> Result<()> {
     verdicts.append(|known| {

@@ -13,12 +13,12 @@ use crate::text::{decode, pattern, words};
 pub struct OptOut {
     /// The list as it was typed, with its comments.
     text: String,
-    entries: Vec<Entry>,
+    entries: Vec<OptOutEntry>,
 }
 
 /// `example.com/mcp` may be a URL and `com.example/mcp` a name, so an entry is honoured in both readings.
 #[derive(Clone, Debug)]
-struct Entry {
+struct OptOutEntry {
     line: usize,
     typed: String,
     domain: String,
@@ -40,7 +40,7 @@ impl OptOut {
     pub fn parse(text: &str) -> Result<Self> {
         let normalised = words::normalise(text);
         let entry = |(line, typed): (usize, &str)| {
-            Entry::parse(line, typed).with_context(|| {
+            OptOutEntry::parse(line, typed).with_context(|| {
                 format!("line {line}: `{typed}` is not a domain, a URL or a server name, so nothing was sent")
             })
         };
@@ -55,7 +55,7 @@ impl OptOut {
 
     /// This list, followed by the entries of `other` that it lacks.
     pub fn with(&self, other: &Self) -> Result<Self> {
-        let mut known: HashSet<_> = self.entries.iter().map(Entry::meaning).collect();
+        let mut known: HashSet<_> = self.entries.iter().map(OptOutEntry::meaning).collect();
         let mut text = self.text.clone();
         for entry in other.entries.iter().filter(|it| known.insert(it.meaning())) {
             if !text.is_empty() && !text.ends_with('\n') {
@@ -89,7 +89,7 @@ impl OptOut {
 
     /// The lines, with their numbers, that match none of `names` and `urls`. They may be mistyped.
     pub fn unmatched(&self, names: &[&str], urls: &[Url]) -> Vec<(usize, &str)> {
-        let matches = |entry: &Entry| {
+        let matches = |entry: &OptOutEntry| {
             names.iter().any(|name| entry.covers_name(name))
                 || urls.iter().any(|url| entry.covers_url(url))
         };
@@ -101,7 +101,7 @@ impl OptOut {
     }
 }
 
-impl Entry {
+impl OptOutEntry {
     fn parse(line: usize, typed: &str) -> Option<Self> {
         // What a mail or a Markdown list leaves around an entry.
         let lower = typed.to_lowercase();

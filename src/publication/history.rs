@@ -54,7 +54,7 @@ pub struct PastFinding {
 }
 
 /// The same without what its run says, since ten are held for every server.
-struct Entry {
+struct CompactResult {
     /// The index of its run in [`History::runs`].
     run: usize,
     mark: Mark,
@@ -74,7 +74,7 @@ pub struct History {
     reasons: Vec<Reason>,
     reason_positions: HashMap<Reason, usize>,
     /// The results of each server, oldest first.
-    entries: HashMap<String, Vec<Entry>>,
+    entries: HashMap<String, Vec<CompactResult>>,
     unlisted: BTreeSet<String>,
 }
 
@@ -179,7 +179,7 @@ impl History {
             entries.remove(0);
         }
         entries.reserve_exact(1);
-        entries.push(Entry {
+        entries.push(CompactResult {
             run: self.runs.len() - 1,
             mark: score.mark,
             score: score.score,
@@ -194,7 +194,7 @@ impl History {
 
     /// The results of `server`, newest first.
     pub fn of(&self, server: &str) -> Vec<PastRun> {
-        let past = |entry: &Entry| {
+        let past = |entry: &CompactResult| {
             let run = &self.runs[entry.run].manifest;
             let (reason, obstacles) = self.reasons[entry.reason].clone();
             PastRun {

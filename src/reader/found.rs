@@ -17,7 +17,7 @@ const MOST_TOOLS: usize = 5000;
 /// A tool is compared with so many of its name, which keeps the work linear.
 const NAMESAKES_COMPARED: usize = 50;
 
-struct Entry<'s> {
+struct Candidate<'s> {
     position: Position<'s>,
     /// The tool as text, which takes far less room than a value.
     json: String,
@@ -29,7 +29,7 @@ struct Entry<'s> {
     is_cut: bool,
 }
 
-impl<'s> Entry<'s> {
+impl<'s> Candidate<'s> {
     fn new(tool: &Tool, position: Position<'s>) -> Self {
         let mut details = BTreeSet::new();
         add_details(&tool.json["inputSchema"], &mut details);
@@ -83,7 +83,7 @@ pub struct FoundTools<'s> {
     /// The folders that hold a package, of which a checkout may have several.
     packages: BTreeSet<&'s str>,
     /// The tools, keyed by their package's folder and their name.
-    entries: HashMap<(&'s str, String), Vec<Entry<'s>>>,
+    entries: HashMap<(&'s str, String), Vec<Candidate<'s>>>,
     count: usize,
     bytes: usize,
     has_left_some_out: bool,
@@ -121,7 +121,7 @@ impl<'s> FoundTools<'s> {
 
     /// `is_indirect` when `position` is only that of a loop or a wrapper through which the tool was reached.
     pub fn add(&mut self, tool: &Tool, position: Position<'s>, is_indirect: bool) {
-        let mut new = Entry::new(tool, position);
+        let mut new = Candidate::new(tool, position);
         let key = (self.package_of(position.file), tool.name.clone());
         let namesakes = self.entries.entry(key).or_default();
         let mut compared = namesakes.iter_mut().take(NAMESAKES_COMPARED);
@@ -151,7 +151,8 @@ impl<'s> FoundTools<'s> {
     /// The tools in the order of their files and lines. With `has_stray_hints`, one that shows no hint may still have some.
     pub fn finish(self, has_stray_hints: bool) -> (Vec<DeclaredTool>, Vec<Gap>) {
         let sources = self.sources;
-        let is_data = |entry: &Entry| sources.language_of(entry.position.file) == Language::Json;
+        let is_data =
+            |entry: &Candidate| sources.language_of(entry.position.file) == Language::Json;
         let mut entries = Vec::new();
         for ((_, name), mut namesakes) in self.entries {
             // A manifest describes the code's tools in words of its own.

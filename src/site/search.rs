@@ -33,7 +33,7 @@ const UNKNOWN: &str = "none";
 const SCRIPTS: [&str; 3] = ["site/pasted.js", "site/ranking.js", "site/search.js"];
 
 /// One server of the index, as `search.js` reads it. Of findings it holds only those that are named.
-pub struct Entry {
+pub struct IndexedServer {
     flaws: Flaws,
     namespace: String,
     stars: Option<u64>,
@@ -51,7 +51,7 @@ struct Flaws {
     is_unverified: bool,
 }
 
-impl Entry {
+impl IndexedServer {
     pub fn new(profile: &Profile, page: &Page) -> Self {
         let is_listed = page.mark != ShownMark::Unlisted;
         let listed = is_listed.then_some(profile);
@@ -195,7 +195,7 @@ fn vendor_cells(vendors: &Vendors, namespace: &str) -> Option<String> {
 }
 
 /// The soundest first, and then by stars. Each line begins with its place in that order, which equals share.
-fn lines_of(index: &[Entry]) -> Result<Vec<String>> {
+fn lines_of(index: &[IndexedServer]) -> Result<Vec<String>> {
     let vendors = Vendors::built_in()?;
     let mut by_namespace = HashMap::new();
     let mut ranked = Vec::new();
@@ -228,7 +228,7 @@ fn lines_of(index: &[Entry]) -> Result<Vec<String>> {
     Ok(lines.collect())
 }
 
-pub fn write(writer: &mut Writer, index: &[Entry]) -> Result<()> {
+pub fn write(writer: &mut Writer, index: &[IndexedServer]) -> Result<()> {
     let lines = lines_of(index)?;
     let parts = lines.chunks(SERVERS_A_PART);
     let part_count = parts.len();

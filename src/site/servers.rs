@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use strum::VariantArray;
 
 use super::months::Month;
-use super::search::Entry;
+use super::search::IndexedServer;
 use super::server_page::{Page, ShownMark, ToolNames, evidence_of};
 use super::writer::Writer;
 use crate::process::progress;
@@ -29,7 +29,7 @@ use crate::text::file_name;
 pub type Paths = HashMap<String, String>;
 
 /// `months` has the newest first, and a server's page is of the newest complete one that has it. Returns what the search needs.
-pub fn write(writer: &Writer, months: &[Month], paths: &Paths) -> Result<Vec<Entry>> {
+pub fn write(writer: &Writer, months: &[Month], paths: &Paths) -> Result<Vec<IndexedServer>> {
     let unwritten = Mutex::new(paths.clone());
     let badges = badges(writer)?;
     let mut index = Vec::new();
@@ -42,7 +42,7 @@ pub fn write(writer: &Writer, months: &[Month], paths: &Paths) -> Result<Vec<Ent
         let tools = ToolNames::read(&Folder(month.path.join("tables")))?;
         let path = month.path.join(SERVERS_FILE);
         let failed = || format!("cannot read {}", path.display());
-        let write_one = |line: io::Result<String>| -> Result<Option<Entry>> {
+        let write_one = |line: io::Result<String>| -> Result<Option<IndexedServer>> {
             let line = line.with_context(failed)?;
             // Most servers of an earlier month have their page by now.
             if is_superseded {
@@ -68,7 +68,7 @@ pub fn write(writer: &Writer, months: &[Month], paths: &Paths) -> Result<Vec<Ent
                 &format!("badges/{}.svg", page.path),
                 &badges[page.mark as usize],
             )?;
-            Ok(Some(Entry::new(&profile, &page)))
+            Ok(Some(IndexedServer::new(&profile, &page)))
         };
         let file = BufReader::with_capacity(1 << 18, File::open(&path).with_context(failed)?);
         let entries = file.lines().par_bridge().map(write_one);

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::index::Key;
 use crate::inspect::show::latest::CensusRuns;
-use crate::parse::clients::{Entry, Package};
+use crate::parse::clients::{ConfigEntry, Package};
 use crate::publication::format::SERVERS_FILE;
 use crate::publication::profile::Profile;
 use crate::series::Series;
@@ -68,7 +68,7 @@ struct HeadPackage {
 }
 
 impl Data {
-    pub fn read<'e>(path: &Path, entries: impl Iterator<Item = &'e Entry>) -> Result<Self> {
+    pub fn read<'e>(path: &Path, entries: impl Iterator<Item = &'e ConfigEntry>) -> Result<Self> {
         let targets = entries.flat_map(|it| it.starts.targets.iter().chain(&it.starts.mentions));
         let wanted = &targets.flat_map(Key::of_target).collect();
         let files = [

@@ -15,14 +15,14 @@ pub use self::index::Index;
 pub use self::problems::Problem;
 use self::way_out::Said;
 pub use self::way_out::WaysOut;
-use crate::parse::clients::{Address, Entry, Target};
+use crate::parse::clients::{Address, ConfigEntry, Target};
 use crate::publication::profile::Profile;
 use crate::text::secrets::{self, Sign};
 
 pub struct Checked<'c> {
     /// The file, as it was given.
     pub source: &'c str,
-    pub entry: &'c Entry,
+    pub entry: &'c ConfigEntry,
     /// Anyone can list another's URL or package, so there may be several.
     pub listings: Vec<&'c Profile>,
     /// The deleted listings that name it.
@@ -36,7 +36,7 @@ pub struct Checked<'c> {
 }
 
 impl<'c> Checked<'c> {
-    pub fn new(source: &'c str, entry: &'c Entry, index: &Index<'c>) -> Self {
+    pub fn new(source: &'c str, entry: &'c ConfigEntry, index: &Index<'c>) -> Self {
         let starts = &entry.starts;
         let mut checked = Self {
             source,

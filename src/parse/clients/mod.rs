@@ -20,7 +20,7 @@ pub use self::starts::Starts;
 pub use self::target::{Address, Package, Target, url_key};
 use crate::text::decode;
 
-pub struct Entry {
+pub struct ConfigEntry {
     /// The user's own name for it, which identifies nothing. In a list, the line less any secret.
     pub label: String,
     /// The number of its project, in a file that has several. The servers of two projects never run together.
@@ -33,7 +33,7 @@ pub struct Entry {
 }
 
 /// The entries in the text of `file`.
-pub fn entries(text: &str, file: &str) -> Result<Vec<Entry>> {
+pub fn entries(text: &str, file: &str) -> Result<Vec<ConfigEntry>> {
     let file = file.to_lowercase();
     let entries = match syntax::config(text, &file).transpose()? {
         Some(config) => Vec::from_iter(places::servers(&config, &file)?.into_iter().map(of_server)),
@@ -51,17 +51,17 @@ pub fn entries(text: &str, file: &str) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-fn is_garbled(entry: &Entry) -> bool {
+fn is_garbled(entry: &ConfigEntry) -> bool {
     let words = entry.launches.iter().flat_map(Launch::words);
     words
         .chain([&entry.label])
         .any(|word| decode::is_garbled(word))
 }
 
-fn of_server(placed: Placed) -> Entry {
+fn of_server(placed: Placed) -> ConfigEntry {
     let server = placed.server;
     let launches = server::launches(server);
-    Entry {
+    ConfigEntry {
         label: crate::text::secrets::redact(&placed.label).into_owned(),
         project: placed.project,
         starts: Starts::of(&launches, server::variables(server)),
@@ -70,7 +70,7 @@ fn of_server(placed: Placed) -> Entry {
     }
 }
 
-fn of_list(text: &str) -> Result<Vec<Entry>> {
+fn of_list(text: &str) -> Result<Vec<ConfigEntry>> {
     let entry = |(line, text): (usize, &str)| {
         let target = Target::of_line(text)
             .ok_or_else(|| anyhow!("line {line} is no server name, URL or package"))?;
@@ -79,7 +79,7 @@ fn of_list(text: &str) -> Result<Vec<Entry>> {
             Target::Url(address) => &address.key,
             _ => text,
         };
-        Ok(Entry {
+        Ok(ConfigEntry {
             label: crate::text::secrets::redact(shown).into_owned(),
             project: None,
             launches: Vec::from_iter(is_a_url.then(|| Launch::Url(text.to_owned()))),

@@ -6,7 +6,7 @@ use anyhow::Result;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use crate::disclosure::letters::Entry;
+use crate::disclosure::letters::LedgerEntry;
 use crate::store::manifest::RunId;
 use crate::store::{files, versioned};
 
@@ -24,7 +24,7 @@ pub struct Record {
 pub struct Drafted {
     pub operator: String,
     pub folder: String,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<LedgerEntry>,
     /// The earliest day that it promises.
     pub named_from: Option<NaiveDate>,
     pub sent_on: Option<NaiveDate>,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use crate::disclosure::letters::{self, Entry};
+use crate::disclosure::letters::{self, LedgerEntry};
 use crate::judge::review_ids;
 use crate::model::kind::{Evidence, Kind};
 use crate::tables::listed::{DeclaredSecret, Package, Server};
@@ -37,7 +37,7 @@ pub struct Section {
     /// `None` for what is never named.
     pub named_from: Option<NaiveDate>,
     #[serde(skip)]
-    pub entries: Vec<Entry>,
+    pub entries: Vec<LedgerEntry>,
 }
 
 impl Section {
@@ -119,8 +119,8 @@ impl Section {
     }
 }
 
-pub fn entry_of_leak(leak: &DeclaredSecret) -> Entry {
-    Entry {
+pub fn entry_of_leak(leak: &DeclaredSecret) -> LedgerEntry {
+    LedgerEntry {
         id: review_ids::key_in_url(&leak.server, leak.url.as_deref().unwrap_or_default()),
         about: format!("{} a key in its URL", leak.server),
     }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::answers::{Stamp, gist_of};
 use super::columns::place_of;
-use super::read::Entry;
+use super::read::SheetRow;
 use crate::tables::reviewed::ReviewItem;
 use crate::text::shorten;
 
@@ -60,7 +60,7 @@ impl<'a> Alignment<'a> {
     }
 
     /// A cell that merely differs may have been mangled or typed in. It is out of place if it is another row's.
-    pub fn check(&self, entry: &Entry) -> Result<()> {
+    pub fn check(&self, entry: &SheetRow) -> Result<()> {
         if Stamp::of(entry).and_then(|stamp| stamp.shows_the_same_as(entry)) == Some(true) {
             return Ok(());
         }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use super::dates;
-use super::read::Entry;
+use super::read::SheetRow;
 use crate::judge::rules::Vendors;
 use crate::model::disclosure::FollowUp;
 use crate::model::review::Review;
@@ -99,7 +99,7 @@ fn is_an_error(cell: &str) -> bool {
 }
 
 /// Refuses a cell whose bytes did not decode. One that is as it was exported has lost nothing.
-pub fn check_decoded(entry: &Entry, column: &str) -> Result<()> {
+pub fn check_decoded(entry: &SheetRow, column: &str) -> Result<()> {
     let cell = entry.cell(column);
     let was_exported = || Stamp::of(entry).is_some_and(|stamp| stamp.was_exported(column, cell));
     if decode::is_garbled(cell) && !was_exported() {
@@ -110,7 +110,7 @@ pub fn check_decoded(entry: &Entry, column: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn verdict_of(entry: &Entry) -> Result<Option<Review>> {
+pub fn verdict_of(entry: &SheetRow) -> Result<Option<Review>> {
     check_decoded(entry, "verdict")?;
     Ok(match word_of(entry.cell("verdict")).as_str() {
         "" => None,
@@ -124,7 +124,7 @@ pub fn verdict_of(entry: &Entry) -> Result<Option<Review>> {
     })
 }
 
-pub fn is_featured(entry: &Entry) -> Result<bool> {
+pub fn is_featured(entry: &SheetRow) -> Result<bool> {
     check_decoded(entry, "feature")?;
     match word_of(entry.cell("feature")).as_str() {
         word if YES.contains(&word) || TICKS.contains(&word) => Ok(true),
@@ -137,14 +137,14 @@ pub fn is_featured(entry: &Entry) -> Result<bool> {
 }
 
 /// The service that the row names, spelled as in the rules if they know it.
-pub fn service_of(entry: &Entry, vendors: &Vendors) -> Option<String> {
+pub fn service_of(entry: &SheetRow, vendors: &Vendors) -> Option<String> {
     let name = entry.cell("service").to_lowercase();
     let known = vendors.named(&name).map(|vendor| vendor.name.clone());
     known.or(Some(name)).filter(|name| !name.is_empty())
 }
 
 impl Answers {
-    pub fn of(entry: &Entry, vendors: &Vendors) -> Result<Self> {
+    pub fn of(entry: &SheetRow, vendors: &Vendors) -> Result<Self> {
         for column in STAMPED {
             check_decoded(entry, column)?;
         }
@@ -253,7 +253,7 @@ impl Stamp {
     }
 
     /// The stamps of earlier releases lack the last mark.
-    pub fn of(entry: &Entry) -> Option<Self> {
+    pub fn of(entry: &SheetRow) -> Option<Self> {
         let marks = entry.cell("stamp").strip_prefix("s-")?.split('-');
         let stamp = Self(marks.map(str::to_owned).collect());
         (STAMPED.len() + 1..=STAMPED.len() + 2)
@@ -262,7 +262,7 @@ impl Stamp {
     }
 
     /// Whether the row still shows what it was exported with. `None` when the stamp cannot tell.
-    pub fn shows_the_same_as(&self, entry: &Entry) -> Option<bool> {
+    pub fn shows_the_same_as(&self, entry: &SheetRow) -> Option<bool> {
         let mark = self.0.get(STAMPED.len() + 1)?;
         Some(*mark == mark_of_shown(SHOWN.map(|column| entry.cell(column))))
     }

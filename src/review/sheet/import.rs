@@ -8,7 +8,7 @@ use chrono::NaiveDate;
 
 use super::alignment::Alignment;
 use super::answers::{self, Answers, STAMPED, Stamp};
-use super::read::{Entry, Sheet};
+use super::read::{Sheet, SheetRow};
 use crate::disclosure::decision::Decision;
 use crate::disclosure::verdicts::{ANOTHER_SERVICE, NO_CREDENTIAL, OWN_SERVICE, Verdict, Verdicts};
 use crate::judge::review_ids;
@@ -55,7 +55,7 @@ struct Line {
 
 /// One row of the sheet, beside what it is about.
 struct Judged<'j> {
-    entry: &'j Entry,
+    entry: &'j SheetRow,
     item: &'j ReviewItem,
     answers: Answers,
     stamp: Option<Stamp>,
@@ -180,7 +180,7 @@ impl<'i> Import<'i> {
 
     /// Whether anything that was typed into `sheet` is not in the review file, and would be lost with the sheet.
     pub fn would_lose(&self, sheet: &Sheet, known: &Verdicts) -> bool {
-        let is_typed_in = |entry: &Entry| {
+        let is_typed_in = |entry: &SheetRow| {
             let stamp = Stamp::of(entry);
             let is_a_remark = entry.cell("id").is_empty() && !entry.is_empty();
             is_a_remark || stamp.and_then(|stamp| stamp.shows_the_same_as(entry)) == Some(false)
@@ -195,7 +195,7 @@ impl<'i> Import<'i> {
 
     fn of_entry(
         &self,
-        entry: &Entry,
+        entry: &SheetRow,
         item: Option<&ReviewItem>,
         known: &Verdicts,
         imported: &mut Imported,
@@ -268,7 +268,7 @@ impl<'i> Import<'i> {
 
     fn typed_without_verdict(
         &self,
-        entry: &Entry,
+        entry: &SheetRow,
         item: Option<&ReviewItem>,
     ) -> Option<&'static str> {
         let stamp = Stamp::of(entry);
@@ -446,7 +446,7 @@ impl<'i> Import<'i> {
 }
 
 /// The queue and the sample can each have a row with one id. The stamp and the kind tell which a sheet showed.
-fn shown_by<'i>(entry: &Entry, items: &[&'i ReviewItem]) -> Option<&'i ReviewItem> {
+fn shown_by<'i>(entry: &SheetRow, items: &[&'i ReviewItem]) -> Option<&'i ReviewItem> {
     let stamp = Stamp::of(entry);
     let differences = |item: &&ReviewItem| {
         let covers_another = stamp

@@ -10,12 +10,12 @@ use super::grid::{self, Grid, GridRow, Grids};
 use crate::text::{pattern, shorten};
 
 /// One row, by the names of its columns.
-pub struct Entry {
+pub struct SheetRow {
     pub row: usize,
     cells: HashMap<String, String>,
 }
 
-impl Entry {
+impl SheetRow {
     /// The text of a cell, which is empty where the sheet lacks the column.
     pub fn cell(&self, column: &str) -> &str {
         self.cells.get(column).map_or("", String::as_str)
@@ -32,7 +32,7 @@ impl Entry {
 
 #[derive(Default)]
 pub struct Sheet {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<SheetRow>,
     /// The headings of columns that hold something and are not read.
     pub ignored_columns: Vec<String>,
     /// Whether it has text above its headings, on another worksheet or in a comment.
@@ -121,7 +121,7 @@ impl Sheet {
                 }
             }
         }
-        self.entries.push(Entry {
+        self.entries.push(SheetRow {
             row: row.number,
             cells,
         });
