@@ -13,7 +13,7 @@ use crate::judge::server::{Opened, Server, findings_in_instructions};
 use crate::model::finding::Source;
 use crate::model::kind::Kind;
 use crate::model::listing::{Listing, Package};
-use crate::model::package::{ArchiveStatus, Contents, Gap, Record};
+use crate::model::package::{ArchiveRecord, ArchiveStatus, Contents, Gap};
 use crate::model::release::Release;
 use crate::parse::evidence::subject::Subjects;
 use crate::store::manifest::EvidenceStage;
@@ -75,7 +75,7 @@ impl<'p> Packages<'p> {
             let Some(listed) = subjects.release(package) else {
                 continue;
             };
-            let record: Option<Record> = self
+            let record: Option<ArchiveRecord> = self
                 .records
                 .get(&listed)
                 .map(|record| self.log.at(*record))
@@ -212,7 +212,7 @@ fn archive_row(
     listing: &Listing,
     package: &Package,
     release: &Release,
-    record: Option<&Record>,
+    record: Option<&ArchiveRecord>,
 ) -> PackageArchive {
     let contents = record.and_then(|record| record.result.as_ref().ok());
     let gaps = contents.map_or(&[][..], |contents| &contents.gaps);
@@ -234,7 +234,7 @@ fn archive_row(
         tool_count: contents
             .map(|contents| contents.tools.len())
             .filter(|count| *count > 0),
-        archive_status: record.map_or(ArchiveStatus::Error, Record::status),
+        archive_status: record.map_or(ArchiveStatus::Error, ArchiveRecord::status),
         instructions_seen: contents.map(|it| {
             !it.instructions.is_empty()
                 && it.instructions.iter().all(|text| !text.value.contains('…'))

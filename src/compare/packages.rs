@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::Snapshot;
 use crate::model::change::ChangeKind;
 use crate::model::listing::is_a_secret_variable;
-use crate::model::package::{ArchiveStatus, Contents, Mention, PackageFact, Record};
+use crate::model::package::{ArchiveRecord, ArchiveStatus, Contents, Mention, PackageFact};
 use crate::reader::mentions::MOST_MENTIONS;
 use crate::store::{Position, Raw, Reader};
 use crate::tables::context::Change;
@@ -74,7 +74,7 @@ impl Records {
         let record = self
             .positions
             .get(&archive.sha256)
-            .map(|position| self.log.at::<Record>(*position));
+            .map(|position| self.log.at::<ArchiveRecord>(*position));
         Ok(record.transpose()?.and_then(|record| record.result.ok()))
     }
 }

@@ -182,7 +182,7 @@ impl Question {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Record {
+pub enum EvidenceRecord {
     /// The stage begins, with a package registry to ask for these ecosystems.
     Begun { registries: Vec<Ecosystem> },
     /// Nothing more was asked of a service in that run.

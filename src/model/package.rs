@@ -158,7 +158,7 @@ pub struct Mention {
 
 /// What became of one archive.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Record {
+pub struct ArchiveRecord {
     pub time: DateTime<Utc>,
     /// The releases as they are listed. A tag and a version can stand for one archive.
     pub releases: Vec<Release>,
@@ -171,7 +171,7 @@ pub struct Record {
     pub result: Result<Contents, NotRead>,
 }
 
-impl Record {
+impl ArchiveRecord {
     pub fn status(&self) -> ArchiveStatus {
         self.result
             .as_ref()

@@ -14,7 +14,7 @@ use crate::store::{Manifest, files};
 
 /// Their `publication.json`.
 #[derive(Deserialize)]
-struct Record {
+struct StoredPublication {
     author: Option<String>,
     #[serde(flatten)]
     policy: NamingPolicy,
@@ -33,7 +33,7 @@ pub fn publication(folder: &Path, record: Option<Value>) -> Result<Publication> 
         correction_ko: None,
     };
     let record = record.map(serde_json::from_value).transpose()?;
-    let record = record.unwrap_or(Record {
+    let record = record.unwrap_or(StoredPublication {
         author: None,
         policy: NamingPolicy::on(date),
         editions: vec![first],

@@ -4,7 +4,7 @@ use chrono::Utc;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use crate::model::evidence::{Question, Record, Service};
+use crate::model::evidence::{EvidenceRecord, Question, Service};
 use crate::model::reply::{Body, Reply};
 use crate::net::Net;
 use crate::parse::evidence::facts::{Facts, LEAVE_READMES, NextStep};
@@ -44,19 +44,19 @@ impl<'a> Answers<'a> {
 
     /// Stores the reply, and returns it with what is left to ask.
     pub fn keep(&self, question: &Question, reply: Reply) -> (NextStep, Reply) {
-        let record = Record::Asked {
+        let record = EvidenceRecord::Asked {
             time: Utc::now(),
             question: question.clone(),
             reply,
         };
         let folded = self.keep_record(&record);
-        let Record::Asked { reply, .. } = record else {
+        let EvidenceRecord::Asked { reply, .. } = record else {
             return (folded, Reply::default());
         };
         (folded, reply)
     }
 
-    pub fn keep_record(&self, record: &Record) -> NextStep {
+    pub fn keep_record(&self, record: &EvidenceRecord) -> NextStep {
         self.net.keep(self.log, record);
         let folded = self.facts.lock().fold(record, LEAVE_READMES);
         if folded != NextStep::Failed {

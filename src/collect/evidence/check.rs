@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 use super::client::{BaseUrl, Client};
 use super::{DEPSDEV_URL, GITHUB_URL, ListSource, OSV_URL, SCORECARD_URL, Settings};
 use crate::collect::ownership::rdap_base;
-use crate::model::evidence::{Question, Record, Service};
+use crate::model::evidence::{EvidenceRecord, Question, Service};
 use crate::model::release::{Ecosystem, Release};
 use crate::model::reply::Reply;
 use crate::model::sent::Stage;
@@ -214,7 +214,7 @@ pub async fn run(net: &Arc<Net>, catalog: &Catalog, settings: &Settings) -> Vec<
         {
             Ok(reply) => {
                 let quota = quota_in(&reply).unwrap_or_default();
-                let record = Record::Asked {
+                let record = EvidenceRecord::Asked {
                     time: chrono::Utc::now(),
                     question: question.clone(),
                     reply: reply.clone(),

@@ -16,7 +16,7 @@ use super::client::{BaseUrl, Client};
 use super::plan::{Plan, in_batches};
 use super::worker::Worker;
 use super::{ListSource, Settings};
-use crate::model::evidence::{Question, Record, Service};
+use crate::model::evidence::{EvidenceRecord, Question, Service};
 use crate::model::release::Ecosystem;
 use crate::model::sent::Stage;
 use crate::net::{Net, RetryPolicy};
@@ -100,7 +100,7 @@ pub async fn collect(
         .into_iter()
         .filter(|it| settings.registry(*it, catalog).is_some())
         .collect();
-    let begun = Record::Begun { registries };
+    let begun = EvidenceRecord::Begun { registries };
     facts.fold(&begun, LEAVE_READMES);
     let meter = Meter::new("evidence");
     let answers = Answers::new(net, log, facts, &meter);
@@ -144,7 +144,7 @@ pub async fn collect(
                 client.service, given_up.why
             ));
         }
-        answers.keep_record(&Record::GaveUp {
+        answers.keep_record(&EvidenceRecord::GaveUp {
             service: client.service,
             why: given_up.why,
         });

@@ -11,7 +11,7 @@ use super::{Ownership, ask_all};
 use crate::collect::evidence::ListSource;
 use crate::collect::evidence::answers::Answers;
 use crate::collect::evidence::client::{BaseUrl, Client};
-use crate::model::evidence::{Question, Record, Service};
+use crate::model::evidence::{EvidenceRecord, Question, Service};
 use crate::model::sent::Stage;
 use crate::net::Net;
 use crate::parse::evidence::assets;
@@ -45,15 +45,15 @@ impl Domains {
     pub fn for_each_unexpired(
         &self,
         census: &Census,
-        mut take: impl FnMut(&str, &Record),
+        mut take: impl FnMut(&str, &EvidenceRecord),
     ) -> Result<()> {
         // Each month carries on the answers of the one before.
         let Some(month) = months_before(census).pop() else {
             return Ok(());
         };
         let today = census.manifest.date.date_naive();
-        let mut take_unexpired = |_, record: Record| {
-            if let Record::Asked {
+        let mut take_unexpired = |_, record: EvidenceRecord| {
+            if let EvidenceRecord::Asked {
                 question: Question::Domain { name, server },
                 reply,
                 ..
@@ -187,7 +187,7 @@ impl Ownership<'_> {
             if let Some(exists) = exists {
                 self.net.keep(
                     self.log,
-                    &Record::Resolved {
+                    &EvidenceRecord::Resolved {
                         domain: domain.clone(),
                         exists,
                     },

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Ownership;
-use crate::model::evidence::Record;
+use crate::model::evidence::EvidenceRecord;
 use crate::model::ownership::{Memory, Sighting};
 use crate::parse::evidence::facts::{Facts, LEAVE_READMES};
 use crate::parse::evidence::first_listed::FirstListed;
@@ -43,7 +43,7 @@ impl Ownership<'_> {
             let added = self.with_month(&memory, month, &now);
             memory = Damaged::unless_our_trouble(&month.path, added)?.unwrap_or(memory);
         }
-        self.net.keep(self.log, &Record::Remembered(memory));
+        self.net.keep(self.log, &EvidenceRecord::Remembered(memory));
         Ok(())
     }
 

@@ -16,7 +16,7 @@ use super::evidence::Settings;
 use super::evidence::answers::Answers;
 use super::evidence::client::Client;
 use super::evidence::worker::Worker;
-use crate::model::evidence::{Question, Record, Service};
+use crate::model::evidence::{EvidenceRecord, Question, Service};
 use crate::model::release::Ecosystem;
 use crate::model::sent::Stage;
 use crate::net::{Net, RetryPolicy};
@@ -77,7 +77,7 @@ impl Ownership<'_> {
             let client = Client::new(self.net, Stage::Ownership, self.settings, service, base);
             let outage = ask_all(&client, answers, questions).await;
             if let Some(given_up) = client.given_up() {
-                answers.keep_record(&Record::GaveUp {
+                answers.keep_record(&EvidenceRecord::GaveUp {
                     service,
                     why: given_up.why,
                 });

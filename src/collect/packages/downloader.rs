@@ -17,7 +17,7 @@ use super::reader::{self, Input};
 use crate::collect::evidence;
 use crate::model::failure::Cause;
 use crate::model::limits;
-use crate::model::package::{ArchiveStatus, Record};
+use crate::model::package::{ArchiveRecord, ArchiveStatus};
 use crate::model::release::Ecosystem;
 use crate::model::reply::Reply;
 use crate::net::{Net, Reading, Request, RetryPolicy, Visit};
@@ -57,7 +57,7 @@ impl<'d> Downloader<'d> {
     }
 
     /// `None` when the run is stopping, or its host has been given up.
-    pub async fn read(&self, archive: &Archive) -> Option<Record> {
+    pub async fn read(&self, archive: &Archive) -> Option<ArchiveRecord> {
         let not_read = |status: ArchiveStatus, why: String| {
             Some(archive.record(None, Err(status.because(why))))
         };
@@ -152,7 +152,7 @@ fn bytes_of(reply: Reply, archive: &Archive) -> Vec<u8> {
     }
 }
 
-fn check_and_read(program: &Path, archive: &Archive, bytes: &[u8]) -> Result<Record> {
+fn check_and_read(program: &Path, archive: &Archive, bytes: &[u8]) -> Result<ArchiveRecord> {
     let reading = if archive.download.matches(bytes) {
         let mut reading = reader::read(program, Input::Archive(bytes))?;
         if let Ok(contents) = &mut reading {

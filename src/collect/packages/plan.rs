@@ -7,7 +7,7 @@ use chrono::Utc;
 
 use crate::model::evidence::{self, Question};
 use crate::model::limits;
-use crate::model::package::{ArchiveStatus, Contents, NotRead, Record};
+use crate::model::package::{ArchiveRecord, ArchiveStatus, Contents, NotRead};
 use crate::model::release::{Ecosystem, Release};
 use crate::model::versions;
 use crate::net::{Net, OptOut};
@@ -34,8 +34,12 @@ pub struct Archive {
 }
 
 impl Archive {
-    pub fn record(&self, sha256: Option<String>, result: Result<Contents, NotRead>) -> Record {
-        Record {
+    pub fn record(
+        &self,
+        sha256: Option<String>,
+        result: Result<Contents, NotRead>,
+    ) -> ArchiveRecord {
+        ArchiveRecord {
             version: self.download.version.clone(),
             digest: Some(self.download.digest.clone()),
             sha256,
@@ -44,8 +48,8 @@ impl Archive {
     }
 }
 
-fn record_of(releases: Vec<Release>, result: Result<Contents, NotRead>) -> Record {
-    Record {
+fn record_of(releases: Vec<Release>, result: Result<Contents, NotRead>) -> ArchiveRecord {
+    ArchiveRecord {
         time: Utc::now(),
         releases,
         version: None,
@@ -94,21 +98,23 @@ pub fn open(
     net: &Net,
     census: &Census,
     catalog: &Catalog,
-    keep: &dyn Fn(&Record),
+    keep: &dyn Fn(&ArchiveRecord),
 ) -> Result<Vec<Archive>> {
     let [mut wanted, mut opted_out] = releases_of(catalog, &net.settings.opt_out);
     let mut failed = BTreeSet::new();
-    census.read(Raw::Packages)?.for_each(|_, record: Record| {
-        for release in &record.releases {
-            opted_out.remove(release);
-            if record.status() == ArchiveStatus::Error {
-                failed.insert(release.clone());
-            } else {
-                wanted.remove(release);
+    census
+        .read(Raw::Packages)?
+        .for_each(|_, record: ArchiveRecord| {
+            for release in &record.releases {
+                opted_out.remove(release);
+                if record.status() == ArchiveStatus::Error {
+                    failed.insert(release.clone());
+                } else {
+                    wanted.remove(release);
+                }
             }
-        }
-        Ok(())
-    })?;
+            Ok(())
+        })?;
     if !opted_out.is_empty() {
         keep(&record_of(
             Vec::from_iter(opted_out),
@@ -164,8 +170,8 @@ fn downloads_of(
     }
     census
         .read(Raw::Evidence)?
-        .for_each(|_, record: evidence::Record| {
-            if let evidence::Record::Asked {
+        .for_each(|_, record: evidence::EvidenceRecord| {
+            if let evidence::EvidenceRecord::Asked {
                 question: Question::Document(release),
                 reply,
                 ..
@@ -213,9 +219,9 @@ fn has_read_packages(run: &Census) -> bool {
 }
 
 /// The records that this reader would only repeat. A run that cannot be read merely costs downloads.
-fn for_each_reusable(run: &Census, mut take: impl FnMut(Record)) {
+fn for_each_reusable(run: &Census, mut take: impl FnMut(ArchiveRecord)) {
     let read = run.read(Raw::Packages).and_then(|mut log| {
-        log.for_each(|_, record: Record| {
+        log.for_each(|_, record: ArchiveRecord| {
             let is_settled = matches!(
                 record.status(),
                 ArchiveStatus::Read | ArchiveStatus::TooLarge | ArchiveStatus::Unreadable

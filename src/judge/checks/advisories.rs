@@ -27,13 +27,13 @@ label! {
 }
 
 /// A record of OSV that concerns a package, and has not been withdrawn.
-pub struct Record<'f> {
+pub struct OsvRecord<'f> {
     pub id: &'f str,
     /// `None` when it is unrated, or could not be read.
     pub severity: Option<Severity>,
 }
 
-impl Record<'_> {
+impl OsvRecord<'_> {
     pub fn is_malware(&self) -> bool {
         is_malware(self.id)
     }
@@ -134,7 +134,7 @@ fn critical<'f>(facts: &'f Facts, release: &Release) -> Known<&'f str> {
 pub fn records<'f>(
     facts: &'f Facts,
     release: &Release,
-) -> Result<(Vec<Record<'f>>, Option<String>), String> {
+) -> Result<(Vec<OsvRecord<'f>>, Option<String>), String> {
     let ids = facts
         .answer(Service::Osv, &facts.vulnerabilities, release)?
         .map_or(&[][..], Vec::as_slice);
@@ -178,11 +178,11 @@ pub fn records<'f>(
     };
     let standing = records.iter().filter_map(|(id, record)| match record {
         Ok(Some(record)) if record.is_withdrawn => None,
-        Ok(Some(record)) => Some(Record {
+        Ok(Some(record)) => Some(OsvRecord {
             id,
             severity: severity(id, record),
         }),
-        _ => Some(Record { id, severity: None }),
+        _ => Some(OsvRecord { id, severity: None }),
     });
     Ok((standing.collect(), trouble.cloned()))
 }

@@ -10,7 +10,7 @@ use chrono::{DateTime, NaiveDate, Utc};
 
 use super::popular::Popular;
 use super::services::{depsdev, github, osv, rdap, registries, scorecard};
-use crate::model::evidence::{Question, Record, Service};
+use crate::model::evidence::{EvidenceRecord, Question, Service};
 use crate::model::finding::Hit;
 use crate::model::link::Link;
 use crate::model::ownership::Memory;
@@ -239,29 +239,29 @@ impl Facts {
             is_of_ownership: raw == Raw::Ownership,
             ..Self::default()
         };
-        census.read(raw)?.for_each(|_, record: Record| {
+        census.read(raw)?.for_each(|_, record: EvidenceRecord| {
             facts.fold(&record, judge_readme);
             Ok(())
         })?;
         Ok(facts)
     }
 
-    pub fn fold(&mut self, record: &Record, judge_readme: JudgeReadme) -> NextStep {
+    pub fn fold(&mut self, record: &EvidenceRecord, judge_readme: JudgeReadme) -> NextStep {
         match record {
-            Record::Begun { registries } => {
+            EvidenceRecord::Begun { registries } => {
                 // A census keeps the source that it has answers from, even when a later run is not told of it.
                 self.registries.extend(registries);
                 self.gave_up.clear();
                 self.has_begun = true;
             }
-            Record::GaveUp { service, why } => {
+            EvidenceRecord::GaveUp { service, why } => {
                 self.gave_up.insert(*service, why.clone());
             }
-            Record::Resolved { domain, exists } => {
+            EvidenceRecord::Resolved { domain, exists } => {
                 self.in_dns.insert(domain.clone(), *exists);
             }
-            Record::Remembered(memory) => self.memory = Some(memory.clone()),
-            Record::Asked {
+            EvidenceRecord::Remembered(memory) => self.memory = Some(memory.clone()),
+            EvidenceRecord::Asked {
                 question, reply, ..
             } => {
                 let folded = self.fold_reply(question, reply, judge_readme);

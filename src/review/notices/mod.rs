@@ -17,7 +17,7 @@ use minijinja::value::{Serde, Value};
 
 use self::letter::Form;
 use self::recipients::Recipient;
-use self::record::{Drafted, Record};
+use self::record::{Drafted, DraftedLetters};
 use crate::disclosure::cases::Cases;
 use crate::disclosure::letters::{self, Terms};
 use crate::disclosure::verdicts::Verdicts;
@@ -142,7 +142,7 @@ pub fn draft(
         .iter()
         .chain(drafts.iter().map(|(_, letter)| letter))
         .chain(&to_registry);
-    Record::new(census.manifest.id(), letters.cloned().collect()).write(&draft.path)?;
+    DraftedLetters::new(census.manifest.id(), letters.cloned().collect()).write(&draft.path)?;
     draft.check()?;
 
     // Before the letters appear, so that no kill can leave a letter whose promise is unknown.
@@ -275,14 +275,14 @@ pub fn mark_sent(
 }
 
 /// Refuses a folder whose letters are about another run.
-fn open(census: &Census, folder: &Path) -> Result<(Destination, Option<Record>)> {
+fn open(census: &Census, folder: &Path) -> Result<(Destination, Option<DraftedLetters>)> {
     let destination = Destination::open(
         folder,
         "notices",
         destination::Output::Private,
         unedited_files,
     )?;
-    let record = Record::read(folder)?;
+    let record = DraftedLetters::read(folder)?;
     let index = std::fs::read_to_string(folder.join(index::FILE)).unwrap_or_default();
     match (&record, index.lines().next()) {
         (Some(record), _) => record.run.check_is(&census.manifest.id(), folder)?,

@@ -14,7 +14,7 @@ pub const FILE: &str = ".mcp-census-letters.json";
 const FORMAT_VERSION: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
-pub struct Record {
+pub struct DraftedLetters {
     format_version: u64,
     pub run: RunId,
     pub letters: Vec<Drafted>,
@@ -33,7 +33,7 @@ pub struct Drafted {
     pub names: Vec<String>,
 }
 
-impl Record {
+impl DraftedLetters {
     pub fn new(run: RunId, letters: Vec<Drafted>) -> Self {
         Self {
             format_version: FORMAT_VERSION,
