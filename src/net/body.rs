@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::memory::{Budget, Lease};
-use super::request::Reading;
+use super::request::WantedBody;
 use crate::model::failure::{Cause, Failure};
 use crate::model::limits;
 use crate::model::reply::Body;
@@ -50,10 +50,10 @@ impl EventStream {
         self.response.url()
     }
 
-    /// Reads what `reading` wants. Time spent waiting for memory moves `deadline` on.
+    /// Reads what `wanted_body` wants. Time spent waiting for memory moves `deadline` on.
     pub(super) async fn read(
         &mut self,
-        reading: &Reading,
+        wanted_body: &WantedBody,
         deadline: &mut Instant,
         lease: &mut Lease,
         budget: &Budget,
@@ -71,24 +71,25 @@ impl EventStream {
             } else {
                 StreamState::Open
             };
-            if let (Reading::Until(is_wanted), Some(Shape::Events)) = (reading, shape)
+            if let (WantedBody::Until(is_wanted), Some(Shape::Events)) = (wanted_body, shape)
                 && std::iter::from_fn(|| parser.next(&self.buffer, state))
                     .any(|event| is_wanted(&event))
             {
                 let rest = self.buffer.split_off(parser.consumed());
                 return (std::mem::replace(&mut self.buffer, rest).into(), None);
             }
-            let is_needed = match reading {
-                Reading::Brief => false,
-                Reading::Whole(_) => true,
-                Reading::Until(_) => shape != Some(Shape::Other),
+            let is_needed = match wanted_body {
+                WantedBody::Brief => false,
+                WantedBody::Whole(_) => true,
+                WantedBody::Until(_) => shape != Some(Shape::Other),
             };
-            let limit = match reading {
+            let limit = match wanted_body {
                 _ if !is_success || !is_needed => limits::BRIEF_BYTES,
-                Reading::Whole(limit) => *limit,
+                WantedBody::Whole(limit) => *limit,
                 _ => limits::REPLY_BYTES,
             };
-            let is_rpc_json = matches!(reading, Reading::Until(_)) && shape == Some(Shape::Json);
+            let is_rpc_json =
+                matches!(wanted_body, WantedBody::Until(_)) && shape == Some(Shape::Json);
             // The status of a refusal stands, whatever becomes of its body.
             let matters = is_success && is_needed;
             if self.buffer.len() > limit {

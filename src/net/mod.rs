@@ -33,7 +33,7 @@ pub use self::body::EventStream;
 pub use self::dns::FixedHosts;
 pub use self::gate::most_in_flight;
 pub use self::opt_out::{OptOut, OptedOutUrls};
-pub use self::request::{Reading, Request};
+pub use self::request::{Request, WantedBody};
 pub use self::retry::{Retries, RetryPolicy};
 pub use self::visit::{Signal, Visit};
 use crate::process::stop::Stop;

@@ -9,7 +9,7 @@ use crate::text::sse::Event;
 
 /// How much of a successful reply is wanted.
 #[derive(Clone)]
-pub enum Reading {
+pub enum WantedBody {
     /// The status matters, and the body hardly.
     Brief,
     /// All of it, up to so many decoded bytes.
@@ -25,7 +25,7 @@ pub struct Request {
     /// `authorization` and `mcp-session-id` never follow a redirect to another origin.
     pub headers: Vec<(&'static str, String)>,
     pub body: Option<bytes::Bytes>,
-    pub reading: Reading,
+    pub wanted_body: WantedBody,
     pub rpc_method: Option<&'static str>,
     /// Such a request is never sent again once a 2xx or a session id has arrived.
     pub opens_session: bool,
@@ -34,14 +34,14 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn new(method: Method, url: Url, accept: &str, reading: Reading) -> Self {
+    pub fn new(method: Method, url: Url, accept: &str, wanted_body: WantedBody) -> Self {
         let headers = vec![("accept", accept.to_owned())];
         Self {
             method,
             url,
             headers,
             body: None,
-            reading,
+            wanted_body,
             rpc_method: None,
             opens_session: false,
             url_is_issued: false,
@@ -49,7 +49,12 @@ impl Request {
     }
 
     pub fn get_json(url: Url, limit: usize) -> Self {
-        Self::new(Method::GET, url, "application/json", Reading::Whole(limit))
+        Self::new(
+            Method::GET,
+            url,
+            "application/json",
+            WantedBody::Whole(limit),
+        )
     }
 
     pub fn with_json(mut self, body: &serde_json::Value) -> Self {

@@ -13,7 +13,7 @@ use super::agent::Agent;
 use super::body::EventStream;
 use super::cookies::CookieJar;
 use super::memory::Lease;
-use super::request::{Reading, Request};
+use super::request::{Request, WantedBody};
 use super::retry::{Retries, RetryPolicy};
 use super::{Net, redirect};
 use crate::model::failure::{Cause, Failure};
@@ -135,11 +135,16 @@ impl Visit {
     }
 
     /// Reads on in a stream that stays open, which counts as no request.
-    pub async fn listen(&mut self, stream: &mut EventStream, reading: &Reading) -> Reply {
+    pub async fn listen(&mut self, stream: &mut EventStream, wanted_body: &WantedBody) -> Reply {
         let allowed = self.agent.timeout(&self.net).min(self.time_left);
         let mut deadline = Instant::now() + allowed;
         let (body, failure) = stream
-            .read(reading, &mut deadline, &mut self.lease, &self.net.memory)
+            .read(
+                wanted_body,
+                &mut deadline,
+                &mut self.lease,
+                &self.net.memory,
+            )
             .await;
         self.spend(allowed, deadline);
         self.keep(body.size());

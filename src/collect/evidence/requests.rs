@@ -38,7 +38,7 @@ pub fn request(base: &Url, question: &Question) -> Request {
             reqwest::Method::GET,
             base.clone(),
             "*/*",
-            crate::net::Reading::Whole(limits::REPLY_BYTES),
+            crate::net::WantedBody::Whole(limits::REPLY_BYTES),
         ),
         Question::Document(release) => get(registry_release_path(release)),
         Question::Package(ecosystem, name) => get(registry_package_path(*ecosystem, name)),

@@ -20,7 +20,7 @@ use crate::model::limits;
 use crate::model::package::{ArchiveRecord, ArchiveStatus};
 use crate::model::release::Ecosystem;
 use crate::model::reply::Reply;
-use crate::net::{Net, Reading, Request, RetryPolicy, Visit};
+use crate::net::{Net, Request, RetryPolicy, Visit, WantedBody};
 use crate::reader::mentions;
 
 /// Archives come from each registry's CDN, and this is far below what one `npm install` asks of it.
@@ -99,7 +99,7 @@ impl<'d> Downloader<'d> {
             .await
         {
             let mut visit = Visit::new(self.net, host.agent.clone());
-            let whole = Reading::Whole(limits::ARCHIVE_BYTES);
+            let whole = WantedBody::Whole(limits::ARCHIVE_BYTES);
             let request = Request {
                 url_is_issued: true,
                 ..Request::new(reqwest::Method::GET, url.clone(), "*/*", whole)

@@ -20,7 +20,7 @@ const STACK_BYTES: usize = 64 << 20;
 const HEAD_BYTES: u64 = 128 << 10;
 const WATCHED_EVERY: Duration = Duration::from_millis(10);
 
-pub type Reading = Result<Contents, NotRead>;
+pub type ReaderResult = Result<Contents, NotRead>;
 
 pub enum Input<'i> {
     Archive(&'i [u8]),
@@ -33,7 +33,7 @@ pub fn own_program() -> Result<PathBuf> {
 }
 
 /// Has `program` read `input`. An error is trouble of ours, and says nothing about the package.
-pub fn read(program: &Path, input: Input) -> Result<Reading> {
+pub fn read(program: &Path, input: Input) -> Result<ReaderResult> {
     let mut command = Command::new(program);
     command
         .arg(COMMAND)
@@ -78,7 +78,7 @@ fn cause_of_death(last_words: &str) -> NotRead {
     }
 }
 
-fn read_here(input: &Input) -> Reading {
+fn read_here(input: &Input) -> ReaderResult {
     let sources = match input {
         Input::Archive(bytes) => archive::unpack(bytes),
         Input::Folder(folder) => archive::read_folder(folder),
@@ -86,7 +86,7 @@ fn read_here(input: &Input) -> Reading {
     Ok(crate::reader::read(&sources?))
 }
 
-/// The child's part: reads `folder`, or else an archive on standard input, and prints a [`Reading`].
+/// The child's part: reads `folder`, or else an archive on standard input, and prints a [`ReaderResult`].
 pub fn serve(folder: Option<PathBuf>) -> Result<()> {
     // A crash is expected here, and must leave no core file.
     #[cfg(unix)]

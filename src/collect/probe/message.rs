@@ -8,7 +8,7 @@ use url::Url;
 
 use crate::model::attempt::List;
 use crate::model::revision::MODERN;
-use crate::net::{Reading, Request};
+use crate::net::{Request, WantedBody};
 use crate::parse::rpc;
 
 pub enum Message {
@@ -58,7 +58,7 @@ impl Message {
     pub fn request(&self, url: Url, id: Option<u64>, dialect: &Dialect) -> Request {
         let reading = match (self, id) {
             // Some HTTP+SSE servers answer a POST as they would a GET.
-            (Self::Initialize { .. }, Some(id)) => Reading::Until(Arc::new(move |event| {
+            (Self::Initialize { .. }, Some(id)) => WantedBody::Until(Arc::new(move |event| {
                 event.name == "endpoint" || rpc::is_answer(&event.data, id)
             })),
             _ => reading_for(id),
@@ -124,9 +124,9 @@ fn dialect_headers(dialect: &Dialect) -> impl Iterator<Item = (&'static str, Str
     .filter_map(|(name, value)| Some((name, value?)))
 }
 
-pub fn reading_for(id: Option<u64>) -> Reading {
-    id.map_or(Reading::Brief, |id| {
-        Reading::Until(Arc::new(move |event| rpc::is_answer(&event.data, id)))
+pub fn reading_for(id: Option<u64>) -> WantedBody {
+    id.map_or(WantedBody::Brief, |id| {
+        WantedBody::Until(Arc::new(move |event| rpc::is_answer(&event.data, id)))
     })
 }
 
@@ -135,7 +135,7 @@ pub fn open_stream(url: Url) -> Request {
         Method::GET,
         url,
         "text/event-stream",
-        Reading::Until(Arc::new(|event| event.name == "endpoint")),
+        WantedBody::Until(Arc::new(|event| event.name == "endpoint")),
     )
 }
 
@@ -151,7 +151,7 @@ pub fn close_session(url: Url, session: String, version: Option<String>) -> Requ
         Method::DELETE,
         url,
         "application/json, text/event-stream",
-        Reading::Brief,
+        WantedBody::Brief,
     );
     // The stateless revision has no sessions, and servers refuse a DELETE that names it.
     let version = version.filter(|version| version.as_str() < MODERN);

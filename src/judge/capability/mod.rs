@@ -1,11 +1,11 @@
 //! Reading what a tool can do from what it says of itself.
 
-mod reading;
 mod rules;
+mod tool_words;
 mod verbs;
 
-use self::reading::Reading;
 pub use self::rules::CapabilityRules;
+use self::tool_words::ToolWords;
 use super::schema::Field;
 use super::tool::Tool;
 use crate::model::capability::Capability;
@@ -19,11 +19,11 @@ pub struct Shown {
 impl CapabilityRules {
     /// Each capability of the tool once, the gravest first. Hints are not read, so that they can be compared with the result.
     pub fn of(&self, tool: &Tool, fields: &[Field]) -> Vec<Shown> {
-        let reading = Reading::of(self, tool, fields);
+        let tool_words = ToolWords::of(self, tool, fields);
         let mut shown: Vec<Shown> = Vec::new();
         for rule in &self.rules {
             if shown.iter().all(|it| it.capability != rule.capability)
-                && let Some(evidence) = reading.evidence_for(rule)
+                && let Some(evidence) = tool_words.evidence_for(rule)
             {
                 shown.push(Shown {
                     capability: rule.capability,

@@ -272,7 +272,7 @@ impl Visit {
     ) -> (Reply, Option<EventStream>) {
         let mut stream = EventStream::new(response);
         let reading = stream.read(
-            &request.reading,
+            &request.wanted_body,
             deadline,
             &mut self.lease,
             &self.net.memory,

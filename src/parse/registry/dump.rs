@@ -26,7 +26,7 @@ pub struct Dump {
 
 /// What has been read of a dump so far.
 #[derive(Default)]
-struct Reading {
+struct PartialDump {
     bodies: Vec<Vec<u8>>,
     /// The entries of the page that is being filled.
     entries: Vec<String>,
@@ -44,7 +44,7 @@ impl Dump {
     }
 
     pub fn parse(mut file: impl BufRead) -> Result<Self> {
-        let mut reading = Reading::default();
+        let mut reading = PartialDump::default();
         let mut first_line = 1;
         while let Some(piece) = next_piece(&mut file).context("the data is cut off or damaged")? {
             let text = decode::decode(piece)?;
@@ -88,7 +88,7 @@ fn next_piece(file: &mut impl BufRead) -> std::io::Result<Option<Vec<u8>>> {
     Ok((!piece.is_empty()).then_some(piece))
 }
 
-impl Reading {
+impl PartialDump {
     fn add(&mut self, text: &str) -> Result<()> {
         let text = json::mend(text);
         for value in serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>() {

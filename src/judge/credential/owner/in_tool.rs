@@ -10,7 +10,7 @@ use crate::text::{head_of, pattern, words};
 
 const READ_BYTES: usize = 3000;
 
-struct Reading<'a, 'r> {
+struct ToolSigns<'a, 'r> {
     names: Names<'a, 'r>,
     text: &'a str,
     /// The words of the tool's name.
@@ -27,7 +27,7 @@ pub fn issuer<'r>(
     kind: CredentialKind,
 ) -> Option<Issuer<'r>> {
     let text = head_of(tool.description(), READ_BYTES);
-    let reading = Reading {
+    let reading = ToolSigns {
         names: Names {
             rules,
             context: text,
@@ -56,7 +56,7 @@ pub fn issuer<'r>(
         .or_else(|| reading.listed_in_name().filter(|_| is_for_the_service))
 }
 
-impl<'r> Reading<'_, 'r> {
+impl<'r> ToolSigns<'_, 'r> {
     /// "Your Harbourline API key", "your Harbourline token via apiKey", or "apiKey is your Harbourline login".
     fn your_key(&self) -> Option<Issuer<'r>> {
         let rules = self.names.rules;

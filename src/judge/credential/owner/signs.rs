@@ -17,7 +17,7 @@ pub enum Sign<'r> {
     Unknown,
 }
 
-type SignRule = for<'r> fn(&Reading<'_, 'r>) -> Option<Sign<'r>>;
+type SignRule = for<'r> fn(&FieldSigns<'_, 'r>) -> Option<Sign<'r>>;
 
 const RULES: [SignRule; 16] = [
     known_in_name,
@@ -38,7 +38,7 @@ const RULES: [SignRule; 16] = [
     link_in_tool,
 ];
 
-struct Reading<'a, 'r> {
+struct FieldSigns<'a, 'r> {
     rules: &'r Rules,
     clues: &'a Clues<'a>,
     kind: CredentialKind,
@@ -60,7 +60,7 @@ pub fn first<'r>(
         "{description}\n{}",
         head_of(clues.tool.description(), READ_BYTES)
     );
-    let reading = Reading {
+    let reading = FieldSigns {
         rules,
         clues,
         kind,
@@ -89,7 +89,7 @@ fn is_issued(kind: CredentialKind) -> bool {
     matches!(kind, ApiKey | Token | ClientSecret | Password | Cookie)
 }
 
-impl<'r> Reading<'_, 'r> {
+impl<'r> FieldSigns<'_, 'r> {
     /// The unlisted issuer of the secret that the description begins with.
     fn unlisted_in_subject(&self) -> Option<Issuer<'r>> {
         let subject = self.lead.first()?;
@@ -129,7 +129,7 @@ fn links(text: &str) -> impl Iterator<Item = (&str, String, &str)> {
 }
 
 /// `github_token`.
-fn known_in_name<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn known_in_name<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     named_by(
         NamedBy::FieldName,
         it.rules
@@ -141,7 +141,7 @@ fn known_in_name<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
 }
 
 /// "Notion via token, Harbourline via key".
-fn paired_in_description<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn paired_in_description<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     let pairs = pairs::in_sentence(&it.names, prose::lead(it.description));
     named_by(
         NamedBy::Description,
@@ -150,7 +150,7 @@ fn paired_in_description<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
 }
 
 /// "Your GitHub token".
-fn known_in_subject<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn known_in_subject<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     let mut listed = it
         .lead
         .iter()
@@ -166,7 +166,7 @@ fn known_in_subject<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
 }
 
 /// "The key from create_account".
-fn handed_out_by_a_tool<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn handed_out_by_a_tool<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     let is_by_its_tool = it.clues.mentions().iter().any(Mention::is_handed_out);
     let is_by_its_api = pattern!(r"(?-u)\bfrom (POST |GET )?`?/\w").is_match(it.description);
     (prose::names_its_source(it.description) || is_by_its_tool || is_by_its_api)
@@ -174,7 +174,7 @@ fn handed_out_by_a_tool<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
 }
 
 /// "Your Lantern key. Get one at acme.test", on a server of acme.test.
-fn got_at_the_operators_site<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn got_at_the_operators_site<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     // A gateway may link to its own prices beside its vendor's page.
     let is_own = |(before, host, _): (&str, String, &str)| {
         it.operator.owns_host(&host) && says_where_to_get_it(before)
@@ -185,7 +185,7 @@ fn got_at_the_operators_site<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
 }
 
 /// "Your Lantern key. Make one at /keys", or "from our dashboard".
-fn got_here<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn got_here<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     let is_here = pattern!(
         r"(?i-u)\b(at|from|via|on|in|by) ((POST |GET )?`?/[a-z]|our (dashboard|site|website|portal|console|app)\b|this (server|service)\b)"
     );
@@ -201,7 +201,7 @@ fn says_where_to_get_it(before: &str) -> bool {
 }
 
 /// "Your Harbourline API key".
-fn unknown_in_subject<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn unknown_in_subject<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     // "Poll edit token", for `edit_token`, says what it controls.
     let controls_something = it
         .qualifiers()
@@ -215,7 +215,7 @@ fn unknown_in_subject<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
 }
 
 /// `acme_key`, or a link to acme.test, on a server of acme.test.
-fn names_the_operator<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn names_the_operator<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     let in_subject = it
         .lead
         .first()
@@ -232,7 +232,7 @@ fn names_the_operator<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
 }
 
 /// "API key for OpenAI", or in a later sentence "Use a Harbourline API key".
-fn named_later<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn named_later<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     let all: Vec<_> = prose::sentences(it.description)
         .flat_map(|sentence| phrases::in_sentence(it.rules, sentence))
         .collect();
@@ -252,7 +252,7 @@ fn named_later<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
 }
 
 /// "Starts with xoxb-".
-fn key_prefix<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn key_prefix<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     named_by(
         NamedBy::KeyPrefix,
         it.rules
@@ -263,11 +263,11 @@ fn key_prefix<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
 }
 
 /// "Get one at https://harbourline.test/keys".
-fn link<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn link<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     named_by(NamedBy::Link, linked_issuer(it, it.description))
 }
 
-fn linked_issuer<'r>(it: &Reading<'_, 'r>, text: &str) -> Option<Issuer<'r>> {
+fn linked_issuer<'r>(it: &FieldSigns<'_, 'r>, text: &str) -> Option<Issuer<'r>> {
     links(text).find_map(|(before, host, after)| {
         if pattern!(r"(?i-u)\b(e\.?g|example)\b").is_match(before.rsplit(". ").next()?) {
             return None;
@@ -310,7 +310,7 @@ fn linked_issuer<'r>(it: &Reading<'_, 'r>, text: &str) -> Option<Issuer<'r>> {
 }
 
 /// `helpnest_api_key`.
-fn unknown_in_name<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn unknown_in_name<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     let name = Name::of(&it.rules.vocabulary, &it.clues.name).filter(|_| is_issued(it.kind))?;
     let qualifiers = it.qualifiers();
     let joined = qualifiers.concat();
@@ -331,7 +331,7 @@ fn unknown_in_name<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
 }
 
 /// `token` inside `slack`.
-fn known_in_parent<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn known_in_parent<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     let parent = words::of_name(head_of(it.clues.field.parent, READ_BYTES));
     named_by(
         NamedBy::FieldName,
@@ -344,14 +344,14 @@ fn known_in_parent<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
 }
 
 /// "Your key for this service", or "Given when the list was made".
-fn said_to_be_own<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn said_to_be_own<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     let folded = fold(it.description);
     (it.rules.vocabulary.own.occur_in(&folded) || prose::was_handed_out(&folded))
         .then_some(Sign::Own)
 }
 
 /// "Reads tides with your Harbourline API key", in its tool's description.
-fn named_by_tool<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn named_by_tool<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     // `edit_token` has said what it is for, and that is not the service that its tool is about.
     let has_its_own_purpose = it
         .qualifiers()
@@ -372,7 +372,7 @@ fn named_by_tool<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
 }
 
 /// "Pass yours as apiKey. Create one at https://harbourline.test/tokens", in its tool's description.
-fn link_in_tool<'r>(it: &Reading<'_, 'r>) -> Option<Sign<'r>> {
+fn link_in_tool<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     let says_where = pattern!(
         r"(?i-u)\b(get|create|generate|obtain|request) (one|yours|(an?|your) ([a-z]+ )?(api )?(key|token))\b"
     );

@@ -16,50 +16,50 @@ const TEXT_BYTES: usize = 360;
 const NAME_BYTES: usize = 200;
 const MOST_FIELDS: usize = 40;
 
-pub(super) struct Reading {
+pub(super) struct ToolWords {
     /// The name, the description and the fields' names, folded, each on its own line.
     folded: String,
     /// The first word found, for each list and place.
     seen: Vec<Option<Range<usize>>>,
 }
 
-impl Reading {
+impl ToolWords {
     pub fn of(rules: &CapabilityRules, tool: &Tool, fields: &[Field]) -> Self {
-        let mut reading = Self {
+        let mut tool_words = Self {
             folded: String::new(),
             seen: vec![None; rules.lists * Place::VARIANTS.len()],
         };
-        let name = reading.add_line(&in_words(&tool.name));
-        let text = reading.add_line(&prose(tool));
+        let name = tool_words.add_line(&in_words(&tool.name));
+        let text = tool_words.add_line(&prose(tool));
         let fields: Vec<_> = (fields.iter().take(MOST_FIELDS))
-            .map(|field| (reading.add_line(&in_words(field.name)), field.required))
+            .map(|field| (tool_words.add_line(&in_words(field.name)), field.required))
             .collect();
-        let found = rules.phrases.all(&reading.folded);
+        let found = rules.phrases.all(&tool_words.folded);
         let within = |span: &Range<usize>| {
             let before = |at: usize| found.partition_point(|it| it.range.start < at);
             &found[before(span.start)..before(span.end)]
         };
 
-        let sentence = first_sentence(&reading.folded, &text);
+        let sentence = first_sentence(&tool_words.folded, &text);
         let clause = |span: &Range<usize>| Clause {
-            folded: &reading.folded,
+            folded: &tool_words.folded,
             span: span.clone(),
             found: within(span),
         };
         let opening = clause(&sentence).opening_verbs();
         let named = clause(&name).verbs_of_name(&opening);
         let governing = if named.is_empty() { &opening } else { &named };
-        reading.note(Place::Verb, governing.iter().copied());
-        reading.note(Place::Opening, opening);
-        reading.note(Place::Name, within(&name));
-        reading.note(Place::Sentence, within(&sentence));
-        reading.note(Place::Text, within(&text));
+        tool_words.note(Place::Verb, governing.iter().copied());
+        tool_words.note(Place::Opening, opening);
+        tool_words.note(Place::Name, within(&name));
+        tool_words.note(Place::Sentence, within(&sentence));
+        tool_words.note(Place::Text, within(&text));
         for (field, is_required) in fields {
             let whole = within(&field).iter().filter(|it| it.range == field);
-            reading.note(Place::Field, whole.clone());
-            reading.note(Place::Required, whole.filter(|_| is_required));
+            tool_words.note(Place::Field, whole.clone());
+            tool_words.note(Place::Required, whole.filter(|_| is_required));
         }
-        reading
+        tool_words
     }
 
     /// The words that meet the rule, if it is met.
