@@ -113,10 +113,10 @@ impl Scan {
                 found.extend(scan::capabilities(&rules, &input));
             }
             let is_failing =
-                |it: &scan::Found| self.fail_on.contains(&it.finding) && !baseline.holds(it);
+                |it: &scan::ScanFinding| self.fail_on.contains(&it.finding) && !baseline.holds(it);
             tally.add(&input, &found, is_failing);
             match self.format {
-                Format::Text => print(found.iter().map(scan::Found::text))?,
+                Format::Text => print(found.iter().map(scan::ScanFinding::text))?,
                 Format::Json => print(found.iter().map(json_line).collect::<Result<Vec<_>>>()?)?,
                 Format::Sarif => results.extend(sarif::results(&input, &found)),
             }
@@ -158,8 +158,8 @@ impl Tally {
     fn add(
         &mut self,
         input: &Input,
-        found: &[scan::Found],
-        is_failing: impl Fn(&scan::Found) -> bool,
+        found: &[scan::ScanFinding],
+        is_failing: impl Fn(&scan::ScanFinding) -> bool,
     ) {
         self.tools += input.tools.len();
         self.unresolved_tools += input.package.unresolved_tools();

@@ -33,7 +33,7 @@ pub fn unpack(bytes: &[u8]) -> Result<Sources, NotRead> {
     if bytes.len() > limits::ARCHIVE_BYTES {
         return Err(too_large("it has", limits::ARCHIVE_BYTES as u64));
     }
-    let mut found = Found::default();
+    let mut found = Unpacked::default();
     let is_zip = bytes.starts_with(ZIP_MAGIC);
     if is_zip {
         found.add_zip(bytes)?;
@@ -61,7 +61,7 @@ pub fn unpack(bytes: &[u8]) -> Result<Sources, NotRead> {
 }
 
 pub fn read_folder(folder: &Path) -> Result<Sources, NotRead> {
-    let mut found = Found::default();
+    let mut found = Unpacked::default();
     for inner in checkout::files(folder)? {
         found.count_entry()?;
         let path = checkout::with_slashes(&inner);
@@ -143,7 +143,7 @@ impl Layout {
 }
 
 #[derive(Default)]
-struct Found {
+struct Unpacked {
     /// `None` is the text of a file that is too large.
     files: BTreeMap<String, Option<String>>,
     other_languages: OtherLanguages,
@@ -153,7 +153,7 @@ struct Found {
     test_bytes: u64,
 }
 
-impl Found {
+impl Unpacked {
     fn add_tar(&mut self, stream: impl Read) -> Result<(), NotRead> {
         let mut archive = tar::Archive::new(stream.take(limits::UNPACKED_BYTES + 1));
         let added = self.add_entries(&mut archive);

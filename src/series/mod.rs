@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 pub use self::scan::Damaged;
-use self::scan::{Found, Run};
+use self::scan::{Run, ScannedRuns};
 use crate::store::{Census, private};
 
 pub struct Series {
@@ -55,7 +55,7 @@ impl Series {
     }
 
     fn read(folder: &Path, chosen: Option<&Census>) -> Self {
-        let Found { runs, damaged } = scan::series(folder, chosen);
+        let ScannedRuns { runs, damaged } = scan::series(folder, chosen);
         Self {
             folder: folder.to_owned(),
             runs,

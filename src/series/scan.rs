@@ -69,15 +69,15 @@ impl fmt::Display for Damaged {
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct ScannedRuns {
     /// The runs that could be read, oldest first.
     pub runs: Vec<Run>,
     pub damaged: Vec<Damaged>,
 }
 
 /// `chosen` takes the place of its copies.
-pub fn series(folder: &Path, chosen: Option<&Census>) -> Found {
-    let mut found = Found::default();
+pub fn series(folder: &Path, chosen: Option<&Census>) -> ScannedRuns {
+    let mut found = ScannedRuns::default();
     let mut censuses = Vec::from_iter(chosen.cloned());
     censuses.extend(found.read(folder));
     for home in layout::homes_of_partial_runs(folder) {
@@ -107,7 +107,7 @@ fn without_copies(mut runs: Vec<Census>) -> Vec<Census> {
     runs
 }
 
-impl Found {
+impl ScannedRuns {
     /// The runs directly inside `folder`, each before its copies.
     fn read(&mut self, folder: &Path) -> Vec<Census> {
         let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();

@@ -13,7 +13,7 @@ use crate::tables::Folder;
 use crate::tables::findings::{CredentialField, TextFinding};
 use crate::tables::packaged::PackageCredentialField;
 
-pub struct Found {
+pub struct ToolFinding {
     pub kind: Kind,
     pub disclosure: Option<String>,
     /// `None` for the server's instructions.
@@ -24,7 +24,7 @@ pub struct Found {
     location: String,
 }
 
-impl Found {
+impl ToolFinding {
     fn part(&self) -> Part {
         match self.location.split('/').nth(1) {
             _ if self.tool.is_none() => Part::Instructions,
@@ -44,12 +44,12 @@ impl Found {
 
 /// The findings of one census, in the places that changed.
 #[derive(Default)]
-pub struct Findings(HashMap<Place, Vec<Found>>);
+pub struct Findings(HashMap<Place, Vec<ToolFinding>>);
 
 impl Findings {
     pub fn read(tables: &Folder, is_wanted: impl Fn(&Place) -> bool) -> Result<Self> {
         let mut findings = Self::default();
-        let mut add = |place: Option<Place>, found: Found| {
+        let mut add = |place: Option<Place>, found: ToolFinding| {
             if let Some(place) = place.filter(&is_wanted) {
                 findings.0.entry(place).or_default().push(found);
             }
@@ -62,7 +62,7 @@ impl Findings {
             if row.location.as_deref() == Some(README) {
                 return;
             }
-            let found = Found {
+            let found = ToolFinding {
                 kind: row.finding,
                 disclosure: row.disclosure,
                 tool: row.tool,
@@ -71,7 +71,7 @@ impl Findings {
             };
             add(row.url.map(Place::Endpoint).or(package), found);
         })?;
-        let field = |tool: String, pointer: Option<&str>| Found {
+        let field = |tool: String, pointer: Option<&str>| ToolFinding {
             kind: Kind::Credential,
             disclosure: None,
             tool: Some(tool),
@@ -83,7 +83,7 @@ impl Findings {
             let place = row.url.clone().map(Place::Endpoint);
             add(place.clone(), credential());
             if row.third_party == Some(true) {
-                let third_party = Found {
+                let third_party = ToolFinding {
                     kind: Kind::ThirdParty,
                     disclosure: row.disclosure.clone(),
                     detail: row.service.clone(),
@@ -109,7 +109,7 @@ impl Findings {
         differences: &[Difference],
         old: &Self,
         place: &Place,
-    ) -> Vec<Option<&Found>> {
+    ) -> Vec<Option<&ToolFinding>> {
         let (mut removed, mut of_part, mut of_tool) =
             (HashSet::new(), HashMap::new(), HashMap::new());
         for (index, it) in differences.iter().enumerate() {
@@ -133,7 +133,7 @@ impl Findings {
                 in_removed.insert((it.what(), &it.location));
             }
         }
-        let mut brought: Vec<Option<&Found>> = vec![None; differences.len()];
+        let mut brought: Vec<Option<&ToolFinding>> = vec![None; differences.len()];
         for found in self.at(place) {
             let (what, tool, part) = (found.what(), &found.tool, Some(found.part()));
             if at_location.contains(&(what, tool, &found.location))
@@ -162,7 +162,7 @@ impl Findings {
         brought
     }
 
-    fn at(&self, place: &Place) -> &[Found] {
+    fn at(&self, place: &Place) -> &[ToolFinding] {
         self.0.get(place).map_or(&[], Vec::as_slice)
     }
 }
@@ -177,7 +177,7 @@ mod tests {
         let place = Place::Endpoint(String::new());
         let names = || (0..30_000).map(|number| Some(number.to_string()));
         let findings = |skipped| {
-            let found = |tool| Found {
+            let found = |tool| ToolFinding {
                 kind: Kind::Credential,
                 disclosure: None,
                 tool,

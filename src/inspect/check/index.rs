@@ -79,7 +79,7 @@ pub enum Part<'d> {
 
 /// One thing that an entry names, with the listings of it.
 #[derive(Default)]
-pub struct Found<'f> {
+pub struct ListedTarget<'f> {
     pub package: Option<&'f Package>,
     pub rows: Vec<Row<'f>>,
 }
@@ -174,13 +174,13 @@ impl<'d> Index<'d> {
     }
 
     /// A name in a list may be a package of several kinds, each of which is a thing of its own.
-    pub fn find(&self, target: &'d Target) -> Vec<Found<'d>> {
-        let of_package = |package: &'d Package| Found {
+    pub fn find(&self, target: &'d Target) -> Vec<ListedTarget<'d>> {
+        let of_package = |package: &'d Package| ListedTarget {
             package: Some(package),
             rows: self.rows(&Key::of_package(package)).to_vec(),
         };
         let of_rows = |rows: Vec<Row<'d>>| {
-            vec![Found {
+            vec![ListedTarget {
                 package: None,
                 rows,
             }]

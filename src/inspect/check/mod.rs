@@ -10,8 +10,8 @@ mod way_out;
 
 use std::collections::{BTreeSet, HashSet};
 
-use self::index::Found;
 pub use self::index::Index;
+use self::index::ListedTarget;
 pub use self::problems::Problem;
 use self::way_out::Said;
 pub use self::way_out::WaysOut;
@@ -96,7 +96,7 @@ impl<'c> Checked<'c> {
         checked
     }
 
-    fn add(&mut self, found: &Found<'c>, problems: BTreeSet<Problem>) {
+    fn add(&mut self, found: &ListedTarget<'c>, problems: BTreeSet<Problem>) {
         self.problems.extend(problems);
         self.said.add(found);
         for row in &found.rows {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::index::{Found, Part, Row};
+use super::index::{ListedTarget, Part, Row};
 use crate::judge::checks::score::Mark;
 use crate::judge::checks::{CheckId, CheckResult};
 use crate::model::kind::Kind;
@@ -41,7 +41,7 @@ label! {
 }
 
 /// The problems of one URL, package or server.
-pub fn of(found: &Found) -> BTreeSet<Problem> {
+pub fn of(found: &ListedTarget) -> BTreeSet<Problem> {
     let listings = Vec::from_iter(
         found
             .rows
@@ -92,7 +92,7 @@ pub fn of(found: &Found) -> BTreeSet<Problem> {
 }
 
 /// The rows of the version that would be installed. Where we lack that one, the worst that we know counts.
-pub fn judged_rows<'r, 'f>(found: &'r Found<'f>) -> Vec<&'r Row<'f>> {
+pub fn judged_rows<'r, 'f>(found: &'r ListedTarget<'f>) -> Vec<&'r Row<'f>> {
     let installed = found
         .package
         .and_then(|wanted| installed_version(wanted, &found.rows));
@@ -100,7 +100,7 @@ pub fn judged_rows<'r, 'f>(found: &'r Found<'f>) -> Vec<&'r Row<'f>> {
     found.rows.iter().filter(is_judged).collect()
 }
 
-pub fn is_pinned_to_another_version(found: &Found) -> bool {
+pub fn is_pinned_to_another_version(found: &ListedTarget) -> bool {
     found.package.is_some_and(|wanted| {
         wanted.version.is_some() && installed_version(wanted, &found.rows).is_none()
     })

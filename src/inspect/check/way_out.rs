@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::Checked;
-use super::index::{Found, Part, Row};
+use super::index::{ListedTarget, Part, Row};
 use super::problems;
 use crate::judge::lists::ListStatus;
 use crate::model::capability::{Capability, has_a_way_out};
@@ -23,7 +23,7 @@ pub struct Said {
 }
 
 impl Said {
-    pub fn add(&mut self, found: &Found) {
+    pub fn add(&mut self, found: &ListedTarget) {
         let rows = problems::judged_rows(found);
         for row in &rows {
             let summaries = row.profile.capabilities.iter().flatten();

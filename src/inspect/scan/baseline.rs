@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::{Found, Reported};
+use super::{Reported, ScanFinding};
 use crate::model::capability::Capability;
 use crate::model::kind::Kind;
 use crate::text::decode;
@@ -61,7 +61,7 @@ impl Baseline {
         Ok(baseline)
     }
 
-    pub fn holds(&self, found: &Found) -> bool {
+    pub fn holds(&self, found: &ScanFinding) -> bool {
         let line = Line {
             source: found.source.clone(),
             finding: found.finding,

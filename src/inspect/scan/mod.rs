@@ -23,7 +23,7 @@ const LONGEST_NAME: usize = 1000;
 
 /// One line of `scan --format json`.
 #[derive(Serialize)]
-pub struct Found {
+pub struct ScanFinding {
     pub source: String,
     pub finding: Reported,
     /// Null for the server's instructions, and for a fact about a package.
@@ -61,7 +61,7 @@ pub struct CredentialFacts {
     alternative_quotation: Option<String>,
 }
 
-pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
+pub fn judge(rules: &Rules, input: &input::Input) -> Vec<ScanFinding> {
     let server = Server::new(
         rules,
         input.operator(),
@@ -72,7 +72,7 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
     let found = |kind: Kind, tool: Option<&str>, pointer, rule, evidence| {
         let source = input.source.clone();
         let tool = tool.map(|name| shorten(name, LONGEST_NAME));
-        Found {
+        ScanFinding {
             source,
             finding: Reported::Finding(kind),
             tool,
@@ -138,7 +138,7 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
                     format!("{}: {text}", field.name)
                 });
             let evidence = shorten(&secrets::redact(&shorten(&evidence, 1000)), 300);
-            all.push(Found {
+            all.push(ScanFinding {
                 credential: Some(facts),
                 ..found(
                     Kind::Credential,
@@ -180,14 +180,14 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<Found> {
 }
 
 /// A line for each tool and each thing that it says that it can do.
-pub fn capabilities(rules: &Rules, input: &input::Input) -> Vec<Found> {
+pub fn capabilities(rules: &Rules, input: &input::Input) -> Vec<ScanFinding> {
     let mut all = Vec::new();
     for (index, text) in input.tools.iter().enumerate() {
         let tool = Tool::parse(text);
         let opened = Opened::new(&tool);
         let declared = input.package.tools.get(index);
         let shown = rules.capabilities.of(&tool, &opened.fields().0);
-        all.extend(shown.into_iter().map(|shown| Found {
+        all.extend(shown.into_iter().map(|shown| ScanFinding {
             source: input.source.clone(),
             finding: Reported::Capability,
             tool: Some(shorten(&tool.name, LONGEST_NAME)),
@@ -204,7 +204,7 @@ pub fn capabilities(rules: &Rules, input: &input::Input) -> Vec<Found> {
     all
 }
 
-impl Found {
+impl ScanFinding {
     fn at(self, file: &str, line: usize) -> Self {
         Self {
             file: Some(file.to_owned()),

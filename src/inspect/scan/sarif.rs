@@ -7,20 +7,20 @@ use std::collections::HashMap;
 use serde_json::{Value, json};
 
 use super::input::Input;
-use super::{Found, Reported};
+use super::{Reported, ScanFinding};
 use crate::model::kind::Kind;
 use crate::text::{escape, fingerprint, head_of, path_segment, pattern};
 
 /// A field further from its tool's name than this is reported at the tool.
 const FIELD_SEARCH_BYTES: usize = 16 << 10;
 
-pub fn results(input: &Input, all: &[Found]) -> Vec<Value> {
+pub fn results(input: &Input, all: &[ScanFinding]) -> Vec<Value> {
     let lines = Lines::of(input.text.as_deref().unwrap_or_default());
     let uri = uri_of(input);
     // Within a folder a file is named as the user would open it, and within an archive by its own path.
     let source = Path::new(&input.source);
     let folder = source.is_dir().then(|| from_current_folder(source));
-    let located = |found: &Found| match found.file.as_ref().zip(found.line) {
+    let located = |found: &ScanFinding| match found.file.as_ref().zip(found.line) {
         Some((file, line)) => result(
             found,
             &encoded(
@@ -83,7 +83,7 @@ fn inert(message: &str) -> String {
         .replace("www.", "www\\.")
 }
 
-fn level(found: &Found) -> &'static str {
+fn level(found: &ScanFinding) -> &'static str {
     let is_third_party = found
         .credential
         .as_ref()
@@ -103,7 +103,7 @@ fn with_remedy(sentence: &str, reported: Reported) -> String {
     }
 }
 
-fn result(found: &Found, uri: &str, line: usize) -> Value {
+fn result(found: &ScanFinding, uri: &str, line: usize) -> Value {
     let tool = found.tool.as_deref().unwrap_or_default();
     let message = inert(&format!(
         "{} Evidence: {}",
@@ -157,7 +157,7 @@ impl<'t> Lines<'t> {
     }
 
     /// The line that names the tool, or the field's line after it.
-    fn of_finding(&self, found: &Found) -> Option<usize> {
+    fn of_finding(&self, found: &ScanFinding) -> Option<usize> {
         let quoted = |name: &str| Value::from(name).to_string();
         let tool_at = *self.tools.get(quoted(found.tool.as_deref()?).as_str())?;
         let field = found

@@ -6,7 +6,7 @@ use strum::VariantArray;
 
 use super::rules::{CapabilityRules, Condition, Meaning, Place, Rule};
 use super::verbs::Clause;
-use crate::judge::rules::{Found, fold};
+use crate::judge::rules::{PhraseMatch, fold};
 use crate::judge::schema::Field;
 use crate::judge::tool::Tool;
 use crate::text::{head_of, pattern, words};
@@ -87,7 +87,11 @@ impl ToolWords {
         start..start + line.len()
     }
 
-    fn note<'f>(&mut self, place: Place, found: impl IntoIterator<Item = &'f Found<Meaning>>) {
+    fn note<'f>(
+        &mut self,
+        place: Place,
+        found: impl IntoIterator<Item = &'f PhraseMatch<Meaning>>,
+    ) {
         for it in found {
             if let Meaning::Verb(list) | Meaning::Word(list) = it.meaning {
                 self.seen[slot(place, list)].get_or_insert(it.range.clone());

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use super::rules::Meaning;
-use crate::judge::rules::Found;
+use crate::judge::rules::PhraseMatch;
 use crate::text::{pattern, words};
 
 /// What stands before a colon or a dash is a label, as in "Billing: cancel a plan", only if it is this short.
 const LONGEST_LABEL: usize = 40;
 
-type Word = Found<Meaning>;
+type Word = PhraseMatch<Meaning>;
 
 /// A part of the folded text, with the listed words in it.
 pub(super) struct Clause<'t, 'f> {

@@ -10,7 +10,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 
-pub use self::phrases::{Found, Phrases, fold};
+pub use self::phrases::{PhraseMatch, Phrases, fold};
 pub use self::vendors::{Vendor, Vendors, spellings};
 pub use self::vocabulary::Vocabulary;
 use super::capability::CapabilityRules;

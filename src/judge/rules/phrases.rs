@@ -22,7 +22,7 @@ pub struct Phrases<T = ()> {
 }
 
 #[derive(Clone)]
-pub struct Found<T> {
+pub struct PhraseMatch<T> {
     pub meaning: T,
     pub range: Range<usize>,
 }
@@ -54,7 +54,7 @@ impl<T: Copy> Phrases<T> {
     }
 
     /// Every whole-word match in folded text, a plural included, by position and longest first.
-    pub fn all(&self, folded: &str) -> Vec<Found<T>> {
+    pub fn all(&self, folded: &str) -> Vec<PhraseMatch<T>> {
         let whole = |found: aho_corasick::Match| {
             let plural = folded[found.end()..]
                 .starts_with('s')
@@ -63,7 +63,7 @@ impl<T: Copy> Phrases<T> {
                 .into_iter()
                 .flatten()
                 .find(|range| words::stands_alone(folded, range.clone()))?;
-            Some(Found {
+            Some(PhraseMatch {
                 meaning: self.meanings[found.pattern()],
                 range,
             })
@@ -77,7 +77,7 @@ impl<T: Copy> Phrases<T> {
         all
     }
 
-    pub fn first(&self, folded: &str) -> Option<Found<T>> {
+    pub fn first(&self, folded: &str) -> Option<PhraseMatch<T>> {
         self.all(folded).into_iter().next()
     }
 
