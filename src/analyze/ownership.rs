@@ -21,7 +21,7 @@ pub fn write(analysis: &Analysis, evidence: &Facts) -> Result<()> {
     if analysis.census.manifest.ownership != EvidenceStage::NotAsked {
         let facts = Facts::of_ownership(analysis.census)?;
         let subjects = Subjects::new(analysis.catalog);
-        let remembered = facts.memory.as_ref().map_or(&[][..], |it| &it.first_uses);
+        let remembered = facts.earlier.as_ref().map_or(&[][..], |it| &it.first_uses);
         let first = FirstListed::load(analysis.census, analysis.catalog, remembered)?;
         for listing in analysis.catalog.listed() {
             let judge = Judge {

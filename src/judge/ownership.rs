@@ -213,7 +213,7 @@ impl Judge<'_> {
         id: Option<u64>,
         since: Option<NaiveDate>,
     ) -> Option<Judged> {
-        let sightings = self.facts.memory.as_ref()?.sightings_of(name);
+        let sightings = self.facts.earlier.as_ref()?.sightings_of(name);
         let is_another = |it: &Sighting| match it.holder {
             Holder::Nobody => true,
             Holder::Id(seen) => id.is_some_and(|id| id != seen),

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::ownership::Memory;
+use super::ownership::EarlierSightings;
 use super::release::{Ecosystem, Release};
 use super::reply::Reply;
 
@@ -190,7 +190,7 @@ pub enum EvidenceRecord {
     /// DNS was asked about a domain of which RDAP has no record.
     Resolved { domain: String, exists: bool },
     /// What earlier months saw of the names that listings rest on.
-    Remembered(Memory),
+    Remembered(EarlierSightings),
     Asked {
         time: DateTime<Utc>,
         question: Question,

@@ -87,14 +87,14 @@ pub struct FirstUse {
 
 /// What earlier months saw.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Memory {
+pub struct EarlierSightings {
     /// In the order of the names, and for each the oldest first.
     pub sightings: Vec<(Name, Vec<Sighting>)>,
     /// Only those that this month's versions no longer show.
     pub first_uses: Vec<FirstUse>,
 }
 
-impl Memory {
+impl EarlierSightings {
     pub fn sightings_of(&self, name: &Name) -> &[Sighting] {
         let place = self.sightings.binary_search_by(|(it, _)| it.cmp(name));
         place.map_or(&[], |place| &self.sightings[place].1)

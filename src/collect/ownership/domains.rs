@@ -6,7 +6,7 @@ use anyhow::Result;
 use futures::future;
 use url::Url;
 
-use super::memory::months_before;
+use super::earlier_months::months_before;
 use super::{Ownership, ask_all};
 use crate::collect::evidence::ListSource;
 use crate::collect::evidence::answers::Answers;

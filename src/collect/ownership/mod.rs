@@ -2,7 +2,7 @@
 //! registers, reserves or tests the availability of a name.
 
 mod domains;
-mod memory;
+mod earlier_months;
 mod names;
 
 use std::sync::Arc;
@@ -40,11 +40,11 @@ impl Ownership<'_> {
     pub async fn ask_about_accounts_and_packages(&self) -> Result<Vec<String>> {
         self.remember_earlier_months()?;
         let mut known = Facts::of_ownership(self.census)?;
-        let memory = known.memory.take().unwrap_or_default();
+        let earlier = known.earlier.take().unwrap_or_default();
         let names = Names::of(
             self.catalog,
             &Facts::load(self.census, LEAVE_READMES)?,
-            &FirstListed::load(self.census, self.catalog, &memory.first_uses)?,
+            &FirstListed::load(self.census, self.catalog, &earlier.first_uses)?,
         );
         let logins: Vec<_> = names
             .accounts

@@ -13,7 +13,7 @@ use super::services::{depsdev, github, osv, rdap, registries, scorecard};
 use crate::model::evidence::{EvidenceRecord, Question, Service};
 use crate::model::finding::Hit;
 use crate::model::link::Link;
-use crate::model::ownership::Memory;
+use crate::model::ownership::EarlierSightings;
 use crate::model::release::{Ecosystem, LATEST, Release};
 use crate::model::reply::Reply;
 use crate::store::{Census, Raw};
@@ -204,7 +204,7 @@ pub struct Facts {
     pub accounts: AnswerMap<String, Registration>,
     pub packages: AnswerMap<(Ecosystem, String), Registration>,
     /// What earlier months saw of the names, once the collector has carried it over.
-    pub memory: Option<Memory>,
+    pub earlier: Option<EarlierSightings>,
 }
 
 /// Finds the hidden instructions in a README, so that its text need not be held.
@@ -260,7 +260,7 @@ impl Facts {
             EvidenceRecord::Resolved { domain, exists } => {
                 self.in_dns.insert(domain.clone(), *exists);
             }
-            EvidenceRecord::Remembered(memory) => self.memory = Some(memory.clone()),
+            EvidenceRecord::Remembered(earlier) => self.earlier = Some(earlier.clone()),
             EvidenceRecord::Asked {
                 question, reply, ..
             } => {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Ownership;
 use crate::model::evidence::EvidenceRecord;
-use crate::model::ownership::{Memory, Sighting};
+use crate::model::ownership::{EarlierSightings, Sighting};
 use crate::parse::evidence::facts::{Facts, LEAVE_READMES};
 use crate::parse::evidence::first_listed::FirstListed;
 use crate::parse::evidence::holders;
@@ -26,29 +26,35 @@ impl Ownership<'_> {
     /// Does nothing if an earlier run has done it. A month that cannot be read is left out, with a warning.
     pub fn remember_earlier_months(&self) -> Result<()> {
         let months = months_before(self.census);
-        if months.is_empty() || Facts::of_ownership(self.census)?.memory.is_some() {
+        if months.is_empty() || Facts::of_ownership(self.census)?.earlier.is_some() {
             return Ok(());
         }
         // The month before usually remembers all the others. One that was cut short may not.
-        let (mut memory, mut start) = (Memory::default(), 0);
+        let (mut earlier, mut start) = (EarlierSightings::default(), 0);
         for (place, month) in months.iter().enumerate().rev() {
             let facts = Damaged::unless_our_trouble(&month.path, Facts::of_ownership(month))?;
-            if let Some(found) = facts.and_then(|it| it.memory) {
-                (memory, start) = (found, place);
+            if let Some(found) = facts.and_then(|it| it.earlier) {
+                (earlier, start) = (found, place);
                 break;
             }
         }
         let now = FirstListed::load(self.census, self.catalog, &[])?;
         for month in &months[start..] {
-            let added = self.with_month(&memory, month, &now);
-            memory = Damaged::unless_our_trouble(&month.path, added)?.unwrap_or(memory);
+            let added = self.with_month(&earlier, month, &now);
+            earlier = Damaged::unless_our_trouble(&month.path, added)?.unwrap_or(earlier);
         }
-        self.net.keep(self.log, &EvidenceRecord::Remembered(memory));
+        self.net
+            .keep(self.log, &EvidenceRecord::Remembered(earlier));
         Ok(())
     }
 
-    fn with_month(&self, memory: &Memory, month: &Census, now: &FirstListed) -> Result<Memory> {
-        let mut sightings = BTreeMap::from_iter(memory.sightings.iter().cloned());
+    fn with_month(
+        &self,
+        earlier: &EarlierSightings,
+        month: &Census,
+        now: &FirstListed,
+    ) -> Result<EarlierSightings> {
+        let mut sightings = BTreeMap::from_iter(earlier.sightings.iter().cloned());
         let day = month.manifest.date.date_naive();
         let holders = holders::seen(
             &Facts::of_ownership(month)?,
@@ -65,8 +71,8 @@ impl Ownership<'_> {
                 }),
             }
         }
-        let then = FirstListed::load(month, self.catalog, &memory.first_uses)?;
-        Ok(Memory {
+        let then = FirstListed::load(month, self.catalog, &earlier.first_uses)?;
+        Ok(EarlierSightings {
             sightings: sightings.into_iter().collect(),
             first_uses: then.earlier_than(now),
         })
