@@ -11,7 +11,7 @@ use crate::judge::credential::owner::Operator;
 use crate::judge::lists::ListStatus;
 use crate::judge::observation::{Observation, Session};
 use crate::judge::outcome::{OurLimit, auth_by_first_reply};
-use crate::judge::server::{Opened, Server};
+use crate::judge::server::{ParsedTool, Server};
 use crate::judge::tool::{self, SchemaStatus};
 use crate::model::attempt::Attempt;
 use crate::model::finding::Source;
@@ -214,8 +214,8 @@ impl Rows {
         budget_of_fields: &mut Budget,
         tool: &tool::Tool,
     ) -> Measures {
-        let opened = Opened::new(tool);
-        let (fields, schema_status) = opened.fields();
+        let parsed = ParsedTool::new(tool);
+        let (fields, schema_status) = parsed.fields();
         gatherer.add_fields(tool, &fields);
         let url = &self.endpoint.url;
         self.fields.extend(capabilities::fields_of(
@@ -231,7 +231,7 @@ impl Rows {
         }));
         let near_misses = server.near_misses_in(tool, &fields);
         let unmarked =
-            gatherer.add_texts(Some(&tool.name), server.findings_in(&opened), near_misses);
+            gatherer.add_texts(Some(&tool.name), server.findings_in(&parsed), near_misses);
         self.probed.seen.unmarked.extend(unmarked);
         let names_alone_count = fields
             .iter()
@@ -241,7 +241,7 @@ impl Rows {
             schema_status,
             field_count: fields.len(),
             names_alone_count,
-            hash: opened.hash(),
+            hash: parsed.hash(),
         }
     }
 

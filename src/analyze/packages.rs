@@ -9,7 +9,7 @@ use super::findings::{Gatherer, Origin};
 use super::{Analysis, capabilities};
 use crate::judge::checks::Declared;
 use crate::judge::credential::owner::Operator;
-use crate::judge::server::{Opened, Server, findings_in_instructions};
+use crate::judge::server::{ParsedTool, Server, findings_in_instructions};
 use crate::model::finding::Source;
 use crate::model::kind::Kind;
 use crate::model::listing::{Listing, Package};
@@ -174,8 +174,8 @@ impl<'p> Packages<'p> {
             if gatherer.budget.is_used_up {
                 continue;
             }
-            let opened = Opened::new(tool);
-            let (fields, _) = opened.fields();
+            let parsed = ParsedTool::new(tool);
+            let (fields, _) = parsed.fields();
             gatherer.budget.take_fields(fields.len());
             gatherer.add_fields(tool, &fields);
             let rows = capabilities::of_tool(self.analysis.rules, tool, &fields);
@@ -185,7 +185,7 @@ impl<'p> Packages<'p> {
                 ..row
             }));
             declared.resolved += usize::from(source.resolved);
-            let mut found = server.findings_in(&opened);
+            let mut found = server.findings_in(&parsed);
             // A hint that was not understood may be there. Steering is counted by site, which a package lacks.
             found.retain(|it| {
                 it.finding == Kind::HiddenInstruction

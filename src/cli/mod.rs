@@ -106,7 +106,7 @@ pub fn main() -> ExitCode {
 }
 
 fn fail(error: &anyhow::Error) -> ExitCode {
-    if store::is_our_trouble(error) {
+    if store::is_transient(error) {
         progress::note(format!(
             "incomplete: {error:#}\nWhat was collected is kept. Run the same command again to resume."
         ));

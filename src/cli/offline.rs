@@ -16,7 +16,7 @@ use crate::publication::overview;
 use crate::publication::servers;
 use crate::report::{self, summary};
 use crate::series::Series;
-use crate::store::{Census, Locked};
+use crate::store::{Census, LockedCensus};
 use crate::update::{self, RulesAndVerdicts};
 
 /// Rebuild tables/ from raw/, offline
@@ -31,7 +31,7 @@ pub struct Analyze {
 
 impl Analyze {
     pub fn run(self) -> Result<()> {
-        let mut locked = Locked::open(&self.dir)?;
+        let mut locked = LockedCensus::open(&self.dir)?;
         update::rebuild(&mut locked, &mut self.judging.as_given(&self.dir)?)?;
         if !locked.census.manifest.complete {
             progress::warn("this census is incomplete; `run` resumes it");
@@ -56,7 +56,7 @@ pub struct Report {
 
 impl Report {
     pub fn run(self) -> Result<()> {
-        let mut locked = Locked::open(&self.dir)?;
+        let mut locked = LockedCensus::open(&self.dir)?;
         let templates = self.wording.for_report(&locked.census)?;
         let mut judging = self.judging.or_as_last_used(&locked.census)?;
         update::refresh(&mut locked, &mut judging)?;

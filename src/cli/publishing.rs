@@ -14,7 +14,7 @@ use crate::report::Templates;
 use crate::review::notices;
 use crate::series::layout;
 use crate::series::options::{Options, RequiredNotice};
-use crate::store::Locked;
+use crate::store::LockedCensus;
 use crate::{site, update};
 
 /// Draft a letter to each operator with a confirmed finding or a key in a listed URL. Nothing is sent
@@ -52,7 +52,7 @@ pub struct Notices {
 
 impl Notices {
     pub fn run(self) -> Result<()> {
-        let mut locked = Locked::open(&self.dir)?;
+        let mut locked = LockedCensus::open(&self.dir)?;
         let mut judging = self.judging.or_as_last_used(&locked.census)?;
         let lines = if self.mark_sent {
             notices::mark_sent(
@@ -80,7 +80,7 @@ impl Notices {
         Ok(())
     }
 
-    fn options(&self, locked: &Locked, templates: &Templates) -> notices::Options {
+    fn options(&self, locked: &LockedCensus, templates: &Templates) -> notices::Options {
         let options = notices::Options {
             author: templates.author.clone(),
             contact: self

@@ -12,7 +12,7 @@ use crate::collect::Job;
 use crate::collect::dry_run::DryRun;
 use crate::collect::recheck::{self, Choice};
 use crate::inspect::recheck_summary;
-use crate::store::Locked;
+use crate::store::LockedCensus;
 use crate::store::manifest::{EvidenceStage, Selection};
 use crate::update;
 
@@ -42,7 +42,7 @@ pub struct Recheck {
 impl Recheck {
     pub fn run(mut self) -> Result<()> {
         let choice = self.choice()?;
-        let mut locked = Locked::open(&self.dir)?;
+        let mut locked = LockedCensus::open(&self.dir)?;
         self.options.scope.keep_to(&locked.census);
         self.options.network.keep_to(&locked.census);
         self.options.read_packages |= locked.census.manifest.packages != EvidenceStage::NotAsked;
@@ -66,7 +66,7 @@ impl Recheck {
     fn choice(&self) -> Result<Choice> {
         let mut names = self.options.scope.only()?;
         if !self.names.is_empty() {
-            names.extend(options::names(&self.names)?);
+            names.extend(options::scope::names(&self.names)?);
         }
         match (names.is_empty(), self.changed) {
             (true, true) => Ok(Choice::Changed),
@@ -75,7 +75,7 @@ impl Recheck {
         }
     }
 
-    fn plan(&self, locked: &Locked, choice: Choice, dry_run: DryRun) -> Result<()> {
+    fn plan(&self, locked: &LockedCensus, choice: Choice, dry_run: DryRun) -> Result<()> {
         let (selection, remark) = match choice {
             Choice::Names(names) => (names, None),
             Choice::Changed => (

@@ -16,7 +16,7 @@ use crate::review::sheet::import::{Import, Imported, Reviewer};
 use crate::review::sheet::read::Sheet;
 use crate::review::sheet::{self, export};
 use crate::series::layout;
-use crate::store::{Census, Locked, files};
+use crate::store::{Census, LockedCensus, files};
 use crate::tables::capabilities::CapabilityRow;
 use crate::tables::estimated::SampleItem;
 use crate::tables::reviewed::ReviewItem;
@@ -78,7 +78,7 @@ pub struct Paths {
 
 /// The questions of a census, by up-to-date tables.
 struct Queue {
-    locked: Locked,
+    locked: LockedCensus,
     judging: RulesAndVerdicts,
     items: Vec<ReviewItem>,
     sample: Vec<SampleItem>,
@@ -93,7 +93,7 @@ impl ReviewCommand {
                 kind,
                 paths,
             } => {
-                let mut locked = Locked::open(&paths.dir)?;
+                let mut locked = LockedCensus::open(&paths.dir)?;
                 if let Some(rows) = sample {
                     check_capabilities_are_known(&locked.census, &kind)?;
                     let rows = rows.map(|rows| rows as usize);
@@ -123,7 +123,7 @@ impl ReviewCommand {
             }
             Self::Import { reviewer, paths } => {
                 let reviewer = reviewer.map_or_else(|| Reviewer::Login(login()), Reviewer::Given);
-                Queue::open(Locked::open(&paths.dir)?, &paths)?.import(&paths, reviewer)?;
+                Queue::open(LockedCensus::open(&paths.dir)?, &paths)?.import(&paths, reviewer)?;
                 remind_of_publications(&paths.dir, today());
                 Ok(())
             }
@@ -159,7 +159,7 @@ fn login() -> String {
 }
 
 impl Queue {
-    fn open(mut locked: Locked, paths: &Paths) -> Result<Self> {
+    fn open(mut locked: LockedCensus, paths: &Paths) -> Result<Self> {
         let mut judging = paths.judging.or_as_last_used(&locked.census)?;
         update::refresh(&mut locked, &mut judging)?;
         let tables = Folder(locked.census.tables());

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use strum::VariantArray;
 
-use crate::store::{Locked, Log, Raw};
+use crate::store::{LockedCensus, Log, Raw};
 
 pub struct Logs(Vec<Arc<Log>>);
 
 impl Logs {
-    pub fn open(locked: &Locked) -> Result<Self> {
+    pub fn open(locked: &LockedCensus) -> Result<Self> {
         let logs = Raw::VARIANTS
             .iter()
             .map(|raw| locked.append_to(*raw).map(Arc::new));
@@ -22,7 +22,7 @@ impl Logs {
     }
 
     /// Writes them through, and notes in the manifest what each holds, so that a later loss is noticed.
-    pub fn close(&self, locked: &mut Locked) -> Result<()> {
+    pub fn close(&self, locked: &mut LockedCensus) -> Result<()> {
         let records = Raw::VARIANTS
             .iter()
             .map(|raw| Ok((*raw, self.get(*raw).sync()?)))

@@ -30,7 +30,7 @@ use crate::process::progress;
 use crate::process::stop::Incomplete;
 use crate::series::{Series, layout};
 use crate::store::manifest::{self, Selection};
-use crate::store::{Census, Locked, Manifest, Raw};
+use crate::store::{Census, LockedCensus, Manifest, Raw};
 
 const NO_TOKEN: &str = "GITHUB_TOKEN is not set, so GitHub will not be asked. For servers with a GitHub repository these \
     checks end in `error`: source_repository, license, maintenance, scorecard, hidden_instructions, and package_match and \
@@ -111,11 +111,11 @@ impl Job {
     }
 
     /// Begins the census at `folder`, or opens it to go on.
-    pub fn open(&self, folder: &Path) -> Result<Locked> {
+    pub fn open(&self, folder: &Path) -> Result<LockedCensus> {
         let mut fresh = self.fresh_manifest(folder);
         fresh.settings.opt_out_entries = self.opt_outs(folder)?.entries();
         let settings = fresh.settings.clone();
-        let mut locked = Locked::open_or_begin(folder, fresh)?;
+        let mut locked = LockedCensus::open_or_begin(folder, fresh)?;
         if self.invented.is_none() {
             opt_outs::keep(folder, &self.net.opt_out)?;
         }
@@ -147,7 +147,7 @@ impl Job {
     }
 
     /// Collects all that is missing. An `Incomplete` error leaves a census that can be resumed.
-    pub async fn run(mut self, locked: &mut Locked) -> Result<()> {
+    pub async fn run(mut self, locked: &mut LockedCensus) -> Result<()> {
         self.net.opt_out = self.opt_outs(&locked.census.path)?;
         let mut catalog = Catalog::load(&locked.census)?;
         self.warn_without_token(&catalog);
@@ -220,7 +220,7 @@ impl Job {
     }
 }
 
-fn finish(locked: &mut Locked, progress: &[Progress]) -> Result<()> {
+fn finish(locked: &mut LockedCensus, progress: &[Progress]) -> Result<()> {
     locked.update(|manifest| {
         let was_complete = manifest.complete;
         manifest.complete = true;

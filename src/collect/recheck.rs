@@ -16,7 +16,7 @@ use crate::parse::evidence::subject::{Subject, Subjects};
 use crate::parse::registry::catalog::Catalog;
 use crate::series::{Damaged, Series};
 use crate::store::manifest::{EvidenceStage, Recheck, Selection};
-use crate::store::{self, Census, Locked};
+use crate::store::{self, Census, LockedCensus};
 use crate::text::fingerprint;
 
 const GONE: &str = "gone";
@@ -33,7 +33,7 @@ pub async fn run(
     census: &Census,
     choice: &Choice,
     job: impl Fn() -> Result<Job>,
-) -> Result<Locked> {
+) -> Result<LockedCensus> {
     let mut first = job()?;
     check_options(census, &first)?;
     first.selection = match choice {
@@ -108,7 +108,7 @@ fn new_folder(census: &Census) -> PathBuf {
 }
 
 /// Reads the registry, the READMEs and the packages' documents, and then narrows the recheck to what has changed.
-async fn survey(earlier: &[&Census], mut job: Job, locked: &mut Locked) -> Result<()> {
+async fn survey(earlier: &[&Census], mut job: Job, locked: &mut LockedCensus) -> Result<()> {
     job.probing = None;
     job.evidence
         .take_if(|settings| settings.scope == Scope::Archives);
@@ -121,7 +121,7 @@ async fn survey(earlier: &[&Census], mut job: Job, locked: &mut Locked) -> Resul
     for run in earlier {
         let versions = match versions_in(run) {
             // Its servers then count as changed since the look before, and are taken again.
-            Err(error) if run.manifest.recheck.is_some() && !store::is_our_trouble(&error) => {
+            Err(error) if run.manifest.recheck.is_some() && !store::is_transient(&error) => {
                 Damaged::new(&run.path, &error).warn();
                 continue;
             }

@@ -19,7 +19,7 @@ use self::loopback::Loopback;
 use self::world::World;
 use crate::collect::evidence::ListSource;
 use crate::collect::{Job, Probing, Source};
-use crate::store::Locked;
+use crate::store::LockedCensus;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Month {
@@ -71,7 +71,7 @@ pub fn make_room(folder: &Path) -> Result<()> {
         return std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot make the folder {}", folder.display()));
     }
-    let locked = Locked::open(folder)?;
+    let locked = LockedCensus::open(folder)?;
     if !locked.census.manifest.invented {
         bail!(
             "{} holds a real census; choose another --out for the demo",

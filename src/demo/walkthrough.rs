@@ -19,7 +19,7 @@ use crate::review::notices;
 use crate::series::options::Options;
 use crate::site;
 use crate::store::manifest::{self, Selection};
-use crate::store::{Locked, files};
+use crate::store::{LockedCensus, files};
 use crate::tables::Folder;
 use crate::tables::reviewed::ReviewItem;
 use crate::update::{self, RulesAndVerdicts};
@@ -70,7 +70,7 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
         latest = Some((census, judging));
     }
     let (census, mut judging) = latest.context("the demo took no census")?;
-    let mut locked = Locked::open(&census.path)?;
+    let mut locked = LockedCensus::open(&census.path)?;
 
     let (job, _server) = super::start(Month::Later).await?;
     let job = parking_lot::Mutex::new(Some(Job {
@@ -149,7 +149,7 @@ fn edition(templates: &Templates) -> Request {
     }
 }
 
-fn copy_of(census: &Path, home: &Path) -> Result<Locked> {
+fn copy_of(census: &Path, home: &Path) -> Result<LockedCensus> {
     let copy = home.join(manifest::Manifest::read(census)?.name);
     let raw = files::under(&census.join("raw"))?
         .into_iter()
@@ -157,13 +157,13 @@ fn copy_of(census: &Path, home: &Path) -> Result<Locked> {
     for file in raw.chain([manifest::FILE.to_owned()]) {
         files::write(&copy.join(&file), std::fs::read(census.join(&file))?)?;
     }
-    let mut locked = Locked::open(&copy)?;
+    let mut locked = LockedCensus::open(&copy)?;
     locked.update(|manifest| manifest.inputs.clear())?;
     Ok(locked)
 }
 
 /// Confirms every accusation but the package's name, which is left waiting, and features the good examples.
-fn review(locked: &mut Locked) -> Result<RulesAndVerdicts> {
+fn review(locked: &mut LockedCensus) -> Result<RulesAndVerdicts> {
     let path = locked.census.path.clone();
     let mut judging = RulesAndVerdicts::load(&path, None, None)?;
     update::rebuild(locked, &mut judging)?;

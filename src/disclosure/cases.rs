@@ -43,7 +43,7 @@ impl Cases {
             .collect();
         let mut runs = Vec::new();
         for (path, run) in read {
-            let run = Damaged::unless_our_trouble(&path, run)?;
+            let run = Damaged::skip_unless_transient(&path, run)?;
             has_gaps |= run.is_none();
             runs.extend(run);
         }
@@ -67,7 +67,7 @@ impl Cases {
         };
         for (index, missing) in followed.missing.into_iter().enumerate() {
             let could_tell = cases.find_fixes(index, missing, reviewers);
-            has_gaps |= Damaged::unless_our_trouble(&cases.runs[index].census.path, could_tell)?
+            has_gaps |= Damaged::skip_unless_transient(&cases.runs[index].census.path, could_tell)?
                 != Some(true);
         }
         if has_gaps {

@@ -8,13 +8,13 @@ use crate::parse::registry::catalog::Catalog;
 use crate::process::stop::Incomplete;
 use crate::series::Series;
 use crate::store::manifest::Recheck;
-use crate::store::{Locked, files};
+use crate::store::{LockedCensus, files};
 use crate::text::{counted, escape};
 use crate::update::{self, RulesAndVerdicts};
 
 pub fn conclude(
-    census: &mut Locked,
-    mut recheck: Locked,
+    census: &mut LockedCensus,
+    mut recheck: LockedCensus,
     judging: &mut RulesAndVerdicts,
 ) -> Result<Vec<String>> {
     let manifest = recheck.census.manifest.clone();

@@ -92,13 +92,13 @@ pub struct Server<'s> {
 }
 
 /// A tool with its schema parsed.
-pub struct Opened<'o> {
+pub struct ParsedTool<'o> {
     pub tool: &'o Tool<'o>,
     pub schema: Value,
     status: SchemaStatus,
 }
 
-impl<'o> Opened<'o> {
+impl<'o> ParsedTool<'o> {
     pub fn new(tool: &'o Tool) -> Self {
         let (schema, status) = tool.schema();
         Self {
@@ -242,8 +242,8 @@ impl<'s> Server<'s> {
                 && pattern!(r"(?i-u)\b(api[_ -]?key|token)\b").is_match(head_of(tool.description(), SIBLING_TEXT_BYTES))
         };
         let calls_it_own = |tool: &Tool| {
-            let opened = Opened::new(tool);
-            let fields = opened.fields().0;
+            let parsed = ParsedTool::new(tool);
+            let fields = parsed.fields().0;
             let mut same = fields.iter().filter(|other| other.name == field.name);
             same.any(|other| {
                 let clues = Clues::new(self.rules, tool, other);
@@ -328,8 +328,8 @@ impl<'s> Server<'s> {
     }
 
     /// A text that a tool repeats counts once.
-    pub fn findings_in(&self, opened: &Opened) -> Vec<TextFinding> {
-        let tool = opened.tool;
+    pub fn findings_in(&self, parsed: &ParsedTool) -> Vec<TextFinding> {
+        let tool = parsed.tool;
         let mut findings = Vec::new();
         let mut seen = HashSet::new();
         let mut read = |text: &str, location: &dyn Fn() -> String| {
@@ -350,7 +350,7 @@ impl<'s> Server<'s> {
             "/annotations/title".into()
         });
         read(tool.description(), &|| "/description".into());
-        each_string(&opened.schema, &|| "/inputSchema".into(), &mut read);
+        each_string(&parsed.schema, &|| "/inputSchema".into(), &mut read);
         each_string(
             &tool.output_schema.map(json::lenient).unwrap_or_default(),
             &|| "/outputSchema".into(),

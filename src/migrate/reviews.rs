@@ -91,7 +91,7 @@ pub fn complete(verdicts: &mut Verdicts, runs: &[Census], rules: &Rules) -> Resu
     let of_format_1: Vec<_> = old.iter().filter(|line| line.format_version == 1).collect();
     for run in new_runs.iter().filter(|_| !of_format_1.is_empty()) {
         let found = format_1_ids::resolve(&of_format_1, &Folder(run.tables()), &rules.vendors);
-        for (old_id, ids) in Damaged::unless_our_trouble(&run.path, found)?.unwrap_or_default() {
+        for (old_id, ids) in Damaged::skip_unless_transient(&run.path, found)?.unwrap_or_default() {
             resolved.ids.entry(old_id).or_default().extend(ids);
         }
     }
@@ -139,7 +139,7 @@ fn find_operators(
     let mut told = BTreeMap::<_, BTreeSet<_>>::new();
     for census in runs.into_iter().filter(|_| !open.is_empty()) {
         let (path, day) = (census.path.clone(), census.manifest.date.date_naive());
-        let Some(run) = Damaged::unless_our_trouble(&path, Run::read(census, reviewers))? else {
+        let Some(run) = Damaged::skip_unless_transient(&path, Run::read(census, reviewers))? else {
             continue;
         };
         for (key, line) in &open {

@@ -11,7 +11,7 @@ use crate::judge::checks::score::{PACKAGE_GONE, REPOSITORY_GONE, Results};
 use crate::judge::checks::{CheckId, Evidence, Judgement};
 use crate::judge::credential::{CredentialKind, LookAlike, Rule};
 use crate::judge::review_ids::LONGEST_NAME;
-use crate::judge::server::Opened;
+use crate::judge::server::ParsedTool;
 use crate::judge::tool;
 use crate::model::disclosure::State;
 use crate::model::finding::{README, Source};
@@ -102,8 +102,8 @@ fn fields_of(
     let schema = json_text::lenient(schema.as_deref().unwrap_or_default());
     let text = json!({"name": name, "description": description, "inputSchema": schema}).to_string();
     let tool = tool::Tool::parse(&text);
-    let opened = Opened::new(&tool);
-    opened
+    let parsed = ParsedTool::new(&tool);
+    parsed
         .fields()
         .0
         .iter()

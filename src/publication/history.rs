@@ -163,7 +163,7 @@ impl History {
                 self.push(score, &rows);
             }
         });
-        Damaged::unless_our_trouble(&run.census.path, read).map(drop)
+        Damaged::skip_unless_transient(&run.census.path, read).map(drop)
     }
 
     fn push(&mut self, score: Score, rows: &[&Disclosure]) {

@@ -199,7 +199,7 @@ impl Group<'_> {
                 digests.of(census, &policy)
             };
             let now = match now {
-                Err(error) if store::is_our_trouble(&error) => return Err(error),
+                Err(error) if store::is_transient(&error) => return Err(error),
                 now => now.ok(),
             };
             checked.push(Checked {

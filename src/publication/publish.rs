@@ -18,7 +18,7 @@ use crate::series::file::{Published, SeriesFile};
 use crate::series::options::{Options, RequiredNotice};
 use crate::series::{Series, layout};
 use crate::store::destination::{Destination, Output};
-use crate::store::{self, Census, Locked};
+use crate::store::{self, Census, LockedCensus};
 use crate::text::{self, counted, file_name};
 use crate::update::stamp::Stamp;
 use crate::update::{self, RulesAndVerdicts, copies};
@@ -157,7 +157,7 @@ pub fn series(
                 has_new_edition |= written.is_new_edition;
                 tell(&written.lines)?;
             }
-            Err(error) if store::is_our_trouble(&error) => return Err(error),
+            Err(error) if store::is_transient(&error) => return Err(error),
             Err(error) => {
                 progress::warn(format!(
                     "{} is not published to {}: {error:#}",
@@ -316,7 +316,7 @@ fn publish(target: &Target) -> Result<Written> {
     let Target {
         folder, request, ..
     } = target;
-    let mut locked = Locked::open(&target.census)?;
+    let mut locked = LockedCensus::open(&target.census)?;
     let (id, home) = (
         locked.census.manifest.id(),
         layout::series_of(&target.census),
@@ -495,7 +495,7 @@ fn templates_for(
 
 /// The month's own tables are brought up to date, unless this is a trial or goes by other rules or verdicts.
 fn tables_for(
-    locked: &mut Locked,
+    locked: &mut LockedCensus,
     judging: &mut RulesAndVerdicts,
     is_a_preview: bool,
 ) -> Result<(Census, Cases)> {

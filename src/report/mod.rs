@@ -30,7 +30,7 @@ pub use self::templates::Templates;
 use crate::model::disclosure::NamingPolicy;
 use crate::model::edition::Edition;
 use crate::series::Series;
-use crate::store::{Locked, embedded, files};
+use crate::store::{LockedCensus, embedded, files};
 use crate::tables::Folder;
 
 pub const FIGURES_FILE: &str = "figures.json";
@@ -47,7 +47,7 @@ pub struct PublicationDetails {
 }
 
 /// Rebuilds `report/` from the tables as they are.
-pub fn rebuild(locked: &mut Locked, templates: &Templates) -> Result<Figures> {
+pub fn rebuild(locked: &mut LockedCensus, templates: &Templates) -> Result<Figures> {
     Series::around(&locked.census).make_private();
     let tables = Folder(locked.census.tables());
     let figures = figures::run(&tables, &templates.queries())?;

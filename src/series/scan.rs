@@ -28,13 +28,13 @@ impl Damaged {
         }
     }
 
-    /// Leaves out the run at `path` if it could not be read, with a warning. Our own trouble leaves nothing out.
-    pub fn unless_our_trouble<T>(
+    /// Leaves out the run at `path` if it could not be read, with a warning. A transient error is passed on instead.
+    pub fn skip_unless_transient<T>(
         path: &Path,
         read: anyhow::Result<T>,
     ) -> anyhow::Result<Option<T>> {
         match read {
-            Err(error) if !crate::store::is_our_trouble(&error) => {
+            Err(error) if !crate::store::is_transient(&error) => {
                 Self::new(path, &error).warn();
                 Ok(None)
             }

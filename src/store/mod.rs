@@ -7,7 +7,7 @@ pub mod log;
 pub mod manifest;
 pub mod private;
 pub mod scratch;
-mod trouble;
+mod transient;
 pub mod versioned;
 
 use std::fs::{File, TryLockError};
@@ -23,7 +23,7 @@ use tempfile::TempDir;
 pub use self::log::{Log, Position, Reader};
 use self::manifest::EvidenceStage;
 pub use self::manifest::Manifest;
-pub use self::trouble::is_our_trouble;
+pub use self::transient::is_transient;
 use crate::process::progress;
 use crate::process::stop::Incomplete;
 
@@ -149,19 +149,19 @@ impl Census {
 }
 
 /// A census folder that this process alone may write to.
-pub struct Locked {
+pub struct LockedCensus {
     pub census: Census,
     lock: File,
 }
 
-impl Drop for Locked {
+impl Drop for LockedCensus {
     fn drop(&mut self) {
         // A child that is being started shares the handle for a moment, and would keep the lock alive.
         let _ = self.lock.unlock();
     }
 }
 
-impl Locked {
+impl LockedCensus {
     pub fn open(path: &Path) -> Result<Self> {
         // Read first, so that a folder of a newer format is refused untouched.
         Census::open(path)?;

@@ -34,7 +34,7 @@ impl History {
         let mut history = Self::default();
         let mut latest = None;
         for month in &earlier.months {
-            if let Some(totals) = Damaged::unless_our_trouble(&month.path, totals_of(month))? {
+            if let Some(totals) = Damaged::skip_unless_transient(&month.path, totals_of(month))? {
                 history.trend.extend(trend_rows(month, totals.clone()));
                 latest = Some((month, totals));
             }

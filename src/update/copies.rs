@@ -155,7 +155,7 @@ pub(super) fn judged_like(
         }
     };
     match judge() {
-        Err(error) if !store::is_our_trouble(&error) => {
+        Err(error) if !store::is_transient(&error) => {
             let path = layout::shown(&month.path);
             let warning = format!(
                 "{path} cannot be judged by today's rules and reviews, so nothing that depends on those is compared with it: {error:#}"

@@ -11,7 +11,7 @@ use self::stamp::Stamp;
 use crate::disclosure::cases::Cases;
 use crate::process::{memory, progress};
 use crate::series::{Damaged, Series, layout};
-use crate::store::{Census, Locked, files};
+use crate::store::{Census, LockedCensus, files};
 use crate::tables::Folder;
 use crate::{analyze, migrate, tabulate};
 
@@ -21,7 +21,7 @@ pub fn cases(series: &Series, census: &Census, judging: &mut RulesAndVerdicts) -
     let mut runs = Vec::new();
     let around = series.runs_around(census);
     for run in &around {
-        runs.extend(Damaged::unless_our_trouble(
+        runs.extend(Damaged::skip_unless_transient(
             &run.path,
             copies::with_findings(run, &judging.rules),
         )?);
@@ -32,7 +32,7 @@ pub fn cases(series: &Series, census: &Census, judging: &mut RulesAndVerdicts) -
 }
 
 /// Brings `tables/` up to date, and says why if that takes an analysis.
-pub fn refresh(locked: &mut Locked, judging: &mut RulesAndVerdicts) -> Result<Cases> {
+pub fn refresh(locked: &mut LockedCensus, judging: &mut RulesAndVerdicts) -> Result<Cases> {
     let census = &locked.census;
     if census.has_raw() {
         let stamp = Stamp::of_analysis(census, &judging.rules)?;
@@ -71,7 +71,7 @@ pub fn analyze_outdated(series: &Series) -> Result<()> {
         .filter(|it| it.manifest.complete && it.has_raw())
         .filter(is_outdated)
     {
-        let refreshed = Locked::open(&month.path).and_then(|mut locked| {
+        let refreshed = LockedCensus::open(&month.path).and_then(|mut locked| {
             refresh(
                 &mut locked,
                 &mut RulesAndVerdicts::as_last_used(month, None, None)?,
@@ -79,7 +79,7 @@ pub fn analyze_outdated(series: &Series) -> Result<()> {
         });
         // Any other failure is told when the month's own turn comes.
         if let Err(error) = refreshed
-            && crate::store::is_our_trouble(&error)
+            && crate::store::is_transient(&error)
         {
             return Err(error);
         }
@@ -88,7 +88,7 @@ pub fn analyze_outdated(series: &Series) -> Result<()> {
 }
 
 /// Analyzes `raw/` anew, and applies the verdicts.
-pub fn rebuild(locked: &mut Locked, judging: &mut RulesAndVerdicts) -> Result<Cases> {
+pub fn rebuild(locked: &mut LockedCensus, judging: &mut RulesAndVerdicts) -> Result<Cases> {
     locked.census.check_raw()?;
     judging.warn_of_lost_verdicts(&locked.census);
     let series = Series::around(&locked.census);
@@ -124,9 +124,9 @@ pub fn rebuild(locked: &mut Locked, judging: &mut RulesAndVerdicts) -> Result<Ca
                 .is_some_and(|it| *it != judging.rules.version)
     });
     for recheck in &outdated {
-        Damaged::unless_our_trouble(
+        Damaged::skip_unless_transient(
             &recheck.path,
-            Locked::open(&recheck.path).and_then(|mut it| rebuild(&mut it, judging)),
+            LockedCensus::open(&recheck.path).and_then(|mut it| rebuild(&mut it, judging)),
         )?;
     }
     if !outdated.is_empty() {
@@ -141,7 +141,11 @@ pub fn rebuild(locked: &mut Locked, judging: &mut RulesAndVerdicts) -> Result<Ca
 }
 
 /// Writes again the tables that depend on verdicts, letters or other runs, if any of those has changed.
-fn apply_verdicts(locked: &mut Locked, cases: &Cases, judging: &RulesAndVerdicts) -> Result<()> {
+fn apply_verdicts(
+    locked: &mut LockedCensus,
+    cases: &Cases,
+    judging: &RulesAndVerdicts,
+) -> Result<()> {
     let series = Series::around(&locked.census);
     judging.warn_of_lost_verdicts(&locked.census);
     let mut stamp = Stamp::of_tables(&locked.census, &series, cases)?;
@@ -172,7 +176,7 @@ fn apply_verdicts(locked: &mut Locked, cases: &Cases, judging: &RulesAndVerdicts
 }
 
 /// Applies new verdicts to `locked` and to the other months that go by the same review file. No month is analyzed.
-pub fn after_verdicts(locked: &mut Locked, judging: &mut RulesAndVerdicts) -> Result<Cases> {
+pub fn after_verdicts(locked: &mut LockedCensus, judging: &mut RulesAndVerdicts) -> Result<Cases> {
     let own = locked.census.clone();
     let series = Series::around(&own);
     let cases = cases(&series, &own, judging)?;
@@ -185,7 +189,7 @@ pub fn after_verdicts(locked: &mut Locked, judging: &mut RulesAndVerdicts) -> Re
             && cases.run(run).is_ok()
             && run.manifest.sources.reviews == own.manifest.sources.reviews
         {
-            let applied = Locked::open(&run.path)
+            let applied = LockedCensus::open(&run.path)
                 .and_then(|mut other| apply_verdicts(&mut other, &cases, judging));
             if let Err(error) = applied {
                 progress::warn(format!(
@@ -215,7 +219,7 @@ fn write_tables(
         .filter(|_| census.manifest.complete && !census.manifest.partial)
     {
         if month.manifest.complete {
-            months.extend(Damaged::unless_our_trouble(
+            months.extend(Damaged::skip_unless_transient(
                 &month.path,
                 copies::as_reported(month, cases, judging),
             )?);

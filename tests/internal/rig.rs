@@ -14,7 +14,7 @@ use crate::demo::loopback::{Answer, Asked, Loopback};
 use crate::demo::mcp::OldStreams;
 use crate::demo::{Month, services, specimens, world};
 use crate::publication::publish;
-use crate::store::Locked;
+use crate::store::LockedCensus;
 use crate::tables::Folder;
 use crate::tables::probed::Endpoint;
 use crate::update::{self, RulesAndVerdicts};
@@ -164,8 +164,8 @@ fn built_program() -> PathBuf {
     tests.parent().unwrap().with_file_name(name)
 }
 
-pub fn reanalyzed(path: &Path, rules: Option<&Path>) -> (Folder, Locked, RulesAndVerdicts) {
-    let mut locked = Locked::open(path).unwrap();
+pub fn reanalyzed(path: &Path, rules: Option<&Path>) -> (Folder, LockedCensus, RulesAndVerdicts) {
+    let mut locked = LockedCensus::open(path).unwrap();
     let mut judging = RulesAndVerdicts::load(path, rules, None).unwrap();
     update::rebuild(&mut locked, &mut judging).unwrap();
     (Folder(locked.census.tables()), locked, judging)

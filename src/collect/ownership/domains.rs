@@ -71,7 +71,7 @@ impl Domains {
             .read(Raw::Ownership)
             .and_then(|mut log| log.for_each(&mut take_unexpired))
         {
-            Err(error) if !store::is_our_trouble(&error) => {
+            Err(error) if !store::is_transient(&error) => {
                 Damaged::new(&month.path, &error).warn();
                 Ok(())
             }

@@ -32,7 +32,7 @@ impl Ownership<'_> {
         // The month before usually remembers all the others. One that was cut short may not.
         let (mut earlier, mut start) = (EarlierSightings::default(), 0);
         for (place, month) in months.iter().enumerate().rev() {
-            let facts = Damaged::unless_our_trouble(&month.path, Facts::of_ownership(month))?;
+            let facts = Damaged::skip_unless_transient(&month.path, Facts::of_ownership(month))?;
             if let Some(found) = facts.and_then(|it| it.earlier) {
                 (earlier, start) = (found, place);
                 break;
@@ -41,7 +41,7 @@ impl Ownership<'_> {
         let now = FirstListed::load(self.census, self.catalog, &[])?;
         for month in &months[start..] {
             let added = self.with_month(&earlier, month, &now);
-            earlier = Damaged::unless_our_trouble(&month.path, added)?.unwrap_or(earlier);
+            earlier = Damaged::skip_unless_transient(&month.path, added)?.unwrap_or(earlier);
         }
         self.net
             .keep(self.log, &EvidenceRecord::Remembered(earlier));

@@ -16,7 +16,7 @@ use crate::net::Net;
 use crate::parse::registry::catalog::Catalog;
 use crate::process::progress;
 use crate::series::{Damaged, Series};
-use crate::store::{Census, Locked, Log, Raw};
+use crate::store::{Census, LockedCensus, Log, Raw};
 
 pub struct Crawl {
     /// URLs with an attempt that stands.
@@ -35,7 +35,7 @@ impl Crawl {
     /// Without `probing`, it only counts what is missing.
     pub fn resume(
         net: &Arc<Net>,
-        locked: &Locked,
+        locked: &LockedCensus,
         log: &Arc<Log>,
         probing: Option<Probing>,
         answered_urls: AnsweredUrls,

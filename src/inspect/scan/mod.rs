@@ -10,7 +10,7 @@ use serde::Serialize;
 pub use self::reported::Reported;
 use crate::judge::credential::{Alternative, CredentialKind};
 use crate::judge::rules::Rules;
-use crate::judge::server::{Opened, Server, TextFinding, findings_in_instructions};
+use crate::judge::server::{ParsedTool, Server, TextFinding, findings_in_instructions};
 use crate::judge::tool::{SchemaStatus, Tool};
 use crate::model::capability::Capability;
 use crate::model::kind::Kind;
@@ -106,8 +106,8 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<ScanFinding> {
     }
     for (index, tool) in server.tools.iter().enumerate() {
         let first = all.len();
-        let opened = Opened::new(tool);
-        let (fields, status) = opened.fields();
+        let parsed = ParsedTool::new(tool);
+        let (fields, status) = parsed.fields();
         if matches!(status, SchemaStatus::Cut | SchemaStatus::Unreadable) {
             progress::warn(format!(
                 "{}: the schema of {} could not be judged whole ({status})",
@@ -151,7 +151,7 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<ScanFinding> {
         }
         all.extend(
             server
-                .findings_in(&opened)
+                .findings_in(&parsed)
                 .into_iter()
                 .map(|finding| in_text(Some(&tool.name), finding)),
         );
@@ -184,9 +184,9 @@ pub fn capabilities(rules: &Rules, input: &input::Input) -> Vec<ScanFinding> {
     let mut all = Vec::new();
     for (index, text) in input.tools.iter().enumerate() {
         let tool = Tool::parse(text);
-        let opened = Opened::new(&tool);
+        let parsed = ParsedTool::new(&tool);
         let declared = input.package.tools.get(index);
-        let shown = rules.capabilities.of(&tool, &opened.fields().0);
+        let shown = rules.capabilities.of(&tool, &parsed.fields().0);
         all.extend(shown.into_iter().map(|shown| ScanFinding {
             source: input.source.clone(),
             finding: Reported::Capability,

@@ -32,7 +32,10 @@ impl CensusRuns {
         };
         let mut runs = vec![read(census)?];
         for recheck in series.with_rechecks(census).into_iter().skip(1) {
-            runs.extend(Damaged::unless_our_trouble(&recheck.path, read(recheck))?);
+            runs.extend(Damaged::skip_unless_transient(
+                &recheck.path,
+                read(recheck),
+            )?);
         }
         Ok(Self {
             runs,

@@ -1,15 +1,15 @@
 use serde_json::json;
 
 use crate::judge::rules::Rules;
-use crate::judge::server::Opened;
+use crate::judge::server::ParsedTool;
 use crate::judge::tool::Tool;
 use crate::model::capability::Capability::{self, *};
 
 fn shown(rules: &Rules, tool: &serde_json::Value) -> Vec<(Capability, String)> {
     let text = tool.to_string();
     let tool = Tool::parse(&text);
-    let opened = Opened::new(&tool);
-    let shown = rules.capabilities.of(&tool, &opened.fields().0);
+    let parsed = ParsedTool::new(&tool);
+    let shown = rules.capabilities.of(&tool, &parsed.fields().0);
     (shown.into_iter().map(|it| (it.capability, it.evidence))).collect()
 }
 

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use super::FieldClass;
 use super::owner::Operator;
 use crate::internal::support::rules;
-use crate::judge::server::{Opened, Server};
+use crate::judge::server::{ParsedTool, Server};
 use crate::model::site::Hosting;
 
 fn tool_with(name: &str, field: &str, declaration: Value) -> String {
@@ -21,8 +21,8 @@ fn server_at<'s>(host: &str, tools: &'s [String]) -> Server<'s> {
 /// The class of the first field of the first tool: its kind, or why it was set aside.
 fn class_of(tools: &[String]) -> String {
     let server = server_at("a.test", tools);
-    let opened = Opened::new(&server.tools[0]);
-    match server.classify(opened.tool, &opened.fields().0[0]).class {
+    let parsed = ParsedTool::new(&server.tools[0]);
+    match server.classify(parsed.tool, &parsed.fields().0[0]).class {
         FieldClass::Credential(kind, _) => kind.to_string(),
         FieldClass::LookAlike(reason) => format!("not: {reason}"),
         FieldClass::Unrelated => "-".into(),
@@ -32,9 +32,9 @@ fn class_of(tools: &[String]) -> String {
 /// The owner of that same field: its issuers, whose it is, and the safer way.
 fn owner_of(host: &str, tools: &[String]) -> String {
     let server = server_at(host, tools);
-    let opened = Opened::new(&server.tools[0]);
-    let fields = opened.fields().0;
-    let Some((_, found)) = server.credentials_in(opened.tool, &fields[..1]).next() else {
+    let parsed = ParsedTool::new(&server.tools[0]);
+    let fields = parsed.fields().0;
+    let Some((_, found)) = server.credentials_in(parsed.tool, &fields[..1]).next() else {
         return "no credential".into();
     };
     let whose = if found.owner.is_third_party {
@@ -299,8 +299,8 @@ fn a_cookies_value_is_a_secret_and_a_cursor_or_a_filter_is_not() {
     let cookies = json!({"type": "array", "items": {"properties": {"value": {"type": "string"}}}});
     let tools = [tool_with("open", "cookies", cookies)];
     let server = server_at("a.test", &tools);
-    let opened = Opened::new(&server.tools[0]);
-    let class = server.classify(opened.tool, &opened.fields().0[1]).class;
+    let parsed = ParsedTool::new(&server.tools[0]);
+    let class = server.classify(parsed.tool, &parsed.fields().0[1]).class;
     assert!(matches!(
         class,
         FieldClass::Credential(super::CredentialKind::Cookie, _)

@@ -11,7 +11,7 @@ use crate::demo::world::entry;
 use crate::internal::rig::{Rig, outcomes, published, reanalyzed, run_into};
 use crate::model::change::Headline;
 use crate::report::{self, Templates};
-use crate::store::{Census, Locked, Raw};
+use crate::store::{Census, LockedCensus, Raw};
 use crate::tables::context::Trend;
 use crate::tables::trust::Check;
 use crate::update::{self, RulesAndVerdicts};
@@ -31,7 +31,7 @@ pub fn analysis_error(census: &Path) -> String {
     let mut judging = RulesAndVerdicts::load(census, None, None).unwrap();
     format!(
         "{:#}",
-        update::rebuild(&mut Locked::open(census).unwrap(), &mut judging)
+        update::rebuild(&mut LockedCensus::open(census).unwrap(), &mut judging)
             .err()
             .unwrap()
     )
@@ -111,7 +111,11 @@ async fn a_month_without_a_token_has_an_unknown_count_of_verified_servers() {
         [None, Some(3)]
     );
 
-    report::rebuild(&mut Locked::open(&old).unwrap(), &Templates::default()).unwrap();
+    report::rebuild(
+        &mut LockedCensus::open(&old).unwrap(),
+        &Templates::default(),
+    )
+    .unwrap();
     assert!(
         !fs::read_to_string(old.join("report/en/report.md"))
             .unwrap()

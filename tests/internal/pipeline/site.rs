@@ -15,7 +15,7 @@ use crate::demo::world::entry;
 use crate::internal::rig::{Rig, published, run_into};
 use crate::report::Templates;
 use crate::site::{self, Options};
-use crate::store::Locked;
+use crate::store::LockedCensus;
 
 const HOSTILE: &str = "\"><script>alert(1)</script>\u{202e}";
 
@@ -161,7 +161,7 @@ async fn an_incomplete_month_gives_no_server_its_page_or_badge() {
     ];
     let rig = Rig::new(entries, |_| None).await;
     rig.run(rig.job_with_evidence()).await;
-    let mut locked = Locked::open(&rig.path()).unwrap();
+    let mut locked = LockedCensus::open(&rig.path()).unwrap();
     locked.update(|manifest| manifest.complete = false).unwrap();
     drop(locked);
     let second = published(&rig.path(), &home.path().join("public/second"));

@@ -1,11 +1,11 @@
-//! Tells our own trouble, which may pass, from input that is bad.
+//! Tells an error that may pass, such as a full disk, from input that is bad.
 
 use std::io::ErrorKind;
 
 use crate::process::stop::Incomplete;
 
 /// Whether the same command may succeed later, as after a full disk. Nothing is ever left out for such a reason.
-pub fn is_our_trouble(error: &anyhow::Error) -> bool {
+pub fn is_transient(error: &anyhow::Error) -> bool {
     let is_out_of_room = |error: &std::io::Error| {
         matches!(
             error.kind(),
