@@ -9,7 +9,7 @@ use super::endpoints::Probed;
 use super::findings::Origin;
 use super::packages::Packages;
 use crate::judge::checks::score::{self, Results};
-use crate::judge::checks::{Case, CheckId, Judgement, package_name};
+use crate::judge::checks::{CheckId, CheckedServer, Judgement, package_name};
 use crate::judge::review_ids;
 use crate::judge::server::TextFinding;
 use crate::model::evidence::Service;
@@ -46,7 +46,7 @@ pub fn write(
             .iter()
             .filter_map(|remote| probed.get_key_value(remote.url.as_str()))
             .collect();
-        let mut case = Case {
+        let mut server = CheckedServer {
             listing,
             subject: &subject,
             endpoints: endpoints
@@ -60,12 +60,12 @@ pub fn write(
         for package in packages.add(listing, &subjects)? {
             findings.extend(package.findings)?;
             capabilities.extend(package.capabilities)?;
-            case.packages.push(package.declared);
+            server.packages.push(package.declared);
         }
-        findings.extend(in_readme(&case))?;
-        findings.extend(in_package_names(&case))?;
-        let results = Results::of(&case);
-        scores.push(&score_row(analysis, &case, &results))?;
+        findings.extend(in_readme(&server))?;
+        findings.extend(in_package_names(&server))?;
+        let results = Results::of(&server);
+        scores.push(&score_row(analysis, &server, &results))?;
         check_results.push(&CheckResults {
             server: listing.name.clone(),
             results: results.words().collect(),
@@ -82,16 +82,16 @@ pub fn write(
         .and(packages.finish())
 }
 
-fn in_readme(case: &Case) -> Vec<Finding> {
-    let Ok(Some((name, _))) = case.readable_repository() else {
+fn in_readme(server: &CheckedServer) -> Vec<Finding> {
+    let Ok(Some((name, _))) = server.readable_repository() else {
         return Vec::new();
     };
     let repository = format!("github.com/{name}");
     let mut origin = Origin::new(Source::Readme, &format!("https://{repository}"), repository);
-    origin.row.server = Some(case.listing.name.clone());
-    let readme = case
+    origin.row.server = Some(server.listing.name.clone());
+    let readme = server
         .facts
-        .answer(Service::GithubRest, &case.facts.readmes, name);
+        .answer(Service::GithubRest, &server.facts.readmes, name);
     let hits = readme
         .into_iter()
         .flatten()
@@ -100,17 +100,18 @@ fn in_readme(case: &Case) -> Vec<Finding> {
         .collect()
 }
 
-fn in_package_names(case: &Case) -> Vec<Finding> {
+fn in_package_names(server: &CheckedServer) -> Vec<Finding> {
     let mut seen = HashSet::new();
-    let releases = case.subject.releases.iter();
+    let releases = server.subject.releases.iter();
     let distinct = releases.filter(|release| seen.insert((release.ecosystem, &release.name)));
     let finding = |release| {
-        let popular = package_name::mistakable_for(case.facts, case.subject, release).ok()??;
+        let popular =
+            package_name::mistakable_for(server.facts, server.subject, release).ok()??;
         Some(Finding {
-            server: Some(case.listing.name.clone()),
+            server: Some(server.listing.name.clone()),
             field: release.name.clone(),
             quotation: Some(package_name::sentence(release, popular).into()),
-            context: case.listing.description.as_deref().map(Into::into),
+            context: server.listing.description.as_deref().map(Into::into),
             id: review_ids::package_name(release, popular),
             resembles: Some(popular.to_owned()),
             ..Finding::new(Kind::PackageName, Source::PackageName, &release.page())
@@ -149,13 +150,13 @@ fn check_row(
     .with_evidence(Some(judgement.evidence))
 }
 
-fn score_row(analysis: &Analysis, case: &Case, results: &Results) -> Score {
+fn score_row(analysis: &Analysis, server: &CheckedServer, results: &Results) -> Score {
     Score {
-        repository_tie: results.repository_tie(case),
-        tools_seen: case.tools_seen() > 0,
-        readme_seen: Some(case.has_readme()),
-        hosted: !case.listing.remotes.is_empty(),
+        repository_tie: results.repository_tie(server),
+        tools_seen: server.tools_seen() > 0,
+        readme_seen: Some(server.has_readme()),
+        hosted: !server.listing.remotes.is_empty(),
         rules_version: analysis.rules_version(),
-        ..Score::new(case.listing.name.clone(), results.standing())
+        ..Score::new(server.listing.name.clone(), results.standing())
     }
 }

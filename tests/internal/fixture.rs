@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use chrono::{DateTime, TimeDelta, Utc};
 
-use crate::judge::checks::{Case, CheckId, CheckResult, Judgement, Seen};
+use crate::judge::checks::{CheckId, CheckResult, CheckedServer, Judgement, Seen};
 use crate::judge::outcome::Outcome;
 use crate::model::link::Link;
 use crate::model::listing::Listing;
@@ -100,8 +100,8 @@ impl Fixture {
             .put(Self::release(), Ok(Some(document.into())));
     }
 
-    pub fn case(&self) -> Case<'_> {
-        Case {
+    pub fn server(&self) -> CheckedServer<'_> {
+        CheckedServer {
             listing: &self.listing,
             subject: &self.subject,
             endpoints: self
@@ -118,7 +118,7 @@ impl Fixture {
     /// Asserts the result of a check, and a part of its evidence.
     #[track_caller]
     pub fn expect(&self, check: CheckId, result: CheckResult, evidence: &str) -> Judgement {
-        let judgement = check.run(&self.case());
+        let judgement = check.run(&self.server());
         assert!(
             judgement.result == result && judgement.evidence.english.contains(evidence),
             "{judgement:?}"

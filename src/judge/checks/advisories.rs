@@ -1,5 +1,5 @@
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement, Key};
+use super::{CheckedServer, Definition, Judgement, Key};
 use crate::model::evidence::Service;
 use crate::model::label::label;
 use crate::model::release::Release;
@@ -47,9 +47,9 @@ pub enum Relation {
     Bundled,
 }
 
-fn check(case: &Case) -> Checked {
-    case.each_release(|listed| match case.facts.resolved(listed)? {
-        Some(release) => of_release(case.facts, &release),
+fn check(server: &CheckedServer) -> Checked {
+    server.each_release(|listed| match server.facts.resolved(listed)? {
+        Some(release) => of_release(server.facts, &release),
         None => Ok(Judgement::skip(Key::NoVersion.with(&[listed]))),
     })
 }

@@ -1,6 +1,6 @@
-use super::case::NOT_PROBED;
+use super::checked_server::NOT_PROBED;
 use super::judgement::{Checked, worst};
-use super::{Case, Definition, Judgement, Key};
+use super::{CheckedServer, Definition, Judgement, Key};
 use crate::text::thousands;
 
 pub const CHECK: Definition = Definition {
@@ -10,12 +10,12 @@ pub const CHECK: Definition = Definition {
     run: check,
 };
 
-fn check(case: &Case) -> Checked {
-    let endpoints = case.endpoints.iter().map(|(url, seen)| {
+fn check(server: &CheckedServer) -> Checked {
+    let endpoints = server.endpoints.iter().map(|(url, seen)| {
         seen.outcome.ok_or(NOT_PROBED)?;
         Ok(of_tools(seen.tools, &seen.unmarked).at(*url))
     });
-    let packages = case
+    let packages = server
         .packages
         .iter()
         .filter(|package| package.tools > 0)

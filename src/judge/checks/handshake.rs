@@ -1,6 +1,6 @@
-use super::case::NOT_PROBED;
+use super::checked_server::NOT_PROBED;
 use super::judgement::{Checked, worst};
-use super::{Case, Definition, Evidence, Judgement, Key, Seen};
+use super::{CheckedServer, Definition, Evidence, Judgement, Key, Seen};
 use crate::judge::outcome::{OurLimit, Outcome};
 
 pub const CHECK: Definition = Definition {
@@ -10,9 +10,10 @@ pub const CHECK: Definition = Definition {
     run: check,
 };
 
-fn check(case: &Case) -> Checked {
+fn check(server: &CheckedServer) -> Checked {
     worst(
-        case.endpoints
+        server
+            .endpoints
             .iter()
             .map(|(url, seen)| Ok(of_endpoint(url, seen)?.at(*url))),
         Key::NoEndpoint,

@@ -1,6 +1,6 @@
-use super::case::{NOT_PROBED, github_page};
+use super::checked_server::{NOT_PROBED, github_page};
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement, Key};
+use super::{CheckedServer, Definition, Judgement, Key};
 use crate::model::evidence::Service;
 use crate::model::kind::Kind;
 use crate::text::thousands;
@@ -12,22 +12,22 @@ pub const CHECK: Definition = Definition {
     run: check,
 };
 
-fn check(case: &Case) -> Checked {
-    if case
+fn check(server: &CheckedServer) -> Checked {
+    if server
         .endpoints
         .iter()
         .any(|(_, seen)| seen.outcome.is_none())
     {
         return Err(NOT_PROBED.into());
     }
-    let readme = match case.readable_repository()? {
-        Some((name, repository)) => case
+    let readme = match server.readable_repository()? {
+        Some((name, repository)) => server
             .facts
-            .answer(Service::GithubRest, &case.facts.readmes, name)?
+            .answer(Service::GithubRest, &server.facts.readmes, name)?
             .map(|_| repository),
         None => None,
     };
-    let tools = case.tools_seen();
+    let tools = server.tools_seen();
     let read = thousands(tools as i64);
     let mut judgement = match (tools, readme) {
         (0, None) => Judgement::skip(Key::NothingToRead),
@@ -37,7 +37,7 @@ fn check(case: &Case) -> Checked {
         }
         (_, None) => Judgement::pass(Key::NoneInTools.with(&[&read])),
     };
-    if case.packages.iter().any(|package| package.is_partial) {
+    if server.packages.iter().any(|package| package.is_partial) {
         judgement.evidence.add(Key::PartlyRead);
     }
     Ok(judgement)

@@ -1,8 +1,8 @@
 use spdx::{Expression, ParseMode};
 
-use super::case::github_page;
+use super::checked_server::github_page;
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement, Key};
+use super::{CheckedServer, Definition, Judgement, Key};
 
 pub const CHECK: Definition = Definition {
     weight: 5,
@@ -11,8 +11,8 @@ pub const CHECK: Definition = Definition {
     run: check,
 };
 
-fn check(case: &Case) -> Checked {
-    let Some((_, repository)) = case.readable_repository()? else {
+fn check(server: &CheckedServer) -> Checked {
+    let Some((_, repository)) = server.readable_repository()? else {
         return Ok(Judgement::skip(Key::NoReadableRepository));
     };
     let page = github_page(repository);
@@ -32,11 +32,11 @@ fn check(case: &Case) -> Checked {
     } else {
         ("missing", Judgement::fail(Key::LicenseMissing).at(page))
     };
-    if case.subject.releases.is_empty() {
+    if server.subject.releases.is_empty() {
         return Ok(without_package);
     }
-    case.each_release(|release| {
-        let document = case.facts.document(release)?;
+    server.each_release(|release| {
+        let document = server.facts.document(release)?;
         let Some(license) = document.and_then(|it| it.license.as_deref()) else {
             return Ok(without_package.clone());
         };

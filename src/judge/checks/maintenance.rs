@@ -1,8 +1,8 @@
 use chrono::TimeDelta;
 
-use super::case::github_page;
+use super::checked_server::github_page;
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement, Key};
+use super::{CheckedServer, Definition, Judgement, Key};
 use crate::model::evidence::Service;
 
 const RECENT: TimeDelta = TimeDelta::days(365);
@@ -14,20 +14,20 @@ pub const CHECK: Definition = Definition {
     run: check,
 };
 
-fn check(case: &Case) -> Checked {
-    let Some((name, repository)) = case.readable_repository()? else {
+fn check(server: &CheckedServer) -> Checked {
+    let Some((name, repository)) = server.readable_repository()? else {
         return Ok(Judgement::skip(Key::NoReadableRepository));
     };
     let mut dates = Vec::new();
     for (what, answers, page) in [
-        ("commit", &case.facts.last_commits, "commits"),
-        ("release", &case.facts.last_releases, "releases"),
+        ("commit", &server.facts.last_commits, "commits"),
+        ("release", &server.facts.last_releases, "releases"),
     ] {
-        let Some(time) = case.facts.answer(Service::GithubRest, answers, name)? else {
+        let Some(time) = server.facts.answer(Service::GithubRest, answers, name)? else {
             continue;
         };
         let day = time.date_naive();
-        if case.date - *time <= RECENT {
+        if server.date - *time <= RECENT {
             return Ok(Judgement::pass(Key::Recent.with(&[&what, &day]))
                 .at(format!("{}/{page}", github_page(repository))));
         }

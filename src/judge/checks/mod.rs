@@ -1,7 +1,7 @@
 //! The eleven trust checks: one file and one pure function each, over the stored evidence and the census date.
 
 pub mod advisories;
-mod case;
+mod checked_server;
 mod destructive_tools;
 pub mod evidence;
 pub mod handshake;
@@ -16,7 +16,7 @@ pub mod score;
 mod scorecard;
 mod source_repository;
 
-pub use self::case::{Case, Declared, Seen};
+pub use self::checked_server::{CheckedServer, Declared, Seen};
 pub use self::evidence::{Evidence, Key};
 use self::judgement::Checked;
 pub use self::judgement::{CheckResult, Judgement};
@@ -30,7 +30,7 @@ pub struct Definition {
     pub is_serious: bool,
     /// The kind of finding that fails it. That depends on verdicts, so `run` gives the result without any.
     pub fails_on: Option<Kind>,
-    run: fn(&Case) -> Checked,
+    run: fn(&CheckedServer) -> Checked,
 }
 
 macro_rules! checks {
@@ -79,7 +79,7 @@ impl CheckId {
         checks.find(|check| check.definition().fails_on == Some(kind))
     }
 
-    pub fn run(self, case: &Case) -> Judgement {
-        (self.definition().run)(case).unwrap_or_else(Judgement::error)
+    pub fn run(self, server: &CheckedServer) -> Judgement {
+        (self.definition().run)(server).unwrap_or_else(Judgement::error)
     }
 }

@@ -1,6 +1,6 @@
-use super::case::LinkMatch;
+use super::checked_server::LinkMatch;
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement, Key};
+use super::{CheckedServer, Definition, Judgement, Key};
 use crate::model::release::Release;
 use crate::parse::evidence::facts::{Document, Withdrawal};
 
@@ -11,10 +11,10 @@ pub const CHECK: Definition = Definition {
     run: check,
 };
 
-fn check(case: &Case) -> Checked {
-    case.each_release(|release| {
-        let Some(document) = case.facts.document(release)? else {
-            return Ok(match case.facts.has_registry(release.ecosystem) {
+fn check(server: &CheckedServer) -> Checked {
+    server.each_release(|release| {
+        let Some(document) = server.facts.document(release)? else {
+            return Ok(match server.facts.has_registry(release.ecosystem) {
                 true => Judgement::fail(Key::PackageMissing.with(&[release])).fatal(),
                 // deps.dev can lag by weeks, so its silence is no evidence.
                 false => Judgement::skip(Key::PackageUnknown.with(&[release])),
@@ -25,7 +25,7 @@ fn check(case: &Case) -> Checked {
             return Ok(Judgement::fail(evidence).fatal());
         }
         let release = release.at(&document.version);
-        let mut judgement = compare_repositories(case, &release, document)?;
+        let mut judgement = compare_repositories(server, &release, document)?;
         if let Some(withdrawal) = document.withdrawal {
             judgement.evidence.add(match withdrawal {
                 Withdrawal::Deprecated => Key::VersionDeprecated,
@@ -36,18 +36,18 @@ fn check(case: &Case) -> Checked {
     })
 }
 
-fn compare_repositories(case: &Case, release: &Release, document: &Document) -> Checked {
+fn compare_repositories(server: &CheckedServer, release: &Release, document: &Document) -> Checked {
     let listed_if_linked = document
         .linked_repository
         .as_ref()
-        .filter(|linked| Some(*linked) == case.subject.listed_repository.as_ref());
+        .filter(|linked| Some(*linked) == server.subject.listed_repository.as_ref());
     let Some(named) = document.repository.as_ref().or(listed_if_linked) else {
         return Ok(Judgement::skip(Key::PackageNamesNone.with(&[release])));
     };
-    let Some(listed) = &case.subject.listed_repository else {
+    let Some(listed) = &server.subject.listed_repository else {
         return Ok(Judgement::skip(Key::ListingNamesNone));
     };
-    Ok(match case.compare(listed, named)? {
+    Ok(match server.compare(listed, named)? {
         LinkMatch::Same => Judgement::pass(Key::SameRepository.with(&[release, listed])),
         LinkMatch::Different => {
             Judgement::fail(Key::OtherRepository.with(&[release, named, listed]))

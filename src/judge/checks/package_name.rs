@@ -1,5 +1,5 @@
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement, Key};
+use super::{CheckedServer, Definition, Judgement, Key};
 use crate::model::evidence::Service;
 use crate::model::kind::Kind;
 use crate::model::release::Release;
@@ -14,9 +14,9 @@ pub const CHECK: Definition = Definition {
     run: check,
 };
 
-fn check(case: &Case) -> Checked {
-    case.each_release(|release| {
-        mistakable_for(case.facts, case.subject, release)?;
+fn check(server: &CheckedServer) -> Checked {
+    server.each_release(|release| {
+        mistakable_for(server.facts, server.subject, release)?;
         Ok(Judgement::pass(Key::ImitatesNone.with(&[&release.name])))
     })
 }

@@ -1,6 +1,6 @@
-use super::case::LinkMatch;
+use super::checked_server::LinkMatch;
 use super::judgement::{Checked, worst};
-use super::{Case, Definition, Judgement, Key};
+use super::{CheckedServer, Definition, Judgement, Key};
 
 pub const CHECK: Definition = Definition {
     weight: 10,
@@ -9,18 +9,18 @@ pub const CHECK: Definition = Definition {
     run: check,
 };
 
-fn check(case: &Case) -> Checked {
-    case.each_release(|release| {
-        let attested = case
+fn check(server: &CheckedServer) -> Checked {
+    server.each_release(|release| {
+        let attested = server
             .facts
             .depsdev_version(release)?
             .into_iter()
             .flat_map(|version| &version.attested_from);
         let judged = attested.map(|source| {
-            let Some(repository) = case.repository()? else {
+            let Some(repository) = server.repository()? else {
                 return Ok(Judgement::skip(Key::NothingToCompare));
             };
-            Ok(match case.compare(repository, source)? {
+            Ok(match server.compare(repository, source)? {
                 LinkMatch::Same => Judgement::pass(Key::Attested.with(&[release, source])),
                 LinkMatch::Different => {
                     Judgement::fail(Key::AttestedElsewhere.with(&[release, source, repository]))

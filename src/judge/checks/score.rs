@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use strum::VariantArray;
 
-use super::{Case, CheckId, CheckResult, Evidence, Judgement};
+use super::{CheckId, CheckResult, CheckedServer, Evidence, Judgement};
 use crate::model::kind::Kind;
 use crate::model::label::label;
 
@@ -111,11 +111,11 @@ pub fn earned(check: CheckId, judgement: &Judgement) -> f64 {
 pub struct Results(pub Vec<(CheckId, Judgement)>);
 
 impl Results {
-    pub fn of(case: &Case) -> Self {
+    pub fn of(server: &CheckedServer) -> Self {
         Self(
             CheckId::VARIANTS
                 .iter()
-                .map(|check| (*check, check.run(case)))
+                .map(|check| (*check, check.run(server)))
                 .collect(),
         )
     }
@@ -270,15 +270,15 @@ impl Results {
         reasons
     }
 
-    pub fn repository_tie(&self, case: &Case) -> Option<RepositoryTie> {
-        let Ok(Some(link)) = case.repository() else {
+    pub fn repository_tie(&self, server: &CheckedServer) -> Option<RepositoryTie> {
+        let Ok(Some(link)) = server.repository() else {
             return None;
         };
         if self.has_passed(CheckId::Provenance) {
             return Some(RepositoryTie::Attested);
         }
-        let owner = link.github().map(|_| case.facts.present_owner(link).1);
-        let is_own = owner.is_some() && owner == case.listing.github_account();
+        let owner = link.github().map(|_| server.facts.present_owner(link).1);
+        let is_own = owner.is_some() && owner == server.listing.github_account();
         Some(if is_own {
             RepositoryTie::NamespaceOwner
         } else {
@@ -450,7 +450,7 @@ mod tests {
 
     #[test]
     fn the_tie_is_an_attestation_else_the_present_owner_else_a_claim() {
-        let tie = |server: &Fixture| Results::of(&server.case()).repository_tie(&server.case());
+        let tie = |server: &Fixture| Results::of(&server.server()).repository_tie(&server.server());
         let mut server = Fixture::healthy();
         assert_eq!(tie(&server), Some(RepositoryTie::NamespaceOwner));
         server.set_repository("acme/server", |it| it.name = "buyer/server".into());

@@ -1,5 +1,5 @@
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement, Key};
+use super::{CheckedServer, Definition, Judgement, Key};
 use crate::model::evidence::Service;
 
 const PASSING: f64 = 7.0;
@@ -11,17 +11,19 @@ pub const CHECK: Definition = Definition {
     run: check,
 };
 
-fn check(case: &Case) -> Checked {
-    let Some((_, repository)) = case.readable_repository()? else {
+fn check(server: &CheckedServer) -> Checked {
+    let Some((_, repository)) = server.readable_repository()? else {
         return Ok(Judgement::skip(Key::NoReadableRepository));
     };
     let page = format!(
         "https://scorecard.dev/viewer/?uri=github.com/{}",
         repository.name
     );
-    let Some(result) =
-        case.facts
-            .answer(Service::Scorecard, &case.facts.scorecards, &repository.name)?
+    let Some(result) = server.facts.answer(
+        Service::Scorecard,
+        &server.facts.scorecards,
+        &repository.name,
+    )?
     else {
         return Ok(Judgement::skip(Key::NoScorecard).at(page));
     };

@@ -1,6 +1,6 @@
-use super::case::github_page;
+use super::checked_server::github_page;
 use super::judgement::Checked;
-use super::{Case, Definition, Judgement, Key};
+use super::{CheckedServer, Definition, Judgement, Key};
 
 pub const CHECK: Definition = Definition {
     weight: 10,
@@ -9,14 +9,14 @@ pub const CHECK: Definition = Definition {
     run: check,
 };
 
-fn check(case: &Case) -> Checked {
-    let Some(link) = case.repository()? else {
-        return without_repository(case);
+fn check(server: &CheckedServer) -> Checked {
+    let Some(link) = server.repository()? else {
+        return without_repository(server);
     };
     let Some(name) = link.github() else {
         return Ok(Judgement::skip(Key::RepositoryElsewhere.with(&[link])).at(link.url()));
     };
-    if let Some(repository) = case.facts.readable(name)? {
+    if let Some(repository) = server.facts.readable(name)? {
         let key = if repository.is_archived {
             Key::RepositoryArchived
         } else {
@@ -24,7 +24,7 @@ fn check(case: &Case) -> Checked {
         };
         return Ok(Judgement::pass(key.with(&[&repository.name])).at(github_page(repository)));
     }
-    let state = case
+    let state = server
         .facts
         .repository(name)?
         .map_or("gone or private", |repository| {
@@ -38,15 +38,15 @@ fn check(case: &Case) -> Checked {
 }
 
 /// Judges a server that lists no repository. Only a package whose metadata was read is known to name none.
-fn without_repository(case: &Case) -> Checked {
-    let packages = &case.listing.packages;
+fn without_repository(server: &CheckedServer) -> Checked {
+    let packages = &server.listing.packages;
     if packages.is_empty() {
         return Ok(Judgement::skip(Key::NothingListed));
     }
-    let mut are_all_read = case.subject.releases.len() == packages.len();
-    for release in &case.subject.releases {
-        are_all_read &=
-            case.facts.has_registry(release.ecosystem) || case.facts.document(release)?.is_some();
+    let mut are_all_read = server.subject.releases.len() == packages.len();
+    for release in &server.subject.releases {
+        are_all_read &= server.facts.has_registry(release.ecosystem)
+            || server.facts.document(release)?.is_some();
     }
     Ok(if are_all_read {
         Judgement::fail(Key::PackageWithoutRepository)

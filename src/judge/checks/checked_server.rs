@@ -14,7 +14,7 @@ use crate::parse::evidence::subject::Subject;
 
 pub const NOT_PROBED: &str = "An endpoint has not been probed yet.";
 
-pub struct Case<'c> {
+pub struct CheckedServer<'c> {
     pub listing: &'c Listing,
     pub subject: &'c Subject,
     pub endpoints: Vec<(&'c str, &'c Seen)>,
@@ -56,7 +56,7 @@ pub enum LinkMatch {
     CannotTell,
 }
 
-impl<'c> Case<'c> {
+impl<'c> CheckedServer<'c> {
     pub fn tools_seen(&self) -> usize {
         let listed = self.endpoints.iter().map(|(_, seen)| seen.tools);
         listed
