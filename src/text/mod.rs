@@ -6,6 +6,7 @@ pub mod escape;
 pub mod file_name;
 pub mod identifiers;
 pub mod json;
+pub mod phrases;
 pub mod randomness;
 pub mod secrets;
 pub mod sse;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::judge::rules::Phrases;
 use crate::model::capability::Capability;
 use crate::model::label::label;
+use crate::text::phrases::Phrases;
 
 label! {
     pub enum Place {

@@ -6,9 +6,9 @@ use strum::VariantArray;
 
 use super::rules::{CapabilityRules, Condition, Meaning, Place, Rule};
 use super::verbs::Clause;
-use crate::judge::rules::{PhraseMatch, fold};
 use crate::judge::schema::Field;
 use crate::judge::tool::Tool;
+use crate::text::phrases::{PhraseMatch, fold};
 use crate::text::{head_of, pattern, words};
 
 /// What a tool does is said at the start. Further on come other tools, examples and caveats.

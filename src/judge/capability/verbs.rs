@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::rules::Meaning;
-use crate::judge::rules::PhraseMatch;
+use crate::text::phrases::PhraseMatch;
 use crate::text::{pattern, words};
 
 /// What stands before a colon or a dash is a label, as in "Billing: cancel a plan", only if it is this short.

@@ -1,10 +1,11 @@
 //! Does the server point to a way of authenticating that keeps the secret out of the model's context?
 
 use super::{Alternative, prose};
-use crate::judge::rules::{Vocabulary, fold};
+use crate::judge::rules::Vocabulary;
 use crate::judge::schema::Field;
 use crate::judge::tool::Tool;
 use crate::model::label::label;
+use crate::text::phrases::fold;
 use crate::text::{head_of, pattern, shorten, words};
 
 const READ_BYTES: usize = 8000;

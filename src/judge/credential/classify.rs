@@ -3,8 +3,8 @@
 use super::clues::Clues;
 use super::name::{Name, Strength};
 use super::{CredentialKind, FieldClass, LookAlike, Rule, doubtful_name, sure_name};
-use crate::judge::rules::fold;
 use crate::text::pattern;
+use crate::text::phrases::fold;
 
 const RULES: [fn(&Clues) -> Option<FieldClass>; 7] = [
     uri_with_password,

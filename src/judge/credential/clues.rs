@@ -4,10 +4,11 @@ use serde_json::Value;
 
 use super::tool_text::{self, Mention};
 use super::{CredentialKind, LookAlike, prose};
-use crate::judge::rules::{Rules, Vocabulary, fold};
+use crate::judge::rules::{Rules, Vocabulary};
 use crate::judge::schema::Field;
 use crate::judge::tool::Tool;
 use crate::text::json::each;
+use crate::text::phrases::fold;
 use crate::text::{head_of, pattern, words};
 
 /// A description says what a field is at its start; the rest is read only for fields already in question.

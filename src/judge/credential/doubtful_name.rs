@@ -9,8 +9,8 @@ use super::name::Name;
 use super::source::Source;
 use super::tool_text::Mention;
 use super::{FieldClass, LookAlike, Rule, prose};
-use crate::judge::rules::fold;
 use crate::text::pattern;
+use crate::text::phrases::fold;
 
 const RULES: [fn(&Doubt) -> Option<FieldClass>; 21] = [
     secret_of_a_wallet,

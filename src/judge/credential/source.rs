@@ -2,7 +2,7 @@
 
 use super::clues::Clues;
 use super::prose;
-use crate::judge::rules::fold;
+use crate::text::phrases::fold;
 use crate::text::{head_of, pattern};
 
 /// A source is named soon after the field.

@@ -3,8 +3,8 @@
 use super::clues::Clues;
 use super::name::Name;
 use super::{CredentialKind, FieldClass, LookAlike, Rule, prose};
-use crate::judge::rules::fold;
 use crate::text::pattern;
+use crate::text::phrases::fold;
 
 const EXCEPTIONS: [fn(&Clues, &Name) -> Option<LookAlike>; 5] = [
     switch,

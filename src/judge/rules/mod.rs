@@ -1,6 +1,5 @@
 //! The rule files of `rules/`, with the user's additions, compiled for matching.
 
-mod phrases;
 mod vendors;
 mod vocabulary;
 
@@ -10,7 +9,6 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 
-pub use self::phrases::{PhraseMatch, Phrases, fold};
 pub use self::vendors::{Vendor, Vendors, spellings};
 pub use self::vocabulary::Vocabulary;
 use super::capability::CapabilityRules;

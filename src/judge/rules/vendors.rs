@@ -6,9 +6,9 @@ use std::ops::Range;
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::phrases::{Phrases, fold};
 use crate::model::site::{Hosting, is_within};
 use crate::store::embedded;
+use crate::text::phrases::{Phrases, fold};
 use crate::text::words;
 
 #[derive(Debug, Default, Deserialize, PartialEq)]

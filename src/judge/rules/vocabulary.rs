@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::Result;
 use serde::Deserialize;
 
-use super::phrases::{Endings, Phrases, fold};
 use crate::judge::credential::{Alternative, CredentialKind, LookAlike};
+use crate::text::phrases::{Endings, Phrases, fold};
 
 type Words = Vec<String>;
 

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::File;
-use crate::judge::rules::Phrases;
 use crate::judge::tool::Tool;
+use crate::text::phrases::Phrases;
 use crate::text::{head_of, words};
 
 pub struct Verbs {

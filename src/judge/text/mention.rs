@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use anyhow::Result;
 
 use super::{Audience, File};
-use crate::judge::rules::{Phrases, fold};
 use crate::text::pattern;
+use crate::text::phrases::{Phrases, fold};
 
 /// How far back a cue or an opening quote is looked for.
 const CONTEXT_BYTES: usize = 300;

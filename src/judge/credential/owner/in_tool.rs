@@ -4,8 +4,9 @@ use super::phrases::{self, Names, Phrase};
 use super::{Issuer, pairs};
 use crate::judge::credential::tool_text::{self, Mention};
 use crate::judge::credential::{CredentialKind, prose};
-use crate::judge::rules::{Rules, fold};
+use crate::judge::rules::Rules;
 use crate::judge::tool::Tool;
+use crate::text::phrases::fold;
 use crate::text::{head_of, pattern, words};
 
 const READ_BYTES: usize = 3000;

@@ -9,10 +9,11 @@ mod signs;
 pub use self::operator::Operator;
 use self::signs::Sign;
 use super::{Clues, CredentialKind};
-use crate::judge::rules::{Rules, Vendor, fold};
+use crate::judge::rules::{Rules, Vendor};
 use crate::model::label::label;
 use crate::model::site::Hosting;
 use crate::text::pattern;
+use crate::text::phrases::fold;
 
 label! {
     pub enum NamedBy {

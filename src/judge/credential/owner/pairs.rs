@@ -3,8 +3,9 @@
 use super::Issuer;
 use super::phrases::Names;
 use crate::judge::credential::prose;
-use crate::judge::rules::{Rules, fold};
+use crate::judge::rules::Rules;
 use crate::judge::tool::Tool;
+use crate::text::phrases::fold;
 use crate::text::{head_of, pattern, words};
 
 const READ_BYTES: usize = 3000;

@@ -2,8 +2,9 @@
 
 use super::Issuer;
 use crate::judge::credential::prose;
-use crate::judge::rules::{Rules, fold};
+use crate::judge::rules::Rules;
 use crate::text::pattern;
+use crate::text::phrases::fold;
 
 const LONGEST_NAME: usize = 60;
 const MOST_PHRASES: usize = 20;

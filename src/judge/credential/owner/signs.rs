@@ -5,8 +5,9 @@ use super::{Issuer, NamedBy, Operator, in_tool, pairs};
 use crate::judge::credential::name::{Name, Strength};
 use crate::judge::credential::tool_text::Mention;
 use crate::judge::credential::{Clues, CredentialKind, prose};
-use crate::judge::rules::{Rules, fold};
+use crate::judge::rules::Rules;
 use crate::model::site::Hosting;
+use crate::text::phrases::fold;
 use crate::text::{head_of, pattern, words};
 
 const READ_BYTES: usize = 1000;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 use anyhow::Result;
 
-use crate::text::words;
+use super::words;
 
 /// Prose as the lists are written: NFKC, lower case, and spaces for `_`, `-` and line ends.
 pub fn fold(text: &str) -> String {
