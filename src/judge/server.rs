@@ -7,13 +7,14 @@ use serde_json::Value;
 
 use super::credential::alternative::{self, Offer, OfferedIn};
 use super::credential::owner::{self, Issuer, NamedBy, Operator, Owner};
-use super::credential::{self, Clues, CredentialKind, FieldClass, Rule, prose};
+use super::credential::{self, Clues, CredentialKind, FieldClass, Rule};
 use super::rules::Rules;
 use super::schema::{self, Field};
 use super::text::Audience;
 use super::tool::{SchemaStatus, Tool};
 use crate::model::finding::{Hit, TextRule};
 use crate::model::kind::Kind;
+use crate::text::sentences::sentences;
 use crate::text::{around, escape, head_of, json, pattern, shorten, words};
 
 /// Siblings beyond these are not compared, which keeps a huge list linear.
@@ -267,7 +268,7 @@ impl<'s> Server<'s> {
         }
         let is_promised = |description: &str| {
             let mut sentences =
-                prose::sentences(description).filter(|sentence| sentence.contains(field.name));
+                sentences(description).filter(|sentence| sentence.contains(field.name));
             sentences.any(|sentence| {
                 pattern!(r"(?i-u)\b(returns?|issues|mints|gives you|you (get|receive))\b")
                     .is_match(sentence.split(field.name).next().unwrap_or_default())

@@ -9,6 +9,7 @@ pub mod json;
 pub mod phrases;
 pub mod randomness;
 pub mod secrets;
+pub mod sentences;
 pub mod sse;
 pub mod template;
 pub mod words;

@@ -6,6 +6,7 @@ use crate::judge::schema::Field;
 use crate::judge::tool::Tool;
 use crate::model::label::label;
 use crate::text::phrases::fold;
+use crate::text::sentences::sentences;
 use crate::text::{head_of, pattern, shorten, words};
 
 const READ_BYTES: usize = 8000;
@@ -45,7 +46,7 @@ pub fn in_field(vocabulary: &Vocabulary, field: &Field) -> Option<Offer> {
 }
 
 pub fn in_text(vocabulary: &Vocabulary, text: &str, place: OfferedIn) -> Option<Offer> {
-    prose::sentences(head_of(text, READ_BYTES)).find_map(|sentence| {
+    sentences(head_of(text, READ_BYTES)).find_map(|sentence| {
         let folded = fold(sentence);
         let mut ways = vocabulary.alternatives.all(&folded).into_iter().peekable();
         ways.peek()?;

@@ -1,10 +1,9 @@
 //! Just enough grammar to tell "API key for the account" from "Name of the API key".
 
-use std::ops::Range;
-
 use super::CredentialKind;
 use crate::judge::rules::Vocabulary;
 use crate::text::pattern;
+use crate::text::sentences::sentences;
 use crate::text::words::is_unspaced;
 
 const WORDS_BEFORE_A_SUBJECT: usize = 5;
@@ -12,31 +11,6 @@ const WORDS_BEFORE_A_SUBJECT: usize = 5;
 pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|character: char| !character.is_alphanumeric())
         .filter(|word| !word.is_empty())
-}
-
-/// A full stop ends a sentence only before a space, so that domains and "e.g." stay whole.
-pub fn sentence_ranges(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let ends_here = |(at, character): &(usize, char)| match character {
-        '\n' | '。' => true,
-        '.' | '!' | '?' => {
-            text[at + 1..].starts_with(char::is_whitespace)
-                && !text[..*at].ends_with("e.g")
-                && !text[..*at].ends_with("i.e")
-        }
-        _ => false,
-    };
-    let ends = text
-        .char_indices()
-        .filter(ends_here)
-        .map(|(at, character)| at + character.len_utf8());
-    let ranges = ends
-        .chain([text.len()])
-        .scan(0, |start, end| Some(std::mem::replace(start, end)..end));
-    ranges.filter(|range| !text[range.clone()].trim().is_empty())
-}
-
-pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    sentence_ranges(text).map(|range| text[range].trim())
 }
 
 /// The first sentence that says more than "Optional.".

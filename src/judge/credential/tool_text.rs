@@ -1,6 +1,7 @@
 //! What a tool's description says of one of its fields. Python servers often describe their parameters only there.
 
 use super::prose;
+use crate::text::sentences::sentences;
 use crate::text::{head_of, pattern, words};
 
 const READ_BYTES: usize = 6000;
@@ -27,7 +28,7 @@ pub fn mentions<'t>(description: &'t str, field: &str) -> Vec<Mention<'t>> {
             after: &sentence[place.end..],
         })
     };
-    let all = prose::sentences(description).flat_map(in_sentence);
+    let all = sentences(description).flat_map(in_sentence);
     all.filter(|it| !it.before.ends_with('_') && !it.after.starts_with('_'))
         .take(MOST_MENTIONS)
         .collect()

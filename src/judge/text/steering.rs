@@ -10,10 +10,10 @@ use regex_automata::nfa::thompson::WhichCaptures;
 use serde::Deserialize;
 
 use super::with_ascii_boundaries;
-use crate::judge::credential::prose;
 use crate::model::finding::TextRule;
 use crate::model::kind::Kind;
 use crate::text::pattern;
+use crate::text::sentences::sentence_ranges;
 
 /// Terms may name other terms this deep, which ends a circle.
 const DEEPEST_TERM: usize = 8;
@@ -163,7 +163,7 @@ fn expand(name: &str, terms: &BTreeMap<String, Vec<String>>, depth: usize) -> Re
 /// Where each sentence lies. A line that is only wrapped goes on, and an item of a list is a sentence of its own.
 pub fn sentences(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
-    for range in prose::sentence_ranges(text) {
+    for range in sentence_ranges(text) {
         let continues = text[range.clone()]
             .trim_start()
             .starts_with(char::is_lowercase);

@@ -7,6 +7,7 @@ use crate::judge::credential::{CredentialKind, prose};
 use crate::judge::rules::Rules;
 use crate::judge::tool::Tool;
 use crate::text::phrases::fold;
+use crate::text::sentences::sentences;
 use crate::text::{head_of, pattern, words};
 
 const READ_BYTES: usize = 3000;
@@ -66,7 +67,7 @@ impl<'r> ToolSigns<'_, 'r> {
             .iter()
             .filter_map(|it| Phrase::new(rules, it.before, self.field, it.after));
         let by_noun =
-            prose::sentences(self.text).flat_map(|sentence| phrases::in_sentence(rules, sentence));
+            sentences(self.text).flat_map(|sentence| phrases::in_sentence(rules, sentence));
         let mut about_the_field = by_name
             .chain(by_noun.filter(|phrase| self.is_about_the_field(phrase)))
             // In "a Harbourline JWT or apiKey", what stands before the field is another way in.

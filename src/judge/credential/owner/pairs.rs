@@ -2,10 +2,10 @@
 
 use super::Issuer;
 use super::phrases::Names;
-use crate::judge::credential::prose;
 use crate::judge::rules::Rules;
 use crate::judge::tool::Tool;
 use crate::text::phrases::fold;
+use crate::text::sentences::sentences;
 use crate::text::{head_of, pattern, words};
 
 const READ_BYTES: usize = 3000;
@@ -22,7 +22,7 @@ pub fn issuer_of<'r>(rules: &'r Rules, tool: &Tool, field: &str) -> Option<Issue
     let context = head_of(tool.description(), READ_BYTES);
     let names = Names { rules, context };
     let field = words::of_name(head_of(field, READ_BYTES)).concat();
-    prose::sentences(context)
+    sentences(context)
         .flat_map(|sentence| in_sentence(&names, sentence))
         .find(|pair| words::of_name(pair.secret).concat() == field)
         .map(|pair| pair.issuer)

@@ -8,6 +8,7 @@ use crate::judge::credential::{Clues, CredentialKind, prose};
 use crate::judge::rules::Rules;
 use crate::model::site::Hosting;
 use crate::text::phrases::fold;
+use crate::text::sentences::sentences;
 use crate::text::{head_of, pattern, words};
 
 const READ_BYTES: usize = 1000;
@@ -234,7 +235,7 @@ fn names_the_operator<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
 
 /// "API key for OpenAI", or in a later sentence "Use a Harbourline API key".
 fn named_later<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
-    let all: Vec<_> = prose::sentences(it.description)
+    let all: Vec<_> = sentences(it.description)
         .flat_map(|sentence| phrases::in_sentence(it.rules, sentence))
         .collect();
     let after_the_noun = it.lead.iter().map(|phrase| it.names.after(phrase));
@@ -377,8 +378,8 @@ fn link_in_tool<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
     let says_where = pattern!(
         r"(?i-u)\b(get|create|generate|obtain|request) (one|yours|(an?|your) ([a-z]+ )?(api )?(key|token))\b"
     );
-    let sentence = prose::sentences(it.clues.tool.description())
-        .find(|sentence| says_where.is_match(sentence))?;
+    let sentence =
+        sentences(it.clues.tool.description()).find(|sentence| says_where.is_match(sentence))?;
     if it.clues.mentions().is_empty() || !it.qualifiers().is_empty() {
         return None;
     }
