@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use super::budget::Budget;
 use super::plain_fields::PlainFields;
-use crate::judge::credential::{CredentialKind, FieldClass, tool_text};
+use crate::judge::credential::{FieldClass, tool_text};
 use crate::judge::review_ids::{self, LONGEST_NAME};
 use crate::judge::schema::Field;
 use crate::judge::server::{Classified, Server, TextFinding};
 use crate::judge::tool::Tool;
+use crate::model::credential::CredentialKind;
 use crate::model::finding::Source;
 use crate::model::kind::Kind;
 use crate::tables::ServerText;

@@ -7,11 +7,12 @@ use serde_json::Value;
 
 use super::credential::alternative::{self, Offer, OfferedIn};
 use super::credential::owner::{self, Issuer, NamedBy, Operator, Owner};
-use super::credential::{self, Clues, CredentialKind, FieldClass, Rule};
+use super::credential::{self, Clues, FieldClass};
 use super::rules::Rules;
 use super::schema::{self, Field};
 use super::text::Audience;
 use super::tool::{SchemaStatus, Tool};
+use crate::model::credential::{CredentialKind, Rule};
 use crate::model::finding::{Hit, TextRule};
 use crate::model::kind::Kind;
 use crate::text::sentences::sentences;

@@ -3,6 +3,7 @@
 pub mod attempt;
 pub mod capability;
 pub mod change;
+pub mod credential;
 pub mod disclosure;
 pub mod edition;
 pub mod estimate;

@@ -3,7 +3,7 @@
 use super::{ServerText, table};
 use crate::judge::credential::alternative::OfferedIn;
 use crate::judge::credential::owner::NamedBy;
-use crate::judge::credential::{Alternative, CredentialKind, LookAlike, Rule};
+use crate::model::credential::{Alternative, CredentialKind, LookAlike, Rule};
 use crate::model::finding::TextRule;
 use crate::model::kind::Kind;
 use crate::model::review::Review;

@@ -1,7 +1,7 @@
 //! What the packages' source declares, with `--read-packages`. None of it is among the endpoints' figures.
 
 use super::{ServerText, table};
-use crate::judge::credential::CredentialKind;
+use crate::model::credential::CredentialKind;
 use crate::model::package::{ArchiveStatus, PackageFact};
 
 table! {

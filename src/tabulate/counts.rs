@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 
-use crate::judge::credential::Rule;
 use crate::judge::declared::DeclaredIn;
+use crate::model::credential::Rule;
 use crate::model::kind::Kind;
 use crate::model::review::Review;
 use crate::model::topic::Topic;

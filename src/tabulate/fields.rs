@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Findings;
 use crate::disclosure::judged::Judged;
-use crate::judge::credential::{CredentialKind, LookAlike};
+use crate::model::credential::{CredentialKind, LookAlike};
 use crate::tables::analyzed::Finding;
 use crate::tables::findings::{CredentialField, ExcludedField};
 use crate::tables::packaged::PackageCredentialField;

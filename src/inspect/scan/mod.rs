@@ -8,11 +8,11 @@ pub mod sarif;
 use serde::Serialize;
 
 pub use self::reported::Reported;
-use crate::judge::credential::{Alternative, CredentialKind};
 use crate::judge::rules::Rules;
 use crate::judge::server::{ParsedTool, Server, TextFinding, findings_in_instructions};
 use crate::judge::tool::{SchemaStatus, Tool};
 use crate::model::capability::Capability;
+use crate::model::credential::{Alternative, CredentialKind};
 use crate::model::kind::Kind;
 use crate::model::package::PackageFact;
 use crate::process::progress;

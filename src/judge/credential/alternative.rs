@@ -1,9 +1,10 @@
 //! Does the server point to a way of authenticating that keeps the secret out of the model's context?
 
-use super::{Alternative, prose};
+use super::prose;
 use crate::judge::rules::Vocabulary;
 use crate::judge::schema::Field;
 use crate::judge::tool::Tool;
+use crate::model::credential::Alternative;
 use crate::model::label::label;
 use crate::text::phrases::fold;
 use crate::text::sentences::sentences;

@@ -2,7 +2,8 @@
 
 use super::clues::Clues;
 use super::name::{Name, Strength};
-use super::{CredentialKind, FieldClass, LookAlike, Rule, doubtful_name, sure_name};
+use super::{FieldClass, doubtful_name, sure_name};
+use crate::model::credential::{CredentialKind, LookAlike, Rule};
 use crate::text::pattern;
 use crate::text::phrases::fold;
 

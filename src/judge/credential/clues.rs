@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
+use super::prose;
 use super::tool_text::{self, Mention};
-use super::{CredentialKind, LookAlike, prose};
 use crate::judge::rules::{Rules, Vocabulary};
 use crate::judge::schema::Field;
 use crate::judge::tool::Tool;
+use crate::model::credential::{CredentialKind, LookAlike};
 use crate::text::json::each;
 use crate::text::phrases::fold;
 use crate::text::{head_of, pattern, words};

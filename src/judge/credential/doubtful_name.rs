@@ -1,14 +1,14 @@
 //! A name such as `token` or `key` needs a second clue. The first of these rules that speaks decides.
 
-use super::CredentialKind::{
-    self, ApiKey, ClientSecret, ConnectionString, OneTimeCode, Password, PrivateKey, SecretValue,
-    Token,
-};
 use super::clues::Clues;
 use super::name::Name;
 use super::source::Source;
 use super::tool_text::Mention;
-use super::{FieldClass, LookAlike, Rule, prose};
+use super::{FieldClass, prose};
+use crate::model::credential::CredentialKind::{
+    ApiKey, ClientSecret, ConnectionString, OneTimeCode, Password, PrivateKey, SecretValue, Token,
+};
+use crate::model::credential::{CredentialKind, LookAlike, Rule};
 use crate::text::pattern;
 use crate::text::phrases::fold;
 

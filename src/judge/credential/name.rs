@@ -1,7 +1,7 @@
 //! The word for a credential in which a field's name ends.
 
-use super::CredentialKind;
 use crate::judge::rules::Vocabulary;
+use crate::model::credential::CredentialKind;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Strength {

@@ -1,7 +1,7 @@
 //! Just enough grammar to tell "API key for the account" from "Name of the API key".
 
-use super::CredentialKind;
 use crate::judge::rules::Vocabulary;
+use crate::model::credential::CredentialKind;
 use crate::text::pattern;
 use crate::text::sentences::sentences;
 use crate::text::words::is_unspaced;

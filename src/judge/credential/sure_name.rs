@@ -2,7 +2,8 @@
 
 use super::clues::Clues;
 use super::name::Name;
-use super::{CredentialKind, FieldClass, LookAlike, Rule, prose};
+use super::{FieldClass, prose};
+use crate::model::credential::{CredentialKind, LookAlike, Rule};
 use crate::text::pattern;
 use crate::text::phrases::fold;
 

@@ -303,7 +303,7 @@ fn a_cookies_value_is_a_secret_and_a_cursor_or_a_filter_is_not() {
     let class = server.classify(parsed.tool, &parsed.fields().0[1]).class;
     assert!(matches!(
         class,
-        FieldClass::Credential(super::CredentialKind::Cookie, _)
+        FieldClass::Credential(crate::model::credential::CredentialKind::Cookie, _)
     ));
     check_classes(
         "

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::judge::credential::{Alternative, CredentialKind, LookAlike};
+use crate::model::credential::{Alternative, CredentialKind, LookAlike};
 use crate::text::phrases::{Endings, Phrases, fold};
 
 type Words = Vec<String>;

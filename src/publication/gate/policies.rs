@@ -3,8 +3,8 @@
 use Form::{Absent, Nameless, OfSite, Quoting, Shown};
 
 use super::{Gate, marks};
-use crate::judge::credential::{CredentialKind, LookAlike};
 use crate::model::change::Headline;
+use crate::model::credential::{CredentialKind, LookAlike};
 use crate::model::disclosure::State;
 use crate::model::kind::{Evidence, Kind};
 use crate::model::review::Review;

@@ -2,7 +2,7 @@
 
 use super::sample::Question as Sampled;
 use crate::disclosure::judged::{Judged, Question};
-use crate::judge::credential::LookAlike;
+use crate::model::credential::LookAlike;
 use crate::model::estimate::Stratum;
 use crate::model::kind::Kind;
 use crate::model::review::Review;

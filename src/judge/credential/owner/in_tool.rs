@@ -2,10 +2,11 @@
 
 use super::phrases::{self, Names, Phrase};
 use super::{Issuer, pairs};
+use crate::judge::credential::prose;
 use crate::judge::credential::tool_text::{self, Mention};
-use crate::judge::credential::{CredentialKind, prose};
 use crate::judge::rules::Rules;
 use crate::judge::tool::Tool;
+use crate::model::credential::CredentialKind;
 use crate::text::phrases::fold;
 use crate::text::sentences::sentences;
 use crate::text::{head_of, pattern, words};

@@ -8,8 +8,9 @@ mod signs;
 
 pub use self::operator::Operator;
 use self::signs::Sign;
-use super::{Clues, CredentialKind};
+use super::Clues;
 use crate::judge::rules::{Rules, Vendor};
+use crate::model::credential::CredentialKind;
 use crate::model::label::label;
 use crate::model::site::Hosting;
 use crate::text::pattern;
