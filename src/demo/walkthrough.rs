@@ -8,7 +8,7 @@ use chrono::{Days, Utc};
 use super::Month;
 use crate::collect::Job;
 use crate::collect::recheck::{self, Choice};
-use crate::disclosure::verdicts::Verdict;
+use crate::disclosure::verdict::Verdict;
 use crate::inspect::recheck_summary;
 use crate::model::disclosure::{DEFAULT_NOTICE_DAYS, FollowUp};
 use crate::model::kind::Kind;

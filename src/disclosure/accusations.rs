@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use chrono::NaiveDate;
+use chrono::{DateTime, NaiveDate, SubsecRound, Utc};
 
-use super::case::time_of;
 use super::judged::{Judged, Question, Reviewers, Withdrawn};
 use super::listed::Listed;
 use crate::judge::review_ids;
@@ -271,4 +270,9 @@ impl Gathering {
         row.keys = Some(Vec::from_iter(self.keys).join(" "));
         self.accusation
     }
+}
+
+/// When a run was begun, as exactly as a table keeps it.
+pub fn time_of(run: &Census) -> DateTime<Utc> {
+    run.manifest.date.trunc_subsecs(6)
 }

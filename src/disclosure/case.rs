@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use chrono::{DateTime, NaiveDate, SubsecRound, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 
-use super::accusations::{Accusation, Notice};
+use super::accusations::{Accusation, Notice, time_of};
 use crate::model::kind::{Evidence, Kind};
 use crate::store::Census;
 use crate::tables::ServerText;
@@ -48,11 +48,6 @@ impl CaseKey {
 pub enum Sighting {
     Found,
     Gone,
-}
-
-/// When a run was begun, as exactly as a table keeps it.
-pub fn time_of(run: &Census) -> DateTime<Utc> {
-    run.manifest.date.trunc_subsecs(6)
 }
 
 pub struct Case {

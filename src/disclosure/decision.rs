@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use super::verdicts::{ANOTHER_SERVICE, Letter, OWN_SERVICE, Verdict};
+use super::verdict::{ANOTHER_SERVICE, Letter, OWN_SERVICE, Verdict};
 use crate::model::disclosure::FollowUp;
 use crate::model::review::Review;
 

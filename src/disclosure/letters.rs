@@ -6,9 +6,10 @@ use anyhow::Result;
 use chrono::{Days, NaiveDate};
 use serde::{Deserialize, Serialize};
 
-use super::case::time_of;
+use super::accusations::time_of;
 use super::cases::Cases;
-use super::verdicts::{Letter, Verdict, Verdicts};
+use super::verdict::{Letter, Verdict};
+use super::verdicts::Verdicts;
 use crate::model::disclosure::{DEFAULT_NOTICE_DAYS, NamingPolicy, State};
 use crate::store::Census;
 use crate::tables::reviewed::Disclosure;

@@ -1,7 +1,7 @@
 //! Whose key a field asks for: by the rules, and then by the reviewers.
 
-use crate::disclosure::decision::Decision;
-use crate::disclosure::verdicts::OWN_SERVICE;
+use super::decision::Decision;
+use super::verdict::OWN_SERVICE;
 use crate::judge::credential::owner::{Issuer, NamedBy, Operator};
 use crate::judge::rules::Rules;
 use crate::model::kind::Kind;

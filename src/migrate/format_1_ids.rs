@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use anyhow::Result;
 
 use crate::disclosure::listed::Listed;
-use crate::disclosure::verdicts::Verdict;
+use crate::disclosure::verdict::Verdict;
 use crate::judge::credential::owner::NamedBy;
 use crate::judge::rules::Vendors;
 use crate::model::finding::Source;

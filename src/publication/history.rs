@@ -7,8 +7,7 @@ use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::gate::marks::Shown;
-use crate::disclosure::accusations::Run;
-use crate::disclosure::case::time_of;
+use crate::disclosure::accusations::{Run, time_of};
 use crate::disclosure::cases::Cases;
 use crate::disclosure::marks;
 use crate::judge::checks::score::Mark;
@@ -16,11 +15,10 @@ use crate::model::disclosure::{NamingPolicy, State};
 use crate::model::kind::Kind;
 use crate::series::{Damaged, Series};
 use crate::store::Census;
-use crate::tables::Folder;
-use crate::tables::Words;
 use crate::tables::analyzed::CheckResults;
 use crate::tables::reviewed::Disclosure;
 use crate::tables::trust::Score;
+use crate::tables::{Folder, Words};
 use crate::text::secrets;
 
 const RESULTS_KEPT: usize = 10;

@@ -8,7 +8,8 @@ use chrono::{DateTime, NaiveDate, Utc};
 
 use super::format::Publication;
 use super::history;
-use crate::disclosure::case::{CaseKey, time_of};
+use crate::disclosure::accusations::time_of;
+use crate::disclosure::case::CaseKey;
 use crate::disclosure::cases::Cases;
 use crate::disclosure::marks;
 use crate::model::disclosure::NamingPolicy;

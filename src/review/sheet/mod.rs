@@ -15,7 +15,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 pub use self::changed::put_changed_first;
-use crate::disclosure::verdicts::Verdicts;
+use crate::disclosure::verdict::Verdicts;
 use crate::model::review::Review;
 use crate::tables::estimated::SampleItem;
 use crate::tables::reviewed::ReviewItem;
