@@ -6,7 +6,8 @@ use crate::model::evidence::Service;
 use crate::model::ownership::{Holder, Name, OwnershipStatus, Sighting};
 use crate::model::release::{Ecosystem, Release};
 use crate::model::site::Hosting;
-use crate::parse::evidence::facts::{Facts, Known, Registration};
+use crate::parse::evidence::answers::{Known, Registration};
+use crate::parse::evidence::facts::Facts;
 use crate::parse::evidence::first_listed::{Days, is_first_release};
 
 pub struct Judged {

@@ -9,7 +9,8 @@ use crate::judge::outcome::Outcome;
 use crate::model::link::Link;
 use crate::model::listing::Listing;
 use crate::model::release::{Ecosystem, Release};
-use crate::parse::evidence::facts::{Document, Facts, Graph, Repository};
+use crate::parse::evidence::answers::{Document, Graph, Repository};
+use crate::parse::evidence::facts::Facts;
 use crate::parse::evidence::subject::Subject;
 
 pub const REPOSITORY: &str = "acme/server";

@@ -7,7 +7,8 @@ use tokio::sync::watch;
 use crate::model::evidence::{EvidenceRecord, Question, Service};
 use crate::model::reply::{Body, Reply};
 use crate::net::Net;
-use crate::parse::evidence::facts::{Facts, LEAVE_READMES, NextStep};
+use crate::parse::evidence::answers::LEAVE_READMES;
+use crate::parse::evidence::facts::{Facts, NextStep};
 use crate::process::progress::Meter;
 use crate::store::Log;
 

@@ -3,7 +3,8 @@ use super::{CheckedServer, Definition, Judgement, Key};
 use crate::model::evidence::Service;
 use crate::model::label::label;
 use crate::model::release::Release;
-use crate::parse::evidence::facts::{Advisory, Facts, Known};
+use crate::parse::evidence::answers::{Advisory, Known};
+use crate::parse::evidence::facts::Facts;
 use crate::text::thousands;
 
 pub const CHECK: Definition = Definition {
@@ -192,7 +193,7 @@ mod tests {
     use super::*;
     use crate::internal::fixture::Fixture;
     use crate::judge::checks::{CheckId, CheckResult};
-    use crate::parse::evidence::facts::Graph;
+    use crate::parse::evidence::answers::Graph;
 
     fn add_dependency_with(server: &mut Fixture, id: &str, label: &str) {
         let dependency = std::sync::Arc::new(Release {

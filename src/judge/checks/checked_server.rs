@@ -9,7 +9,8 @@ use crate::model::evidence::Service;
 use crate::model::link::Link;
 use crate::model::listing::Listing;
 use crate::model::release::Release;
-use crate::parse::evidence::facts::{Facts, Known, Repository};
+use crate::parse::evidence::answers::{Known, Repository};
+use crate::parse::evidence::facts::Facts;
 use crate::parse::evidence::subject::Subject;
 
 pub const NOT_PROBED: &str = "An endpoint has not been probed yet.";

@@ -2,7 +2,7 @@ use super::checked_server::LinkMatch;
 use super::judgement::Checked;
 use super::{CheckedServer, Definition, Judgement, Key};
 use crate::model::release::Release;
-use crate::parse::evidence::facts::{Document, Withdrawal};
+use crate::parse::evidence::answers::{Document, Withdrawal};
 
 pub const CHECK: Definition = Definition {
     weight: 5,

@@ -3,7 +3,8 @@ use super::{CheckedServer, Definition, Judgement, Key};
 use crate::model::evidence::Service;
 use crate::model::kind::Kind;
 use crate::model::release::Release;
-use crate::parse::evidence::facts::{Document, Facts, Known};
+use crate::parse::evidence::answers::{Document, Known};
+use crate::parse::evidence::facts::Facts;
 use crate::parse::evidence::popular::NEAR_NAMES_WEIGHED;
 use crate::parse::evidence::subject::Subject;
 

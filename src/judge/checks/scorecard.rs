@@ -43,8 +43,8 @@ fn check(server: &CheckedServer) -> Checked {
 mod tests {
     use crate::internal::fixture::{Fixture, REPOSITORY};
     use crate::judge::checks::{CheckId, CheckResult};
-    use crate::parse::evidence::facts::Known;
-    use crate::parse::evidence::facts::Scorecard;
+    use crate::parse::evidence::answers::Known;
+    use crate::parse::evidence::answers::Scorecard;
 
     fn scored(score: f64) -> Known<Scorecard> {
         Ok(Some(Scorecard {

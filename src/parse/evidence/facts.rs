@@ -5,165 +5,17 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::sync::Arc;
 
-use anyhow::Result;
-use chrono::{DateTime, NaiveDate, Utc};
+use chrono::{DateTime, Utc};
 
+use super::answers::{
+    Advisory, AnswerMap, Document, Graph, Known, Readme, Registration, Repository, Scorecard,
+};
 use super::popular::Popular;
-use super::services::{depsdev, github, osv, rdap, registries, scorecard};
-use crate::model::evidence::{EvidenceRecord, Question, Service};
-use crate::model::finding::Hit;
+use super::services::rdap;
+use crate::model::evidence::{Question, Service};
 use crate::model::link::Link;
 use crate::model::ownership::EarlierSightings;
 use crate::model::release::{Ecosystem, LATEST, Release};
-use crate::model::reply::Reply;
-use crate::store::{Census, Raw};
-
-/// `Ok(None)` is surely absent. `Err` is a sentence that says why it could not be asked.
-pub type Known<T> = Result<Option<T>, String>;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Repository {
-    pub id: Option<u64>,
-    /// The repository's present name, in its own letter case.
-    pub name: String,
-    /// Why the public cannot read it.
-    pub closed: Option<&'static str>,
-    pub is_archived: bool,
-    pub stars: Option<i64>,
-    /// An SPDX id, or `NOASSERTION` for a file that GitHub cannot identify.
-    pub license: Option<String>,
-}
-
-/// What is published about one version of a package.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Document {
-    pub version: String,
-    /// What it gives as its source.
-    pub repository: Option<Link>,
-    /// Where its home page and other links lead. That may be another project's, so it is no ground for a mismatch.
-    pub linked_repository: Option<Link>,
-    pub license: Option<String>,
-    pub withdrawal: Option<Withdrawal>,
-    pub maintainers: Vec<String>,
-    /// The e-mail addresses of its authors and maintainers.
-    pub addresses: Box<[String]>,
-    /// The repositories that verified attestations name. Only deps.dev fills this.
-    pub attested_from: Vec<Link>,
-    /// The day of its oldest file. Only PyPI fills this.
-    pub uploaded: Option<NaiveDate>,
-}
-
-/// How a publisher advises against a version that can still be installed.
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Withdrawal {
-    Deprecated,
-    Yanked,
-}
-
-impl Document {
-    pub fn is_a_placeholder(&self) -> bool {
-        registries::is_a_placeholder(&self.version)
-    }
-}
-
-#[derive(Debug, Default, PartialEq)]
-pub struct Graph {
-    pub dependencies: Vec<Arc<Release>>,
-    /// The public packages of the same names as the copies that it bundles.
-    pub bundled: Vec<Arc<Release>>,
-    /// deps.dev could not resolve all of it.
-    pub is_doubtful: bool,
-}
-
-#[derive(Debug, PartialEq)]
-pub struct Advisory {
-    pub aliases: Vec<String>,
-    pub is_withdrawn: bool,
-    /// GitHub's label, in upper case.
-    pub label: Option<String>,
-    /// The score by CVSS v4, or else by v3.
-    pub score: Option<f64>,
-}
-
-#[derive(Debug, PartialEq)]
-pub struct Scorecard {
-    pub score: f64,
-    pub day: String,
-    pub commit: String,
-}
-
-/// The record of a domain, an account or a package.
-#[derive(Debug, Default, PartialEq)]
-pub struct Registration {
-    pub since: Option<NaiveDate>,
-    pub expires: Option<NaiveDate>,
-    /// The status by which a domain is on hold, in redemption or pending deletion.
-    pub suspension: Option<&'static str>,
-    /// GitHub's id of an account.
-    pub id: Option<u64>,
-    /// The day of the oldest file of each version of a PyPI package.
-    pub uploads: HashMap<String, NaiveDate>,
-}
-
-/// The text itself is not held.
-#[derive(Debug, Default)]
-pub struct Readme {
-    pub hash: String,
-    pub hidden_instructions: Vec<Hit>,
-}
-
-impl Readme {
-    pub fn new(text: &str, judge: JudgeReadme) -> Self {
-        Self {
-            hash: crate::text::fingerprint([text]),
-            hidden_instructions: judge(text),
-        }
-    }
-}
-
-/// The answers of one service to one kind of question.
-pub struct AnswerMap<K, T>(HashMap<K, Known<T>>);
-
-impl<K, T> Default for AnswerMap<K, T> {
-    fn default() -> Self {
-        Self(HashMap::new())
-    }
-}
-
-impl<K: Hash + Eq, T> AnswerMap<K, T> {
-    /// A failure never replaces an answer.
-    pub fn put(&mut self, key: K, known: Known<T>) {
-        if known.is_ok() || !self.is_settled(&key) {
-            self.0.insert(key, known);
-        }
-    }
-
-    pub fn add(&mut self, other: Self) {
-        for (key, known) in other.0 {
-            self.put(key, known);
-        }
-    }
-
-    pub fn is_settled<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> bool
-    where
-        K: Borrow<Q>,
-    {
-        self.0.get(key).is_some_and(Result::is_ok)
-    }
-
-    /// The keys of which the service says that there is none.
-    pub fn absent(&self) -> impl Iterator<Item = &K> {
-        let absent = self.0.iter().filter(|(_, known)| matches!(known, Ok(None)));
-        absent.map(|(key, _)| key)
-    }
-
-    pub fn found(&self) -> impl Iterator<Item = (&K, &T)> {
-        self.0
-            .iter()
-            .filter_map(|(key, known)| Some((key, known.as_ref().ok()?.as_ref()?)))
-    }
-}
 
 /// What shows that a service has been working.
 pub struct Answered {
@@ -175,9 +27,9 @@ pub struct Answered {
 pub struct Facts {
     pub answered: HashMap<Service, Answered>,
     pub registries: Vec<Ecosystem>,
-    gave_up: HashMap<Service, String>,
-    has_begun: bool,
-    is_of_ownership: bool,
+    pub(super) gave_up: HashMap<Service, String>,
+    pub(super) has_begun: bool,
+    pub(super) is_of_ownership: bool,
     pub popular: AnswerMap<Ecosystem, Popular>,
     pub documents: AnswerMap<Release, Box<Document>>,
     pub default_versions: AnswerMap<Release, String>,
@@ -207,12 +59,6 @@ pub struct Facts {
     pub earlier: Option<EarlierSightings>,
 }
 
-/// Finds the hidden instructions in a README, so that its text need not be held.
-pub type JudgeReadme<'j> = &'j dyn Fn(&str) -> Vec<Hit>;
-
-/// Judges no README. Collecting only needs to know that one has been fetched.
-pub const LEAVE_READMES: JudgeReadme = &|_| Vec::new();
-
 /// What a reply leaves to do.
 #[derive(Debug, PartialEq)]
 pub enum NextStep {
@@ -225,145 +71,6 @@ pub enum NextStep {
 }
 
 impl Facts {
-    pub fn load(census: &Census, judge_readme: JudgeReadme) -> Result<Self> {
-        Self::of_log(census, Raw::Evidence, judge_readme)
-    }
-
-    /// Reads the facts of the ownership stage, which has a log of its own.
-    pub fn of_ownership(census: &Census) -> Result<Self> {
-        Self::of_log(census, Raw::Ownership, LEAVE_READMES)
-    }
-
-    fn of_log(census: &Census, raw: Raw, judge_readme: JudgeReadme) -> Result<Self> {
-        let mut facts = Self {
-            is_of_ownership: raw == Raw::Ownership,
-            ..Self::default()
-        };
-        census.read(raw)?.for_each(|_, record: EvidenceRecord| {
-            facts.fold(&record, judge_readme);
-            Ok(())
-        })?;
-        Ok(facts)
-    }
-
-    pub fn fold(&mut self, record: &EvidenceRecord, judge_readme: JudgeReadme) -> NextStep {
-        match record {
-            EvidenceRecord::Begun { registries } => {
-                // A census keeps the source that it has answers from, even when a later run is not told of it.
-                self.registries.extend(registries);
-                self.gave_up.clear();
-                self.has_begun = true;
-            }
-            EvidenceRecord::GaveUp { service, why } => {
-                self.gave_up.insert(*service, why.clone());
-            }
-            EvidenceRecord::Resolved { domain, exists } => {
-                self.in_dns.insert(domain.clone(), *exists);
-            }
-            EvidenceRecord::Remembered(earlier) => self.earlier = Some(earlier.clone()),
-            EvidenceRecord::Asked {
-                question, reply, ..
-            } => {
-                let folded = self.fold_reply(question, reply, judge_readme);
-                // Each list of popular names has a host of its own, so one says nothing of the other.
-                if folded == NextStep::Done && question.service() != Service::Popular {
-                    let items = self
-                        .answered
-                        .get(&question.service())
-                        .map_or(0, |known| known.items);
-                    let answered = Answered {
-                        items: items + question.items(),
-                        latest: question.first_item(),
-                    };
-                    self.answered.insert(question.service(), answered);
-                }
-                return folded;
-            }
-        }
-        NextStep::Done
-    }
-
-    fn fold_reply(
-        &mut self,
-        question: &Question,
-        reply: &Reply,
-        judge_readme: JudgeReadme,
-    ) -> NextStep {
-        fn put<K: Hash + Eq + Clone, T>(
-            answers: &mut AnswerMap<K, T>,
-            key: &K,
-            known: Known<T>,
-        ) -> NextStep {
-            let folded = if known.is_ok() {
-                NextStep::Done
-            } else {
-                NextStep::Failed
-            };
-            answers.put(key.clone(), known);
-            folded
-        }
-        match question {
-            Question::Popular(ecosystem) => put(
-                &mut self.popular,
-                ecosystem,
-                Popular::of_reply(*ecosystem, reply),
-            ),
-            Question::Document(release) => put(
-                &mut self.documents,
-                release,
-                registries::document(release.ecosystem, reply),
-            ),
-            Question::DefaultVersion(release) => put(
-                &mut self.default_versions,
-                release,
-                depsdev::default_version(reply),
-            ),
-            Question::Versions { releases, .. } => depsdev::fold_versions(self, releases, reply),
-            Question::Graph(release) => put(
-                &mut self.graphs,
-                release,
-                depsdev::graph(release, reply, &mut self.dependencies),
-            ),
-            Question::Vulnerabilities(queries) => osv::fold_batch(self, queries, reply),
-            Question::Advisory(id) => put(&mut self.advisories, id, osv::advisory(reply)),
-            Question::Repositories(names) => github::fold_batch(self, names, reply, judge_readme),
-            Question::Repository(name) => put(
-                &mut self.repositories,
-                name,
-                github::repository(name, reply),
-            ),
-            Question::LastCommit(name) => {
-                put(&mut self.last_commits, name, github::last_commit(reply))
-            }
-            Question::LastRelease(name) => {
-                put(&mut self.last_releases, name, github::last_release(reply))
-            }
-            Question::Readme(name) => put(
-                &mut self.readmes,
-                name,
-                github::readme(reply).map(|text| text.map(|text| Readme::new(&text, judge_readme))),
-            ),
-            Question::RdapBootstrap => put(
-                &mut self.rdap_servers,
-                &(),
-                rdap::Bootstrap::of_reply(reply),
-            ),
-            Question::Domain { name, server } => put(
-                &mut self.domains,
-                name,
-                rdap::registration(name, server, reply),
-            ),
-            Question::Accounts(logins) => github::fold_accounts(self, logins, reply),
-            Question::Account(login) => put(&mut self.accounts, login, github::account(reply)),
-            Question::Package(ecosystem, name) => put(
-                &mut self.packages,
-                &(*ecosystem, name.clone()),
-                registries::registration(*ecosystem, reply),
-            ),
-            Question::Scorecard(name) => put(&mut self.scorecards, name, scorecard::result(reply)),
-        }
-    }
-
     /// What `service` said of `key`. Never having been asked is a failure too.
     pub fn answer<'f, K, Q, T>(
         &self,
@@ -375,7 +82,7 @@ impl Facts {
         K: Hash + Eq + Borrow<Q>,
         Q: Hash + Eq + ?Sized,
     {
-        let why = match (answers.0.get(key), self.gave_up.get(&service)) {
+        let why = match (answers.get(key), self.gave_up.get(&service)) {
             (Some(Ok(known)), _) => return Ok(known.as_ref()),
             (Some(Err(why)), _) | (None, Some(why)) => why,
             (None, None) if self.is_of_ownership => {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::facts::Known;
+use super::answers::Known;
 use crate::model::release::Ecosystem;
 use crate::model::reply::Reply;
 use crate::text::json::each;

@@ -1,6 +1,7 @@
 //! What there is to check about one listing.
 
-use super::facts::{Facts, Known};
+use super::answers::Known;
+use super::facts::Facts;
 use crate::model::link::Link;
 use crate::model::listing::{Listing, Package};
 use crate::model::release::{Ecosystem, Release};

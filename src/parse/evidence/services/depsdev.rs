@@ -10,7 +10,8 @@ use crate::model::evidence::Question;
 use crate::model::link::Link;
 use crate::model::release::Release;
 use crate::model::reply::Reply;
-use crate::parse::evidence::facts::{Document, Facts, Graph, Known, NextStep, Withdrawal};
+use crate::parse::evidence::answers::{Document, Graph, Known, Withdrawal};
+use crate::parse::evidence::facts::{Facts, NextStep};
 use crate::text::json::{each, text};
 
 fn release_of(key: &Value) -> Option<Release> {

@@ -5,12 +5,11 @@ use base64::prelude::BASE64_STANDARD;
 use chrono::{DateTime, Utc};
 use serde_json::{Value, json};
 
-use super::{body, explained, rdap, read};
+use super::{body, day, explained, read};
 use crate::model::evidence::Question;
 use crate::model::reply::Reply;
-use crate::parse::evidence::facts::{
-    Facts, JudgeReadme, Known, NextStep, Readme, Registration, Repository,
-};
+use crate::parse::evidence::answers::{JudgeReadme, Known, Readme, Registration, Repository};
+use crate::parse::evidence::facts::{Facts, NextStep};
 use crate::text::json::{each, lenient, text};
 use crate::text::pattern;
 
@@ -255,7 +254,7 @@ pub fn fold_accounts(facts: &mut Facts, logins: &[String], reply: &Reply) -> Nex
         let known = match (document["data"].get(&alias), error) {
             (Some(Value::Null), None) => Ok(None),
             (Some(account), _) if account.is_object() => Ok(Some(Registration {
-                since: rdap::day(&account["createdAt"]),
+                since: day(&account["createdAt"]),
                 id: account["databaseId"].as_u64(),
                 ..Registration::default()
             })),
@@ -272,7 +271,7 @@ pub fn fold_accounts(facts: &mut Facts, logins: &[String], reply: &Reply) -> Nex
 /// REST's record of an account that GraphQL has found, so a 404 is a contradiction and no answer.
 pub fn account(reply: &Reply) -> Known<Registration> {
     let found = body(reply).unwrap_or_default();
-    let since = rdap::day(&found["created_at"]).ok_or_else(|| explained(reply.trouble(), reply))?;
+    let since = day(&found["created_at"]).ok_or_else(|| explained(reply.trouble(), reply))?;
     Ok(Some(Registration {
         since: Some(since),
         id: found["id"].as_u64(),

@@ -7,9 +7,10 @@ pub mod rdap;
 pub mod registries;
 pub mod scorecard;
 
+use chrono::{DateTime, NaiveDate};
 use serde_json::Value;
 
-use super::facts::Known;
+use super::answers::Known;
 use crate::model::reply::Reply;
 use crate::text::{escape, json, shorten};
 
@@ -57,5 +58,14 @@ pub fn explained(why: String, reply: &Reply) -> String {
             }
         }
         None => why,
+    }
+}
+
+/// The day of an event, in UTC. Some servers give no time zone, or no time.
+pub fn day(value: &Value) -> Option<NaiveDate> {
+    let text = value.as_str()?;
+    match DateTime::parse_from_rfc3339(text) {
+        Ok(time) => Some(time.to_utc().date_naive()),
+        Err(_) => text.get(..10)?.parse().ok(),
     }
 }

@@ -8,7 +8,8 @@ use super::{body, read};
 use crate::model::evidence::Question;
 use crate::model::release::Release;
 use crate::model::reply::Reply;
-use crate::parse::evidence::facts::{Advisory, Facts, Known, NextStep};
+use crate::parse::evidence::answers::{Advisory, Known};
+use crate::parse::evidence::facts::{Facts, NextStep};
 use crate::text::json::{each, text};
 
 pub fn fold_batch(

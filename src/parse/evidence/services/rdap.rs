@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
-use chrono::{DateTime, NaiveDate};
 use serde_json::Value;
 use url::Url;
 
-use super::{body, explained, read};
+use super::{body, day, explained, read};
 use crate::model::reply::Reply;
-use crate::parse::evidence::facts::{Known, Registration};
+use crate::parse::evidence::answers::{Known, Registration};
 use crate::text::json::each;
 
 /// The RDAP server of each ending.
@@ -78,14 +77,5 @@ fn suspension(status: &str) -> Option<&'static str> {
         "redemptionperiod" | "pendingrestore" => Some("in redemption"),
         "pendingdelete" => Some("pending deletion"),
         _ => None,
-    }
-}
-
-/// The day of an event, in UTC. Some servers give no time zone, or no time.
-pub fn day(value: &Value) -> Option<NaiveDate> {
-    let text = value.as_str()?;
-    match DateTime::parse_from_rfc3339(text) {
-        Ok(time) => Some(time.to_utc().date_naive()),
-        Err(_) => text.get(..10)?.parse().ok(),
     }
 }

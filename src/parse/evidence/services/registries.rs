@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use chrono::NaiveDate;
 use serde_json::Value;
 
-use super::{rdap, read};
+use super::{day, read};
 use crate::model::link::Link;
 use crate::model::release::Ecosystem;
 use crate::model::reply::Reply;
-use crate::parse::evidence::facts::{Document, Known, Registration, Withdrawal};
+use crate::parse::evidence::answers::{Document, Known, Registration, Withdrawal};
 use crate::text::json::{each, text};
 use crate::text::pattern;
 
@@ -40,7 +40,7 @@ pub fn registration(ecosystem: Ecosystem, reply: &Reply) -> Known<Registration> 
             .filter_map(|(version, files)| Some((version.clone(), oldest_file(files)?)))
             .collect();
         let since = match ecosystem {
-            Ecosystem::Npm if has_versions => rdap::day(&found["time"]["created"]),
+            Ecosystem::Npm if has_versions => day(&found["time"]["created"]),
             Ecosystem::Npm => return found["time"]["unpublished"].is_object().then_some(None),
             Ecosystem::Pypi => {
                 found["info"].as_object()?;
@@ -65,8 +65,7 @@ pub fn registration(ecosystem: Ecosystem, reply: &Reply) -> Known<Registration> 
 }
 
 fn oldest_file(files: &Value) -> Option<NaiveDate> {
-    let uploaded =
-        |file: &Value| rdap::day(&file["upload_time_iso_8601"]).or(rdap::day(&file["upload_time"]));
+    let uploaded = |file: &Value| day(&file["upload_time_iso_8601"]).or(day(&file["upload_time"]));
     each(files).filter_map(uploaded).min()
 }
 

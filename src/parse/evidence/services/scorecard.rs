@@ -2,7 +2,7 @@
 
 use super::read;
 use crate::model::reply::Reply;
-use crate::parse::evidence::facts::{Known, Scorecard};
+use crate::parse::evidence::answers::{Known, Scorecard};
 
 /// A score of -1 is inconclusive, and so no result.
 pub fn result(reply: &Reply) -> Known<Scorecard> {
