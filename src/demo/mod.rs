@@ -1,6 +1,7 @@
 //! A small invented ecosystem on loopback, for the real pipeline to take a census of. Every name in it ends in `.test`.
 
 pub mod archives;
+pub mod dates;
 pub mod loopback;
 pub mod mcp;
 pub mod owners;

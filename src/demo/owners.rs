@@ -3,14 +3,13 @@
 use serde_json::{Value, json};
 
 use super::Month;
+use super::dates::{LONG_AGO, days_ago};
 use super::loopback::{Answer, Asked};
-use super::services::days_ago;
 
 pub const HOST: &str = "rdap.test";
 pub const BOOTSTRAP: &str = "https://rdap.test/dns.json";
 const LAPSED: &str = "windmill.test";
 const TAKEN_OVER: &str = "demo-fir";
-pub const LONG_AGO: i64 = 2000;
 
 /// `None` when the request is not about ownership.
 pub fn answer(asked: &Asked, month: Month) -> Option<Answer> {

@@ -1,10 +1,10 @@
 //! Invented outside services. A word in the name of a repository or package says what is the matter with it.
 
 use anyhow::Result;
-use chrono::{TimeDelta, Utc};
 use serde_json::{Value, json};
 
 use super::archives;
+use super::dates::{LONG_AGO, days_ago};
 use super::loopback::{Answer, Asked};
 use crate::collect::evidence::{ListSource, Scope, Settings};
 use crate::text::json::each;
@@ -86,7 +86,7 @@ pub fn answer(asked: &Asked, entries: &[Value]) -> Option<Answer> {
         }
         ("pypi", ["pypi", name, version, "json"]) => {
             let mut file = archive("pypi", name, version);
-            file["upload_time_iso_8601"] = days_ago(super::owners::LONG_AGO).into();
+            file["upload_time_iso_8601"] = days_ago(LONG_AGO).into();
             json!({"urls": [file], "info": {"version": version, "project_urls": {"Source": repository_of(name)}}})
         }
         ("depsdev", ["v3alpha", "versionbatch"]) => {
@@ -130,10 +130,6 @@ pub fn answer(asked: &Asked, entries: &[Value]) -> Option<Answer> {
         }
     };
     Some(Answer::json(&found))
-}
-
-pub fn days_ago(days: i64) -> String {
-    (Utc::now() - TimeDelta::days(days)).to_rfc3339()
 }
 
 fn scorecard(score: f64) -> Value {

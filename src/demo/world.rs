@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::loopback::{Answer, Asked};
 use super::mcp::OldStreams;
-use super::{Month, archives, owners, services, specimens};
+use super::{Month, archives, dates, owners, services, specimens};
 
 /// A name, its endpoint, and its package. `-` is none, and a leading `+` or `~` is listed in only this or the earlier month.
 /// A name with both has two versions, and `|` parts two endpoints.
@@ -98,7 +98,7 @@ pub fn entry(name: &str, urls: &str, package: &str) -> Value {
 /// The same as one version of its server, with the registry's own notes.
 pub fn published(mut entry: Value, version: &str, days_ago: i64, is_latest: bool) -> Value {
     entry["server"]["version"] = version.into();
-    let notes = json!({"status": "active", "publishedAt": services::days_ago(days_ago), "isLatest": is_latest});
+    let notes = json!({"status": "active", "publishedAt": dates::days_ago(days_ago), "isLatest": is_latest});
     entry["_meta"] = json!({OFFICIAL_NOTES: notes});
     entry
 }

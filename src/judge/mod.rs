@@ -7,6 +7,7 @@ pub mod checks;
 pub mod credential;
 pub mod declared;
 pub mod lists;
+pub mod oauth;
 pub mod observation;
 pub mod outcome;
 pub mod ownership;

@@ -1,7 +1,8 @@
 //! All that one attempt shows of its endpoint.
 
-use super::auth::{self, Auth, AuthDetail, Oauth};
+use super::auth::{self, Auth, AuthDetail};
 use super::lists::{Listed, trouble_of};
+use super::oauth::Oauth;
 use super::outcome::{self, Outcome, Transport};
 use crate::model::attempt::{Attempt, Exchange, List};
 use crate::model::revision::{Era, MODERN};

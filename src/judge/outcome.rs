@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::auth;
+use super::oauth::Oauth;
 use crate::model::attempt::{Attempt, AttemptFilter, Exchange, Step};
 use crate::model::failure::Cause;
 use crate::model::label::label;
@@ -107,7 +107,7 @@ impl Outcome {
 
     pub fn decided_by(deciding: &Exchange, attempt: &Attempt) -> Self {
         let has_oauth_behind_403 =
-            deciding.is_bare_403() && auth::Oauth::of(attempt, &deciding.reply).is_some();
+            deciding.is_bare_403() && Oauth::of(attempt, &deciding.reply).is_some();
         let meets_sign_in = deciding.meets_sign_in() && !deciding.is_bot_challenge();
         if has_oauth_behind_403 || meets_sign_in {
             Self::AuthRequired
@@ -117,7 +117,7 @@ impl Outcome {
     }
 
     /// The outcome of one exchange, by its status and body alone.
-    fn of_exchange(exchange: &Exchange) -> Self {
+    pub fn of_exchange(exchange: &Exchange) -> Self {
         match (exchange.reply.status, exchange.carrier().cause()) {
             _ if exchange.is_bot_challenge() => Self::Blocked,
             _ if exchange.demands_credentials() => Self::AuthRequired,
@@ -224,18 +224,4 @@ pub fn speaks_stateless(attempt: &Attempt) -> Option<bool> {
     let is_refusal = asked.answer().is_some()
         || (asked.reply.failure.is_none() && matches!(asked.reply.status, Some(..429)));
     is_refusal.then_some(false)
-}
-
-/// The class that the first `initialize` reply gives alone, with no metadata and no other transport.
-pub fn auth_by_first_reply(attempt: &Attempt) -> Option<auth::Auth> {
-    let first = attempt
-        .first(Step::Initialize)
-        .or(attempt.first(Step::InitializeOnStream))
-        .or(attempt.deciding())?;
-    match Outcome::of_exchange(first) {
-        Outcome::Ok => Some(auth::Auth::Open),
-        Outcome::AuthRequired if auth::names_metadata(&first.reply) => Some(auth::Auth::Oauth),
-        Outcome::AuthRequired => Some(auth::Auth::Other),
-        _ => None,
-    }
 }

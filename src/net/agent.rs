@@ -7,8 +7,9 @@ use parking_lot::Mutex;
 use url::Url;
 
 use super::Net;
-use super::connections::{Connection, Target};
+use super::connections::Connection;
 use super::gate::Gate;
+use super::target::Target;
 use crate::model::limits;
 use crate::model::sent::Stage;
 use crate::model::site::Hosting;

@@ -13,13 +13,12 @@ use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::HeaderValue;
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
-use url::{Host, Url};
 
 use super::dns::Resolver;
+use super::target::Target;
 use super::{Settings, tls};
 use crate::model::failure::{Cause, Failure};
 use crate::model::limits;
-use crate::model::site::Hosting;
 
 /// A reply that waits for memory must not use up the window that its neighbours on one HTTP/2 connection share.
 const STREAM_WINDOW: u32 = 256 << 10;
@@ -28,44 +27,6 @@ const CONNECTION_WINDOW: u32 = 64 << 20;
 const ADDRESSES_TRIED: usize = 4;
 /// Below the five seconds after which Node and uvicorn close an idle connection.
 const IDLE: Duration = Duration::from_secs(4);
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Target {
-    pub host: Host,
-    pub port: u16,
-    /// The registry and the service URLs are the user's own choice, and pass no guard.
-    pub chosen_by_user: bool,
-    /// Stores label a `.tgz` as gzip-encoded, and its digest is of the bytes as they are.
-    pub serves_archives: bool,
-}
-
-impl Target {
-    pub fn of(url: &Url) -> Self {
-        let host = url
-            .host()
-            .map_or(Host::Domain(String::new()), |host| host.to_owned());
-        Self {
-            host,
-            port: url.port_or_known_default().unwrap_or(443),
-            chosen_by_user: false,
-            serves_archives: false,
-        }
-    }
-
-    /// Who could ban us from this host and from others at once. The tenants of a platform share its firewall.
-    pub fn operator(&self) -> String {
-        match &self.host {
-            Host::Domain(name) => {
-                Hosting::of_domain(name.trim_end_matches('.').to_owned()).platform
-            }
-            address => address.to_string(),
-        }
-    }
-
-    pub fn is_named(&self) -> bool {
-        matches!(self.host, Host::Domain(_))
-    }
-}
 
 pub struct Connection {
     pub target: Target,

@@ -11,8 +11,8 @@ use hickory_resolver::proto::rr::{Name, RecordType};
 use parking_lot::RwLock;
 use url::Host;
 
-use super::connections::Target;
 use super::failure::is_exhaustion;
+use super::target::Target;
 use super::{Settings, guard};
 use crate::model::failure::{Cause, Failure};
 use crate::model::site::is_within;

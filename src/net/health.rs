@@ -12,8 +12,8 @@ use tokio::time::{Instant, sleep, timeout};
 use url::Url;
 
 use super::Net;
-use super::connections::Target;
 use super::dns::is_out_of_sockets;
+use super::target::Target;
 use crate::model::failure::Cause;
 use crate::model::limits;
 use crate::process::progress;

@@ -15,6 +15,7 @@ mod opt_out;
 mod redirect;
 mod request;
 mod retry;
+mod target;
 mod throttle;
 mod tls;
 mod visit;
@@ -108,7 +109,7 @@ impl Net {
     /// Names a host that answered before this census was resumed, by which an outage of ours can be told.
     pub fn recall_witness(&self, url: &str) {
         if let Some(url) = Url::parse(url).ok().filter(|url| !self.has_opted_out(url)) {
-            self.health.add_witness(connections::Target::of(&url));
+            self.health.add_witness(target::Target::of(&url));
         }
     }
 

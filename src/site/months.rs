@@ -7,7 +7,6 @@ use anyhow::{Context, Result, bail};
 use chrono::{DateTime, NaiveTime, TimeDelta, Utc};
 use serde::Serialize;
 
-use super::writer::LANGUAGES;
 use crate::model::change::Headline;
 use crate::model::edition::Edition;
 use crate::model::registry::OFFICIAL_URL;
@@ -188,3 +187,5 @@ impl Month {
         self.articles.get(language)?.page(document)
     }
 }
+
+pub const LANGUAGES: [&str; 2] = ["en", "ko"];

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::writer::{LANGUAGES, Writer};
+use super::months::LANGUAGES;
+use super::writer::Writer;
 use crate::text::escape;
 
 const MOST_URLS: usize = 50_000;

@@ -8,7 +8,7 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
 use parking_lot::Mutex;
 
 use super::Options;
-use super::months::{self, Month};
+use super::months::{self, LANGUAGES, Month};
 use crate::publication::overview::Wording;
 use crate::report::wording::word;
 use crate::report::{self, Templates};
@@ -16,7 +16,6 @@ use crate::store::destination::Draft;
 use crate::text::{self, escape};
 
 pub const NOT_FOUND_PAGE: &str = "404.html";
-pub const LANGUAGES: [&str; 2] = ["en", "ko"];
 
 pub struct Language {
     pub code: &'static str,

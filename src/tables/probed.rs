@@ -3,8 +3,9 @@
 use chrono::{DateTime, Utc};
 
 use super::{ServerText, Words, table};
-use crate::judge::auth::{Auth, AuthDetail, IssuerMatch};
+use crate::judge::auth::{Auth, AuthDetail};
 use crate::judge::lists::ListStatus;
+use crate::judge::oauth::IssuerMatch;
 use crate::judge::outcome::{Outcome, Transport};
 use crate::judge::tool::SchemaStatus;
 use crate::model::attempt::FoundBy;

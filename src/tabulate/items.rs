@@ -3,7 +3,6 @@
 use strum::EnumMessage;
 
 use super::Findings;
-use super::queue::Occurrence;
 use crate::disclosure::judged::{Judged, Question};
 use crate::judge::review_ids::LONGEST_NAME;
 use crate::model::kind::Kind;
@@ -88,4 +87,15 @@ fn evidence(judged: &Judged, asked: Kind) -> Option<String> {
         sentences.push("It is withdrawn, because its case is rejected in another month.".into());
     }
     (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+/// One place at which a question arises.
+pub struct Occurrence {
+    /// Occurrences with the same one share a row of the sheet.
+    pub group: String,
+    pub item: ReviewItem,
+    pub servers: Vec<String>,
+    pub operators: Vec<String>,
+    pub keys: Vec<String>,
+    pub other_keys: Vec<String>,
 }

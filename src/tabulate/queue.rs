@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::{Findings, items};
+use super::Findings;
+use super::items::{self, Occurrence};
 use crate::disclosure::accusations::{LONGEST_LIST, extend_quotation};
 use crate::disclosure::judged::Question;
 use crate::model::kind::Kind;
@@ -12,17 +13,6 @@ use crate::tables::Folder;
 use crate::tables::listed::Server;
 use crate::tables::reviewed::ReviewItem;
 use crate::text::{counted, shorten};
-
-/// One place at which a question arises.
-pub struct Occurrence {
-    /// Occurrences with the same one share a row of the sheet.
-    pub group: String,
-    pub item: ReviewItem,
-    pub servers: Vec<String>,
-    pub operators: Vec<String>,
-    pub keys: Vec<String>,
-    pub other_keys: Vec<String>,
-}
 
 /// All the occurrences of one question. The first is its example.
 struct Group {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use chrono::NaiveDate;
 use serde::Deserialize;
 
-use super::index::Key;
+use super::key::Key;
 use crate::inspect::show::latest::CensusRuns;
 use crate::parse::clients::{ConfigEntry, Package};
 use crate::publication::format::SERVERS_FILE;

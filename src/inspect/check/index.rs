@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::data::Data;
+use super::key::{Key, removed};
 use crate::model::release::Ecosystem;
 use crate::parse::clients::{Address, Package, Target, has_a_variable};
 use crate::publication::profile::Profile;
@@ -11,55 +12,6 @@ use crate::text::template;
 
 /// A gateway's host can have thousands.
 const MOST_OF_A_HOST: usize = 5;
-
-/// What a listing is found by.
-#[derive(PartialEq, Eq, Hash)]
-pub enum Key {
-    Name(String),
-    Host(String),
-    Package(Option<Ecosystem>, String),
-}
-
-impl Key {
-    /// Its name, and what it named if it has been deleted.
-    pub fn of_server(name: &str, removed_targets: &Option<String>) -> Vec<Self> {
-        let keys = removed(removed_targets).flat_map(|it| Self::of_target(&it));
-        keys.chain([Self::of_name(name)]).collect()
-    }
-
-    fn of_name(name: &str) -> Self {
-        Self::Name(name.to_lowercase())
-    }
-
-    pub fn of_url(url: &str) -> Option<Self> {
-        Address::of(url).map(|it| Self::Host(it.host))
-    }
-
-    pub fn of_package(package: &Package) -> Self {
-        Self::Package(package.ecosystem, package.name.clone())
-    }
-
-    pub fn of_target(target: &Target) -> Vec<Self> {
-        match target {
-            Target::Url(address) => vec![Self::Host(address.host.clone())],
-            Target::Package(package) => vec![Self::of_package(package)],
-            Target::Name(name, packages) => packages
-                .iter()
-                .map(Self::of_package)
-                .chain([Self::of_name(name)])
-                .collect(),
-            Target::Local => Vec::new(),
-        }
-    }
-}
-
-fn removed(targets: &Option<String>) -> impl Iterator<Item = Target> {
-    let targets = targets
-        .iter()
-        .flat_map(|it| it.split(' '))
-        .filter_map(Target::of_line);
-    targets.filter(|it| !matches!(it, Target::Name(..)))
-}
 
 /// One listing, as far as it speaks of one thing.
 #[derive(Clone)]

@@ -3,6 +3,7 @@
 pub mod allowlist;
 pub mod data;
 mod index;
+mod key;
 pub mod output;
 mod plain;
 mod problems;

@@ -13,9 +13,10 @@ use crate::model::limits;
 use crate::model::reply::Reply;
 use crate::model::sent::{Sent, Stage};
 use crate::net::body::EventStream;
-use crate::net::connections::{Connection, Target};
+use crate::net::connections::Connection;
 use crate::net::gate::{Closed, Gate};
 use crate::net::request::Request;
+use crate::net::target::Target;
 use crate::text::secrets;
 
 const WAIT_FOR_SOCKETS: Duration = Duration::from_millis(500);

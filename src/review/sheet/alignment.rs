@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::answers::{Stamp, gist_of};
 use super::columns::place_of;
-use super::read::SheetRow;
+use super::row::SheetRow;
 use crate::tables::reviewed::ReviewItem;
 use crate::text::shorten;
 

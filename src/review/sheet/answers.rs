@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 
 use super::dates;
-use super::read::SheetRow;
+use super::row::SheetRow;
 use crate::judge::rules::Vendors;
 use crate::model::disclosure::FollowUp;
 use crate::model::review::Review;

@@ -8,7 +8,8 @@ use chrono::NaiveDate;
 
 use super::alignment::Alignment;
 use super::answers::{self, Answers, STAMPED, Stamp};
-use super::read::{Sheet, SheetRow};
+use super::read::Sheet;
+use super::row::SheetRow;
 use crate::disclosure::decision::Decision;
 use crate::disclosure::verdict::{ANOTHER_SERVICE, NO_CREDENTIAL, OWN_SERVICE, Verdict};
 use crate::disclosure::verdicts::Verdicts;

@@ -9,13 +9,14 @@ pub mod export;
 mod grid;
 pub mod import;
 pub mod read;
+mod row;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 
 pub use self::changed::put_changed_first;
-use crate::disclosure::verdict::Verdicts;
+use crate::disclosure::verdicts::Verdicts;
 use crate::model::review::Review;
 use crate::tables::estimated::SampleItem;
 use crate::tables::reviewed::ReviewItem;

@@ -7,28 +7,8 @@ use anyhow::{Context, Result, bail};
 
 use super::columns;
 use super::grid::{self, Grid, GridRow, Grids};
+use super::row::SheetRow;
 use crate::text::{pattern, shorten};
-
-/// One row, by the names of its columns.
-pub struct SheetRow {
-    pub row: usize,
-    cells: HashMap<String, String>,
-}
-
-impl SheetRow {
-    /// The text of a cell, which is empty where the sheet lacks the column.
-    pub fn cell(&self, column: &str) -> &str {
-        self.cells.get(column).map_or("", String::as_str)
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.cells.values().all(String::is_empty)
-    }
-
-    pub fn has(&self, column: &str) -> bool {
-        self.cells.contains_key(column)
-    }
-}
 
 #[derive(Default)]
 pub struct Sheet {

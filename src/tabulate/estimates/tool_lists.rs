@@ -17,7 +17,8 @@ use crate::tables::probed::{Endpoint, Tool};
 use crate::tables::reviewed::ReviewItem;
 use crate::tables::{Cell, Field, Row};
 use crate::tabulate::Findings;
-use crate::tabulate::queue::{Occurrence, Queue};
+use crate::tabulate::items::Occurrence;
+use crate::tabulate::queue::Queue;
 use crate::text::{counted, head_of};
 
 /// A longer list is shown in part, so a no to it counts as unsure.

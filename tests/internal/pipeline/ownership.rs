@@ -11,7 +11,7 @@ use crate::collect::dry_run::{self, DryRun};
 use crate::collect::evidence::{ListSource, Settings};
 use crate::demo::loopback::{Answer, Asked};
 use crate::demo::world::{entry, published as version};
-use crate::demo::{Month, owners, services};
+use crate::demo::{Month, dates, owners, services};
 use crate::internal::rig::{Rig, published, run_into};
 use crate::model::ownership::Asset;
 use crate::model::sent::Stage;
@@ -147,10 +147,10 @@ async fn an_unpublished_package_has_no_record_though_npm_answers_200() {
     let entries = ["kept", "unpublished", "never", "old-version", "retaken"]
         .map(|name| listing(&format!("io.github.{name}/s"), "-", &format!("npm:{name}")));
     let rig = rig_with(entries.into(), |asked| {
-        let created = |days| json!({"versions": {"2.0.0": {}}, "time": {"created": services::days_ago(days)}});
+        let created = |days| json!({"versions": {"2.0.0": {}}, "time": {"created": dates::days_ago(days)}});
         if asked.body["variables"]["l0"].is_string() {
-            let mut data = json!({"a0": {"createdAt": services::days_ago(900)}, "a1": null, "a2": null});
-            data["a3"] = json!({"createdAt": services::days_ago(3)});
+            let mut data = json!({"a0": {"createdAt": dates::days_ago(900)}, "a1": null, "a2": null});
+            data["a3"] = json!({"createdAt": dates::days_ago(3)});
             data["a4"] = Value::Null;
             let errors = json!([{"type": "FORBIDDEN", "path": ["a2"]}, {"type": "NOT_FOUND", "path": ["a4"]}]);
             return Some(Answer::json(&json!({"data": data, "errors": errors})));
@@ -329,7 +329,7 @@ async fn a_version_by_the_new_holder_does_not_hide_a_takeover() {
         versions("f", ["-", "npm:denied"], ["-", "npm:denied:2.0.0"]),
     ];
     let rig = rig_with(entries.concat(), |asked| {
-        let lately = services::days_ago(20);
+        let lately = dates::days_ago(20);
         Some(Answer::json(&match asked.path.as_str() {
             "/denied" => return Some(Answer::status(404)),
             "/taken" => json!({"versions": {"2.0.0": {}}, "time": {"created": lately}}),
@@ -362,7 +362,7 @@ async fn a_version_by_the_new_holder_does_not_hide_a_takeover() {
 fn organisations(asked: &Asked, id_of: impl Fn(&str) -> Option<u64>) -> Option<Answer> {
     if let Some(login) = asked.path.strip_prefix("/users/") {
         return Some(Answer::json(
-            &json!({"id": id_of(login), "created_at": services::days_ago(900)}),
+            &json!({"id": id_of(login), "created_at": dates::days_ago(900)}),
         ));
     }
     asked.body["variables"]["l0"].as_str()?;
