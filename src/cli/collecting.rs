@@ -7,7 +7,12 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::FalseyValueParser;
 
-use super::options::{Judging, Network, Probe, Scope, ServiceOptions, Wording};
+use super::options::judging::Judging;
+use super::options::network::Network;
+use super::options::probe::Probe;
+use super::options::scope::Scope;
+use super::options::services::ServiceOptions;
+use super::options::wording::Wording;
 use super::{print, remind_of_publications, runtime, today};
 use crate::collect::dry_run::{self, DryRun};
 use crate::collect::{Job, evidence};

@@ -6,14 +6,15 @@ use anyhow::{Result, bail};
 use clap::Args;
 use serde_json::json;
 
-use super::options::{Format, Judging, Wording};
+use super::options::Format;
+use super::options::judging::Judging;
+use super::options::wording::Wording;
 use super::{json_line, print, remind_of_publications, today};
 use crate::inspect::show::latest::CensusRuns;
 use crate::inspect::{diff, show};
 use crate::process::progress;
 use crate::publication::format::SERVERS_FILE;
-use crate::publication::overview;
-use crate::publication::servers;
+use crate::publication::{overview, servers};
 use crate::report::{self, summary};
 use crate::series::Series;
 use crate::store::{Census, LockedCensus};

@@ -6,7 +6,9 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::FalseyValueParser;
 
-use super::options::{AsOf, Judging, Wording};
+use super::options::AsOf;
+use super::options::judging::Judging;
+use super::options::wording::Wording;
 use super::{print, remind_of_publications, values};
 use crate::process::progress;
 use crate::publication::publish::{self, Request};

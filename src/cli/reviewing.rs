@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use clap::builder::FalseyValueParser;
 use clap::{Args, Subcommand};
 
-use super::options::Judging;
+use super::options::judging::Judging;
 use super::{print, remind_of_publications, today};
 use crate::judge::rules::Rules;
 use crate::model::kind::Kind;

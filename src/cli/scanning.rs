@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use clap::builder::FalseyValueParser;
 use clap::{Args, ValueEnum};
 
-use super::options::Network;
+use super::options::network::Network;
 use super::{BAD_INPUT_STATUS, FOUND_STATUS, json_line, print, runtime, values};
 use crate::collect::packages::reader;
 use crate::collect::probe::{Endpoint, Prober};
