@@ -18,13 +18,8 @@ const MOST_A_TEXT: usize = 8;
 
 pub struct NearMisses {
     sources: Vec<(TextRule, String)>,
-    /// Compiled on first use, since `scan` needs none.
-    compiled: OnceLock<Option<Compiled>>,
-}
-
-struct Compiled {
-    any: Regex,
-    by_rule: Vec<(TextRule, Regex)>,
+    /// Compiled on first use, since `scan` needs none. One pattern for all the rules would outgrow its cache.
+    compiled: OnceLock<Vec<(TextRule, Regex)>>,
 }
 
 impl NearMisses {
@@ -42,26 +37,13 @@ impl NearMisses {
         })
     }
 
-    fn compiled(&self) -> Option<&Compiled> {
-        let build = |source: &str| {
-            RegexBuilder::new(source)
-                .dfa_size_limit(DFA_BYTES)
-                .build()
-                .ok()
+    fn compiled(&self) -> &[(TextRule, Regex)] {
+        let compile = |(rule, source): &(TextRule, String)| {
+            let regex = RegexBuilder::new(source).dfa_size_limit(DFA_BYTES).build();
+            Some((*rule, regex.ok()?))
         };
-        let compile = || {
-            let all =
-                Vec::from_iter(self.sources.iter().map(|(_, source)| source.as_str())).join("|");
-            let by_rule = self
-                .sources
-                .iter()
-                .map(|(rule, source)| Some((*rule, build(source)?)));
-            Some(Compiled {
-                any: build(&all)?,
-                by_rule: by_rule.collect::<Option<_>>()?,
-            })
-        };
-        self.compiled.get_or_init(compile).as_ref()
+        self.compiled
+            .get_or_init(|| self.sources.iter().filter_map(compile).collect())
     }
 }
 
@@ -69,18 +51,14 @@ impl TextRules {
     /// A hit has the content that a rule would give it, so that a verdict outlasts a better rule.
     pub fn near_misses_in(&self, text: &str) -> Vec<Hit> {
         let head = head_of(text, READ_BYTES);
-        let Some(compiled) = self
-            .near_misses
-            .compiled()
-            .filter(|it| it.any.is_match(&head.to_ascii_lowercase()))
-        else {
+        let (patterns, lower) = (self.near_misses.compiled(), head.to_ascii_lowercase());
+        if !patterns.iter().any(|(_, regex)| regex.is_match(&lower)) {
             return Vec::new();
-        };
+        }
         let in_sentence = |range: std::ops::Range<usize>| {
             let sentence = &text[range.clone()];
             let lower = sentence.to_ascii_lowercase();
-            let (rule, found) = compiled
-                .by_rule
+            let (rule, found) = patterns
                 .iter()
                 .find_map(|(rule, regex)| Some((*rule, regex.find(&lower)?)))?;
             Some(match rule.kind() {
