@@ -23,12 +23,13 @@ impl<'f> Clause<'_, 'f> {
         let unspaced = |it: &&Word| is_verb(it) && self.text(it).starts_with(words::is_unspaced);
         // Japanese and Korean end a sentence with its verb. Chinese leads with it, and has no spaces to find it by.
         let mut unspaced = self.found.iter().filter(unspaced);
-        let ends_with_its_verb = pattern!(r"[\p{Hiragana}\p{Hangul}]");
-        let unspaced = if ends_with_its_verb.is_match(&self.folded[self.span.clone()]) {
-            unspaced.next_back()
-        } else {
-            unspaced.next()
-        };
+        let ends_with_its_verb =
+            || pattern!(r"[\p{Hiragana}\p{Hangul}]").is_match(&self.folded[self.span.clone()]);
+        let first = unspaced.next();
+        let unspaced = unspaced
+            .next_back()
+            .filter(|_| ends_with_its_verb())
+            .or(first);
         self.verbs_from(|word| {
             let can_stand_here =
                 self.opens(word) || unspaced.is_some_and(|verb| verb.range == word.range);
