@@ -79,7 +79,7 @@ fn write_tables(census: &Census, rules: &Rules, folder: &Folder) -> Result<BTree
     let mut findings = folder.writer(analysis.name())?;
     let mut capabilities = folder.writer(analysis.name())?;
     let probed = probes::write(&analysis, &mut findings, &mut capabilities)?;
-    capabilities.flush()?;
+    findings.flush().and(capabilities.flush())?;
     rayon::broadcast(|_| memory::give_back());
     let (requests, facts) = rayon::join(|| requests::write(&analysis), load_facts);
     let requests = requests?;

@@ -22,7 +22,8 @@ use super::{Cell, ColumnType, Row, Table};
 const UNFINISHED: &str = "unfinished";
 const BATCH_ROWS: usize = 1024;
 const BATCH_BYTES: usize = 1 << 20;
-const ROW_GROUP_BYTES: usize = 12 << 20;
+const ROW_GROUP_BYTES: usize = 4 << 20;
+const PAGE_BYTES: usize = 256 << 10;
 
 enum Pending {
     Text(StringBuilder),
@@ -140,7 +141,8 @@ impl CellWriter {
         let properties = WriterProperties::builder()
             .set_compression(Compression::ZSTD(ZstdLevel::try_new(1)?))
             .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_dictionary_page_size_limit(256 << 10);
+            .set_data_page_size_limit(PAGE_BYTES)
+            .set_dictionary_page_size_limit(PAGE_BYTES);
         let file = ArrowWriter::try_new(
             File::create(path.with_extension(UNFINISHED))?,
             schema.clone(),
