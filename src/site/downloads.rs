@@ -9,6 +9,7 @@ use url::Url;
 
 use super::months::Month;
 use super::packed::{self, Content, Member};
+use super::seals::Seals;
 use crate::publication::format::{CHECKSUMS, SERVERS_FILE};
 use crate::store::destination::{self, Draft};
 use crate::store::files;
@@ -44,9 +45,9 @@ pub fn verify(month: &Month) -> Result<()> {
 }
 
 /// The months must have passed [`verify`].
-pub fn copy(months: &[Month], draft: &Draft, base_url: &Url) -> Result<Files> {
+pub fn copy(months: &[Month], draft: &Draft, seals: &Seals, base_url: &Url) -> Result<Files> {
     let copy_month = |month: &Month| {
-        let mut sizes = write_month(month, draft, base_url)?;
+        let mut sizes = write_month(month, draft, seals, base_url)?;
         sizes.retain(|(name, _)| is_offered(name));
         sizes.sort_by_key(|(name, _)| name.starts_with("tables/"));
         Ok((month.folder.clone(), sizes))
@@ -62,7 +63,12 @@ fn is_offered(name: &str) -> bool {
 }
 
 /// Returns the name and the size of each file.
-fn write_month(month: &Month, draft: &Draft, base_url: &Url) -> Result<Vec<(String, u64)>> {
+fn write_month(
+    month: &Month,
+    draft: &Draft,
+    seals: &Seals,
+    base_url: &Url,
+) -> Result<Vec<(String, u64)>> {
     let mut members = Vec::new();
     let mut checksums = String::new();
     for (name, hash) in destination::read_checksums(&month.path.join(CHECKSUMS)) {
@@ -83,7 +89,7 @@ fn write_month(month: &Month, draft: &Draft, base_url: &Url) -> Result<Vec<(Stri
     members.push(Member::of_bytes(CHECKSUMS, checksums.into()));
     members.push(Member::of_bytes(FINDINGS_FILE, named_findings(month)?));
 
-    let mut sizes = packed::write(&month.folder, &members, draft)?;
+    let mut sizes = packed::write(&month.folder, &members, draft, seals)?;
     for member in members.into_iter().filter(|it| it.name != SERVERS_FILE) {
         let bytes = match member.content {
             Content::File(path) => {

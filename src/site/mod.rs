@@ -4,6 +4,7 @@ mod downloads;
 mod months;
 mod packed;
 mod pages;
+mod seals;
 mod search;
 mod server_page;
 mod servers;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use url::Url;
 
+use self::seals::Seals;
 use self::writer::{NOT_FOUND_PAGE, Writer};
 use crate::process::{progress, threads};
 use crate::report::Templates;
@@ -50,12 +52,13 @@ pub fn build(
     months.iter().try_for_each(downloads::verify)?;
     let mut writer = Writer::new(&draft, templates, options, &months)?;
     let paths = servers::paths_of(&months)?;
+    let seals = Seals::read(&draft)?;
     let (others, index) = threads::pool()?.join(
         || {
-            let files = downloads::copy(&months, &draft, &options.base_url)?;
+            let files = downloads::copy(&months, &draft, &seals, &options.base_url)?;
             pages::write(&writer, templates, &months, &files, &paths)
         },
-        || servers::write(&writer, &months, &paths),
+        || servers::write(&writer, &seals, &months, &paths),
     );
     let index = others.and(index)?;
     progress::step("site: writing the search, and putting the files in place");
@@ -67,6 +70,7 @@ pub fn build(
         writer.file(NO_JEKYLL, "")?;
     }
     sitemap::write(&writer)?;
+    seals.write()?;
     let mut listed = draft.files()?;
     listed.remove(NO_JEKYLL);
     writer.file(FILE_LIST, Vec::from_iter(listed).join("\n"))?;

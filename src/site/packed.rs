@@ -10,13 +10,11 @@ use sha2::{Digest, Sha256};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
+use super::seals::Seals;
 use crate::publication::format::SERVERS_FILE;
 use crate::store::destination::Draft;
 use crate::store::files;
 use crate::text::fingerprint;
-
-/// Lies beside the packed files, with a hash of them and of all that they were made from.
-const SEAL_FILE: &str = ".mcp-census-packed";
 
 /// One file of the zip.
 pub struct Member {
@@ -42,42 +40,25 @@ impl Member {
 }
 
 /// `month` is the month's folder under `data/`. Returns the name and the size of each packed file.
-pub fn write(month: &str, members: &[Member], draft: &Draft) -> Result<Vec<(String, u64)>> {
+pub fn write(
+    month: &str,
+    members: &[Member],
+    draft: &Draft,
+    seals: &Seals,
+) -> Result<Vec<(String, u64)>> {
     let names = [format!("{month}.zip"), format!("{SERVERS_FILE}.gz")];
-    let in_site = |name: &str| format!("data/{month}/{name}");
-    let earlier = |name: &str| draft.path_of_earlier(&in_site(name));
-    let is_sealed = |paths: &[PathBuf; 2]| {
-        let seal = earlier(SEAL_FILE).and_then(|path| fs::read_to_string(path).ok());
-        seal.is_some_and(|seal| seal_of(month, members, paths).is_ok_and(|now| now == seal))
-    };
-    let standing = earlier(&names[0]).zip(earlier(&names[1])).map(Into::into);
-    let paths = if let Some(paths) = standing.filter(is_sealed) {
-        names.iter().for_each(|name| draft.keep(&in_site(name)));
-        draft.keep(&in_site(SEAL_FILE));
-        paths
-    } else {
-        let paths = names.each_ref().map(|name| draft.path.join(in_site(name)));
-        let [archive, servers] = &paths;
-        write_archive(month, members, archive)
+    let paths = names.each_ref().map(|name| format!("data/{month}/{name}"));
+    let sources = fingerprint(members.iter().flat_map(|it| [&it.name, &it.hash]));
+    seals.keep_or_write(&paths, &sources, || {
+        let [archive, servers] = paths.each_ref().map(|path| draft.path.join(path));
+        write_archive(month, members, &archive)
             .with_context(|| format!("cannot write {}", archive.display()))?;
-        copy_as_gzip(archive, &format!("{month}/{SERVERS_FILE}"), servers)
+        copy_as_gzip(&archive, &format!("{month}/{SERVERS_FILE}"), &servers)
             .with_context(|| format!("cannot write {}", servers.display()))?;
-        draft.write(
-            &in_site(SEAL_FILE),
-            seal_of(month, members, &paths)?.as_bytes(),
-        )?;
-        paths
-    };
-    let sized = |(name, path): (String, PathBuf)| Ok((name, path.metadata()?.len()));
+        Ok(vec![files::sha256(&archive)?, files::sha256(&servers)?])
+    })?;
+    let sized = |(name, path): (String, String)| Ok((name, draft.path_of(&path).metadata()?.len()));
     names.into_iter().zip(paths).map(sized).collect()
-}
-
-/// Another release may pack the same files into other bytes.
-fn seal_of(month: &str, members: &[Member], [archive, servers]: &[PathBuf; 2]) -> Result<String> {
-    let (archive, servers) = (files::sha256(archive)?, files::sha256(servers)?);
-    let members = members.iter().flat_map(|it| [it.name.as_str(), &it.hash]);
-    let others = [env!("CARGO_PKG_VERSION"), month, &archive, &servers];
-    Ok(fingerprint(others.into_iter().chain(members)))
 }
 
 fn write_archive(month: &str, members: &[Member], path: &Path) -> Result<()> {

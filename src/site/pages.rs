@@ -36,6 +36,7 @@ pub fn write(
     write_article(
         writer,
         "index.html",
+        months,
         months::latest(months)?,
         Document::Article,
         paths,
@@ -45,6 +46,7 @@ pub fn write(
             write_article(
                 writer,
                 &format!("months/{}/{}", month.folder, document.html_file()),
+                months,
                 month,
                 document,
                 paths,
@@ -54,10 +56,10 @@ pub fn write(
     let title =
         |language: &Language, page| word(&language.wording.site_words, &["nav", page]).to_owned();
     writer.page("archive/index.html", "archive.html", |language, _| {
-        Ok(context! { title => title(language, "archive"), chart => trend(language, months)?.svg() })
+        Ok(context! { title => title(language, "archive"), months => Serde(months), chart => trend(language, months)?.svg() })
     })?;
     writer.page("data/index.html", "data.html", |language, _| {
-        Ok(context! { title => title(language, "data"), files => Serde(files) })
+        Ok(context! { title => title(language, "data"), months => Serde(months), files => Serde(files) })
     })?;
     writer.page("data/tables.html", "dictionary.html", |language, _| {
         let markdown = DICTIONARY.replace("(checks.md)", "(../method/index.html)");
@@ -72,7 +74,7 @@ pub fn write(
     }
     for language in &writer.languages {
         let home = format!("{}{}", writer.options.base_url, language.prefix);
-        let feed = language.render("feed.xml", context! { home })?;
+        let feed = language.render("feed.xml", context! { home, months => Serde(months) })?;
         writer.file(&format!("{}feed.xml", language.prefix), feed)?;
         for month in months {
             writer.file(&card_path(language, month), card(language, month).png()?)?;
@@ -84,6 +86,7 @@ pub fn write(
 fn write_article(
     writer: &Writer,
     path: &str,
+    months: &[Month],
     month: &Month,
     document: Document,
     paths: &Paths,
@@ -101,6 +104,7 @@ fn write_article(
             body = html::with_contents(&body, word(&language.wording.words, &["contents"]));
         }
         Ok(context! {
+            months => Serde(months),
             folder => &month.folder,
             is_appendix => document == Document::Appendix,
             has_appendix => month.page(language.code, Document::Appendix).is_some(),

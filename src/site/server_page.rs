@@ -13,6 +13,7 @@ use crate::judge::checks::CheckId;
 use crate::judge::checks::score::{Mark, RepositoryTie};
 use crate::judge::lists::ListStatus;
 use crate::model::credential::CredentialKind;
+use crate::model::edition::Edition;
 use crate::model::kind::Kind;
 use crate::model::label::label;
 use crate::model::package::ArchiveStatus;
@@ -101,6 +102,8 @@ struct Details<'d> {
     repository_tie: Option<RepositoryTie>,
     packages: Vec<String>,
     findings: &'d [Disclosure],
+    /// Those of the month, if it names a finding of this server. A new edition leaves all other pages as they are.
+    editions: &'d [Edition],
     checks: Vec<ShownCheck<'d>>,
     endpoints: Vec<ShownEndpoint<'d>>,
     archives: Vec<ShownArchive<'d>>,
@@ -226,6 +229,11 @@ impl<'p> Page<'p> {
             repository_tie: score.and_then(|score| score.repository_tie),
             packages: packages.collect(),
             findings: &profile.disclosures,
+            editions: if profile.disclosures.is_empty() {
+                &[]
+            } else {
+                &month.editions
+            },
             archives: profile
                 .package_archives
                 .iter()

@@ -1,5 +1,6 @@
 //! A page and a badge for every server that any of the publications has. Each thread holds one server at a time.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
@@ -12,6 +13,7 @@ use rayon::prelude::*;
 use strum::VariantArray;
 
 use super::months::Month;
+use super::seals::Seals;
 use super::search::IndexedServer;
 use super::server_page::{Page, ShownMark, ToolNames, evidence_of};
 use super::writer::Writer;
@@ -29,7 +31,12 @@ use crate::text::file_name;
 pub type Paths = HashMap<String, String>;
 
 /// `months` has the newest first, and a server's page is of the newest complete one that has it. Returns what the search needs.
-pub fn write(writer: &Writer, months: &[Month], paths: &Paths) -> Result<Vec<IndexedServer>> {
+pub fn write(
+    writer: &Writer,
+    seals: &Seals,
+    months: &[Month],
+    paths: &Paths,
+) -> Result<Vec<IndexedServer>> {
     let unwritten = Mutex::new(paths.clone());
     let badges = badges(writer)?;
     let mut index = Vec::new();
@@ -63,7 +70,7 @@ pub fn write(writer: &Writer, months: &[Month], paths: &Paths) -> Result<Vec<Ind
             } else {
                 Page::of(&profile, path, month, &tools)
             };
-            write_page(writer, &page, &profile)?;
+            write_page(writer, seals, &page, &profile, &line)?;
             writer.file(
                 &format!("badges/{}.svg", page.path),
                 &badges[page.mark as usize],
@@ -127,9 +134,18 @@ fn in_known_folder(path: String, folders: &mut HashMap<String, String>) -> Strin
     )
 }
 
-fn write_page(writer: &Writer, page: &Page, profile: &Profile) -> Result<()> {
-    let it = Value::from(Serde(page));
-    writer.page(
+/// `line` is the text of `profile`.
+fn write_page(
+    writer: &Writer,
+    seals: &Seals,
+    page: &Page,
+    profile: &Profile,
+    line: &str,
+) -> Result<()> {
+    let it = LazyCell::new(|| Value::from(Serde(page)));
+    writer.sealed_page(
+        seals,
+        &[line, &serde_json::to_string(page)?],
         &format!("servers/{}/index.html", page.path),
         "server.html",
         |language, _| {
@@ -138,7 +154,7 @@ fn write_page(writer: &Writer, page: &Page, profile: &Profile) -> Result<()> {
                 _ => Overview::of(profile, &language.wording),
             };
             let evidence = Serde(evidence_of(profile, &language.wording));
-            Ok(context! { title => &page.name, it => it.clone(), overview => Serde(overview), evidence })
+            Ok(context! { title => &page.name, it => Value::clone(&it), overview => Serde(overview), evidence })
         },
     )
 }

@@ -9,10 +9,12 @@ use parking_lot::Mutex;
 
 use super::Options;
 use super::months::{self, LANGUAGES, Month};
+use super::seals::Seals;
 use crate::publication::overview::Wording;
 use crate::report::wording::word;
 use crate::report::{self, Templates};
 use crate::store::destination::Draft;
+use crate::store::files;
 use crate::text::{self, escape};
 
 pub const NOT_FOUND_PAGE: &str = "404.html";
@@ -31,6 +33,8 @@ pub struct Writer<'w> {
     pub languages: [Language; 2],
     /// The path of each page so far, without its language.
     pub pages: Mutex<BTreeSet<String>>,
+    /// A hash of what every page may show: the templates, and the values that they all get.
+    shared_sources: String,
 }
 
 /// Whether it can be followed: `http(s)`, and neither a template nor redacted.
@@ -87,9 +91,6 @@ impl Language {
         });
         environment.add_global("language", code);
         environment.add_global("draft", months.iter().any(|month| month.is_a_draft));
-        environment.add_global("months", Value::from(Serde(months)));
-        let by_folder = BTreeMap::from_iter(months.iter().map(|month| (&month.folder, month)));
-        environment.add_global("month_in", Value::from(Serde(by_folder)));
         let names = BTreeMap::from_iter(
             months
                 .iter()
@@ -130,10 +131,14 @@ impl<'w> Writer<'w> {
         months: &[Month],
     ) -> Result<Self> {
         let [first, second] = LANGUAGES.map(|code| Language::new(code, templates, options, months));
+        let languages = [first?, second?];
+        let globals = languages.iter().flat_map(|it| it.environment.globals());
+        let globals = BTreeSet::from_iter(globals.map(|global| format!("{global:?}")));
         Ok(Self {
             draft,
             options,
-            languages: [first?, second?],
+            shared_sources: text::fingerprint(globals.into_iter().chain([templates.fingerprint()])),
+            languages,
             pages: Mutex::default(),
         })
     }
@@ -168,7 +173,41 @@ impl<'w> Writer<'w> {
         template: &str,
         values: impl Fn(&Language, &str) -> Result<Value>,
     ) -> Result<()> {
+        self.pages.lock().insert(path.to_owned());
+        self.write_page(path, template, values).map(drop)
+    }
+
+    /// Like [`Self::page`], but keeps the earlier page if it was made of the same `sources`, which must decide `values`.
+    pub fn sealed_page(
+        &self,
+        seals: &Seals,
+        sources: &[&str],
+        path: &str,
+        template: &str,
+        values: impl Fn(&Language, &str) -> Result<Value>,
+    ) -> Result<()> {
+        self.pages.lock().insert(path.to_owned());
+        let paths = self
+            .languages
+            .each_ref()
+            .map(|it| format!("{}{path}", it.prefix));
+        let sources = text::fingerprint(
+            [self.shared_sources.as_str(), template]
+                .iter()
+                .chain(sources),
+        );
+        seals.keep_or_write(&paths, &sources, || self.write_page(path, template, values))
+    }
+
+    /// Returns the SHA-256 of the page in each language.
+    fn write_page(
+        &self,
+        path: &str,
+        template: &str,
+        values: impl Fn(&Language, &str) -> Result<Value>,
+    ) -> Result<Vec<String>> {
         let [first, second] = &self.languages;
+        let mut hashes = Vec::new();
         for (language, other) in [(first, second), (second, first)] {
             let own_path = format!("{}{path}", language.prefix);
             let root = "../".repeat(own_path.matches('/').count());
@@ -184,9 +223,9 @@ impl<'w> Writer<'w> {
             };
             let page =
                 language.render(template, merge_maps([placing, values(language, &root)?]))?;
+            hashes.push(files::sha256_of(page.as_bytes())?);
             self.file(&own_path, page)?;
         }
-        self.pages.lock().insert(path.to_owned());
-        Ok(())
+        Ok(hashes)
     }
 }

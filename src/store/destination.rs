@@ -141,9 +141,13 @@ pub struct Draft {
 impl Draft {
     /// Writes a file, unless the destination has ours with the same bytes.
     pub fn write(&self, file: &str, bytes: &[u8]) -> Result<()> {
-        let holds_them = |(mut earlier, length): (File, u64)| {
-            let mut held = vec![0; bytes.len()];
-            length == held.len() as u64 && earlier.read_exact(&mut held).is_ok() && held == bytes
+        let holds_them = |earlier: File| {
+            let mut held = Vec::with_capacity(bytes.len() + 1);
+            earlier
+                .take(bytes.len() as u64 + 1)
+                .read_to_end(&mut held)
+                .is_ok()
+                && held == bytes
         };
         if self.earlier(file).is_some_and(holds_them) {
             self.keep(file);
@@ -157,17 +161,22 @@ impl Draft {
         self.kept.lock().insert(file.to_owned());
     }
 
-    /// Where our earlier file lies, if it could be kept.
-    pub fn path_of_earlier(&self, file: &str) -> Option<PathBuf> {
-        self.earlier(file).map(|_| self.destination.path.join(file))
-    }
-
-    /// Our earlier file and its length, if it has the permissions that a new one would get.
-    fn earlier(&self, file: &str) -> Option<(File, u64)> {
+    /// Our earlier file, if it has the permissions that a new one would get.
+    pub fn earlier(&self, file: &str) -> Option<File> {
         let Destination { path, own, .. } = &self.destination;
         let earlier = File::open(path.join(own.get(file)?)).ok()?;
-        let metadata = earlier.metadata().ok()?;
-        (metadata.permissions() == self.new_permissions).then_some((earlier, metadata.len()))
+        (earlier.metadata().ok()?.permissions() == self.new_permissions).then_some(earlier)
+    }
+
+    /// Where a file lies now that was written or kept.
+    pub fn path_of(&self, file: &str) -> PathBuf {
+        let is_kept = self.kept.lock().contains(file);
+        if is_kept {
+            &self.destination.path
+        } else {
+            &self.path
+        }
+        .join(file)
     }
 
     /// The files that were written or kept so far.

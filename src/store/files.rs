@@ -106,17 +106,19 @@ pub fn under(folder: &Path) -> Result<Vec<String>> {
 }
 
 pub fn sha256(path: &Path) -> Result<String> {
-    let hash = || -> io::Result<String> {
-        let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
-        let mut hasher = Sha256::new();
-        while let chunk @ [_, ..] = file.fill_buf()? {
-            hasher.update(chunk);
-            let length = chunk.len();
-            file.consume(length);
-        }
-        Ok(hex::encode(hasher.finalize()))
-    };
-    hash().with_context(|| format!("cannot read {}", path.display()))
+    let hash = File::open(path).and_then(sha256_of);
+    hash.with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn sha256_of(source: impl Read) -> io::Result<String> {
+    let mut source = BufReader::with_capacity(1 << 16, source);
+    let mut hasher = Sha256::new();
+    while let chunk @ [_, ..] = source.fill_buf()? {
+        hasher.update(chunk);
+        let length = chunk.len();
+        source.consume(length);
+    }
+    Ok(hex::encode(hasher.finalize()))
 }
 
 /// The text of a file that the command line names, where `-` is standard input.

@@ -384,6 +384,23 @@ async fn an_updated_site_is_a_fresh_one_and_only_what_changed_is_written() {
         assert_is_as_if_fresh(home, &first);
     }
 
+    // A page is kept only while the options and the templates are the same too.
+    let wording = [("site/server.html".into(), "Another page".into())];
+    for (contact, templates) in [
+        ("other@site.test", Templates::default()),
+        ("me@site.test", Templates::of_files(wording.into())),
+    ] {
+        let options = Options {
+            base_url: "https://site.test/c/".parse().unwrap(),
+            title: None,
+            contact: Some(contact.into()),
+        };
+        let before = fs::read(at(untouched[0])).unwrap();
+        site::build(&first, &templates, &options, &home.join("site")).unwrap();
+        assert_ne!(fs::read(at(untouched[0])).unwrap(), before);
+        assert_is_as_if_fresh(home, &first);
+    }
+
     assert_is_as_if_fresh(home, &[first[0].clone(), second[0].clone()]);
     assert_is_as_if_fresh(home, &second);
     assert!(!at("servers/io.github.a/two").exists());
