@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use crate::inspect::check::data::Data;
+use crate::inspect::check::{Checked, Index, allowlist, output};
 use crate::inspect::scan;
 use crate::inspect::scan::input::Input;
 use crate::judge::observation::Observation;
@@ -10,10 +12,11 @@ use crate::judge::rules::Rules;
 use crate::model::attempt::Attempt;
 use crate::parse::registry::catalog::Catalog;
 use crate::parse::registry::dump::Dump;
-use crate::parse::{challenge, rpc};
+use crate::parse::{challenge, clients, rpc};
 use crate::reader;
 use crate::reader::sources::Sources;
 use crate::store::log::Frames;
+use crate::text::decode;
 use crate::text::sse::{self, StreamState};
 
 pub fn challenges(bytes: &[u8]) {
@@ -113,6 +116,32 @@ pub fn packages(bytes: &[u8]) {
     }
 }
 
+/// A config in each syntax, checked against a census that lists nothing. So no entry may be known, or allowed.
+pub fn client_configs(bytes: &[u8]) {
+    let Ok(text) = decode::decode(bytes.to_vec()) else {
+        return;
+    };
+    let about = serde_json::json!({"census": "m1", "date": "2026-01-01", "complete": true, "partial": false, "invented": true});
+    let data = Data {
+        about: serde_json::from_value(about).unwrap(),
+        profiles: Vec::new(),
+        registries: Default::default(),
+    };
+    // The name chooses the syntax, where the text does not.
+    for file in ["config", "config.toml", "config.yaml"] {
+        let Ok(entries) = clients::entries(&text, file) else {
+            continue;
+        };
+        let index = Index::new(&data);
+        let all = Vec::from_iter(entries.iter().map(|it| Checked::new(file, it, &index)));
+        assert!(!all.iter().any(Checked::is_known));
+        let settings = allowlist::of(&all, &[]).settings;
+        assert_eq!(settings["allowedMcpServers"], serde_json::json!([]));
+        let sheet = output::csv(&all, &data.about, &[]).unwrap();
+        assert!(!sheet.contains('\u{1b}'));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -151,7 +180,7 @@ mod tests {
 
         #[test]
         fn each_target_holds_on_text_like_its_input(text in r#"(\{"name":"|data:|Bearer |["{}\[\],:=\r\n]|\PC){0,30}"#) {
-            for target in [super::challenges, super::event_streams, super::dumps, super::raw_records, super::schemas, super::packages] {
+            for target in [super::challenges, super::event_streams, super::dumps, super::raw_records, super::schemas, super::packages, super::client_configs] {
                 target(text.as_bytes());
             }
         }
