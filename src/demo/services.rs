@@ -23,7 +23,7 @@ pub fn settings() -> Result<Settings> {
     Ok(Settings {
         scope: Scope::Checks,
         read_packages: false,
-        reader: crate::collect::packages::reader::own_program()?,
+        reader: crate::collect::packages::reader::in_a_child()?,
         rdap_bootstrap: None,
         github: "https://github.test".parse()?,
         github_token: Some("an-invented-token".into()),

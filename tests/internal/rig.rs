@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::time::Instant;
 
+use crate::collect::packages::reader::{self, Input, ReadArchive};
 use crate::collect::{Job, Probing, Source, evidence};
 use crate::demo::loopback::{Answer, Asked, Loopback};
 use crate::demo::mcp::OldStreams;
@@ -142,7 +143,7 @@ async fn keep_time_in_small_steps(heard: Arc<Mutex<Vec<(Instant, Asked)>>>) {
 
 pub async fn run_into(path: &Path, mut job: Job) -> (Folder, Result<()>) {
     if let Some(settings) = &mut job.evidence {
-        settings.reader = built_program();
+        settings.reader = in_this_process();
     }
     let mut locked = job.open(path).unwrap();
     let collected = job.run(&mut locked).await;
@@ -152,16 +153,14 @@ pub async fn run_into(path: &Path, mut job: Job) -> (Folder, Result<()>) {
 
 pub fn service_settings() -> evidence::Settings {
     evidence::Settings {
-        reader: built_program(),
+        reader: in_this_process(),
         ..services::settings().unwrap()
     }
 }
 
-/// The `mcp-census` that `cargo test` has built. The tests' own program, in `deps/` beside it, reads no package.
-fn built_program() -> PathBuf {
-    let tests = std::env::current_exe().unwrap();
-    let name = format!("mcp-census{}", std::env::consts::EXE_SUFFIX);
-    tests.parent().unwrap().with_file_name(name)
+/// The tests' own program cannot be the reader's child process. `tests/packages.rs` and the demo test that child.
+fn in_this_process() -> ReadArchive {
+    Arc::new(|bytes: &[u8]| Ok(reader::read_here(&Input::Archive(bytes))))
 }
 
 pub fn reanalyzed(path: &Path, rules: Option<&Path>) -> (Folder, LockedCensus, RulesAndVerdicts) {

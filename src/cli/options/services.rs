@@ -67,7 +67,7 @@ impl ServiceOptions {
         Ok(evidence::Settings {
             scope: evidence::Scope::Checks,
             read_packages: false,
-            reader: crate::collect::packages::reader::own_program()?,
+            reader: crate::collect::packages::reader::in_a_child()?,
             rdap_bootstrap: self
                 .check_ownership
                 .then(|| rdap_bootstrap(&self.rdap_bootstrap))

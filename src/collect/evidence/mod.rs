@@ -10,11 +10,10 @@ pub mod requests;
 mod stage;
 pub(super) mod worker;
 
-use std::path::PathBuf;
-
 use url::Url;
 
 pub use self::stage::collect;
+use crate::collect::packages::reader::ReadArchive;
 use crate::model::evidence::Service;
 
 pub const GITHUB_URL: &str = "https://api.github.com";
@@ -68,8 +67,8 @@ pub struct Settings {
     pub scope: Scope,
     /// Download and read the packages afterwards.
     pub read_packages: bool,
-    /// The program whose child process reads each package.
-    pub reader: PathBuf,
+    /// What reads each package that is downloaded.
+    pub reader: ReadArchive,
     /// Where the list of RDAP servers is. Ownership is checked only if this is set.
     pub rdap_bootstrap: Option<ListSource>,
     pub github: Url,

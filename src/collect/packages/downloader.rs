@@ -1,7 +1,6 @@
 //! Downloads one archive at the registry's pace, checks it against its digest, and has it read.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -13,7 +12,7 @@ use url::Url;
 
 use super::host::Host;
 use super::plan::Archive;
-use super::reader::{self, Input};
+use super::reader::ReadArchive;
 use crate::collect::evidence;
 use crate::model::failure::Cause;
 use crate::model::limits;
@@ -34,7 +33,7 @@ pub struct Downloader<'d> {
     pypi: Host,
     /// One reader at a time, since each may take much memory.
     turns: Semaphore,
-    reader: PathBuf,
+    reader: ReadArchive,
 }
 
 impl<'d> Downloader<'d> {
@@ -152,9 +151,9 @@ fn bytes_of(reply: Reply, archive: &Archive) -> Vec<u8> {
     }
 }
 
-fn check_and_read(program: &Path, archive: &Archive, bytes: &[u8]) -> Result<ArchiveRecord> {
+fn check_and_read(read: &ReadArchive, archive: &Archive, bytes: &[u8]) -> Result<ArchiveRecord> {
     let reading = if archive.download.matches(bytes) {
-        let mut reading = reader::read(program, Input::Archive(bytes))?;
+        let mut reading = read(bytes)?;
         if let Ok(contents) = &mut reading {
             mentions::keep_scripts_of(archive.ecosystem, &mut contents.install_scripts);
         }

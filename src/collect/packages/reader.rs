@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -22,18 +23,29 @@ const WATCHED_EVERY: Duration = Duration::from_millis(10);
 
 pub type ReaderResult = Result<Contents, NotRead>;
 
+/// Reads the bytes of an archive. An error is trouble of ours, and says nothing about the package.
+pub type ReadArchive = Arc<dyn Fn(&[u8]) -> Result<ReaderResult> + Send + Sync>;
+
 pub enum Input<'i> {
     Archive(&'i [u8]),
     Folder(&'i Path),
 }
 
+/// Reads each archive in a child process of its own.
+pub fn in_a_child() -> Result<ReadArchive> {
+    let program = own_program()?;
+    Ok(Arc::new(move |bytes: &[u8]| {
+        read(&program, Input::Archive(bytes))
+    }))
+}
+
 /// The `mcp-census` that is running, which is also the reader.
-pub fn own_program() -> Result<PathBuf> {
+fn own_program() -> Result<PathBuf> {
     std::env::current_exe().context("cannot find this program's own file")
 }
 
 /// Has `program` read `input`. An error is trouble of ours, and says nothing about the package.
-pub fn read(program: &Path, input: Input) -> Result<ReaderResult> {
+fn read(program: &Path, input: Input) -> Result<ReaderResult> {
     let mut command = Command::new(program);
     command
         .arg(COMMAND)
@@ -78,7 +90,8 @@ fn cause_of_death(last_words: &str) -> NotRead {
     }
 }
 
-fn read_here(input: &Input) -> ReaderResult {
+/// Reads in this process, which a hostile package can crash.
+pub fn read_here(input: &Input) -> ReaderResult {
     let sources = match input {
         Input::Archive(bytes) => archive::unpack(bytes),
         Input::Folder(folder) => archive::read_folder(folder),
