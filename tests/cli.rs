@@ -1,10 +1,11 @@
 //! The binary as a user meets it: exit statuses, messages and files. Nothing here names a host.
 #![cfg(test)]
 
+mod common;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -48,10 +49,9 @@ impl Home {
 
     /// Standard output and standard error.
     fn run(&self, arguments: &str, status: i32) -> (String, String) {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mcp-census"));
+        let mut command = common::program();
         let output = command
             .args(arguments.split(' '))
-            .env_clear()
             .current_dir(self.0.path())
             .output()
             .unwrap();
@@ -387,7 +387,7 @@ fn scan_described(
 ) -> (i32, String, String) {
     let tool = serde_json::json!({"name": name, "description": description, "inputSchema": "{"});
     std::fs::write(folder.join("tool.json"), tool.to_string()).unwrap();
-    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_mcp-census"));
+    let mut command = common::program();
     let done = command
         .current_dir(folder)
         .args(["scan", "tool.json"])

@@ -3,7 +3,6 @@
 use std::fs;
 use std::net::TcpListener;
 use std::path::PathBuf;
-use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -50,9 +49,8 @@ impl Home {
 
     /// Standard error. The command must end with `status`.
     pub fn run(&self, arguments: &str, status: i32) -> String {
-        let output = Command::new(env!("CARGO_BIN_EXE_mcp-census"))
+        let output = crate::common::program()
             .args(arguments.split_whitespace())
-            .env_clear()
             .current_dir(self.folder.path())
             .output()
             .unwrap();

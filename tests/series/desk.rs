@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use chrono::{TimeDelta, Utc};
 use parquet::file::serialized_reader::SerializedFileReader;
@@ -162,9 +161,8 @@ impl Desk {
 
     /// All that the command printed. It must end with `status`.
     pub fn run_with_status(&self, arguments: &str, status: i32) -> String {
-        let output = Command::new(env!("CARGO_BIN_EXE_mcp-census"))
+        let output = crate::common::program()
             .args(arguments.split_whitespace())
-            .env_clear()
             .env("GITHUB_TOKEN", "invented")
             .current_dir(self.home.path())
             .output()

@@ -2,6 +2,8 @@
 #![cfg(test)]
 
 mod capabilities;
+#[path = "../common/mod.rs"]
+mod common;
 mod desk;
 mod destinations;
 mod editions;
