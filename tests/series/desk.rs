@@ -62,7 +62,7 @@ impl Desk {
     pub fn with_servers(servers: &[(&str, Value)]) -> Self {
         let desk = Self {
             home: tempfile::tempdir().unwrap(),
-            server: Server::start("127.0.0.1"),
+            server: Server::start(),
         };
         for (name, tool) in servers {
             desk.server.serve(name, std::slice::from_ref(tool));
@@ -76,7 +76,7 @@ impl Desk {
         let desk = Self::with_servers(&[]);
         let (mut hosts, mut listings) = (Vec::new(), Vec::new());
         for (site, (servers, tools)) in sites.iter().enumerate() {
-            let host = Server::start(&format!("127.0.0.{}", site + 2));
+            let host = desk.server.as_site(&format!("127.0.0.{}", site + 2));
             for number in 0..*servers {
                 let name = format!("s{site}-{number}");
                 host.serve(&name, tools);
@@ -93,7 +93,8 @@ impl Desk {
 
     pub fn take_sites(&self, month: &str) -> String {
         self.collect(&format!(
-            "run --out census/{month} --allow-net 127.0.0.0/24"
+            "run --out census/{month} --allow-net 127.0.0.0/24 --proxy {}",
+            self.server.url("")
         ))
     }
 

@@ -44,16 +44,13 @@ fn of_a_sentence_that_was_reworded() {
     assert_withdrawn_from_both(&desk);
 }
 
-/// Other systems have only one address on loopback.
-#[cfg(target_os = "linux")]
 #[test]
 fn of_a_server_that_moved_to_another_host() {
     let desk = Desk::with_one_finding();
-    let new_host = crate::server::Server::start("127.0.0.2");
-    new_host.serve("vendor", &[crate::desk::asking_for("GitHub")]);
+    let new_host = desk.server.as_site("127.0.0.2");
     let mut listing = desk.listing("vendor", &["vendor"]);
     listing["remotes"][0]["url"] = new_host.url("vendor").into();
     desk.list([listing]);
-    desk.collect("run --out census/m2 --allow-net 127.0.0.2");
+    desk.take_sites("m2");
     assert_withdrawn_from_both(&desk);
 }

@@ -21,8 +21,8 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn start(host: &str) -> Self {
-        let listener = TcpListener::bind((host, 0)).unwrap();
+    pub fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Self {
             address: listener.local_addr().unwrap(),
             served: ByPath::default(),
@@ -35,6 +35,15 @@ impl Server {
             }
         });
         server
+    }
+
+    /// The same server as another site, which a crawler reaches by using this one as its proxy. It cannot listen
+    /// there, since macOS has only 127.0.0.1.
+    pub fn as_site(&self, host: &str) -> Self {
+        Self {
+            address: SocketAddr::new(host.parse().unwrap(), self.address.port()),
+            served: self.served.clone(),
+        }
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -69,13 +78,14 @@ fn answer(mut stream: TcpStream, served: &ByPath) -> io::Result<()> {
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
     let request: Value = serde_json::from_slice(&body).unwrap_or_default();
-    let path = head.first().and_then(|line| line.split(' ').nth(1));
+    let target = head.first().and_then(|line| line.split(' ').nth(1));
+    let target = target.unwrap_or_default();
+    // A proxy is sent the whole URL.
+    let url = url::Url::parse(target).ok();
+    let path = url.as_ref().map_or(target, url::Url::path);
     let reply =
         |result| json!({"jsonrpc": "2.0", "id": request["id"], "result": result}).to_string();
-    let (status, body) = match (
-        served.lock().get(path.unwrap_or_default()),
-        request["method"].as_str(),
-    ) {
+    let (status, body) = match (served.lock().get(path), request["method"].as_str()) {
         (None, _) => (404, String::new()),
         (Some(Served::Document(document)), _) => (200, document.to_string()),
         (_, Some("initialize")) => (

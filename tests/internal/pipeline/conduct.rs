@@ -11,6 +11,7 @@ use crate::judge::outcome::Outcome;
 use crate::net::OptOut;
 
 #[tokio::test]
+#[cfg_attr(target_os = "macos", ignore = "macOS cannot listen on 127.0.0.2")]
 async fn an_address_outside_the_allowed_range_is_never_dialled() {
     let listener = TcpListener::bind("127.0.0.2:0").unwrap();
     listener.set_nonblocking(true).unwrap();
