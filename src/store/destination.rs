@@ -381,6 +381,8 @@ mod tests {
     fn files_in(folder: &Path) -> Vec<String> {
         let mut found = Paths::new();
         add_files(folder, "", &mut found).unwrap();
+        // On Windows a destination also holds its lock.
+        found.retain(|file| !file.ends_with(".lock"));
         Vec::from_iter(found)
     }
 
