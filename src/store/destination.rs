@@ -242,7 +242,8 @@ fn check_room(draft: &Path, folder: &Path, own: &Paths) -> Result<Paths> {
             .ancestors()
             .skip(1)
             .filter(|parent| *parent != Path::new(""));
-        folder.join(file).symlink_metadata().is_ok()
+        let is_there = folder.join(file).symlink_metadata().is_ok();
+        (is_there && !is_ours_in_another_case(folder, file, own))
             || parents.any(|parent| folder.join(parent).is_symlink())
     };
     if let Some(file) = new.difference(own).find(is_taken) {
@@ -252,6 +253,13 @@ fn check_room(draft: &Path, folder: &Path, own: &Paths) -> Result<Paths> {
         );
     }
     Ok(new)
+}
+
+/// A disk that ignores case shows our earlier file under every spelling of its name.
+fn is_ours_in_another_case(folder: &Path, file: &str, own: &Paths) -> bool {
+    let real = |file: &str| folder.join(file).canonicalize().ok();
+    let mut alike = own.iter().filter(|ours| ours.eq_ignore_ascii_case(file));
+    real(file).is_some_and(|path| alike.any(|ours| real(ours).as_ref() == Some(&path)))
 }
 
 /// Checks a finished draft again, since files may have been edited after its process was killed.
@@ -487,6 +495,14 @@ mod tests {
         draft.commit().unwrap();
         assert_eq!(files_in(folder.path()), ["a/other", "a/same", "theirs"]);
         assert_eq!(fs::read(folder.path().join("a/other")).unwrap(), b"now");
+    }
+
+    #[test]
+    fn our_file_may_change_the_case_of_its_name() {
+        let folder = tempfile::tempdir().unwrap();
+        write(folder.path(), &[], &["Ann/page"]).unwrap();
+        write(folder.path(), &["Ann/page"], &["ann/page"]).unwrap();
+        assert_eq!(files_in(folder.path()), ["ann/page"]);
     }
 
     #[test]
