@@ -39,8 +39,9 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
         let mut draft = tempfile::NamedTempFile::new_in(folder)?;
         draft.write_all(bytes)?;
         draft.as_file().sync_all()?;
-        draft.persist(path)?;
-        Ok(())
+        // On Windows, `persist` fails while another process reads the old file, and `rename` does not.
+        let (_, kept) = draft.keep()?;
+        fs::rename(&kept, path).inspect_err(|_| drop(fs::remove_file(&kept)))
     };
     replace().with_context(|| format!("cannot write {}", path.display()))
 }
