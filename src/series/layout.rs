@@ -1,6 +1,6 @@
 //! Where censuses, partial runs and the review file lie when nobody says otherwise.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use chrono::{DateTime, TimeDelta, Utc};
 
@@ -116,9 +116,13 @@ pub fn shown(path: &Path) -> String {
     let here = std::env::current_dir()
         .and_then(|here| here.canonicalize())
         .unwrap_or_default();
-    match path.strip_prefix(here) {
-        Ok(inner) if inner.as_os_str().is_empty() => ".".to_owned(),
-        Ok(inner) => inner.display().to_string(),
-        Err(_) => path.display().to_string(),
-    }
+    // On Windows a canonical path has a prefix that nobody types.
+    let path = dunce::simplified(path);
+    let typed = match path.strip_prefix(dunce::simplified(&here)) {
+        Ok(inner) if inner.as_os_str().is_empty() => Path::new("."),
+        Ok(inner) => inner,
+        Err(_) => path,
+    };
+    // Every shell takes slashes, while Git Bash would drop backslashes.
+    typed.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
