@@ -5,8 +5,12 @@ use std::io;
 
 use crate::model::failure::{Cause, Failure};
 
-/// ENFILE and EMFILE, which have these numbers on every Unix, and no `ErrorKind`.
-const OUT_OF_DESCRIPTORS: [i32; 2] = [23, 24];
+/// These have no `ErrorKind`. They are WSAEMFILE and WSAENOBUFS on Windows, and ENFILE and EMFILE on every Unix.
+const OUT_OF_DESCRIPTORS: [i32; 2] = if cfg!(windows) {
+    [10024, 10055]
+} else {
+    [23, 24]
+};
 
 pub fn is_exhaustion(error: &io::Error) -> bool {
     error
