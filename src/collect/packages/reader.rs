@@ -58,6 +58,14 @@ fn read(program: &Path, input: Input) -> Result<ReaderResult> {
     // Ctrl-C must not reach it, or an innocent package would pass for a crash.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    {
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        std::os::windows::process::CommandExt::creation_flags(
+            &mut command,
+            CREATE_NEW_PROCESS_GROUP,
+        );
+    }
     let mut child = command
         .spawn()
         .context("cannot start the process that reads packages")?;
