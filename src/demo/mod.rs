@@ -45,7 +45,8 @@ pub async fn start(month: Month) -> Result<(Job, Loopback)> {
         selection: Default::default(),
         net: crate::net::Settings {
             rate: 50.0,
-            timeout: Duration::from_secs(2),
+            // Windows takes two seconds to report a closed port, which must not pass for a timeout.
+            timeout: Duration::from_secs(if cfg!(windows) { 4 } else { 2 }),
             ..server.settings(specimens::OPT_OUT)?
         },
         probing: Some(Probing {
