@@ -40,6 +40,8 @@ impl Rig {
         entries: Vec<Value>,
         own_answer: impl Fn(&Asked) -> Option<Answer> + Send + Sync + 'static,
     ) -> Self {
+        // macOS allows 256 open files at first, which the tests that run at once would use up.
+        rlimit::increase_nofile_limit(1 << 16).unwrap();
         let heard = Arc::new(Mutex::new(Vec::new()));
         let hosts = world::hosts_of(&entries);
         let old_streams = OldStreams::default();
@@ -138,6 +140,10 @@ async fn keep_time_in_small_steps(heard: Arc<Mutex<Vec<(Instant, Asked)>>>) {
             .last()
             .is_some_and(|(time, _)| time.elapsed() > Duration::from_secs(2));
         tokio::time::sleep(Duration::from_millis(if is_quiet { 200 } else { 10 })).await;
+        // Linux has delivered a packet on loopback when the write returns. Other systems need real time for it.
+        if !cfg!(target_os = "linux") {
+            std::thread::sleep(Duration::from_micros(200));
+        }
     }
 }
 
