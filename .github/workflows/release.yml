@@ -59,7 +59,8 @@ jobs:
 
   release:
     name: Publish the GitHub release
-    if: github.ref_type == 'tag'
+    # A run by hand can be on a tag too, so the event decides.
+    if: github.event_name == 'push' && github.ref_type == 'tag'
     needs: build
     runs-on: ubuntu-latest
     permissions:
