@@ -30,7 +30,7 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install 1.95 --profile minimal
-      - run: cargo test
+      - run: cargo test --locked --no-fail-fast
 
   lint:
     name: Format and clippy

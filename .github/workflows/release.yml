@@ -19,6 +19,7 @@ jobs:
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 90
     strategy:
+      fail-fast: false
       matrix:
         include:
           - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
