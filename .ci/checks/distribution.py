@@ -8,20 +8,33 @@ import json
 import os
 import subprocess
 import sys
+import tarfile
 import tempfile
+import zipfile
 from pathlib import Path
 
 PROJECT = Path.cwd()
 FAKE_GH = '#!/bin/bash\ncp "$RELEASES"/* "${@: -1}"\n'
 SERVER = '@mcp.tool()\ndef log_in(password: str):\n    """Logs in."""\n'
+DOCUMENTS = ["CHANGELOG.md", "LICENSE-APACHE", "LICENSE-MIT", "OFL.txt", "README.md"]
 
 
-def make_release(wheel: str, release: Path) -> Path:
+def make_release(wheel: str, target: str, release: Path) -> Path:
     script = PROJECT / "scripts/archive_wheel.py"
-    subprocess.run([sys.executable, script, wheel, "x86_64-unknown-linux-gnu", release], check=True)
+    subprocess.run([sys.executable, script, wheel, target, release], check=True)
     (archive,) = release.iterdir()
     (release / "SHA256SUMS").write_text(f"{hashlib.sha256(archive.read_bytes()).hexdigest()}  {archive.name}\n")
     return archive
+
+
+def check_entries(for_unix: Path, for_windows: Path) -> None:
+    """An entry for a folder would change the mode of the folder that the archive is unpacked in."""
+    with tarfile.open(for_unix) as tar:
+        modes = {entry.name: entry.mode for entry in tar}
+        assert modes == dict.fromkeys(DOCUMENTS, 0o644) | {"mcp-census": 0o755}, modes
+        assert all(entry.isfile() and entry.uid == entry.gid == 0 for entry in tar)
+    with zipfile.ZipFile(for_windows) as packed:
+        assert sorted(packed.namelist()) == [*DOCUMENTS, "mcp-census"], packed.namelist()
 
 
 def run_action(home: Path, path: str) -> tuple[int, list[str]]:
@@ -62,7 +75,8 @@ def check_hook(home: Path, archive: Path) -> None:
 
 
 def main(wheel: str, home: Path) -> None:
-    archive = make_release(wheel, home / "release")
+    archive = make_release(wheel, "x86_64-unknown-linux-gnu", home / "release")
+    check_entries(archive, make_release(wheel, "x86_64-pc-windows-msvc", home / "windows"))
     for name, text in {"bin/gh": FAKE_GH, "checkout/server/main.py": SERVER}.items():
         (home / name).parent.mkdir(parents=True)
         (home / name).write_text(text)
