@@ -1,5 +1,6 @@
 //! Entry points for `fuzz/`, which exist only under `cargo fuzz` and in tests.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use crate::inspect::check::data::Data;
@@ -44,8 +45,12 @@ pub fn event_streams(bytes: &[u8]) {
 }
 
 pub fn dumps(bytes: &[u8]) {
+    listings_in(bytes);
+}
+
+fn listings_in(bytes: &[u8]) -> usize {
     let Ok(dump) = Dump::parse(bytes) else {
-        return;
+        return 0;
     };
     let mut catalog = Catalog::default();
     for page in dump.into_pages() {
@@ -57,6 +62,7 @@ pub fn dumps(bytes: &[u8]) {
         crate::text::secrets::redact(&listing.publisher());
         crate::parse::evidence::subject::Subjects::new(&catalog).of(listing);
     }
+    catalog.all().count()
 }
 
 pub fn raw_records(bytes: &[u8]) {
@@ -83,14 +89,19 @@ fn outcomes_in(bytes: &[u8]) -> Vec<Outcome> {
 
 /// The schema walk, and every rule after it.
 pub fn schemas(bytes: &[u8]) {
-    static RULES: LazyLock<Option<Rules>> = LazyLock::new(|| Rules::load(None).ok());
-    if let (Ok(input), Some(rules)) = (Input::parse(&String::from_utf8_lossy(bytes)), &*RULES) {
-        assert!(
-            scan::judge(rules, &input)
-                .iter()
-                .all(|found| !found.text().contains('\u{1b}'))
-        );
-    }
+    credentials_in(bytes);
+}
+
+/// The pointer of each credential field.
+fn credentials_in(bytes: &[u8]) -> Vec<String> {
+    static RULES: LazyLock<Rules> = LazyLock::new(|| Rules::load(None).unwrap());
+    let Ok(input) = Input::parse(&String::from_utf8_lossy(bytes)) else {
+        return Vec::new();
+    };
+    let all = scan::judge(&RULES, &input);
+    assert!(all.iter().all(|found| !found.text().contains('\u{1b}')));
+    let credentials = all.into_iter().filter(|found| found.credential.is_some());
+    credentials.map(|found| found.pointer).collect()
 }
 
 /// No path that is kept climbs out of the package.
@@ -104,28 +115,40 @@ pub fn archives(bytes: &[u8]) {
 
 /// The same text as a file of each language, which may import the others.
 pub fn packages(bytes: &[u8]) {
+    lines_of_tools_in(bytes);
+}
+
+fn lines_of_tools_in(bytes: &[u8]) -> Vec<usize> {
     let text = String::from_utf8_lossy(bytes);
     let mut sources = Sources::default();
     for path in ["a.ts", "a.py", "package.json"] {
         sources.files.insert(path.into(), text.to_string());
     }
     let last_line = text.split('\n').count();
-    for tool in reader::read(&sources).tools {
+    let tools = reader::read(&sources).tools;
+    for tool in &tools {
         assert!((1..=last_line).contains(&tool.line));
         assert!(crate::text::json::member(&tool.json, "name").is_some());
     }
+    tools.iter().map(|tool| tool.line).collect()
 }
 
 /// A config in each syntax, checked against a census that lists nothing. So no entry may be known, or allowed.
 pub fn client_configs(bytes: &[u8]) {
+    secrets_in_config(bytes);
+}
+
+/// Where keys are typed, by any of the syntaxes.
+fn secrets_in_config(bytes: &[u8]) -> BTreeSet<String> {
+    let mut places = BTreeSet::new();
     let Ok(text) = decode::decode(bytes.to_vec()) else {
-        return;
+        return places;
     };
     let about = serde_json::json!({"census": "m1", "date": "2026-01-01", "complete": true, "partial": false, "invented": true});
     let data = Data {
         about: serde_json::from_value(about).unwrap(),
         profiles: Vec::new(),
-        registries: Default::default(),
+        registries: BTreeSet::new(),
     };
     // The name chooses the syntax, where the text does not.
     for file in ["config", "config.toml", "config.yaml"] {
@@ -139,13 +162,15 @@ pub fn client_configs(bytes: &[u8]) {
         assert_eq!(settings["allowedMcpServers"], serde_json::json!([]));
         let sheet = output::csv(&all, &data.about, &[]).unwrap();
         assert!(!sheet.contains('\u{1b}'));
+        places.extend(all.iter().flat_map(|it| it.secrets.clone()));
     }
+    places
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use crate::judge::outcome::Outcome;
     use crate::model::attempt::{List, Step};
@@ -175,13 +200,94 @@ mod tests {
         writer.finish().unwrap().into_inner()
     }
 
+    /// Puts `inner` under `step`, which is a keyword or else a property's name. The text is the pointer to it.
+    fn nested(step: &str, inner: Value, sibling: Value) -> (Value, String) {
+        match step {
+            "anyOf" | "oneOf" | "allOf" => (json!({step: [sibling, inner]}), format!("/{step}/1")),
+            "items" | "additionalProperties" => (json!({step: inner}), format!("/{step}")),
+            name => {
+                let escaped = name.replace('~', "~0").replace('/', "~1");
+                let schema = json!({"type": "object", "properties": {name: inner, "z": sibling}});
+                (schema, format!("/properties/{escaped}"))
+            }
+        }
+    }
+
+    /// A schema with one password among harmless fields, cycles and broken references, and the password's pointer.
+    fn schema_with_a_password() -> impl Strategy<Value = (Value, String)> {
+        let step = prop::sample::select(vec![
+            "anyOf",
+            "oneOf",
+            "allOf",
+            "items",
+            "additionalProperties",
+            "a",
+            "b~c",
+            "d/e",
+        ]);
+        let sibling = prop::sample::select(vec![
+            json!(true),
+            json!({}),
+            json!({"$ref": "#"}),
+            json!({"$ref": "#/missing"}),
+            json!({"type": "string", "enum": ["x"]}),
+            json!({"properties": {"title": {"type": "string"}}}),
+        ]);
+        prop::collection::vec((step, sibling), 0..5).prop_map(|steps| {
+            let password = json!({"type": "string", "description": "Your password.\u{1b}[2J"});
+            let mut schema = json!({"properties": {"password": password}});
+            let mut pointer = "/properties/password".to_owned();
+            for (step, sibling) in steps {
+                let (outer, start) = nested(step, schema, sibling);
+                schema = outer;
+                pointer.insert_str(0, &start);
+            }
+            (schema, pointer)
+        })
+    }
+
     proptest! {
         #![proptest_config(crate::internal::support::seeded())]
 
         #[test]
-        fn each_target_holds_on_text_like_its_input(text in r#"(\{"name":"|data:|Bearer |["{}\[\],:=\r\n]|\PC){0,30}"#) {
+        fn no_target_panics_on_broken_input(text in r#"(\{"name":"|data:|Bearer |["{}\[\],:=\r\n]|\PC){0,30}"#) {
             for target in [super::challenges, super::event_streams, super::dumps, super::raw_records, super::schemas, super::packages, super::client_configs] {
                 target(text.as_bytes());
+            }
+        }
+
+        #[test]
+        fn a_password_is_found_wherever_a_schema_has_it((schema, pointer) in schema_with_a_password()) {
+            let tool = json!({"name": "sync", "inputSchema": schema}).to_string();
+            prop_assert_eq!(super::credentials_in(tool.as_bytes()), [pointer]);
+        }
+
+        #[test]
+        fn each_form_of_a_dump_gives_all_its_listings(names in prop::collection::btree_set("[a-z]{1,6}", 1..6), description in r"\PC{0,20}") {
+            let listing = |name: &String| json!({"name": format!("test.a/{name}"), "description": description});
+            let listings = Vec::from_iter(names.iter().map(listing));
+            let lines = Vec::from_iter(listings.iter().map(Value::to_string)).join("\n");
+            for dump in [lines, json!(listings).to_string(), json!({"servers": listings}).to_string()] {
+                prop_assert_eq!(super::listings_in(dump.as_bytes()), names.len());
+            }
+        }
+
+        #[test]
+        fn a_declared_tool_is_found_on_its_line(name in "[a-z]{1,6}_[a-z]{1,6}", description in "[a-zé가 ]{1,20}", before in 0..5usize, end in "\n|\r\n") {
+            let source = format!("{}server.tool('{name}', '{description}', {{ to: z.string() }}, async () => {{}});", end.repeat(before));
+            prop_assert_eq!(super::lines_of_tools_in(source.as_bytes()), [before + 1]);
+        }
+
+        #[test]
+        fn a_typed_key_is_found_in_each_syntax(command in "npx|uvx|docker|node|bash", arguments in prop::collection::vec("-y|-c|run|--|[a-z]{1,6}(@1)?|[ '&|$(]{1,3}", 0..5), key in "k[0-9][a-z0-9]{10}") {
+            let arguments = json!(arguments);
+            let configs = [
+                json!({"mcpServers": {"a": {"command": command, "args": arguments, "env": {"API_KEY": key}}}}).to_string(),
+                format!("[mcp_servers.a]\ncommand = '{command}'\nargs = {arguments}\nenv.API_KEY = '{key}'\n"),
+                format!("mcpServers:\n  a:\n    command: {command}\n    args: {arguments}\n    env:\n      API_KEY: {key}\n"),
+            ];
+            for config in configs {
+                prop_assert!(super::secrets_in_config(config.as_bytes()).contains("API_KEY"), "{}", config);
             }
         }
 
