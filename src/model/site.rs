@@ -131,9 +131,9 @@ mod tests {
 
         #[test]
         fn a_host_lies_within_its_site_and_platform(url in r"https?://([a-zA-Zé0-9-]{1,5}\.){0,3}(com|co\.uk|workers\.dev|ck|test)\.?(/\PC{0,9})?") {
-            if let Some(hosting) = Hosting::of_listed(&url) {
-                prop_assert!(is_within(&hosting.host, &hosting.site) && is_within(&hosting.site, &hosting.platform));
-            }
+            prop_assume!(Url::parse(&url).is_ok());
+            let hosting = Hosting::of_listed(&url).unwrap();
+            prop_assert!(is_within(&hosting.host, &hosting.site) && is_within(&hosting.site, &hosting.platform));
         }
     }
 }
