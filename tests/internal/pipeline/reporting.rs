@@ -214,6 +214,10 @@ fn published_report(census: &Path) -> BTreeMap<String, String> {
 }
 
 #[tokio::test(start_paused = true)]
+#[cfg_attr(
+    windows,
+    ignore = "Windows reports a closed port too late for a paused clock"
+)]
 async fn a_first_month_without_packages_reads_as_before_and_after_review() {
     let rig = demo().await;
     let report = report_of(&rig, None).unwrap();
