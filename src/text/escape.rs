@@ -69,18 +69,14 @@ pub fn json(serialized: &str) -> String {
 
 /// Escapes for HTML and SVG, in text and in attributes.
 pub fn markup(text: &str) -> String {
-    let mut safe = visible(text);
-    for (character, entity) in [
-        ('&', "&amp;"),
-        ('<', "&lt;"),
-        ('>', "&gt;"),
-        ('"', "&quot;"),
-        ('\'', "&#39;"),
-    ] {
-        if safe.contains(character) {
-            safe = safe.replace(character, entity);
-        }
-    }
+    html(&visible(text))
+}
+
+/// The same for our own text, whose lines are kept.
+pub fn html(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    // Writing to a string cannot fail.
+    let _ = pulldown_cmark_escape::escape_html(&mut safe, text);
     safe
 }
 
@@ -114,12 +110,7 @@ pub fn markdown_code(text: &str) -> String {
 
 /// One word of a POSIX shell's command line.
 pub fn shell(text: &str) -> String {
-    let is_plain =
-        |character: char| character.is_ascii_alphanumeric() || "-_./:".contains(character);
-    if !text.is_empty() && text.chars().all(is_plain) {
-        return text.to_owned();
-    }
-    format!("'{}'", visible(text).replace('\'', r"'\''"))
+    shell_words::quote(&visible(text)).into_owned()
 }
 
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
