@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use anyhow::Result;
+use minijinja::context;
 use minijinja::value::Serde;
-use minijinja::{Environment, context};
 
 use super::format::{self, CHECKSUMS, Publication, SERVERS_FILE};
 use crate::store::destination::{self, Paths};
 use crate::store::{Census, Manifest, embedded, files, manifest};
-use crate::text::escape;
+use crate::text::{escape, jinja};
 
 const PAPERS: [&str; 3] = ["README.md", "LICENSES.md", "CITATION.cff"];
 const FOLDERS: [&str; 4] = ["tables/", "report/", "rules/", "queries/"];
@@ -49,7 +49,7 @@ pub fn write(folder: &Path, census: &Census, publication: &Publication) -> Resul
     manifest.settings.contact = None;
     super::format::write_json(&folder.join(crate::store::manifest::FILE), &manifest)?;
     publication.write(folder)?;
-    let mut environment = Environment::new();
+    let mut environment = jinja::escaping(str::to_owned)?;
     environment.add_filter("markdown", |text: &str| escape::markdown(text));
     environment.add_filter("quoted", |text: &str| {
         escape::json(&serde_json::Value::from(text).to_string())

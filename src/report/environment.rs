@@ -4,29 +4,20 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
-use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Serde, Value};
-use minijinja::{AutoEscape, Environment, Error, ErrorKind, State, UndefinedBehavior, context};
+use minijinja::{Environment, Error, ErrorKind, State, context};
 use parking_lot::Mutex;
 
 use super::chart::Chart;
 use super::sources::Sources;
 use super::{Templates, numbers, wording};
-use crate::text::{escape, pattern, shorten, thousands};
+use crate::text::{escape, jinja, pattern, shorten, thousands};
 
 const LONGEST_VALUE: usize = 400;
 /// Sections and sentences get the macros without asking. It is one line, so that errors name the right one.
 const IMPORTS: &str =
     r#"{% from "parts.md" import sql, of, table, chart, chart_of_columns, concentration, own %}"#;
 const SENTENCE: &str = "text.toml: ";
-
-/// A line that holds only a block tag leaves no line behind.
-pub fn block_syntax() -> Result<SyntaxConfig, Error> {
-    SyntaxConfig::builder()
-        .trim_blocks(true)
-        .lstrip_blocks(true)
-        .build()
-}
 
 /// Each chart that a template draws is added to `charts`.
 pub fn new(
@@ -35,7 +26,7 @@ pub fn new(
     charts: &Arc<Mutex<Vec<Chart>>>,
     sources: &Sources,
 ) -> Result<Environment<'static>> {
-    let mut environment = Environment::new();
+    let mut environment = jinja::environment(as_markdown)?;
     let charts = charts.clone();
     let words = templates.words(language)?;
     wording::add_filters(&mut environment, &words);
@@ -52,11 +43,6 @@ pub fn new(
         sources.clone(),
     );
     add_prose_filters(&mut environment);
-    environment.set_syntax(block_syntax()?);
-    // A misspelt figure must be an error, never a blank where a number belongs.
-    environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
-    environment.set_auto_escape_callback(|_| AutoEscape::Custom("markdown".into()));
-    environment.set_formatter(|out, _, value| Ok(out.write_str(&as_markdown(value)?)?));
     environment.add_function("share", numbers::share);
     environment.add_filter("is_among", |key: Value, keys: Vec<Value>| {
         keys.contains(&key)

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result};
+use minijinja::context;
 use minijinja::value::Serde;
-use minijinja::{Environment, context};
 use pulldown_cmark::{
     Alignment, Event, HeadingLevel, Options, Parser, Tag, TagEnd, TextMergeStream,
 };
@@ -13,7 +13,7 @@ use super::Templates;
 use super::article::{Document, Rendered};
 use super::chart::Chart;
 use super::wording::word;
-use crate::text::{escape, pattern};
+use crate::text::{escape, jinja, pattern};
 
 /// On a phone, a table with more columns shows each row as a card.
 const MOST_NARROW_COLUMNS: usize = 4;
@@ -66,7 +66,7 @@ pub fn page(
         queries => Serde(queries),
         words => Serde(words),
     };
-    let page = Environment::new().render_named_str(
+    let page = jinja::escaping(escape::html)?.render_named_str(
         "page.html",
         &templates.text("page.html").unwrap_or_default(),
         values,

@@ -24,7 +24,6 @@ use rayon::prelude::*;
 
 pub use self::article::Document;
 use self::blog::FrontMatter;
-pub use self::environment::block_syntax;
 pub use self::figures::Figures;
 pub use self::templates::Templates;
 use crate::model::disclosure::NamingPolicy;

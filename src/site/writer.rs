@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use minijinja::value::{Serde, Value, merge_maps};
-use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
+use minijinja::{Environment, context};
 use parking_lot::Mutex;
 
 use super::Options;
@@ -15,7 +15,7 @@ use crate::report::wording::word;
 use crate::report::{self, Templates};
 use crate::store::destination::Draft;
 use crate::store::files;
-use crate::text::{self, escape};
+use crate::text::{self, escape, jinja};
 
 pub const NOT_FOUND_PAGE: &str = "404.html";
 
@@ -68,19 +68,9 @@ impl Language {
         let Wording {
             words, site_words, ..
         } = &wording;
-        let mut environment = Environment::new();
+        let mut environment = jinja::escaping(escape::markup)?;
         let templates = templates.clone();
         environment.set_loader(move |path| Ok(templates.text(path)));
-        environment.set_syntax(report::block_syntax()?);
-        environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
-        environment.set_auto_escape_callback(|_| AutoEscape::Custom("markup".into()));
-        environment.set_formatter(|out, _, value| {
-            Ok(match value.as_str() {
-                Some(text) if value.is_safe() => out.write_str(text),
-                Some(text) => out.write_str(&escape::markup(text)),
-                None => out.write_str(&escape::markup(&value.to_string())),
-            }?)
-        });
         report::wording::add_filters(&mut environment, words);
         environment.add_filter("is_web", |link: &str| is_web_link(link));
         environment.add_filter("is_address", |contact: &str| {

@@ -5,6 +5,7 @@ pub mod decode;
 pub mod escape;
 pub mod file_name;
 pub mod identifiers;
+pub mod jinja;
 pub mod json;
 pub mod phrases;
 pub mod randomness;

@@ -3,13 +3,13 @@
 use anyhow::{Context, Result};
 use mail_builder::MessageBuilder;
 use mail_builder::headers::raw::Raw;
+use minijinja::context;
 use minijinja::value::{Value, merge_maps};
-use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
 
 use super::Options;
 use crate::report::Templates;
 use crate::store::Census;
-use crate::text::{self, escape, pattern};
+use crate::text::{self, escape, jinja, pattern};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
@@ -26,19 +26,15 @@ pub fn render(
     content: &Value,
     form: Form,
 ) -> Result<String> {
-    let mut environment = Environment::new();
-    environment.set_syntax(crate::report::block_syntax()?);
-    environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
-    environment.set_auto_escape_callback(|_| AutoEscape::Custom("letter".into()));
-    environment.set_formatter(move |out, _, value| {
+    let mut environment = jinja::environment(move |value| {
         let is_inert = form == Form::Plain || value.is_safe();
         let escaped = if is_inert {
             escape::visible
         } else {
             escape::markdown
         };
-        Ok(out.write_str(&escaped(&value.to_string()))?)
-    });
+        Ok(escaped(&value.to_string()))
+    })?;
     // For an indented block, in which Markdown reads nothing.
     environment.add_filter("in_block", |value: Value| {
         Value::from_safe_string(value.to_string())
