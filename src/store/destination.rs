@@ -182,8 +182,7 @@ impl Draft {
     /// The files that were written or kept so far.
     pub fn files(&self) -> Result<Paths> {
         let mut all = self.kept.lock().clone();
-        add_files(&self.path, "", &mut all)
-            .with_context(|| format!("cannot read {}", self.path.display()))?;
+        all.extend(files::all_under(&self.path)?);
         Ok(all)
     }
 
@@ -228,8 +227,7 @@ fn permissions_of_a_new_file(draft: &Path) -> io::Result<Permissions> {
 
 /// The files in `draft`, or an error if one would overwrite a file in `folder` that is not among `own`.
 fn check_room(draft: &Path, folder: &Path, own: &Paths) -> Result<Paths> {
-    let mut new = Paths::new();
-    add_files(draft, "", &mut new).with_context(|| format!("cannot read {}", draft.display()))?;
+    let new = Paths::from_iter(files::all_under(draft)?);
     let mut free_names = BTreeSet::from_iter(new.iter().filter_map(|file| file.split('/').next()));
     free_names.retain(|name| folder.join(name).symlink_metadata().is_err());
     let is_taken = |file: &&String| {
@@ -345,19 +343,6 @@ pub fn is_file_within(folder: &Path, file: &str) -> bool {
     is_a_file
 }
 
-fn add_files(folder: &Path, prefix: &str, found: &mut Paths) -> io::Result<()> {
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let path = format!("{prefix}{}", entry.file_name().to_string_lossy());
-        if entry.file_type()?.is_dir() {
-            add_files(&entry.path(), &format!("{path}/"), found)?;
-        } else {
-            found.insert(path);
-        }
-    }
-    Ok(())
-}
-
 /// The text of a list that `sha256sum -c` checks, of every file under `folder` but the hidden ones.
 pub fn checksums_of(folder: &Path) -> Result<String> {
     let line = |path: String| Ok(format!("{}  {path}\n", files::sha256(&folder.join(&path))?));
@@ -387,11 +372,10 @@ mod tests {
     }
 
     fn files_in(folder: &Path) -> Vec<String> {
-        let mut found = Paths::new();
-        add_files(folder, "", &mut found).unwrap();
+        let mut found = files::all_under(folder).unwrap();
         // On Windows a destination also holds its lock.
         found.retain(|file| !file.ends_with(".lock"));
-        Vec::from_iter(found)
+        found
     }
 
     #[test]

@@ -6,11 +6,13 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use super::private;
-use crate::text::decode::{self, GZIP_MAGIC};
 use anyhow::{Context, Result};
 use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
+use walkdir::{DirEntry, WalkDir};
+
+use super::private;
+use crate::text::decode::{self, GZIP_MAGIC};
 
 fn beside(path: &Path, suffix: &str) -> PathBuf {
     path.with_file_name(format!(
@@ -77,29 +79,45 @@ pub fn remove_folder(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Every file under `folder`, as sorted paths relative to it.
+/// Every file under `folder` but the hidden ones, as sorted paths relative to it. Links are followed.
 pub fn under(folder: &Path) -> Result<Vec<String>> {
+    let walk = WalkDir::new(folder)
+        .min_depth(1)
+        .follow_links(true)
+        .into_iter();
+    let is_hidden = |path: &Path| {
+        path != folder
+            && path
+                .file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    };
+    let shown = walk.filter_entry(|it| !is_hidden(it.path()));
+    // An editor's lock is a hidden link that leads nowhere.
+    let shown = shown.filter(|it| {
+        !it.as_ref()
+            .is_err_and(|error| error.path().is_some_and(is_hidden))
+    });
+    paths_of(folder, shown)
+}
+
+/// The same with the hidden files, and with a link as a file of its own.
+pub fn all_under(folder: &Path) -> Result<Vec<String>> {
+    paths_of(folder, WalkDir::new(folder).min_depth(1).into_iter())
+}
+
+fn paths_of(
+    folder: &Path,
+    walk: impl Iterator<Item = walkdir::Result<DirEntry>>,
+) -> Result<Vec<String>> {
+    let failed = || format!("cannot read {}", folder.display());
+    // A walk of a plain file would find nothing, and not fail.
+    fs::read_dir(folder).with_context(failed)?;
     let mut found = Vec::new();
-    for entry in
-        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?
-    {
-        let (path, name) = entry.map(|entry| {
-            (
-                entry.path(),
-                entry.file_name().to_string_lossy().into_owned(),
-            )
-        })?;
-        if name.starts_with('.') {
-            continue;
-        }
-        if path.is_dir() {
-            found.extend(
-                under(&path)?
-                    .into_iter()
-                    .map(|inner| format!("{name}/{inner}")),
-            );
-        } else {
-            found.push(name);
+    for entry in walk {
+        let entry = entry.with_context(failed)?;
+        if !entry.file_type().is_dir() {
+            let parts = entry.path().strip_prefix(folder)?.iter();
+            found.push(Vec::from_iter(parts.map(|it| it.to_string_lossy())).join("/"));
         }
     }
     found.sort();

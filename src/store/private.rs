@@ -41,20 +41,21 @@ pub fn close(path: &Path) {
     }
 }
 
+#[cfg(unix)]
 fn close_all(path: &Path) -> io::Result<()> {
-    let metadata = path.symlink_metadata()?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::PermissionsExt;
-        let mode = metadata.permissions().mode();
-        if mode & 0o077 != 0 && !metadata.is_symlink() {
-            fs::set_permissions(path, fs::Permissions::from_mode(mode & !0o077))?;
+    use std::os::unix::fs::PermissionsExt;
+    for entry in walkdir::WalkDir::new(path).follow_root_links(false) {
+        let entry = entry?;
+        let mode = entry.metadata()?.permissions().mode();
+        if mode & 0o077 != 0 && !entry.path_is_symlink() {
+            fs::set_permissions(entry.path(), fs::Permissions::from_mode(mode & !0o077))?;
         }
     }
-    if metadata.is_dir() {
-        for entry in fs::read_dir(path)? {
-            close_all(&entry?.path())?;
-        }
-    }
+    Ok(())
+}
+
+/// Elsewhere a file is as private as its folder.
+#[cfg(not(unix))]
+fn close_all(_: &Path) -> io::Result<()> {
     Ok(())
 }

@@ -14,9 +14,8 @@ fn rights_of_others(path: &Path) -> u32 {
 }
 
 fn with_all_inside(path: PathBuf) -> Vec<PathBuf> {
-    let entries = fs::read_dir(&path).into_iter().flatten();
-    let inside = entries.flat_map(|entry| with_all_inside(entry.unwrap().path()));
-    inside.chain([path]).collect()
+    let entries = walkdir::WalkDir::new(path).into_iter();
+    entries.map(|entry| entry.unwrap().into_path()).collect()
 }
 
 fn open_to_others(home: &Home, paths: &[&str]) -> Vec<PathBuf> {
