@@ -258,10 +258,7 @@ async fn no_korean_page_has_an_english_sentence_of_ours() {
     let files = pages_of(entries).await;
     let markup = crate::text::pattern!(r"(?s)<pre.*?</pre>|<textarea.*?</textarea>|<[^>]*>");
     let english = crate::text::pattern!(r"[A-Za-z]+(,? [a-z]+){3}|\b(is|are|was|has|the|of) [a-z]");
-    // The dictionary of the tables is in English, and the link to it says so.
-    let is_korean = |path: &str| {
-        path.starts_with("ko/") && path.ends_with(".html") && path != "ko/data/tables.html"
-    };
+    let is_korean = |path: &str| path.starts_with("ko/") && path.ends_with(".html");
     let mut found = Vec::new();
     for (path, page) in files.iter().filter(|(path, _)| is_korean(path)) {
         let text = markup.replace_all(page, "\n");
