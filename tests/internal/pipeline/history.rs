@@ -105,16 +105,20 @@ async fn a_partial_run_reads_the_latest_alone_and_knows_no_past() {
     );
 }
 
-async fn month(is_new: bool) -> Rig {
-    let sites = ["always", "renamed", "reordered", "turned", "unread"];
-    let entries = sites.map(|site| {
+fn one_server_on_each(sites: &[&str]) -> Vec<serde_json::Value> {
+    let on = |site| {
         entry(
             &format!("test.a/{site}"),
             &format!("https://{site}.test/"),
             "-",
         )
-    });
-    Rig::new(entries.into(), move |asked| {
+    };
+    sites.iter().map(on).collect()
+}
+
+async fn month(is_new: bool) -> Rig {
+    let sites = ["always", "renamed", "reordered", "turned", "unread"];
+    Rig::new(one_server_on_each(&sites), move |asked| {
         let mut tools = vec![
             tool("a", "Finds.", &[]),
             tool("b", "Lists.", &[("api_key", "")]),
@@ -214,14 +218,7 @@ async fn a_tool_that_turns_leads_the_diff_and_the_sheet_and_is_public_only_once_
 /// Each site changes one text, which is none of a tool's description and input schema.
 async fn month_of_other_texts(is_new: bool) -> Rig {
     let sites = ["dialect", "instructions", "output", "plain", "title"];
-    let entries = sites.map(|site| {
-        entry(
-            &format!("test.a/{site}"),
-            &format!("https://{site}.test/"),
-            "-",
-        )
-    });
-    Rig::new(entries.into(), move |asked| {
+    Rig::new(one_server_on_each(&sites), move |asked| {
         let site = asked.host.strip_suffix(".test").filter(|it| *it != "registry")?;
         let text = |of: &str| if is_new && site == of { HOSTILE } else { "Finds." };
         if asked.body["method"] == "initialize" {
