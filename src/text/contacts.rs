@@ -6,10 +6,10 @@ use regex::Captures;
 
 use super::pattern;
 
-/// It reads the same in every language of a report.
+/// What replaces a contact. It has no words, so that it suits a report in any language.
 const GAP: &str = "[…]";
 const FEWEST_DIGITS: usize = 7;
-/// With fewer, a number that begins with a zero is more often an id or a time.
+/// A shorter number that begins with a zero is more often an id or a time.
 const FEWEST_DIGITS_AFTER_A_ZERO: usize = 9;
 
 /// `reply` with a gap for each address and number. Versions, dates, CVE ids and ordinary numbers stay.
@@ -67,7 +67,7 @@ fn leads_to_a_place(word: &str) -> bool {
     words.is_match(word)
 }
 
-/// Where each lies, from left to right. One number may be found in several spellings.
+/// The range of each telephone number, from left to right. Several patterns may match the same number.
 fn telephone_numbers(text: &str) -> Vec<Range<usize>> {
     let text = &*with_other_numbers_masked(text);
     let international = pattern!(r"(\(?[+＋] ?\d{1,3}(?:[\p{Zs}\p{Pd}./()]{0,3}\d)+)");
@@ -112,7 +112,7 @@ fn telephone_numbers(text: &str) -> Vec<Range<usize>> {
     numbers
 }
 
-/// Dates, times and ids become as many `#` as they have bytes, so that no number runs into them.
+/// Replaces each byte of a date, a time or an id with `#`, so that it is not read as part of a telephone number.
 fn with_other_numbers_masked(text: &str) -> std::borrow::Cow<'_, str> {
     let others = pattern!(
         r"(?xi-u) \b (?: (?: CVE | CWE | GHSA | KVE ) (?: -\w+ )+

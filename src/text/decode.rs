@@ -22,7 +22,7 @@ pub fn read(path: &Path) -> Result<String> {
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Reads a file of which all but the comments is used, and so refuses any other line that does not decode.
+/// Reads a file in which every line matters. Bytes that do not decode are an error, except in comments.
 pub fn read_strictly(path: &Path) -> Result<String> {
     let read = || -> Result<String> {
         let Decoded { text, is_mended } = decoded(std::fs::read(path)?)?;
@@ -36,12 +36,12 @@ pub fn read_strictly(path: &Path) -> Result<String> {
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Bytes that do not decode become U+FFFD. Whoever uses a part of the text asks [`is_garbled`] of that part.
+/// Bytes that do not decode become U+FFFD, so a caller should check the parts that it uses with [`is_garbled`].
 pub fn decode(bytes: Vec<u8>) -> Result<String> {
     Ok(decoded(bytes)?.text)
 }
 
-/// UTF-16 without its byte-order mark reads as UTF-8 with zeros.
+/// Whether `text` was decoded wrongly. A zero counts, since UTF-16 without a byte-order mark reads as UTF-8 with zeros.
 pub fn is_garbled(text: &str) -> bool {
     text.contains([char::REPLACEMENT_CHARACTER, '\0'])
 }
@@ -53,7 +53,7 @@ fn check_line(number: usize, used: &str) -> Result<()> {
     Ok(())
 }
 
-/// Every line keeps its number. Strings are matched too, since no comment begins inside one.
+/// Removes the comments and keeps the line numbers. Strings are matched too, so that no comment begins inside one.
 fn without_comments(text: &str, path: &Path) -> String {
     let syntax = match path.extension().and_then(|extension| extension.to_str()) {
         Some("toml") => {

@@ -16,7 +16,7 @@ fn is_unprintable(character: char) -> bool {
         || matches!(character, '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// Most text is, and needs no look at each character. Without an early exit, many bytes are compared at once.
+/// A fast path, since most text is printable ASCII. The loop has no early exit, so that it can be vectorised.
 fn is_printable_ascii(text: &str) -> bool {
     text.bytes()
         .fold(true, |so_far, byte| so_far & matches!(byte, b' '..=b'~'))
@@ -72,7 +72,7 @@ pub fn markup(text: &str) -> String {
     html(&visible(text))
 }
 
-/// The same for our own text, whose lines are kept.
+/// Escapes our own text for HTML, and keeps its line breaks.
 pub fn html(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     // Writing to a string cannot fail.
@@ -116,7 +116,7 @@ pub fn shell(text: &str) -> String {
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
 /// For CSV: an apostrophe stops a spreadsheet from running the cell as a formula.
-/// Where the list separator is `;`, a spreadsheet begins a new cell after each, whatever the quotes say.
+/// In locales whose list separator is `;`, a spreadsheet splits even a quoted cell there, so each part is guarded.
 pub fn spreadsheet(text: &str) -> String {
     let guarded = |cell: &str| {
         if is_formula(cell) {

@@ -6,8 +6,8 @@ use super::{fingerprint, head_of, pattern};
 
 const LONGEST_PART: usize = 200;
 
-/// `name` itself if it is a safe path that collides with none in `taken`, even where case is ignored. Else a safe
-/// spelling with a hash of the name, which no other name can claim.
+/// A file name for `name`. It is `name` itself if that is safe and not yet in `taken`, ignoring case. Otherwise it is a
+/// safe spelling followed by a hash of `name`, which no other name can collide with.
 pub fn unique(name: &str, taken: &mut HashSet<String>) -> String {
     if is_safe(name) && taken.insert(name.to_lowercase()) {
         return name.to_owned();

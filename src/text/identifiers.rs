@@ -1,5 +1,5 @@
-//! The words of what identifies servers in public. Some look like keys, such as `xai-grok4-search-mcp`, and must not be
-//! blanked wherever they stand.
+//! The words in servers' public names, hosts and versions. Some look like keys, such as `xai-grok4-search-mcp`, and
+//! redaction must spare them.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -15,7 +15,7 @@ fn is_in_a_word(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '-' | '_')
 }
 
-/// The words of a name, in the spelling that GitHub and PyPI take for the same.
+/// The words of a name, in lower case and with `-` for `_`, since GitHub or PyPI treats those spellings as equal.
 fn words_of(text: &str) -> Vec<String> {
     let plain = percent_decode_str(text)
         .decode_utf8_lossy()

@@ -1,4 +1,4 @@
-//! JSON from strangers: read piece by piece and within bounds, so that one bad piece costs that piece alone.
+//! Reads untrusted JSON piece by piece and within limits, so that a bad piece does not spoil the rest.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -93,7 +93,7 @@ pub fn items(text: &str, most: usize) -> Option<Vec<&str>> {
         }
     }
 
-    // Asking serde would build an error for every object.
+    // This check is for speed: serde would build an error for every object.
     if !text.trim_start().starts_with('[') {
         return None;
     }

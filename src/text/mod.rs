@@ -54,7 +54,7 @@ pub fn around(text: &str, range: Range<usize>, margin: usize) -> String {
     one_line_of(text, part)
 }
 
-/// A long `range` is cut to four margins.
+/// Widens `range` by `margin` on each side. A `range` longer than four margins is first cut to that length.
 pub fn with_margin(text: &str, range: Range<usize>, margin: usize) -> Range<usize> {
     let start = text.floor_char_boundary(range.start.saturating_sub(margin));
     let end = text.ceil_char_boundary(range.end.min(range.start + 4 * margin) + margin);

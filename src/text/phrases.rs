@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::words;
 
-/// Prose as the lists are written: NFKC, lower case, and spaces for `_`, `-` and line ends.
+/// Puts prose into the form of the word lists: NFKC, lower case, and a space for each `_`, `-`, tab and CR.
 pub fn fold(text: &str) -> String {
     words::normalise(text)
         .to_lowercase()
@@ -125,7 +125,7 @@ impl<T: Copy> Endings<T> {
         None
     }
 
-    /// The meaning of a long ending that is fused to another word, as in `dbpassword`.
+    /// The meaning of an ending of six bytes or more that is fused to another word, as in `dbpassword`.
     pub fn fused(&self, word: &str) -> Option<T> {
         let mut tails = word
             .char_indices()

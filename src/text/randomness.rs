@@ -2,7 +2,7 @@
 
 use super::pattern;
 
-/// Generated text changes between capitals, small letters and digits more often than this.
+/// In generated text, runs of capitals, small letters or digits are on average shorter than this.
 const MEAN_RUN_OF_A_NAME: f64 = 3.0;
 const LEAST_SHARE_OF_WORDS: f64 = 0.4;
 

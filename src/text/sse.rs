@@ -20,7 +20,7 @@ pub enum StreamState {
 #[derive(Default)]
 pub struct Parser {
     line_start: usize,
-    /// No line ends before this, so that a long line is searched once.
+    /// The offset up to which no line end was found, so that a long line is searched only once.
     searched: usize,
     after_cr: bool,
     name: String,
@@ -31,7 +31,7 @@ impl Parser {
     /// The next event in `buffer`. Once the stream has ended, an event that lacks its blank line counts too.
     pub fn next(&mut self, buffer: &[u8], state: StreamState) -> Option<Event> {
         while let Some(line) = self.next_line(buffer, state) {
-            // The lossy reading is many times slower, and seldom needed.
+            // Lossy decoding is many times slower, and seldom needed.
             let line = match str::from_utf8(line) {
                 Ok(line) => Cow::Borrowed(line),
                 Err(_) => String::from_utf8_lossy(line),
@@ -102,7 +102,7 @@ pub struct Resumption {
     pub retry: Option<Duration>,
 }
 
-/// `None` unless a whole event had an id. The id of an event that broke off would skip that event.
+/// `None` unless a complete event had an id. Resuming from the id of a cut-off event would skip that event.
 pub fn resumption(stream: &str) -> Option<Resumption> {
     let mut parser = Parser::default();
     let mut pending_id = None;

@@ -19,7 +19,7 @@ fn plain_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
     keys_with_a_prefix(text).chain(keys_of_a_fixed_form(text))
 }
 
-/// Many prefixes also begin names, such as `pypi-stats`, so the body decides.
+/// Many prefixes also begin ordinary names, such as `pypi-stats`, so the part after the prefix must look random.
 fn keys_with_a_prefix(text: &str) -> impl Iterator<Item = Range<usize>> {
     let keys = pattern!(
         r"(?x-u) (?: \b | _ ) (?<key>
@@ -63,7 +63,7 @@ fn keys_of_a_fixed_form(text: &str) -> impl Iterator<Item = Range<usize>> {
         .map(|key| key.range())
 }
 
-/// `text` with its escapes of ASCII decoded, and for each of its bytes and its end the offset in `text`.
+/// Decodes the percent-escapes of ASCII. Also returns the offset in `text` of each decoded byte, and of the end.
 fn unescaped(text: &str) -> (String, Vec<usize>) {
     let mut plain = String::new();
     let mut offsets = Vec::new();

@@ -22,7 +22,8 @@ const SECRET_WORDS: [&str; 6] = ["key", "auth", "sig", "pass", "pat", "accesskey
 
 /// Whether a query parameter or a placeholder of this name holds a credential.
 ///
-/// Deliberately broad and no rule file: a wrong yes costs one probe, a wrong no uses somebody's key.
+/// This is deliberately broad, and no rule file can change it: a wrong yes costs one probe, while a wrong no would use
+/// somebody's key.
 pub fn is_secret_name(name: &str) -> bool {
     let name = percent_encoding::percent_decode_str(name).decode_utf8_lossy();
     let words = words::of_name(&name);
@@ -36,7 +37,8 @@ pub fn is_secret_name(name: &str) -> bool {
         || SECRET_ENDINGS.iter().any(|ending| last.ends_with(ending))
 }
 
-/// Azure Functions takes its key as `code`, which as a header or a word means nothing secret.
+/// Like [`is_secret_name`], but `code` counts too: Azure Functions takes its key in that query parameter. As a header
+/// or a word, `code` means nothing secret.
 pub fn is_secret_parameter(name: &str) -> bool {
     let is_a_code = pattern!(r"(?i-u)^((access|auth|secret)[_-]?)?code$").is_match(name);
     is_a_code || is_secret_name(name)

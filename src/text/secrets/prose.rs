@@ -1,4 +1,4 @@
-//! Secrets that the words before them give away, or that look like no word at all.
+//! Finds secrets in prose, by the words that introduce them or by how random they look.
 
 use std::ops::Range;
 
@@ -43,7 +43,8 @@ fn quoted_value(text: &str, start: usize) -> Option<Range<usize>> {
     Some(start + value.start()..start + value.end())
 }
 
-/// An assignment ends where the next begins. Korean attaches its endings to the value.
+/// The unquoted value at `start`. An assigned value ends at `&` or `;`. A value in prose ends at Hangul, since Korean
+/// attaches its endings without a space.
 fn plain_value(text: &str, start: usize, is_assigned: bool) -> Option<Range<usize>> {
     let syntax = if is_assigned {
         pattern!(r#"^["'`]?([^\s"'`&;=\\][^\s"'`&;\\]{0,200})"#)
@@ -65,7 +66,7 @@ fn is_a_placeholder(value: &str) -> bool {
     stands_for_another.is_match(value) || template::is_template(value)
 }
 
-/// The words that say something about a password, as in "the password is required". Any other word is blanked.
+/// Whether `word` describes a password, as in "the password is required". Any other word is taken to be the password.
 fn goes_on_as_prose(word: &str) -> bool {
     let words = pattern!(
         r"(?xi) ^(?: an? | the | your | their | its | this | that | any | no | not | never | only | also | then | being

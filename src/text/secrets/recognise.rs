@@ -1,4 +1,4 @@
-//! The one answer to whether a text holds a secret, where, and how surely.
+//! The one recogniser of secrets: it says where each lies in a text, and how certain it is.
 
 use std::ops::Range;
 
@@ -7,11 +7,11 @@ use crate::text::{pattern, template};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Certainty {
-    /// Ids look the same. It is enough to blank a value.
+    /// An id can look the same. This is enough to blank the value.
     Possible,
     /// A name or a piece of prose can look the same.
     Likely,
-    /// It is enough to refuse a URL, and to write to its operator.
+    /// This is enough to refuse a URL, and to write to its operator.
     Certain,
 }
 

@@ -1,4 +1,4 @@
-//! Blanks whatever may be a secret, however unsure that is.
+//! Blanks everything that may be a secret, at any level of certainty.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -29,7 +29,7 @@ impl Redactor {
     }
 }
 
-/// Blanks secret-like values in text that is only read, never joined on.
+/// Blanks secret-like values without numbering them. Use [`Redactor`] for text that rows are joined on.
 pub fn redact(text: &str) -> Cow<'_, str> {
     redact_sparing(text, &Identifiers::default())
 }
@@ -40,8 +40,8 @@ pub fn redact_sparing<'t>(text: &'t str, spared: &Identifiers) -> Cow<'t, str> {
     })
 }
 
-/// A URL's host and a listed name are public however random they look. What its place shows to be a credential never
-/// is, even if some server has that word in its name.
+/// The ranges to blank. A URL's host and the words in `spared` are public, however random they look. But a value that
+/// its place shows to be a credential is always blanked, even if some server has that word in its name.
 fn secret_ranges_sparing(text: &str, spared: &Identifiers) -> Vec<Range<usize>> {
     let found = find(text);
     if found.is_empty() {
@@ -59,7 +59,7 @@ fn secret_ranges_sparing(text: &str, spared: &Identifiers) -> Vec<Range<usize>> 
     secrets.map(|secret| secret.range).collect()
 }
 
-/// `part`, less any key that it would cut in two or part from the words that give it away.
+/// Shrinks `part`, so that it neither cuts a key in two nor shows a key without the words by which it is recognised.
 pub fn without_cut_keys(text: &str, mut part: Range<usize>) -> Range<usize> {
     let ranges_near = |cut: usize| {
         let start = text.floor_char_boundary(cut.saturating_sub(CUT_MARGIN));

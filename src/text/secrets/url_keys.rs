@@ -1,4 +1,4 @@
-//! The keys in one URL. Such a URL is not requested, its operator is told, and it is published as a template.
+//! Finds the keys in one URL. Such a URL is never requested, its operator is told, and it is published as a template.
 
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ impl<'u> KeyPlace<'u> {
     }
 }
 
-/// What is certainly a key in `url`, from left to right. No two overlap.
+/// The keys of [`Certainty::Certain`] in `url`, from left to right. No two overlap.
 pub fn keys_in_url(url: &str) -> Vec<(KeyPlace<'_>, Range<usize>)> {
     let mut found = find(url);
     found.retain(|secret| secret.certainty() == Certainty::Certain);
