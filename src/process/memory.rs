@@ -1,6 +1,6 @@
-//! The process's memory.
+//! Returns the process's freed memory to the system.
 
-/// Returns freed memory to the system. The allocator would keep it for a while, and the next phase's would come on top.
+/// Call this between phases. The allocator keeps freed memory for a while, and the next phase's use would add to it.
 pub fn give_back() {
     mimalloc::collect(true);
 }

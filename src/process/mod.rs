@@ -1,4 +1,4 @@
-//! What every layer may ask of the running process: a note on standard error, a stop, threads, or less memory.
+//! Services of the running process that every layer may use: progress notes, stopping, threads and freeing memory.
 
 pub mod memory;
 pub mod progress;

@@ -24,7 +24,7 @@ static STEP: Mutex<Option<String>> = Mutex::new(None);
 pub fn note(message: impl AsRef<str>) {
     let line = escape::terminal(message.as_ref());
     if cfg!(test) {
-        // The test harness captures only the macro.
+        // The test harness captures `eprintln!`, but not direct writes to standard error.
         eprintln!("{line}");
     } else {
         // A closed standard error must not end a crawl.
@@ -62,7 +62,7 @@ fn print_steps_after<T>(
 ) -> T {
     std::thread::scope(|scope| {
         let (_working, ended) = mpsc::channel::<()>();
-        // The work can do without this thread, if the system has none to give.
+        // If this thread cannot be started, the work goes on without printed steps.
         let _ = std::thread::Builder::new().spawn_scoped(scope, move || {
             while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
                 let doing = STEP.lock().take();

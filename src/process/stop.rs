@@ -32,8 +32,8 @@ impl Stop {
         self.token.cancel();
     }
 
-    /// While `work` lives, Ctrl-C or SIGTERM requests a stop, so that open sessions are closed. After that, or the
-    /// second time, it ends the process at once, which loses nothing that was kept.
+    /// While `work` is alive, Ctrl-C or SIGTERM requests a stop, so that open sessions are closed. A second signal, or
+    /// one after `work` was dropped, ends the process at once. Nothing that was already stored is lost.
     pub fn on_signals<T: Send + Sync + 'static>(&self, work: &Arc<T>) {
         let stop = self.clone();
         let work = Arc::downgrade(work);

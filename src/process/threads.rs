@@ -8,7 +8,7 @@ use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 /// Each thread keeps its own caches for the rules' patterns, so more threads take more memory.
 const MOST_THREADS: usize = 4;
 
-/// All work of a process runs on the same threads, since the caches of a thread that has ended stay behind.
+/// One pool serves the whole process, since the pattern caches of a thread are not freed when it ends.
 static THREADS: LazyLock<Result<ThreadPool, ThreadPoolBuildError>> = LazyLock::new(|| {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     ThreadPoolBuilder::new()
