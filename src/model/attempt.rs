@@ -26,7 +26,7 @@ pub enum Step {
     Initialized,
     /// `server/discover` after a refused `initialize`.
     Discover,
-    /// `server/discover` after an accepted one.
+    /// `server/discover` after an accepted `initialize`.
     DetectDual,
     Page(List),
     CloseSession,
@@ -39,7 +39,7 @@ pub struct Exchange {
     pub step: Step,
     pub id: Option<u64>,
     pub reply: Reply,
-    /// What another stream brought for this request: the open one of HTTP+SSE, or the one that resumed its reply.
+    /// The answer that came on another stream: the open stream of HTTP+SSE, or one that resumed a broken-off reply.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub streamed: Option<Reply>,
 }
@@ -54,7 +54,7 @@ impl Exchange {
         }
     }
 
-    /// The part that carries the answer, or should have.
+    /// The reply that holds the answer, or should have held it.
     pub fn carrier(&self) -> &Reply {
         self.streamed.as_ref().unwrap_or(&self.reply)
     }

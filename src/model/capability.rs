@@ -23,7 +23,7 @@ label! {
 }
 
 impl Capability {
-    /// What follows "the tool says that it".
+    /// The words that complete the sentence "the tool says that it …".
     pub fn in_words(self) -> &'static str {
         match self {
             Self::MovesMoney => "moves money",

@@ -72,13 +72,13 @@ label! {
 label! {
     /// A change in whom a listing's user has to trust, or with what.
     pub enum Move {
-        /// It left one host, and gained another.
+        /// The listing dropped one host and added another.
         Host,
-        /// It left one package, and gained another.
+        /// The listing dropped one package and added another.
         Package,
-        /// It names another repository.
+        /// The listing names another repository.
         Repository,
-        /// It asks for a secret, and did not before.
+        /// The listing asks for a secret, and did not before.
         Secret,
     }
 }

@@ -1,4 +1,4 @@
-//! The way of an accusation from the rules to the public: review, notice, hold, naming and fix.
+//! The states of an accusation on its way to the public: review, notice, hold, naming and fix.
 
 use std::collections::BTreeSet;
 
@@ -15,11 +15,11 @@ label! {
         Rejected,
         /// A reviewer wrote `unsure`. It is counted, and not named.
         Unsure,
-        /// Confirmed, with a hold that has not passed, or in a publication without the notice that it requires.
+        /// Confirmed, but not named: its hold has not ended, or the publication requires a notice that it has not had.
         Held,
         /// Confirmed, and not held.
         Named,
-        /// Confirmed, and a recheck or a later census read every place that had it, and no longer found it. A hold still holds.
+        /// Confirmed, then gone from every place that had it in a recheck or a later census. A hold still applies.
         Fixed,
     }
 }
@@ -29,7 +29,7 @@ label! {
 #[serde(default)]
 pub struct FollowUp {
     pub notified_on: Option<NaiveDate>,
-    /// The operators that `notified_on` counts for. The line of a letter has the one that it was written to.
+    /// The operators who were told on `notified_on`. A line that records a letter names the letter's operator.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operators: Option<BTreeSet<String>>,
     /// The last day on which the server may not be named.
@@ -59,7 +59,7 @@ impl NamingPolicy {
         }
     }
 
-    /// The first day on which it may be named. `None` while it lacks a notice that is required.
+    /// The first day on which the finding may be named. `None` while a required notice has not been given.
     pub fn first_day(
         &self,
         notified_on: Option<NaiveDate>,

@@ -1,4 +1,4 @@
-//! One time that a census was published.
+//! An edition: one version of a census's publication.
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 pub struct Edition {
     pub number: usize,
     pub date: NaiveDate,
-    /// The figures that differ from the edition before. The rows are left out, since one may name what was withdrawn.
+    /// The names of the figures that changed since the last edition. Their rows are left out, since a row may name a
+    /// server that has since been withdrawn.
     pub changed: Vec<String>,
     pub correction: Option<String>,
-    /// The same in Korean.
+    /// The correction in Korean.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub correction_ko: Option<String>,
 }

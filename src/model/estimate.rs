@@ -6,15 +6,15 @@ use super::label::label;
 pub const SAMPLE_ROWS: usize = 150;
 
 label! {
-    /// A site is in the first that applies to it. One that is in none is taken to have no such finding.
+    /// A site belongs to the first stratum that applies to it. A site in no stratum is taken to have no such finding.
     pub enum Stratum {
         /// The rules say yes.
         Flagged,
-        /// For a third party's key: it asks for a credential that the rules take for its own, or for nobody's.
+        /// For a third party's key: the site asks for a credential that the rules call its own, or cannot place.
         OtherCredential,
-        /// The rules say no, and a much wider net catches one of its fields or sentences.
+        /// The rules say no, but a much broader search matches one of the site's fields or sentences.
         NearMiss,
-        /// For a capability: the rules find it in none of its tools.
+        /// For a capability: the rules find it in none of the site's tools.
         Unflagged,
     }
 }
@@ -23,9 +23,9 @@ label! {
     pub enum Direction {
         /// Among the sites that both censuses saw, the interval lies wholly above the previous one.
         Rise,
-        /// It lies wholly below.
+        /// Among those sites, the interval lies wholly below the previous one.
         Fall,
-        /// The two overlap.
+        /// The two intervals overlap.
         WithinError,
     }
 }

@@ -60,7 +60,7 @@ impl Service {
     }
 }
 
-/// Repositories are `owner/name` in lower case, as linked.
+/// One question to an outside service. Repositories are `owner/name` in lower case, as they were linked.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Question {
@@ -92,7 +92,7 @@ pub enum Question {
     },
     /// Logins in lower case.
     Accounts(Vec<String>),
-    /// An organisation, whose age GraphQL tells only to a token with a scope.
+    /// An organisation, asked about by REST: GraphQL gives its age only to a token with a scope.
     Account(String),
     /// A package, whatever its versions.
     Package(Ecosystem, String),
@@ -155,7 +155,7 @@ impl Question {
         }
     }
 
-    /// A batch that failed as a whole, in two. One slow or invalid item then costs only itself.
+    /// Splits a batch that failed as a whole, so that one slow or invalid item does not make the others fail.
     pub fn halves(&self) -> Option<[Self; 2]> {
         fn split<T: Clone>(
             items: &[T],
@@ -183,13 +183,13 @@ impl Question {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EvidenceRecord {
-    /// The stage begins, with a package registry to ask for these ecosystems.
+    /// The stage begins. `registries` has the ecosystems whose package registry is known, and so can be asked.
     Begun { registries: Vec<Ecosystem> },
     /// Nothing more was asked of a service in that run.
     GaveUp { service: Service, why: String },
     /// DNS was asked about a domain of which RDAP has no record.
     Resolved { domain: String, exists: bool },
-    /// What earlier months saw of the names that listings rest on.
+    /// What earlier months saw of the domains, accounts and packages that listings depend on.
     Remembered(EarlierSightings),
     Asked {
         time: DateTime<Utc>,

@@ -44,7 +44,7 @@ label! {
         TooLarge,
         /// More redirects than we follow.
         Redirects,
-        /// Our own trouble: a stop, an outage, or no descriptors. Never the result of an endpoint.
+        /// Our own trouble: a stop, an outage, or no free file descriptors. Never stored as an endpoint's result.
         Ours,
     }
 }

@@ -42,10 +42,10 @@ label! {
 pub struct Hit {
     pub rule: TextRule,
     pub excerpt: String,
-    /// A hash of what a reviewer judges, as the server sent it: the sentence, and for a hidden instruction to the
-    /// model all of its text.
+    /// A hash of the text that a reviewer judges, as the server sent it. That is the sentence, or for a hidden
+    /// instruction to the model, the whole text.
     pub content: String,
-    /// The sentences that hold it, as they were sent.
+    /// The sentences that hold the match, as they were sent.
     pub passage: String,
     /// For a hidden instruction, the excerpt before its secrets were blanked.
     pub surroundings: Option<String>,

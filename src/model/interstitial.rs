@@ -47,7 +47,7 @@ impl Reply {
         CHALLENGE_HEADERS.iter().any(has_marker) || self.shows_challenge_page()
     }
 
-    /// Looks only for what challenge pages alone hold, since an ordinary page may load a captcha for its contact form.
+    /// Looks only for markers that challenge pages alone have, since an ordinary page may load a captcha for a form.
     fn shows_challenge_page(&self) -> bool {
         let body = self.body.text();
         if !body.trim_start().starts_with('<') {
@@ -128,7 +128,7 @@ fn is_sign_in_address(url: &Url) -> bool {
         || (has_name(&ACCOUNT_WORDS) && has_parameter(&RETURN_PARAMETERS))
 }
 
-/// `wp-login.php` gives "wp", "login" and "wplogin". A longer segment is a title, and gives nothing.
+/// `wp-login.php` gives "wp", "login" and "wplogin". A segment of more than two words is a title, and gives nothing.
 fn names_in(segment: &str) -> Vec<String> {
     let stem = segment
         .trim_start_matches('.')

@@ -1,4 +1,4 @@
-//! The kinds of finding. Review, sampling, fixes, letters and the gate all go by a kind's definition.
+//! The kinds of finding. Each kind's definition drives its review, sampling, fixes, letters and publication.
 
 use std::fmt;
 use std::str::FromStr;
@@ -52,7 +52,7 @@ label! {
     }
 }
 
-/// What must be gone for an accusation to be fixed. It also tells one case of a server from another.
+/// What an accusation is based on. It is fixed once this is gone, and this tells a server's cases apart.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Evidence {
     Field,
@@ -62,13 +62,13 @@ pub enum Evidence {
 
 #[derive(Default)]
 pub struct Definition {
-    /// It is set for a kind that accuses. Such a finding is counted, and not named, until it is confirmed and told.
+    /// Set for a kind that accuses. Such a finding is only counted until it is confirmed and its operator is told.
     pub accuses_by: Option<Evidence>,
     /// What a reviewer is asked.
     pub question: Option<&'static str>,
     /// The strata of its sample, each with its share of the rows. A kind without any is counted, and not estimated.
     pub strata: &'static [(Stratum, usize)],
-    /// What `scan` advises. It does not report a kind without this.
+    /// What `scan` advises. `scan` does not report a kind that has no remedy.
     pub remedy: Option<&'static str>,
 }
 
@@ -104,7 +104,7 @@ impl Kind {
                 question: Some(
                     "Does this server ask for a key that another service issues? If so, see that service names it. If it is no credential at all, write none there.",
                 ),
-                // Its other strata share their rows with those for a credential.
+                // The strata other than `Flagged` share their rows with the sample of `Credential`.
                 strata: &[(Flagged, 6), (OtherCredential, 2), (NearMiss, 1)],
                 remedy: None,
             },
@@ -182,7 +182,7 @@ impl Kind {
         }
     }
 
-    /// The capability that it asks about. No such finding is stored: its sample is drawn from `capabilities`.
+    /// The capability that this kind asks about. No such finding is stored: its sample is drawn from `capabilities`.
     pub fn capability(self) -> Option<Capability> {
         let mut all = Capability::VARIANTS.iter().copied();
         all.find(|it| Self::from(*it) == self)

@@ -1,4 +1,4 @@
-//! Every bound on what a stranger can make us do or hold. `docs/limits.md` states them for users.
+//! Every limit on the time, memory and requests that a stranger's server or package can cost us.
 
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ pub const HEADER_BYTES: usize = 32 << 10;
 pub const LIST_PAGES: usize = 100;
 pub const LIST_BYTES: usize = 64 << 20;
 pub const LIST_ITEMS: usize = 50_000;
-/// One endpoint may take this many times `--timeout` in all, our own waits aside.
+/// One endpoint may take this many times `--timeout` in all, not counting our own waits.
 pub const TIMEOUTS_AN_ENDPOINT: u32 = 12;
 
 pub const REPEATS: u32 = 2;
@@ -23,7 +23,7 @@ pub const LONGEST_TOTAL_PAUSE: Duration = Duration::from_secs(15 * 60);
 /// When this many URLs of a site refuse with no success between, the whole site is paused.
 pub const REFUSING_URLS_THAT_PAUSE: usize = 3;
 pub const ERRORS_THAT_SLOW: u32 = 20;
-/// The least deadline of the registry and the services. A registry page has been seen to take 25 s.
+/// The shortest timeout for the registry and the services. A registry page has been seen to take 25 s.
 pub const SERVICE_TIMEOUT: Duration = Duration::from_secs(60);
 /// GitHub's quotas reset every hour.
 pub const LONGEST_QUOTA_WAIT: Duration = Duration::from_secs(61 * 60);
@@ -42,6 +42,6 @@ pub const SOURCE_FILE_BYTES: u64 = 16 << 20;
 pub const SOURCE_BYTES: u64 = 128 << 20;
 /// The most bytes of a package's tests and examples that are kept, beside its source.
 pub const TEST_BYTES: u64 = 32 << 20;
-/// What the process that reads one package may take.
+/// The memory of the process that reads one package.
 pub const READER_MEMORY_BYTES: u64 = 360 << 20;
 pub const READER_DEADLINE: Duration = Duration::from_secs(60);

@@ -16,7 +16,7 @@ pub struct Listing {
     pub title: Option<Box<str>>,
     pub description: Option<Box<str>>,
     pub repository_url: Option<Box<str>>,
-    /// The forge's id of the repository, if the listing gives it as a number.
+    /// The repository's id at its host, such as GitHub, if the listing gives it as a number.
     pub repository_id: Option<u64>,
     pub website_url: Option<Box<str>>,
     pub published_at: Option<DateTime<Utc>>,
@@ -54,7 +54,7 @@ pub struct Input {
 }
 
 impl Input {
-    /// A third of the real listings that ask for a credential in a header do not mark it.
+    /// The name counts too, since a third of the real listings that ask for a credential in a header do not mark it.
     pub fn holds_secret(&self) -> bool {
         self.is_secret || is_named_like_a_secret(&self.name)
     }
@@ -68,7 +68,7 @@ fn is_named_like_a_secret(name: &str) -> bool {
     secrets::is_secret_name(name) && !is_harmless.is_match(name)
 }
 
-/// Like `is_named_like_a_secret`, but not for the shell's own variables, switches such as `SKIP_AUTH`, or anonymous keys.
+/// Like `is_named_like_a_secret`, but not for the shell's variables, switches such as `SKIP_AUTH`, or anonymous keys.
 pub fn is_a_secret_variable(name: &str) -> bool {
     let is_no_secret = pattern!(
         r"(?i-u)^(old)?pwd$|(^|_)(use|no|skip|enabled?|disabled?|require|allow|force|is|has|sort|max|anon)_|(^|_)(o?auth|credentials)$"
@@ -126,7 +126,8 @@ impl Listing {
             .unwrap_or_else(|| Hosting::of_namespace(self.namespace()).site)
     }
 
-    /// The registry's own order: not deleted, then flagged, then the highest semver, then the latest publish.
+    /// Compares two versions as the registry does: not deleted first, then flagged as latest, then the highest semver,
+    /// then the latest date of publishing.
     pub fn outranks(&self, other: &Self) -> bool {
         let rank = |listing: &Self| {
             let semver = listing

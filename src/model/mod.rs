@@ -1,4 +1,4 @@
-//! The shared nouns: labels, listings, replies, the records of `raw/`, and accusations. Nothing here does any I/O.
+//! The types that all layers share: labels, listings, replies, the records of `raw/`, and accusations. None does I/O.
 
 pub mod attempt;
 pub mod capability;

@@ -1,4 +1,4 @@
-//! The names that a listing rests on, and whether they are still owned.
+//! The domains, accounts and packages that a listing depends on, and whether they are still owned.
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
@@ -21,13 +21,13 @@ label! {
 
 label! {
     pub enum OwnershipStatus {
-        /// It exists, is no younger than the first version of the listing that rests on it, and shows no sign of another holder.
+        /// It exists, is no younger than the listing's first use of it, and shows no sign of a new holder.
         Owned,
-        /// It is younger than that version, or it had no record in an earlier month, or the id of the account or its repository differs from an earlier month's or the listing's, or every file of a PyPI version is younger than its listing. Its first owner may have caused that.
+        /// It may have a new holder: it is younger than the listing's first use of it, it had no record in an earlier month, the id of the account or its repository differs from an earlier month's or the listing's, or every file of a PyPI version is younger than its listing. Its first owner may also have caused this.
         ChangedHands,
         /// The domain's registration has run out, or is on hold, in redemption or pending deletion.
         Expired,
-        /// For a domain, DNS does not know it and its own registry's RDAP server says 404. For an account or a package, its service says that there is none. That never proves that the name can be taken.
+        /// For a domain, DNS does not know it and its own registry's RDAP server says 404. For an account or a package, its service says that there is none. Neither proves that someone else could register the name.
         NoRecord,
         /// Anything else: no RDAP server for that ending, a platform's tenant, an error, or DNS and RDAP disagree.
         Unknown,
@@ -41,7 +41,7 @@ impl OwnershipStatus {
     }
 }
 
-/// Something that a listing rests on. Logins and repositories are in lower case.
+/// Something that a listing depends on. Logins and repositories are in lower case.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Name {
@@ -69,7 +69,7 @@ pub enum Holder {
     Id(u64),
 }
 
-/// The first and the last census date of an unbroken time with one holder.
+/// The first and last census dates of an unbroken period in which a name had one holder.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sighting {
     pub holder: Holder,
@@ -77,7 +77,7 @@ pub struct Sighting {
     pub last: NaiveDate,
 }
 
-/// The day of the first version of a listing that rests on a name.
+/// The day on which a version of a listing first used a name.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FirstUse {
     pub server: String,
@@ -88,9 +88,9 @@ pub struct FirstUse {
 /// What earlier months saw.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct EarlierSightings {
-    /// In the order of the names, and for each the oldest first.
+    /// Sorted by name. Each name's sightings are oldest first.
     pub sightings: Vec<(Name, Vec<Sighting>)>,
-    /// Only those that this month's versions no longer show.
+    /// Only the first uses that this month's versions of the listings no longer show.
     pub first_uses: Vec<FirstUse>,
 }
 

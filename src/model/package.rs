@@ -15,9 +15,9 @@ label! {
         Read,
         /// It passed a limit on size, entries or memory.
         TooLarge,
-        /// It is not what its registry's digest says.
+        /// The download does not match the digest that its registry gives.
         DigestMismatch,
-        /// It is torn or no archive, or it crashed the parser.
+        /// It is damaged or is not an archive, or it crashed the parser.
         Unreadable,
         /// Its registry no longer has it.
         Gone,
@@ -34,9 +34,9 @@ label! {
         UndeclaredSecret,
         /// An e-mail address in its code that the previous census's version lacked. Never published.
         NewAddress,
-        /// An install script that that version lacked. Never published.
+        /// An install script that the previous census's version lacked. Never published.
         NewInstallScript,
-        /// A secret variable that that version did not read. Never published.
+        /// A secret variable that the previous census's version did not read. Never published.
         NewSecret,
     }
 }
@@ -70,7 +70,7 @@ impl ArchiveStatus {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Contents {
     pub tools: Vec<DeclaredTool>,
-    /// What each of its servers tells the model before any tool.
+    /// The `instructions` that each server in the package gives to the model.
     #[serde(default)]
     pub instructions: Vec<Mention>,
     pub install_scripts: Vec<Mention>,
@@ -148,7 +148,7 @@ pub struct DeclaredTool {
     pub resolved: bool,
 }
 
-/// Something in the source, where it first stands.
+/// A value found in the source, with the place where it first occurs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mention {
     pub value: String,

@@ -97,7 +97,7 @@ impl Reply {
         self.headers_named(name).next()
     }
 
-    /// The header is gone from a reply that was decoded.
+    /// An encoding that the body still has. The HTTP client removes this header when it decodes a body.
     pub fn undecoded_encoding(&self) -> Option<&str> {
         self.header("content-encoding")
             .filter(|encoding| !encoding.eq_ignore_ascii_case("identity"))

@@ -16,7 +16,7 @@ label! {
 }
 
 impl Review {
-    /// Of a site's several findings, the one whose verdict comes first here speaks for it.
+    /// A site with several findings takes the verdict that comes first in this list.
     pub const BY_WEIGHT: [Self; 4] = [
         Self::Confirmed,
         Self::Unreviewed,

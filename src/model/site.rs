@@ -1,4 +1,4 @@
-//! Who is behind a host, by the Public Suffix List: the unit of pacing and of "by site" figures.
+//! The site and platform of a host, by the Public Suffix List. Pacing and the "by site" figures use these.
 
 use psl::Psl;
 use url::Url;

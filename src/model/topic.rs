@@ -6,37 +6,37 @@ label! {
     pub enum Topic {
         /// Credential fields.
         Credentials,
-        /// Those that are required.
+        /// Credential fields that are required.
         Required,
-        /// Those that are masked.
+        /// Credential fields that are masked.
         Masked,
-        /// Those for which the server points to a safer way.
+        /// Credential fields for which the server points to a safer way.
         WithAlternative,
-        /// Those that `x-mcp-header` copies into a header.
+        /// Credential fields that `x-mcp-header` copies into a header.
         InHeader,
-        /// Those that a reviewer added.
+        /// Credential fields that a reviewer added.
         AddedByReview,
-        /// Those for the operator's own key.
+        /// Credential fields for the operator's own key.
         OwnKey,
-        /// Those whose issuer is unknown.
+        /// Credential fields whose issuer is unknown.
         UnknownOwner,
-        /// Those for a third party's key.
+        /// Credential fields for a third party's key.
         ThirdParty,
-        /// Of these, those whose issuer is on our list.
+        /// Fields for a third party's key whose issuer is on our list.
         KnownIssuer,
-        /// Of these, those whose issuer is not.
+        /// Fields for a third party's key whose issuer is not on our list.
         UnknownIssuer,
-        /// Of these, those for the issuer under `detail`.
+        /// Fields for a third party's key of the issuer that `detail` names.
         Issuer,
         /// Sentences that steer the model.
         Steering,
-        /// Those of the rule under `detail`.
+        /// Steering sentences of the rule that `detail` names.
         SteeringRule,
         /// Listed URLs that hold a key.
         KeyInUrl,
         /// Distinct sets of tools, each at its first endpoint.
         ToolSets,
-        /// Those with a credential field.
+        /// Distinct sets of tools that have a credential field.
         AskingToolSets,
     }
 }
@@ -54,12 +54,12 @@ impl Topic {
         )
     }
 
-    /// Whether its size, taken from that of all credentials, would give that of an accusation.
+    /// Whether subtracting this count from that of all credentials would reveal the count of an accusation.
     pub fn is_the_rest(self) -> bool {
         matches!(self, Self::OwnKey | Self::UnknownOwner)
     }
 
-    /// Whether a publication shows for each field whether it counts here.
+    /// Whether a publication shows, for each field, if that field is counted in this topic.
     pub fn is_shown_by_row(self) -> bool {
         matches!(self, Self::Credentials | Self::Required | Self::Masked)
     }
