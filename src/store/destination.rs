@@ -1,8 +1,9 @@
-//! A folder that the user names for our output. Only files that we wrote are ever replaced or deleted in it.
+//! Writes our output into a folder that the user names. Only files that we wrote are ever replaced or deleted there.
 //!
-//! The draft lies inside it, so that it can be a mount point, and a full disk leaves the old files as they were. One
-//! rename marks the draft as finished, and from then on whoever opens the folder next puts it in place. A file
-//! that would not change can be kept out of the draft, and is then not touched.
+//! New files go into a draft folder inside the destination, so that the destination can be a mount point, and a full
+//! disk leaves the old files as they were. One rename marks the draft as finished. If the process dies after that, the
+//! next one to open the destination moves the files into place. An unchanged file can be left out of the draft, and is
+//! then not touched.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File, Permissions};
@@ -20,7 +21,7 @@ const DRAFT: &str = ".mcp-census-draft";
 const FINISHED: &str = ".mcp-census-finished";
 /// This file of a finished draft lists the earlier files that the draft has no new version of.
 const OBSOLETE: &str = ".mcp-census-obsolete";
-/// An earlier release that was killed listed its files here.
+/// Earlier releases listed here the files that they were writing. A killed process left the list behind.
 const JOURNAL: &str = ".mcp-census-journal";
 
 pub type Paths = BTreeSet<String>;
@@ -48,7 +49,7 @@ pub struct Destination {
     output: Output,
     /// The files in it that we wrote.
     own: Paths,
-    /// Whether a process was stopped while it put its files in place. They are all there now.
+    /// Whether an earlier process was stopped while moving its files into place. Opening has finished that move.
     pub was_interrupted: bool,
     _lock: File,
 }
@@ -89,7 +90,7 @@ impl Destination {
             );
         }
         if output == Output::Private {
-            // An earlier release left these open. The folder around them may be the user's own.
+            // Earlier releases left our files open to others. The folder may be the user's, so it keeps its mode.
             let tops = own.iter().filter_map(|file| file.split('/').next());
             for top in BTreeSet::from_iter(tops) {
                 private::close(&path.join(top));
@@ -168,7 +169,7 @@ impl Draft {
         (earlier.metadata().ok()?.permissions() == self.new_permissions).then_some(earlier)
     }
 
-    /// Where a file lies now that was written or kept.
+    /// The present path of a file that was written or kept.
     pub fn path_of(&self, file: &str) -> PathBuf {
         let is_kept = self.kept.lock().contains(file);
         if is_kept {
@@ -231,7 +232,7 @@ fn check_room(draft: &Path, folder: &Path, own: &Paths) -> Result<Paths> {
     let mut free_names = BTreeSet::from_iter(new.iter().filter_map(|file| file.split('/').next()));
     free_names.retain(|name| folder.join(name).symlink_metadata().is_err());
     let is_taken = |file: &&String| {
-        // Nothing can lie under a name that is free, as most are in a first draft.
+        // A file cannot collide if its top folder does not exist yet, which is usual in a first draft.
         let top = file.split('/').next().unwrap_or(file);
         if free_names.contains(top) {
             return false;
@@ -304,7 +305,7 @@ fn remove_with_empty_folders(folder: &Path, file: &str) -> io::Result<()> {
 
 fn move_into(from: &Path, to: &Path) -> io::Result<()> {
     let mut entries = fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()?;
-    // A hidden list says which files are unedited, so the old one stays for as long as any old file does.
+    // Hidden files move last. One of them lists the unedited files, and must stay as long as any old file does.
     entries.sort_by_key(|entry| entry.file_name().as_encoded_bytes().starts_with(b"."));
     for entry in entries {
         let target = to.join(entry.file_name());
@@ -317,7 +318,7 @@ fn move_into(from: &Path, to: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Windows cannot lock a folder.
+/// Locks the folder itself on Unix. Windows cannot lock a folder, so a file in it is locked there.
 fn lock(folder: &Path) -> io::Result<File> {
     let file = if cfg!(unix) {
         File::open(folder)?
@@ -328,7 +329,8 @@ fn lock(folder: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-/// A list of files may have been tampered with, so a path that climbs out or leads through a link is not ours.
+/// Whether `file` is a plain file inside `folder`. Our list of files may have been tampered with, so a path that climbs
+/// out or leads through a link does not count.
 pub fn is_file_within(folder: &Path, file: &str) -> bool {
     let mut path = folder.to_owned();
     let mut is_a_file = false;

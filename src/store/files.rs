@@ -1,6 +1,6 @@
-//! Writing files and folders so that a reader sees the old whole or the new whole, and never a part.
+//! Writes files and folders atomically, so that a reader sees either the old version or the new one.
 //!
-//! All that is put in place here is private. Only a `Destination` makes files that other users can read.
+//! Everything that this module puts in place is private. Only a `Destination` makes files that other users can read.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -100,7 +100,7 @@ pub fn under(folder: &Path) -> Result<Vec<String>> {
     paths_of(folder, shown)
 }
 
-/// The same with the hidden files, and with a link as a file of its own.
+/// Like [`under`], but hidden files are included, and a link is listed as a file and not followed.
 pub fn all_under(folder: &Path) -> Result<Vec<String>> {
     paths_of(folder, WalkDir::new(folder).min_depth(1).into_iter())
 }

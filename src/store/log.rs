@@ -1,6 +1,6 @@
 //! An append-only file of JSON lines, one checksummed zstd frame a record.
 //!
-//! `zstdcat` and DuckDB read the whole file, and a torn or damaged record costs that record alone.
+//! `zstdcat` and DuckDB can read the whole file. Damage to one record loses only that record.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -18,9 +18,9 @@ use zstd::bulk::Compressor;
 use zstd::zstd_safe::{CParameter, DCtx, ResetDirective, get_frame_content_size};
 
 const FRAME_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
-/// Above three full lists with every byte escaped.
+/// This is more than three lists of the largest size would take with every byte escaped.
 const LARGEST_RECORD: u64 = 3 << 29;
-/// What a power cut can cost. A killed process loses nothing, since every record is written at once.
+/// A power cut loses at most this much time's records. A killed process loses none, since each is written at once.
 const SYNC_EVERY: Duration = Duration::from_secs(10);
 
 /// zstd's fast mode, which builds no entropy tables for each small record.
@@ -29,7 +29,7 @@ const LEVEL: i32 = -1;
 const SHORT_RECORD: usize = 400;
 /// At this level zstd looks for no matches, and stores the record as it is.
 const LEVEL_OF_SHORT_RECORDS: i32 = -1000;
-/// A damaged header may state any size, so no more than this is set aside on its word.
+/// A damaged header may state any size, so no more memory than this is reserved in advance.
 const LARGEST_RESERVATION: u64 = 1 << 20;
 
 pub struct Log {
@@ -90,7 +90,7 @@ impl Log {
             if tail.synced.elapsed() > SYNC_EVERY {
                 tail.synced = Instant::now();
                 let file = tail.file.try_clone();
-                // In the background, and only best effort: `sync` reports what matters.
+                // This runs in the background, as a best effort. The final `sync` is the one whose result is checked.
                 let _ = std::thread::Builder::new().spawn(move || file?.sync_data());
             }
             Ok(())
@@ -240,7 +240,7 @@ impl Reader {
         Ok(())
     }
 
-    /// Where the latest record of each key is. `Head` is as much of a record as names its keys.
+    /// The position of the latest record for each key. `Head` holds just the fields of a record that give its keys.
     pub fn index<Head: DeserializeOwned, Key: Eq + Hash, Keys: IntoIterator<Item = Key>>(
         &mut self,
         keys_of: impl Fn(Head) -> Keys,

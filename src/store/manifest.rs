@@ -31,7 +31,7 @@ pub struct Manifest {
     /// This is set for a folder under another census's `rechecks/`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recheck: Option<Recheck>,
-    /// Whether it is a recheck whose changes have not yet been told, and which the same command therefore resumes.
+    /// Whether this is a recheck whose summary has not been printed yet. Running the same command again resumes it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub awaits_summary: bool,
     pub settings: Settings,
@@ -58,7 +58,7 @@ pub struct Manifest {
     pub inputs: BTreeMap<String, String>,
     #[serde(default)]
     pub rules_version: Option<String>,
-    /// The options of the last analysis and report, which `report`, `review`, `diff` and `publish` keep to.
+    /// The options of the last analysis and report, which `report`, `review`, `diff` and `publish` reuse.
     #[serde(default)]
     pub sources: Sources,
 }
@@ -134,9 +134,9 @@ impl Selection {
 pub struct Sources {
     pub rules: Option<std::path::PathBuf>,
     pub reviews: Option<std::path::PathBuf>,
-    /// The bytes that the review file had, to tell whether it has only grown since.
+    /// The size that the review file had, to tell whether it has only been appended to since.
     pub reviews_size: Option<usize>,
-    /// Their hash.
+    /// The hash of the review file at that size.
     pub reviews_hash: Option<String>,
     pub templates: Option<std::path::PathBuf>,
     pub author: Option<String>,
@@ -153,7 +153,8 @@ impl Sources {
         self.sample_rows.unwrap_or(SAMPLE_ROWS)
     }
 
-    /// Gives the samples that ask `kinds` a size, or leaves them as last time. No kind stands for the default sample.
+    /// Sets the size of the samples for `kinds`, or keeps the last size if `rows` is `None`. An empty `kinds` means the
+    /// default sample.
     pub fn ask_for_sample(&mut self, kinds: &[Kind], rows: Option<usize>) {
         for capability in kinds.iter().filter_map(|it| it.capability()) {
             let size = self
@@ -187,7 +188,7 @@ pub enum Recheck {
     Changed,
 }
 
-/// What makes a run itself, wherever its folder lies and however often it was copied.
+/// The identity of a run, which stays the same when its folder is moved or copied.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RunId {
     /// `None` for a dump. Dumps count as one registry, since each month's has another name and content.
@@ -197,7 +198,7 @@ pub struct RunId {
 }
 
 impl RunId {
-    /// `folder` holds output that was made from this run, which no other may replace.
+    /// Fails unless `other` is this run. `folder` holds this run's output, which no other run may replace.
     pub fn check_is(&self, other: &Self, folder: &Path) -> Result<()> {
         ensure!(
             self == other,
@@ -294,7 +295,7 @@ impl Manifest {
         )
     }
 
-    /// The least that a log must hold. A manifest from before `records` gives what its last analysis counted.
+    /// The fewest records that a log must hold. An old manifest without `records` uses the counts of its last analysis.
     pub fn least_records(&self, raw: Raw) -> u64 {
         let counted = |name: &str| self.counts.get(name).copied().unwrap_or_default();
         self.records

@@ -55,7 +55,7 @@ pub enum Raw {
     Ownership,
 }
 
-/// A publication has a manifest and tables too, and only this file tells it from a month without its `raw/`.
+/// Only this file tells a publication from a month that lacks its `raw/`, since both have a manifest and tables.
 pub const MARK_OF_A_PUBLICATION: &str = "servers.jsonl";
 
 /// A census folder, opened for reading.
@@ -63,7 +63,7 @@ pub const MARK_OF_A_PUBLICATION: &str = "servers.jsonl";
 pub struct Census {
     pub path: PathBuf,
     pub manifest: Manifest,
-    /// It is set where the tables are not the folder's own: they are a draft, or follow other rules or verdicts.
+    /// Set when the tables to use are not those in the census's folder: a draft, or tables by other rules or verdicts.
     other_tables: Option<(PathBuf, Option<Arc<TempDir>>)>,
 }
 
@@ -137,7 +137,7 @@ impl Census {
         self.path.join("rechecks")
     }
 
-    /// Closes its files to other users, as earlier releases did not. The folder itself may be the user's own.
+    /// Makes its files private, which earlier releases did not. The folder may be the user's, so it keeps its mode.
     pub fn make_private(&self) {
         if self.path.join(MARK_OF_A_PUBLICATION).exists() {
             return;
@@ -156,7 +156,7 @@ pub struct LockedCensus {
 
 impl Drop for LockedCensus {
     fn drop(&mut self) {
-        // A child that is being started shares the handle for a moment, and would keep the lock alive.
+        // Unlock explicitly: a child that is being started shares the handle for a moment, and would keep the lock.
         let _ = self.lock.unlock();
     }
 }
@@ -252,7 +252,7 @@ impl LockedCensus {
     }
 }
 
-/// Windows locks no handle that can only append.
+/// Opens for writing, since Windows cannot lock a handle that can only append.
 pub fn open_lock_file(path: &Path) -> std::io::Result<File> {
     private::file_options()
         .create(true)
@@ -261,9 +261,9 @@ pub fn open_lock_file(path: &Path) -> std::io::Result<File> {
         .open(path)
 }
 
-/// Waits until this process alone may replace the file at `path`, which it may while it holds the result.
+/// Waits for the sole right to replace the file at `path`. The right lasts until the returned lock is dropped.
 pub fn take_turn_at(path: &Path) -> Result<File> {
-    // The file is replaced by rename, so the lock is on another. Windows cannot lock a folder.
+    // The file is replaced by rename, so a second file carries the lock. Its folder will not do on Windows.
     let failed = || format!("cannot write {}", path.display());
     let name = path.file_name().unwrap_or_default().display();
     let turn =
