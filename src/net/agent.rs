@@ -14,11 +14,11 @@ use crate::model::limits;
 use crate::model::sent::Stage;
 use crate::model::site::Hosting;
 
-/// The settings and connections that requests share. Its clones keep each other's connections open.
+/// The settings and connections that requests share. Clones of an agent share its open connections.
 #[derive(Clone)]
 pub struct Agent {
     pub(super) stage: Stage,
-    /// The origin that the user chose, which passes no guard.
+    /// The origin that the user chose, which the address guard does not check.
     own_origin: Option<url::Origin>,
     /// A pace of its own in place of the site's.
     own_gate: Option<Arc<Gate>>,
@@ -49,7 +49,7 @@ impl Agent {
         }
     }
 
-    /// A probe repeats its own requests. The callers of the registry and the services are more patient, and do it themselves.
+    /// A `Visit` retries only a probe's requests. The other stages do their own retries, with more patience.
     pub(super) fn is_probe(&self) -> bool {
         self.stage == Stage::Probe
     }

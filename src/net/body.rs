@@ -90,7 +90,7 @@ impl EventStream {
             };
             let is_rpc_json =
                 matches!(wanted_body, WantedBody::Until(_)) && shape == Some(Shape::Json);
-            // The status of a refusal stands, whatever becomes of its body.
+            // An error status is the answer, even if its body fails to arrive.
             let matters = is_success && is_needed;
             if self.buffer.len() > limit {
                 self.buffer.truncate(limit);

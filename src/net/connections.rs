@@ -41,7 +41,7 @@ pub struct Connections {
     proxy: Option<reqwest::Proxy>,
     connect_timeout: Duration,
     open: Mutex<HashMap<Target, Weak<Connection>>>,
-    /// When each address last failed us, among those of hosts that have several.
+    /// When each address last failed. Only hosts with several addresses are tracked.
     failed: Mutex<HashMap<SocketAddr, Instant>>,
 }
 
@@ -91,7 +91,7 @@ impl Connections {
         connection
     }
 
-    /// The next connection to its target resolves afresh, and tries last the address that this one tried first.
+    /// Drops a failed connection. The next one to its target resolves afresh, and tries the failed address last.
     pub fn abandon(&self, connection: &Connection) {
         self.open.lock().remove(&connection.target);
         if let [first, _, ..] = connection.addresses.0.lock()[..] {
@@ -99,7 +99,7 @@ impl Connections {
         }
     }
 
-    /// Puts the address that answered first, so that no later request waits for a silent one.
+    /// Moves the address that answered to the front, so that no later request waits for a silent one.
     pub fn note_answer(&self, connection: &Connection, from: Option<SocketAddr>) {
         let mut addresses = connection.addresses.0.lock();
         let position = addresses
@@ -114,7 +114,7 @@ impl Connections {
         addresses.rotate_left(position);
     }
 
-    /// The client, and when its name was looked up if this call did that.
+    /// The connection's client, with the time of the DNS lookup if this call made one.
     pub async fn client(
         &self,
         connection: &Connection,

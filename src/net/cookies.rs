@@ -5,7 +5,7 @@ use cookie::time::OffsetDateTime;
 use url::{Origin, Url};
 
 const MOST_COOKIES: usize = 20;
-/// What browsers allow for one.
+/// The size that browsers allow for one cookie.
 const COOKIE_BYTES: usize = 4096;
 
 /// A cookie goes back to the very origin that set it, whatever its `Domain` says.

@@ -17,7 +17,7 @@ use super::{Settings, guard};
 use crate::model::failure::{Cause, Failure};
 use crate::model::site::is_within;
 
-/// Every name that exists, for the demo and the tests. The world that it describes has no IPv6.
+/// A table that replaces DNS in the demo and the tests. No other name exists there, and nor does an IPv6 route.
 pub type FixedHosts = Arc<RwLock<HashMap<String, Vec<SocketAddr>>>>;
 
 enum Source {
@@ -38,7 +38,7 @@ impl Resolver {
         let system = || {
             let mut builder = TokioResolver::builder_tokio()?;
             let options = builder.options_mut();
-            // A connection keeps its addresses, and the outage check must see the resolver as it is now.
+            // No cache: a connection keeps its own addresses, and the check for an outage needs fresh answers.
             options.cache_size = 0;
             options.timeout = options.timeout.min(Duration::from_secs(4));
             options.attempts = 1;
@@ -103,7 +103,7 @@ impl Resolver {
         }
     }
 
-    /// Whether the name exists. Only NXDOMAIN says no, since a name may have no address. `None` when DNS gives no answer.
+    /// Whether the name exists. Only NXDOMAIN says no, since a name may have no address. `None` if DNS is silent.
     pub async fn knows(&self, name: &str) -> Option<bool> {
         match &self.source {
             Source::Fixed(hosts) => Some(hosts.read().keys().any(|host| is_within(host, name))),

@@ -38,7 +38,7 @@ impl Clock for TokioClock {
 struct Pacer {
     limiter: RateLimiter<NotKeyed, InMemoryState, TokioClock, NoOpMiddleware<std::time::Instant>>,
     period: Duration,
-    /// Waiters in governor race; this queues them.
+    /// `governor` serves its waiters in no order, so this lock queues them.
     turn: tokio::sync::Mutex<()>,
 }
 
@@ -49,7 +49,7 @@ impl Pacer {
     fn new(rate: f64) -> Self {
         let period = Duration::from_secs_f64(1.0 / rate);
         let cell = (period / Self::CELLS.get()).max(Duration::from_nanos(1));
-        // Timers wake late. At high rates that would add up, so a few milliseconds may be made good.
+        // Timers wake late. At high rates the delays would add up, so the pacer may catch up by a few milliseconds.
         let lateness = if rate > 20.0 {
             Duration::from_millis(5)
         } else {
@@ -100,7 +100,7 @@ impl Gate {
         }
     }
 
-    /// Whether a new gate would do just the same.
+    /// Whether the gate is unused and in its first state, so that dropping it loses nothing.
     fn can_be_forgotten(self: &Arc<Self>) -> bool {
         let is_unused = Arc::strong_count(self) == 1 && Arc::strong_count(&self.in_flight) == 1;
         let has_rested = self.last_turn.lock().elapsed() > self.pacer.period
@@ -108,7 +108,8 @@ impl Gate {
         is_unused && has_rested && self.throttle.lock().is_clear()
     }
 
-    /// Waits for the turn of one request, and for nothing but time. A pause is handed back, so that other work can go on.
+    /// Waits until the pace allows one request. A pause of the site is returned as an error and not waited out, so that
+    /// other work can go on.
     pub async fn take_turn(&self) -> Result<(), Closed> {
         let _turn = self.pacer.turn.lock().await;
         self.check_open()?;

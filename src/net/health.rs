@@ -1,4 +1,4 @@
-//! Tells an outage of ours from a dead server, by hosts that have answered before.
+//! Tells an outage of our own network from a dead server, by trying witnesses: hosts that have answered before.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -22,7 +22,7 @@ const WITNESSES_KEPT: usize = 24;
 const WITNESSES_ASKED: usize = 4;
 /// One site that falls silent has banned us or gone down. Only several together point at our own network.
 const SITES_THAT_SHOW_AN_OUTAGE: usize = 2;
-/// How long other work gets to show that the network is up, before a witness is troubled.
+/// How long other requests get to show that the network is up, before a witness is contacted.
 const GRACE: Duration = Duration::from_millis(750);
 const WITNESS_DEADLINE: Duration = Duration::from_secs(4);
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
@@ -40,7 +40,7 @@ struct State {
 #[derive(Default)]
 pub struct Health {
     state: watch::Sender<State>,
-    /// The latest host that answered of each of some operators.
+    /// For each of a few operators, the host that answered most recently.
     witnesses: Mutex<VecDeque<(String, Target)>>,
     inquiry: tokio::sync::Mutex<()>,
 }

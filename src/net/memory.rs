@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-/// To hold more than so many bytes, a visit needs one of so many slots.
+/// Each tier is a threshold in bytes and a number of slots. A visit needs a slot to hold more than the threshold.
 ///
-/// The order of waits is: a site's permit, then these tiers in turn. The last tier has no ceiling, and a visit with a
-/// slot waits for no permit and no other visit, so whoever holds what another needs can always finish.
+/// This cannot deadlock. A visit waits first for its site's permit, and then for the tiers in order. The last tier has
+/// no ceiling, and a visit with a slot waits for no permit and no other visit, so it can always finish.
 const TIERS: [(usize, usize); 2] = [(256 << 10, 24), (2 << 20, 2)];
-/// What visits may hold, together, while they sit out a server's pause without their slots.
+/// The bytes that all visits together may keep while they have given up their slots for a server's pause.
 const PARKED_BYTES: usize = 64 << 20;
 
 pub struct Budget {
@@ -57,7 +57,7 @@ impl Lease {
         );
     }
 
-    /// Gives its slots to others for a long pause, if there is room for what it keeps meanwhile.
+    /// Releases the slots during a long pause, if the kept bytes fit within [`PARKED_BYTES`].
     pub fn park(&mut self, budget: &Budget) {
         let bytes = u32::try_from(self.kept).unwrap_or(u32::MAX);
         if self.has_slot()

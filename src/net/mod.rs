@@ -106,7 +106,7 @@ impl Net {
                 .is_some_and(|urls| urls.contains(url))
     }
 
-    /// Names a host that answered before this census was resumed, by which an outage of ours can be told.
+    /// Adds a host that answered before this census was resumed, as a witness for telling whether our network is down.
     pub fn recall_witness(&self, url: &str) {
         if let Some(url) = Url::parse(url).ok().filter(|url| !self.has_opted_out(url)) {
             self.health.add_witness(target::Target::of(&url));

@@ -16,7 +16,7 @@ pub struct OptOut {
     entries: Vec<OptOutEntry>,
 }
 
-/// `example.com/mcp` may be a URL and `com.example/mcp` a name, so an entry is honoured in both readings.
+/// `example.com/mcp` may be a URL and `com.example/mcp` a server's name, so each entry is applied as both.
 #[derive(Clone, Debug)]
 struct OptOutEntry {
     line: usize,
@@ -103,7 +103,7 @@ impl OptOut {
 
 impl OptOutEntry {
     fn parse(line: usize, typed: &str) -> Option<Self> {
-        // What a mail or a Markdown list leaves around an entry.
+        // Strip the punctuation that an e-mail or a Markdown list leaves around an entry.
         let lower = typed.to_lowercase();
         let text = lower.trim_start_matches(['-', '*', '•', ' ', '.', '`', '<', '(', '“', '‘']);
         let text = text.trim_end_matches(['.', '/', '`', '>', ')', '”', '’']);
@@ -179,7 +179,7 @@ impl OptedOutUrls {
         self.0.insert(Self::key(url));
     }
 
-    /// A query may name a tenant, so it counts, unless the URL that opted out has none.
+    /// A query may name a tenant, so it must match too. A URL that opted out without a query covers every query.
     pub fn contains(&self, url: &Url) -> bool {
         let key = Self::key(url);
         self.0.contains(&key)

@@ -1,4 +1,4 @@
-//! Redirects, followed by hand so that each hop keeps its body and passes the guard and the pace.
+//! Follows redirects by hand, so that each hop keeps the request's body, passes the address guard and is paced.
 
 use reqwest::Method;
 

@@ -16,7 +16,7 @@ pub struct RetryPolicy {
     first_wait: Duration,
     /// A longer `Retry-After` is not waited for.
     longest_retry_after: Duration,
-    /// How long after the first failure the last repeat may be decided on.
+    /// No further retry is planned once this much time has passed since the first failure.
     patience: Duration,
 }
 
@@ -28,7 +28,7 @@ impl RetryPolicy {
         longest_retry_after: limits::LONGEST_RETRY_AFTER,
         patience: Duration::MAX,
     };
-    /// One question to a service that answers others.
+    /// One question to a service that is otherwise answering.
     pub const QUESTION: Self = Self {
         repeats: limits::REPEATS,
         patience: Duration::MAX,

@@ -8,9 +8,9 @@ use crate::model::site::Hosting;
 pub struct Target {
     pub host: Host,
     pub port: u16,
-    /// The registry and the service URLs are the user's own choice, and pass no guard.
+    /// The user chose the URLs of the registry and the services, so the address guard does not check them.
     pub chosen_by_user: bool,
-    /// Stores label a `.tgz` as gzip-encoded, and its digest is of the bytes as they are.
+    /// Turns gzip decoding off. Some stores label a `.tgz` as gzip-encoded, but its digest is of the packed bytes.
     pub serves_archives: bool,
 }
 

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use crate::model::limits;
 use crate::model::reply::Reply;
 
-/// One tenant's quota is not its gateway's, so one refusal costs the site no more than this.
+/// One refusal delays the site by no more than this, since a gateway may be enforcing the quota of a single tenant.
 const SITE_DELAY: Duration = Duration::from_secs(1);
 const MOST_DOUBLINGS: u32 = 8;
 const MOST_HALVINGS: u32 = 3;
@@ -26,7 +26,7 @@ pub struct Throttle {
 }
 
 impl Throttle {
-    /// Whether it holds nothing against the site.
+    /// Whether no refusal, error or pause is recorded for the site.
     pub fn is_clear(&self) -> bool {
         self.refusing.is_empty() && self.errors_in_a_row == 0 && self.closed_until.is_none()
     }

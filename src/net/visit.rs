@@ -21,7 +21,7 @@ use crate::model::limits;
 use crate::model::reply::Reply;
 use crate::text::sse;
 
-/// Through a longer pause, a visit lets others have its memory slots.
+/// During a pause longer than this, a visit releases its memory slots.
 const SHORT_PAUSE: Duration = Duration::from_secs(2);
 
 /// What a visit tells whoever schedules it.
@@ -54,7 +54,7 @@ pub struct Visit {
     watcher: Box<dyn Fn(Signal) + Send + Sync>,
     /// Every session id that a reply has carried, with the URL that gave it.
     pub sessions: Vec<(Url, String)>,
-    /// Trouble of ours got in the way, so what this visit saw must not be recorded.
+    /// Whether our own network or machine failed during this visit. Its results must then not be recorded.
     pub is_disturbed: bool,
 }
 
@@ -102,7 +102,7 @@ impl Visit {
                 && reply.status.is_none()
                 && previous.asks_to_wait()
             {
-                // The refusal itself is kept, since `--retry` takes the URLs that refused last.
+                // Keep the earlier refusal as the reply, so that a later `--retry` can put this URL last.
                 reply = Reply {
                     failure: reply.failure,
                     ..previous
@@ -171,7 +171,7 @@ impl Visit {
         result
     }
 
-    /// Whether others may be waiting for the memory that it holds. It must then wait for none of them.
+    /// Whether the visit holds a memory slot. Other visits may be waiting for that, so it must not wait for them.
     pub fn holds_memory(&self) -> bool {
         self.lease.has_slot()
     }
@@ -206,7 +206,7 @@ impl Visit {
             reply.failure = Some(failure);
             false
         });
-        // A service or a mirror signs the URL of its store for us.
+        // A service or a mirror may redirect to a signed URL, whose token is meant for us.
         request.url_is_issued |= is_followed && !self.agent.is_probe();
         is_followed
     }
@@ -232,7 +232,7 @@ impl Visit {
             (Some(429 | 502..=504), _) => !reply.is_bot_challenge(),
             // A server that began its answer and never finished it would only do so again.
             (Some(_), Some(Cause::Timeout)) => false,
-            // The caller resumes a stream with event ids, where a repeat would make the server do the work twice.
+            // A stream with event ids is resumed by the caller. Repeating it would make the server do the work twice.
             (_, Some(cause)) => cause.may_pass() && sse::resumption(&reply.body.text()).is_none(),
             (_, None) => false,
         };

@@ -111,7 +111,7 @@ impl Visit {
                 if let Some(resolved_at) = admitted.resolved_at {
                     net.health.note_success(&target, resolved_at);
                 }
-                // A service's client reads its refusals, which differ from one service to the next.
+                // For an outside service, its own client interprets refusals, since they differ between services.
                 if self.agent.stage != Stage::Evidence {
                     gate.observe(&head, sent);
                 }
@@ -121,7 +121,7 @@ impl Visit {
         self.spend(allowed, deadline);
         if let Some(log) = &net.requests {
             let mut url = request.url.clone();
-            // Its signature may still be good when the log is shared.
+            // Drop the query: its signature may still be valid when the log is shared.
             if request.url_is_issued && !self.agent.is_probe() {
                 url.set_query(None);
             }
@@ -140,7 +140,7 @@ impl Visit {
         Ok((reply, stream))
     }
 
-    /// What can be refused from the URL alone.
+    /// Makes the checks that need only the URL: its scheme, the opt-out list, and credentials in it.
     fn vet(&self, request: &Request) -> Result<(Target, Arc<Gate>), Failure> {
         let url = &request.url;
         let target = self.agent.target(url);
@@ -211,7 +211,7 @@ impl Visit {
             return;
         }
         self.permit = None;
-        // Those who hold the permits may be waiting for this visit's memory; see `memory::TIERS`.
+        // Waiting here could deadlock: the permits' holders may wait for this visit's memory. See `memory::TIERS`.
         self.permit = if self.holds_memory() {
             gate.in_flight.clone().try_acquire_owned().ok()
         } else {
