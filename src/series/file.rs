@@ -1,4 +1,4 @@
-//! `series.json`: what a series remembers between commands. That is where each month was published, and with what options.
+//! `series.json`, which remembers where each month of a series was published, and with what options.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -30,13 +30,13 @@ pub struct Published {
     /// The publication's folder. The file has it relative to the series' folder, so that the two can be moved together.
     pub path: PathBuf,
     pub options: Options,
-    /// The user's templates as it was last published with them, since their folder may hold another month's by now.
+    /// The text of the user's templates at the last publishing, since their folder may have changed for a later month.
     pub wording: Option<BTreeMap<String, String>>,
     /// `None` until an edition has been written whole.
     pub digest: Option<Digest>,
     /// A hash of every input of that edition.
     pub stamp: Option<String>,
-    /// The ids of the verdicts by which it names each server, and how many lines the review file then had.
+    /// For each named server, the ids of the verdicts that name it. `review_lines` is the review file's length then.
     #[serde(default)]
     pub verdicts: BTreeMap<String, BTreeSet<String>>,
     #[serde(default)]
@@ -75,7 +75,7 @@ pub struct SeriesFile {
     pub letter_days: Option<u16>,
     pub destinations: Vec<Destination>,
     pub publications: Vec<Published>,
-    /// A hash of each row of `ownership` that a sent letter has told.
+    /// A hash of each row of `ownership` that has been reported to the registry in a letter.
     #[serde(default)]
     pub told_to_registry: BTreeSet<String>,
 }
@@ -127,13 +127,14 @@ impl SeriesFile {
         )
     }
 
-    /// The notice that `options` require, or else the default, which no shorter choice elsewhere lowers.
+    /// The notice that `options` require. By default it is the longest ever required, and at least the default days.
     pub fn notice_of(&self, options: &Options) -> RequiredNotice {
         let days = self.longest_notice.max(Some(DEFAULT_NOTICE_DAYS));
         options.notice.unwrap_or(RequiredNotice { days })
     }
 
-    /// The longest notice that a publication of `run` requires, or that its first one would. `None` where nobody has chosen any.
+    /// The longest notice that any publication of `run` requires. If it has none, the longest that a known destination
+    /// would require. `None` if no notice was ever chosen and nothing was published.
     pub fn chosen_notice(&self, run: &RunId) -> Option<RequiredNotice> {
         let own: Vec<_> = self
             .publications

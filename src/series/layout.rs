@@ -14,7 +14,7 @@ const REVIEWS: &str = "reviews.jsonl";
 pub(super) const OPT_OUT: &str = "opt-out.txt";
 const RESUMED_WITHIN: TimeDelta = TimeDelta::days(7);
 
-/// An unfinished census that was begun within a week comes first, so that a new month does not strand it.
+/// The folder for a new run. An unfinished census from the last week is resumed, even if a new month has begun.
 pub fn default_folder(settings: &Settings, now: DateTime<Utc>) -> PathBuf {
     let is_partial = settings.selection.is_partial();
     let home = Path::new(if is_partial { PARTIAL } else { WHOLE });
@@ -41,8 +41,8 @@ pub fn default_folder(settings: &Settings, now: DateTime<Utc>) -> PathBuf {
         .map_or_else(fresh, |census| census.path.clone())
 }
 
-/// The folder that holds a census and its neighbours. A link is followed, unless it stands for a month that was moved
-/// to another disk.
+/// The folder that holds a census and its neighbours. If `census` is a link, this is the parent of its target, unless
+/// the link is a month of a series that was moved to another disk.
 pub fn parent_of(census: &Path) -> PathBuf {
     let parent = |path: PathBuf| path.parent().map_or(path.clone(), Path::to_owned);
     let given = std::path::absolute(census).unwrap_or_else(|_| census.to_owned());

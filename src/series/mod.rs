@@ -27,7 +27,7 @@ impl Series {
         Self::read(folder, None)
     }
 
-    /// The same for a folder that the user has named.
+    /// Like [`Self::in_folder`], for a folder that the user named. It is an error if the folder holds no census.
     pub fn open(folder: &Path) -> Result<Self> {
         let holds_none = || {
             format!(
@@ -44,7 +44,7 @@ impl Series {
         Ok(series)
     }
 
-    /// The series that `census` belongs to. Of that run's copies, this is the one that counts.
+    /// The series that `census` belongs to. If the series has several copies of that run, `census` is the one used.
     pub fn around(census: &Census) -> Self {
         let month = census.manifest.recheck.and_then(|_| {
             let rechecks = layout::parent_of(&census.path);
@@ -63,7 +63,7 @@ impl Series {
         }
     }
 
-    /// Closes the whole series to other users, as earlier releases did not. Its folder may be the user's own.
+    /// Makes its files private, which earlier releases did not. The folder may be the user's, so it keeps its mode.
     pub fn make_private(&self) {
         for file in [file::FILE, layout::OPT_OUT] {
             private::close(&self.folder.join(file));
@@ -74,7 +74,7 @@ impl Series {
         }
     }
 
-    /// Leaves the series as it was before `time`.
+    /// Drops from this list the runs that began at or after `time`. Nothing on disk changes.
     pub fn forget_since(&mut self, time: chrono::DateTime<chrono::Utc>) {
         self.runs.retain(|run| run.census.manifest.date < time);
     }
@@ -128,7 +128,7 @@ impl Series {
         runs
     }
 
-    /// The same, with the unfinished runs too.
+    /// Like [`Self::runs_around`], with the unfinished runs too.
     pub fn begun_around<'s>(&'s self, census: &'s Census) -> Vec<&'s Census> {
         let own = &census.manifest;
         let is_another =

@@ -1,4 +1,4 @@
-//! The options of `publish`, and the one rule for those that are not given: they stay as the destination last had them.
+//! The options of `publish`. An option that is not given keeps the value that the destination last had.
 
 use std::path::PathBuf;
 
@@ -36,7 +36,7 @@ impl Options {
         }
     }
 
-    /// What a destination passes on to a new month. Doing without notice is chosen for each month anew.
+    /// The options that a new month inherits. Publishing without notice must be chosen anew for each month.
     pub fn for_new_months(self) -> Self {
         Self {
             notice: self.notice.filter(|it| it.days.is_some()),

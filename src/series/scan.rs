@@ -42,7 +42,7 @@ impl Damaged {
         }
     }
 
-    /// A command may meet the same damage several times.
+    /// Warns only once, since a command may meet the same damage several times.
     pub fn warn(&self) {
         progress::warn_once(self.path.display().to_string(), self.to_string());
     }
@@ -75,7 +75,7 @@ pub struct ScannedRuns {
     pub damaged: Vec<Damaged>,
 }
 
-/// `chosen` takes the place of its copies.
+/// The runs of the series in `folder`. `chosen` is used in place of any copy of it.
 pub fn series(folder: &Path, chosen: Option<&Census>) -> ScannedRuns {
     let mut found = ScannedRuns::default();
     let mut censuses = Vec::from_iter(chosen.cloned());
@@ -100,7 +100,7 @@ pub fn series(folder: &Path, chosen: Option<&Census>) -> ScannedRuns {
     found
 }
 
-/// Keeps the first of each run.
+/// Keeps only the first copy of each run.
 fn without_copies(mut runs: Vec<Census>) -> Vec<Census> {
     let mut seen = HashSet::new();
     runs.retain(|run| seen.insert(run.manifest.id()));
@@ -108,7 +108,7 @@ fn without_copies(mut runs: Vec<Census>) -> Vec<Census> {
 }
 
 impl ScannedRuns {
-    /// The runs directly inside `folder`, each before its copies.
+    /// The runs directly inside `folder`, with each original before its copies.
     fn read(&mut self, folder: &Path) -> Vec<Census> {
         let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
         let mut paths: Vec<_> = entries
@@ -131,7 +131,7 @@ impl ScannedRuns {
     }
 }
 
-/// Whether a run lies there, or what is left of one. A folder that was never given a record holds none.
+/// Whether `path` holds a run, or the remains of one. A folder with only an empty `raw/` does not.
 fn is_a_run(path: &Path) -> bool {
     let has_records =
         std::fs::read_dir(path.join("raw")).is_ok_and(|mut logs| logs.next().is_some());
