@@ -1,4 +1,4 @@
-//! What the exchanges of an attempt say in the protocol. The probe acts on this, and the analysis reads it again.
+//! Interprets the exchanges of an attempt as MCP. The probe acts on the result, and the analysis derives it again.
 
 use super::rpc::{self, Answer};
 use crate::model::attempt::{Attempt, Exchange, List, Step};
@@ -68,7 +68,7 @@ impl Exchange {
             && !self.is_bot_challenge()
     }
 
-    /// Whether the reply settles the matter for the other transport too.
+    /// Whether the other transport would get the same result, so that it need not be tried.
     pub fn is_conclusive(&self) -> bool {
         let reply = &self.reply;
         let was_not_reached =
@@ -94,7 +94,7 @@ impl Exchange {
         self.reply.leads_to_sign_in() && self.answer().is_none() && self.stream_endpoint().is_none()
     }
 
-    /// A 403 that may come from the server's own gate as well as from a firewall.
+    /// A 403 without a challenge, which may come from the server's own authentication or from a firewall.
     pub fn is_bare_403(&self) -> bool {
         self.reply.status == Some(403) && !self.is_bot_challenge() && !self.demands_credentials()
     }
@@ -138,7 +138,7 @@ impl Attempt {
                     .exchanges
                     .first()
                     .is_some_and(|first| first.step == Step::OpenStream);
-                // After a 400 the endpoint has heard the POST, and says more by that than by refusing a GET.
+                // A 400 shows that the endpoint understood the POST, which tells more than its refusal of a GET does.
                 let post_found_nothing = post.suggests_stream() && post.reply.status != Some(400);
                 let get_met_a_gate = get.is_conclusive() && get.reply.status.is_some();
                 let get_says_more = (get_came_first && post_found_nothing) || get_met_a_gate;

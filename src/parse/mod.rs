@@ -1,4 +1,5 @@
-//! Bytes to values, purely: JSON-RPC, challenges, registry pages and the replies of the outside services.
+//! Turns bytes into values, with no network access: JSON-RPC, challenges, registry pages, clients' configs and the
+//! replies of the outside services.
 
 pub mod challenge;
 pub mod clients;

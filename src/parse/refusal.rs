@@ -1,4 +1,4 @@
-//! What a refused `initialize` leaves to try.
+//! What to try next after a refused `initialize`: an older revision, or the stateless one.
 
 use super::rpc::{self, Answer};
 use crate::model::attempt::Exchange;
@@ -44,7 +44,7 @@ pub fn suggests_stateless(refusal: &Exchange) -> bool {
     }
 }
 
-/// What the server said of the request. `None` for a gate, and for a page that only happens to hold a date.
+/// The text of the refusal. `None` for a demand to sign in or the like, or a page that merely holds a date.
 fn wording_of(refusal: &Exchange) -> Option<String> {
     if refusal.is_conclusive() || refusal.reply.status == Some(403) {
         return None;

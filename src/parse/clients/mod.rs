@@ -1,4 +1,4 @@
-//! The servers that an MCP client's config names, or a plain list. No error repeats what a file holds, since that may be a key.
+//! Reads the servers in an MCP client's config or a plain list. No error quotes the file, since it may hold a key.
 
 mod places;
 mod runners;

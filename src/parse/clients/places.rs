@@ -7,9 +7,9 @@ use serde_json::Value;
 enum Holds {
     /// Servers under their labels.
     Map,
-    /// The same, or a list of servers that each have a `name`.
+    /// Servers under their labels, or a list of servers that each have a `name`.
     MapOrList,
-    /// Either, among other things. A server has a command or a URL.
+    /// A map or a list that also holds other things. Only a member with a command or a URL is a server.
     Mixed,
 }
 
@@ -70,7 +70,8 @@ pub fn servers<'c>(config: &'c Value, file: &str) -> Result<Vec<Placed<'c>>> {
             }
         }
     }
-    // A plugin's `.mcp.json` has its servers at the top. Under another name, the file must hold nothing else.
+    // A plugin's `.mcp.json` has its servers at the top level. A file of another name is read so only if all of its
+    // members are plainly servers.
     let is_plainly_one = |server: &Value| {
         !server["command"].is_null() || matches!(server["type"].as_str(), Some("http" | "sse"))
     };

@@ -3,21 +3,21 @@
 use super::target::Package;
 use crate::model::release::Ecosystem;
 
-/// Each list of options has spaces between them.
+/// The options of one runner. Each list is a string of options with spaces between them.
 pub struct Runner {
     /// `None` for container images.
     pub ecosystem: Option<Ecosystem>,
     pub package: fn(&str) -> Option<Package>,
-    /// They name the package. What follows them is then a command within it.
+    /// Options that name the package. The first operand is then a command within that package.
     naming: &'static str,
-    /// They install a further package.
+    /// Options that install a further package.
     adding: &'static str,
-    /// They name the registry.
+    /// Options that name the registry.
     registries: &'static str,
-    /// They bring in code that we cannot see.
+    /// Options that bring in code that we cannot see.
     hiding: &'static str,
     switches: &'static str,
-    /// They take a value, which does not change what is started.
+    /// Options that take a value, and do not change what is started.
     valued: &'static str,
 }
 
@@ -202,7 +202,7 @@ impl<'r> Run<'r> {
         let (option, value) = match attached.or(word.split_once('=')) {
             Some((option, value)) => (option, value.trim_start_matches('=')),
             None if takes_a_value(word) => (word, self.next_word().unwrap_or_default()),
-            // The next word may be its value, or the package.
+            // This option is unknown, so the next word may be either its value or the package.
             None => {
                 self.is_in_doubt = true;
                 return;

@@ -1,4 +1,4 @@
-//! The keys that are typed into a config. A reference to a variable, a placeholder or a key file's path is none.
+//! Finds the keys that are typed into a config. A variable, a placeholder or a key file's path is not a key.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use crate::model::listing::is_a_secret_variable;
 use crate::text::secrets::{self, Sign};
 use crate::text::{pattern, template};
 
-/// Codex and Goose name variables under these, and no values.
+/// Under these members, Codex and Goose list the names of variables and not their values.
 const NAMES_OF_VARIABLES: [&str; 4] = [
     "env_http_headers",
     "bearer_token_env_var",
@@ -18,7 +18,7 @@ const NAMES_OF_VARIABLES: [&str; 4] = [
     "env_keys",
 ];
 
-/// Where each stands.
+/// The places in a server's entry that hold a key, such as the name of a variable, a header or an option.
 pub fn of_server(server: &Value) -> Vec<String> {
     let mut places = BTreeSet::new();
     add_members(server, &mut places);
@@ -46,7 +46,7 @@ fn add_arguments(words: &[String], places: &mut BTreeSet<String>) {
         if pattern!(r"^--[\w-]+$").is_match(word) {
             places.extend(place_of(word, next));
         } else if pattern!(r"^-[\w-]+$").is_match(word) && place_of(word, next).is_some() {
-            // A short option may have a password attached, so it is not repeated.
+            // A short option may have a password attached, so the option's own text is not reported.
             places.insert("an option".into());
         }
         if pattern!("(?i)^(bearer|basic) ").is_match(word)
@@ -88,7 +88,7 @@ fn is_named_so(name: &str) -> bool {
     is_a_secret_variable(name) || pattern!(r"(?i)^(cookie|x-auth|auth[_-]header)$").is_match(name)
 }
 
-/// Says where a secret stands in a text that has no name.
+/// The place of a secret within `text`, which has no name of its own.
 pub fn place_in(text: &str) -> Option<String> {
     // Variables, headers, JSON and connection strings all give a name before its value.
     let names = pattern!(r#"(?:^|[\s{,;="'])([\w-]+)\\?["']?\s*(?:=|:)"#);
@@ -133,7 +133,7 @@ fn holds(text: &str, signs: &[Sign]) -> bool {
     secrets::find(text).iter().any(is_one)
 }
 
-/// `${NAME:-default}` keeps its default.
+/// Removes the references to variables. `${NAME:-default}` leaves its default, which may be a key.
 fn without_references(text: &str) -> String {
     let references = pattern!(
         r"\$\{\w+:-([^{}]*)\}|\$?\{\{[^{}]*\}\}|\$\{[^{}]*\}|\{(?:env|file):[^{}]+\}|\$\([^()]*\)|\$(?:env:)?[A-Za-z_]\w*$|\$[A-Z_][A-Z0-9_]+|%[A-Z_][A-Z0-9_]{2,}%"

@@ -33,7 +33,7 @@ fn parts(server: &Value) -> [&Value; 4] {
     ]
 }
 
-/// All that it gives. Clients differ in which of several they use.
+/// Every URL and command in a server's entry, since clients differ in which one they use.
 pub fn launches(server: &Value) -> Vec<Launch> {
     let mut launches = Vec::new();
     for part in parts(server) {

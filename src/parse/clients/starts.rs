@@ -1,4 +1,4 @@
-//! From an entry to all that it may start or reach. It is only read.
+//! Works out everything that a config's entry may start or connect to, without running any of it.
 
 use super::runners::{Run, is_among};
 use super::server::Launch;
@@ -9,25 +9,25 @@ use crate::text::pattern;
 
 const DEEPEST_WRAPPING: usize = 8;
 
-/// They only set the scene for a command among their arguments.
+/// Programs that only prepare the environment for a command among their arguments.
 const WRAPPERS: &str = "env exec command call start sudo doas nohup nice time timeout stdbuf setsid wsl mise rtx asdf \
     fnm nvm nvm-exec volta corepack direnv dotenv dotenvx cross-env op doppler infisical aws-vault conda xargs";
-/// In a shell's line, they start no server.
+/// Commands in a shell's line that start no server.
 const BUILT_INS: &str = "cd pushd pwd export set unset source . echo printf cat true sleep mkdir which dirname \
     test [ chcp nvm fnm tee exit";
 const SHELLS: &str = "sh bash zsh dash ash ksh fish cmd powershell pwsh";
-/// They pass messages on to a URL or a command, and are no server themselves.
+/// Programs that pass messages on to a URL or a command, and are not servers themselves.
 const BRIDGES: &str =
     "mcp-remote mcp-proxy supergateway supercorp/supergateway ghcr.io/sparfenyuk/mcp-proxy";
 
-/// As arguments they mean no package, though someone may list one of that name.
+/// Arguments that are never read as a package, even if someone lists a package of that name.
 const COMMON_WORDS: &str = "mcp server serve start stdio sse http run exec node python";
 
 #[derive(Debug, Default)]
 pub struct Starts {
-    /// What it starts or reaches.
+    /// What the entry starts or connects to.
     pub targets: Vec<Target>,
-    /// What else it names. Such a thing counts if it is listed, and never speaks for the entry.
+    /// What else the entry names. If such a thing is listed, its problems count, but it never vouches for the entry.
     pub mentions: Vec<Target>,
     /// The registries that it tells a runner to use.
     pub registries: Vec<(Ecosystem, String)>,
@@ -277,7 +277,7 @@ impl Starts {
         self.arguments(name, rest);
     }
 
-    /// A file of an installed package is that package, at a version that we do not know.
+    /// A file within an installed package counts as that package, at an unknown version.
     fn file(&mut self, path: &str) {
         self.is_in_doubt |= path.contains("://");
         self.targets
@@ -382,7 +382,7 @@ fn launches(name: &str, arguments: &[String]) -> bool {
         && (Run::of(name, arguments).is_some() || shell::line_of(name, arguments).is_some())
 }
 
-/// A path may hold spaces too, as in `C:\Program Files\nodejs\npx.cmd`.
+/// Whether `word` is a whole command line. A path may hold spaces too, as in `C:\Program Files\nodejs\npx.cmd`.
 fn is_a_line(word: &str) -> bool {
     let Some((first, rest)) = word.trim().split_once(char::is_whitespace) else {
         return false;

@@ -1,4 +1,4 @@
-//! A config's text as a value, whether it is JSON, TOML or YAML. A parser's own message could quote a key, so none is passed on.
+//! Parses a config as JSON, TOML or YAML. The parser's own error message is never shown, since it could quote a key.
 
 use anyhow::{Result, anyhow};
 use serde_json::Value;

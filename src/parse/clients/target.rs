@@ -49,7 +49,7 @@ pub struct Package {
     /// `None` for a container image.
     pub ecosystem: Option<Ecosystem>,
     pub name: String,
-    /// `None` unless it is pinned to one.
+    /// `None` unless the package is pinned to one version.
     pub version: Option<String>,
     /// Whether it asks for whatever its registry calls the latest, and not for a range or another tag.
     pub is_latest: bool,
@@ -204,7 +204,7 @@ impl Package {
         })
     }
 
-    /// Whatever their versions.
+    /// Whether the two are the same package, at any versions.
     pub fn is_same_as(&self, other: &Self) -> bool {
         (self.ecosystem, &self.name) == (other.ecosystem, &other.name)
     }

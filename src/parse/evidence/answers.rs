@@ -13,7 +13,7 @@ use crate::model::finding::Hit;
 use crate::model::link::Link;
 use crate::model::release::Release;
 
-/// `Ok(None)` is surely absent. `Err` is a sentence that says why it could not be asked.
+/// A service's answer. `Ok(None)` means that the thing surely does not exist. `Err` says why it could not be asked.
 pub type Known<T> = Result<Option<T>, String>;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,7 +35,7 @@ pub struct Document {
     pub version: String,
     /// What it gives as its source.
     pub repository: Option<Link>,
-    /// Where its home page and other links lead. That may be another project's, so it is no ground for a mismatch.
+    /// A repository that its home page or other links lead to. It may be another project's, so it shows no mismatch.
     pub linked_repository: Option<Link>,
     pub license: Option<String>,
     pub withdrawal: Option<Withdrawal>,
@@ -101,7 +101,7 @@ pub struct Registration {
     pub uploads: HashMap<String, NaiveDate>,
 }
 
-/// The text itself is not held.
+/// What was found in a README. The text itself is not kept in memory.
 #[derive(Debug, Default)]
 pub struct Readme {
     pub hash: String,

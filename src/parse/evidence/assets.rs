@@ -1,4 +1,4 @@
-//! The names that one listing rests on.
+//! The domains, accounts, repositories and packages that one listing depends on.
 
 use std::collections::BTreeSet;
 
@@ -25,7 +25,7 @@ pub fn domains(listing: &Listing) -> Vec<(Asset, Hosting)> {
     domains
 }
 
-/// `https://{tenant}.acme.test/` rests on `acme.test`, though it names no host.
+/// `https://{tenant}.acme.test/` depends on `acme.test`, though it names no exact host.
 fn hosting_of(url: &str) -> Option<Hosting> {
     let hosting = Hosting::of(&url.parse().ok()?)?;
     let is_a_template = hosting.host.contains(['{', '}']);
@@ -60,7 +60,7 @@ pub fn repositories(subject: &Subject) -> impl Iterator<Item = &str> {
     links.filter_map(Link::github)
 }
 
-/// All that one version of a listing rests on.
+/// Every name that one version of a listing depends on.
 pub fn names(listing: &Listing, subject: &Subject) -> Vec<Name> {
     let domains = domains(listing).into_iter();
     let mut names: Vec<_> = domains.map(|(_, it)| Name::Domain(it.site)).collect();

@@ -17,7 +17,7 @@ use crate::model::link::Link;
 use crate::model::ownership::EarlierSightings;
 use crate::model::release::{Ecosystem, LATEST, Release};
 
-/// What shows that a service has been working.
+/// How many items a service has answered, and its latest answered question, which can test it during an outage.
 pub struct Answered {
     pub items: usize,
     pub latest: Question,
@@ -59,7 +59,7 @@ pub struct Facts {
     pub earlier: Option<EarlierSightings>,
 }
 
-/// What a reply leaves to do.
+/// What is left to do after a reply.
 #[derive(Debug, PartialEq)]
 pub enum NextStep {
     Done,
@@ -98,8 +98,8 @@ impl Facts {
         self.answer(Service::RdapBootstrap, &self.rdap_servers, &())
     }
 
-    /// The registry's document of the very version that is listed, if that can show it to be the one that was listed.
-    /// npm never takes a version twice. PyPI does, so its files must have a date.
+    /// The registry's document of the listed version, if it can prove that the version has not been replaced. npm never
+    /// lets a version be published twice. PyPI does, so there the document needs the date of its files.
     pub fn listed_version(&self, listed: &Release) -> Option<&Document> {
         let document = self.document(listed).ok().flatten()?;
         let is_proof = self.has_registry(listed.ecosystem)

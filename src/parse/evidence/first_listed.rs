@@ -1,4 +1,4 @@
-//! The day on which each listing first rested on each name, by all its versions.
+//! The day on which each listing first used each domain, account or package, going by all its versions.
 
 use std::collections::BTreeMap;
 
@@ -14,14 +14,14 @@ use crate::model::release::Release;
 use crate::parse::registry::catalog::{Catalog, entries_of};
 use crate::store::{Census, Raw};
 
-/// The names of one listing, each with the day of the first version that rests on it.
+/// The names that one listing uses, each with the day of the first version that uses it.
 pub type Days = BTreeMap<Name, NaiveDate>;
 
 #[derive(Default)]
 pub struct FirstListed(BTreeMap<String, Days>);
 
 impl FirstListed {
-    /// Of the listings in `catalog`, by the versions that `census` holds and by what it `remembers` of earlier months.
+    /// Finds the days for the listings in `catalog`, from the versions in `census` and the earlier uses in `remembers`.
     pub fn load(census: &Census, catalog: &Catalog, remembers: &[FirstUse]) -> Result<Self> {
         let subjects = Subjects::new(catalog);
         let mut first = Self::default();
@@ -55,7 +55,7 @@ impl FirstListed {
         self.0.get(server).unwrap_or(&NONE)
     }
 
-    /// What this knows and `other` does not.
+    /// The first uses that `other` lacks, or that it dates later.
     pub fn earlier_than(self, other: &Self) -> Vec<FirstUse> {
         let mut uses = Vec::new();
         for (server, days) in self.0 {

@@ -37,7 +37,7 @@ impl Facts {
     pub fn fold(&mut self, record: &EvidenceRecord, judge_readme: JudgeReadme) -> NextStep {
         match record {
             EvidenceRecord::Begun { registries } => {
-                // A census keeps the source that it has answers from, even when a later run is not told of it.
+                // Registries are only added, so that a later run without the option still uses the answers from them.
                 self.registries.extend(registries);
                 self.gave_up.clear();
                 self.has_begun = true;
@@ -53,7 +53,7 @@ impl Facts {
                 question, reply, ..
             } => {
                 let folded = self.fold_reply(question, reply, judge_readme);
-                // Each list of popular names has a host of its own, so one says nothing of the other.
+                // The two popular lists have different hosts, so one's answer does not show that the other is up.
                 if folded == NextStep::Done && question.service() != Service::Popular {
                     let items = self
                         .answered

@@ -12,7 +12,7 @@ use crate::text::{decode, pattern};
 
 /// Near matches beyond these are not looked up, nor held against a name.
 pub const NEAR_NAMES_WEIGHED: usize = 3;
-/// Half the ecosystem has these in its name, so they make no two names alike.
+/// Half the ecosystem has these words in its names, so they do not count towards a likeness.
 const SHARED_WORDS: [&str; 2] = ["mcp", "server"];
 const SHORTEST_FOR_ONE_EDIT: usize = 5;
 const SHORTEST_FOR_TWO_EDITS: usize = 10;

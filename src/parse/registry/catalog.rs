@@ -18,7 +18,7 @@ pub struct Catalog {
     selection: Selection,
     /// The selected names, each at its latest version.
     listings: BTreeSet<ByName>,
-    /// The name and URLs of each entry that is not among them. It can still opt a URL out.
+    /// The name and URLs of each entry that is not in `listings`, since such a name can still opt its URLs out.
     passed_over: HashSet<(String, Vec<String>)>,
     /// The package registries that all listings name, selected or not.
     pub package_registries: PackageRegistries,
@@ -33,7 +33,7 @@ pub struct Catalog {
     pub unreadable_entries: usize,
 }
 
-/// Ordered and found by its name, which a map would hold a second time.
+/// A listing that is ordered and looked up by its name. A map would store the name a second time.
 struct ByName(Box<Listing>);
 
 impl Borrow<str> for ByName {
@@ -79,7 +79,7 @@ impl Catalog {
         Ok(catalog)
     }
 
-    /// Takes the page if it is the next in the chain, and shows `found` each selected listing whose versions have all come.
+    /// Adds the page if it is next in the chain. Calls `found` for each selected listing that has all its versions.
     pub fn add_page(&mut self, page: &Page, mut found: impl FnMut(&Listing)) {
         if self.is_complete || page.cursor != self.next_cursor {
             return;
@@ -166,7 +166,7 @@ impl Catalog {
             .map(|ByName(listing)| listing.as_ref())
     }
 
-    /// The listed ones whose versions have all come.
+    /// The listings that are not deleted, and whose versions have all arrived.
     pub fn settled(&self) -> impl Iterator<Item = &Listing> {
         self.listed()
             .filter(|listing| self.is_complete || listing.name != self.last_name)

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use crate::model::listing::Listing;
 use crate::model::release::Ecosystem;
 
-/// Most packages name no registry. One publisher's own must not become theirs.
+/// How many publishers must name a registry. Most packages name none, and one publisher's private registry must not
+/// become the default for them.
 const PUBLISHERS_THAT_VOUCH: usize = 3;
 
 #[derive(Default)]
@@ -17,7 +18,7 @@ pub struct PackageRegistries {
 #[derive(Default)]
 struct Votes {
     packages: usize,
-    /// No more than are needed.
+    /// The publishers that name the registry, up to [`PUBLISHERS_THAT_VOUCH`].
     publishers: HashSet<String>,
 }
 

@@ -97,14 +97,14 @@ pub fn fold_batch(
             |error: &&Value| error["type"] == "NOT_FOUND" && error["path"] == json!([alias]);
         let node = &document["data"][&alias];
         match text(&node["nameWithOwner"]) {
-            // An error nulls the field that it is about, and a null licence would read as none.
+            // GraphQL gives null for a field with an error, which would make a failed licence look like no licence.
             Some(present_name) if errors.is_empty() => {
                 fold_node(facts, name, present_name, node, &judge)
             }
             None if errors.iter().any(is_not_found) => {
                 facts.repositories.put(name.clone(), Ok(None))
             }
-            // REST takes four requests a repository, which is ten hours for a whole census.
+            // Retry in smaller batches. REST takes four requests a repository, or ten hours for a whole census.
             _ if names.len() > 1
                 && errors
                     .iter()
@@ -166,7 +166,7 @@ fn readme_in(node: &Value) -> Option<String> {
     (!texts.is_empty()).then(|| texts.join("\n\n"))
 }
 
-/// The blob of a symbolic link is only the path of its target.
+/// `None` for a truncated blob, and for one that may be a symbolic link, whose text is only the path of its target.
 fn whole_text(blob: &Value) -> Option<&str> {
     let text = blob["text"].as_str()?;
     let may_be_a_path = pattern!(r"^(\S+|[^\n]+\.\w+)$").is_match(text);

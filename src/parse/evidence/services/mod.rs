@@ -37,8 +37,8 @@ fn read<T>(reply: &Reply, parse: impl FnOnce(&Value) -> Option<T>) -> Known<T> {
         .ok_or_else(|| reply.trouble())
 }
 
-/// `why`, followed by the service's own error message. That may tell of our account or address, so it is not for a
-/// sentence that is published.
+/// `why`, followed by the service's own error message. That message may reveal our account or address, so the result
+/// must not be published.
 pub fn explained(why: String, reply: &Reply) -> String {
     let document = json::lenient(&reply.body.text());
     let places = [

@@ -47,7 +47,7 @@ pub fn fold_batch(
     }
 }
 
-/// An empty object means no advisory, so one with other keys alone must not pass for that.
+/// Whether `result` has a known shape. `{}` means no advisory, so an object of unknown keys must not be read as that.
 fn is_a_result(result: &Value) -> bool {
     let is_known =
         |key: &String| key == "next_page_token" || (key == "vulns" && result[key].is_null());

@@ -32,7 +32,7 @@ impl Bootstrap {
         parsed.map(Some).ok_or_else(|| reply.trouble())
     }
 
-    /// That of the longest ending that has one.
+    /// The server for the longest ending of `domain` that has one.
     pub fn server_of(&self, domain: &str) -> Option<&Url> {
         let mut endings = domain.match_indices('.').map(|(dot, _)| &domain[dot + 1..]);
         endings.find_map(|ending| self.0.get(ending))
@@ -41,7 +41,7 @@ impl Bootstrap {
 
 pub fn registration(domain: &str, server: &str, reply: &Reply) -> Known<Registration> {
     let host_of = |url: &str| Some(Url::parse(url).ok()?.host_str()?.to_owned());
-    // Any server says 404 of a name that is not its own.
+    // Only the domain's own registry can deny it. Any other server says 404 for every name that it does not hold.
     if reply.status == Some(404) && host_of(&reply.url) != host_of(server) {
         return Err("a 404 from another server than its registry's".into());
     }

@@ -132,7 +132,7 @@ fn pypi(found: &Value) -> Option<Document> {
     })
 }
 
-/// Each URL with its label, which is free text: here in lower case, and without punctuation.
+/// Each URL with its label. Labels are free text, so they are put in lower case and stripped of punctuation.
 fn labelled_links(info: &Value) -> Vec<(String, &str)> {
     let labelled = info["project_urls"].as_object().into_iter().flatten();
     let plain = |label: &str| {
@@ -179,7 +179,7 @@ fn sole_repository_among(links: &[(String, &str)]) -> Option<Link> {
     repositories.all(|other| other == first).then_some(first)
 }
 
-/// `license` is free text, and often the whole licence. A classifier says more than that, and less than an id.
+/// `license` is free text, and often the whole licence. So an SPDX id is preferred, then a classifier, then that text.
 fn pypi_license(info: &Value) -> Option<String> {
     let written = text(&info["license"]).filter(|license| license != "UNKNOWN");
     let id = written
