@@ -115,11 +115,11 @@ impl Read for GzipMembers<'_> {
 /// What the paths of an archive show of where its package begins.
 #[derive(Default)]
 struct Layout {
-    /// The first part of each path. That of a file at the root is empty.
+    /// The first component of each path. For a file at the root it is empty.
     tops: BTreeSet<String>,
     /// The tops that hold a package's manifest.
     with_manifest: BTreeSet<String>,
-    /// `tar czf x.tgz .` begins each path with `./`.
+    /// Whether paths begin with `./`, as after `tar czf x.tgz .`.
     is_of_a_dot: bool,
 }
 

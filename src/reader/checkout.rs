@@ -13,7 +13,7 @@ use crate::model::package::NotRead;
 
 /// The paths within `folder`. Links are not followed. The search stops once there are more than a package may have.
 pub fn files(folder: &Path) -> Result<BTreeSet<PathBuf>, NotRead> {
-    // Whoever names an ignored folder, such as a build, wants all of it read.
+    // A user who names an ignored folder, such as a build, wants all of it read.
     let follows_git = git(folder, &["check-ignore", "--quiet", "."]).is_none();
     let root = folder.to_owned();
     let walk = WalkBuilder::new(folder)
@@ -86,7 +86,7 @@ fn git(folder: &Path, arguments: &[&str]) -> Option<Vec<u8>> {
         .arg(folder)
         .args(arguments)
         .env("GIT_ALLOW_PROTOCOL", "")
-        // A hook is given these for its own repository and folder.
+        // Git sets these for a hook, and they would point at the hook's repository instead of `folder`.
         .env_remove("GIT_DIR")
         .env_remove("GIT_INDEX_FILE")
         .env_remove("GIT_WORK_TREE")

@@ -1,5 +1,6 @@
-//! The tools found so far. A package often has one tool several times: in its source and its build, or where it is
-//! defined and where it is registered. Two readings of one name are one tool if one of them says all that the other does.
+//! Collects the tools found so far, without duplicates. A package often has one tool several times: in its source and
+//! its build, or where it is defined and where it is registered. Two declarations of one name are the same tool if one
+//! says everything that the other does.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -14,7 +15,7 @@ use crate::model::package::{DeclaredTool, Gap};
 use crate::text::{fingerprint, json, pattern};
 
 const MOST_TOOLS: usize = 5000;
-/// A tool is compared with so many of its name, which keeps the work linear.
+/// A tool is compared with at most this many tools of the same name, which keeps the work linear.
 const NAMESAKES_COMPARED: usize = 50;
 
 struct Candidate<'s> {
@@ -54,7 +55,7 @@ impl<'s> Candidate<'s> {
         parts.all(|part| own.contains(part)) && self.details.is_superset(&other.details)
     }
 
-    /// Between readings that say the same. A person would rather be sent to the source than to the build.
+    /// Ranks declarations that say the same. The source beats the build, since a person would rather be sent there.
     fn preference(&self) -> (bool, bool, bool) {
         let is_built =
             pattern!("(^|/)(dist|build|out|cjs|esm)/|\\.json$").is_match(self.position.file);
@@ -107,7 +108,7 @@ impl<'s> FoundTools<'s> {
         }
     }
 
-    /// No schema need be built once this is true.
+    /// Whether a limit was reached. No more schemas need to be built after that.
     pub fn has_left_some_out(&self) -> bool {
         self.has_left_some_out
     }
@@ -148,14 +149,14 @@ impl<'s> FoundTools<'s> {
         }
     }
 
-    /// The tools in the order of their files and lines. With `has_stray_hints`, one that shows no hint may still have some.
+    /// The tools by file and line. With `has_stray_hints`, one that shows no hints may have some, so is not resolved.
     pub fn finish(self, has_stray_hints: bool) -> (Vec<DeclaredTool>, Vec<Gap>) {
         let sources = self.sources;
         let is_data =
             |entry: &Candidate| sources.language_of(entry.position.file) == Language::Json;
         let mut entries = Vec::new();
         for ((_, name), mut namesakes) in self.entries {
-            // A manifest describes the code's tools in words of its own.
+            // A JSON manifest repeats the code's tools in other words, so the code's declaration wins.
             if !namesakes.iter().all(is_data) {
                 namesakes.retain(|entry| !is_data(entry));
             }

@@ -1,4 +1,4 @@
-//! What the text of a package's code shows without a parser: install scripts, environment variables and e-mail addresses.
+//! Finds install scripts, environment variables and e-mail addresses in a package's text, without a parser.
 
 use std::collections::HashSet;
 
@@ -24,7 +24,7 @@ pub fn install_scripts(sources: &Sources) -> Vec<Mention> {
             }));
         }
     }
-    // pip runs it to install a source distribution. A wheel has none.
+    // pip runs `setup.py` to install a source distribution. A wheel has none.
     if sources.files.contains_key("setup.py") {
         scripts.push(Mention {
             value: "setup.py".into(),
@@ -35,7 +35,7 @@ pub fn install_scripts(sources: &Sources) -> Vec<Mention> {
     scripts
 }
 
-/// A package of one registry may hold the other's files too, which its installer does not run.
+/// Keeps only the scripts that this ecosystem's installer runs. An npm package may hold a `setup.py`, and the reverse.
 pub fn keep_scripts_of(ecosystem: Ecosystem, scripts: &mut Vec<Mention>) {
     let file = match ecosystem {
         Ecosystem::Npm => "package.json",
@@ -95,7 +95,7 @@ fn could_get_mail(address: &str) -> bool {
     !is_a_file && !is_an_example && !address.starts_with("git@") && address.len() <= 254
 }
 
-/// Each value that `find` gives in any file of code, where it first stands.
+/// Each distinct value that `find` gives in any file of code, with the place where it first occurs.
 fn distinct<'s>(
     sources: &'s Sources,
     find: impl Fn(&'s str) -> Vec<(usize, &'s str)>,

@@ -28,7 +28,8 @@ use crate::model::package::{Contents, Gap};
 
 const MOST_GAPS: usize = 100;
 
-/// The parsers recurse as deep as the source is nested, so a stranger's package is read by `collect::packages::reader`.
+/// The parsers recurse as deep as the source is nested, and can overflow the stack. So read an untrusted package
+/// through `collect::packages::reader`, which calls this in a child process.
 pub fn read(sources: &Sources) -> Contents {
     let mut contents = Search::through(sources).into_contents();
     contents.install_scripts = mentions::install_scripts(sources);

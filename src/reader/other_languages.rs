@@ -61,7 +61,7 @@ pub struct OtherLanguages(BTreeMap<&'static str, Bytes>);
 #[derive(Default)]
 struct Bytes {
     all: usize,
-    /// In the files that speak MCP. The others may be a plugin or an application that the server only drives.
+    /// The bytes in files that speak MCP. Other files may be a plugin or an application that the server only drives.
     of_server: usize,
 }
 
@@ -79,7 +79,7 @@ impl OtherLanguages {
 pub fn gap(sources: &Sources, tools: &[DeclaredTool]) -> Option<Gap> {
     let is_code = |file: &str| sources.language_of(file) != Language::Json;
     let declaring = BTreeSet::from_iter(tools.iter().map(|tool| tool.file.as_str()));
-    // Tools that stand only in data do not show which code serves them, so any code may.
+    // If the tools are declared only in JSON, any code may be what serves them, so all code counts.
     let is_only_data = !declaring.is_empty() && !declaring.iter().any(|file| is_code(file));
     let unread = sources.other_languages.0.iter().map(|(language, bytes)| {
         (

@@ -24,7 +24,7 @@ pub struct Search<'s> {
     sources: &'s Sources,
     pub evaluator: Evaluator<'s>,
     tools: FoundTools<'s>,
-    /// Each distinct text, where it first stands.
+    /// Each distinct text of instructions, with the place where it first occurs.
     instructions: BTreeMap<Rc<str>, Position<'s>>,
     /// How many declarations have been read, repeats included.
     declarations: usize,
@@ -73,7 +73,7 @@ impl<'s> Search<'s> {
 
     /// What the search found. The variables and addresses come from `mentions` instead.
     pub fn into_contents(self) -> Contents {
-        // Hints that no tool was seen to take, or that are worked out, may be added to any tool as the server starts.
+        // Hints that belong to no known tool, or that are computed, may be added to any tool when the server starts.
         let is_stray =
             |(position, is_plain): (_, &bool)| !is_plain || !self.used_hints.contains(position);
         let has_stray_hints = self.hint_objects.iter().any(is_stray);
@@ -120,7 +120,7 @@ impl<'s> Search<'s> {
         }
     }
 
-    /// `key` is its key in the object around it.
+    /// `key` is the key under which `expression` lies in the object around it.
     fn expression(&mut self, expression: &Expr, key: Option<&str>, scope: ScopeId) {
         if !self.callers.is_empty() && !self.evaluator.has_steps_left() {
             return;

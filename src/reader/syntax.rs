@@ -1,6 +1,6 @@
 //! As much of JavaScript, TypeScript and Python as it takes to follow a declaration.
 //!
-//! There is no control flow. A block is its names and a bag of expressions, and a loop is a call of `forEach`.
+//! There is no control flow. A block is its names and a list of expressions, and a loop is a call of `forEach`.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -47,7 +47,7 @@ pub enum Expr {
 pub struct Call {
     pub callee: Expr,
     pub arguments: Vec<Expr>,
-    /// Python's, as an object.
+    /// Python's keyword arguments, as an object.
     pub keywords: Option<Expr>,
     pub offset: usize,
 }
@@ -111,7 +111,7 @@ impl Expr {
         }))
     }
 
-    /// One of two, and nobody can tell which.
+    /// An expression that is one of two, when the reader cannot tell which.
     pub fn either(then: Rc<Self>, otherwise: Rc<Self>) -> Self {
         Self::If {
             test: Box::new(Self::Unknown),

@@ -1,4 +1,4 @@
-//! What an expression is worth, as far as that can be told without running it.
+//! The value of an expression, as far as it can be told without running the code.
 
 use std::rc::Rc;
 
@@ -9,7 +9,7 @@ use crate::text::pattern;
 
 const LONGEST_TEXT: usize = 256 << 10;
 
-/// A block with values for its names. It is an index into the evaluator's.
+/// A block with values for its names, as an index into the evaluator's list of scopes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ScopeId(pub usize);
 
@@ -35,7 +35,7 @@ pub enum Value<'s> {
     Boolean(bool),
     Number(f64),
     Text(Rc<str>, Certainty),
-    /// An unknown item also stands for any number of them.
+    /// An unknown item in a list may stand for any number of items.
     List(Rc<[Value<'s>]>),
     Object(Rc<Object<'s>>),
     Function(Rc<Function>, ScopeId),
@@ -54,7 +54,7 @@ pub struct Object<'s> {
     pub origins: Vec<Position<'s>>,
 }
 
-/// Something of a library, such as `z.string().optional()` or `list[str]`, by how it was reached.
+/// A value from a library, such as `z.string().optional()` or `list[str]`, recorded as the chain of calls that made it.
 pub struct Foreign<'s> {
     pub receiver: Value<'s>,
     pub name: Name,

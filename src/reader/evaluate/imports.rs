@@ -12,7 +12,7 @@ use crate::reader::value::{ScopeId, Value};
 #[derive(Default)]
 pub struct Stars {
     imports: HashMap<ScopeId, Rc<[ScopeId]>>,
-    /// Which module defines each name that it has or takes over.
+    /// For each module, the module that defines each of its names, star-imported ones included.
     definers: HashMap<ScopeId, HashMap<Name, ScopeId>>,
 }
 

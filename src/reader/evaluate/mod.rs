@@ -1,4 +1,4 @@
-//! Follows constants, imports, concatenation and small helper functions. Nothing has an effect, and work is bounded.
+//! Evaluates constants, imports, concatenation and small helper functions, with no side effects and in bounded steps.
 
 mod imports;
 
@@ -70,7 +70,7 @@ impl<'s> Evaluator<'s> {
         self.steps
     }
 
-    /// The files that were needed and did not parse, and the steps if they ran out.
+    /// A gap for each needed file that did not parse, and one if the steps ran out.
     pub fn gaps(&self) -> Vec<Gap> {
         let broken = self
             .modules
@@ -252,7 +252,7 @@ impl<'s> Evaluator<'s> {
             .names
             .get_key_value(name)
             .map(|(name, value)| (name.clone(), value.clone()))?;
-        // A name that is defined by itself is unknown.
+        // Mark the name as unknown first, so that a definition that refers to itself ends.
         own.values.insert(name.clone(), Value::Unknown);
         let value = self.value(&expression, scope);
         self.scopes[scope.0].values.insert(name, value.clone());
@@ -325,7 +325,7 @@ impl<'s> Evaluator<'s> {
         if let Some(value) = methods::call(self, &receiver, name, &arguments) {
             return value;
         }
-        // A bundle holds zod's own source, which says less than its names do.
+        // A bundle holds zod's own source. Its functions are recognised by name, which tells more than following them.
         if let Value::Function(function, home) = &callee
             && !(schema::is_builder(name)
                 && function.parameters.len() <= 2

@@ -29,7 +29,7 @@ const MEMBERS: [(&str, &[&str]); 5] = [
     ("annotations", &["annotations"]),
 ];
 
-/// `scope` is that of its body.
+/// `scope` is the scope of the class's body.
 pub fn declaration<'s>(
     evaluator: &mut Evaluator<'s>,
     class: &Class,

@@ -1,4 +1,4 @@
-//! Python's `@mcp.tool()` on a function, and the same without the `@`: `mcp.add_tool(function)`, `mcp.tool()(function)`.
+//! Python's `@mcp.tool()` on a function, and its plain calls: `mcp.add_tool(function)` and `mcp.tool()(function)`.
 
 use std::rc::Rc;
 

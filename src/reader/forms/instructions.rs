@@ -7,7 +7,7 @@ use crate::text::pattern;
 
 const KEY: &str = "instructions";
 
-/// An agent takes instructions too, and those reach no MCP client.
+/// The instructions that a call gives to a server. An agent's constructor takes some too, but no MCP client sees those.
 pub fn of_call<'s>(
     evaluator: &mut Evaluator<'s>,
     call: &Call,

@@ -8,7 +8,7 @@ use crate::reader::value::{Object, Value};
 
 /// Only a tool's object has one of these keys.
 const SCHEMA_KEYS: [&str; 3] = ["inputSchema", "input_schema", "inputShape"];
-/// A tool may have one of these keys, but so may an API's parameters, a command's options, or another model's functions.
+/// A tool may have one of these keys, but so may an API's parameters, a command's options or a model's functions.
 const LOOSE_SCHEMA_KEYS: [&str; 11] = [
     "parameters",
     "schema",
@@ -58,7 +58,7 @@ pub fn is_a_tools_schema(value: &Value) -> bool {
     }
 }
 
-/// `key` is its key in the object around it.
+/// `key` is the key under which `object` lies in the object around it.
 pub fn declaration<'s>(object: &Object<'s>, key: Option<&str>) -> Option<Declaration<'s>> {
     if let Some(Value::Object(config)) = object.first_of(&CONFIG_KEYS)
         && config.first_of(&SCHEMA_KEYS).is_some()

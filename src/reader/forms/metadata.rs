@@ -1,4 +1,4 @@
-//! xmcp's form: a file that exports `metadata`, a `schema` and a default function. Its prompts and resources look alike.
+//! xmcp's form: a file that exports `metadata`, a `schema` and a default function, as its prompts and resources do.
 
 use super::Declaration;
 use crate::reader::evaluate::Evaluator;

@@ -29,7 +29,7 @@ pub const HINTS: [&str; 8] = [
     "open_world_hint",
 ];
 
-/// A cheap look at one expression, by which the search knows what is worth following.
+/// Whether an expression looks like a declaration. This cheap test tells the search what is worth following.
 pub fn may_declare(expression: &Expr) -> bool {
     match expression {
         Expr::Call(call) => registration::registers(call.callee.last_name()),

@@ -98,7 +98,7 @@ impl Blocks {
         expression
     }
 
-    /// Adds it to what the search will look at.
+    /// Adds an expression to those that the search will visit.
     pub fn keep(&mut self, expression: Expr) -> Rc<Expr> {
         let is_a_leaf = matches!(
             expression,
@@ -153,7 +153,7 @@ impl Blocks {
         self.module.star_imports.push(module.into());
     }
 
-    /// A return in a branch, after which the function's result is in doubt.
+    /// Records a `return` inside a branch, which makes the function's result uncertain.
     pub fn add_early_return(&mut self, value: Expr) {
         self.keep(value);
         if let Some(function) = self.innermost_function() {
@@ -179,7 +179,7 @@ impl Blocks {
     }
 }
 
-/// A name that is given a second value keeps its first, in doubt.
+/// A name that is given a second value keeps its first, which is then marked as uncertain.
 fn set(block: &mut Block, name: Name, value: Rc<Expr>) {
     let known = block
         .names

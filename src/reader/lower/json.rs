@@ -21,7 +21,7 @@ pub fn module(text: &str) -> Block {
     }
 }
 
-/// serde_json keeps no positions, so a tool stands where its name is next written.
+/// The offsets of each `"name"` value. serde_json keeps no positions, so a tool is placed at the next use of its name.
 struct Offsets(HashMap<String, VecDeque<usize>>);
 
 impl Offsets {

@@ -1,4 +1,4 @@
-//! From each parser's tree to ours.
+//! Lowers the tree of each language's parser to our own small `syntax`.
 
 mod blocks;
 mod javascript;

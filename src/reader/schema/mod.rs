@@ -34,7 +34,7 @@ pub struct Builder<'b, 's> {
     evaluator: &'b mut Evaluator<'s>,
     /// Whether everything in the schema was understood so far.
     pub is_whole: bool,
-    /// Whether a limit was the reason.
+    /// Whether a limit on depth, size or steps left a part out.
     pub is_cut: bool,
     depth: usize,
     nodes: usize,
@@ -201,7 +201,7 @@ impl<'b, 's> Builder<'b, 's> {
         built.unwrap_or(json!({}))
     }
 
-    /// Copies what says something of a field to a reader: from zod's `meta`, TypeBox's options or pydantic's `Field`.
+    /// Copies a field's description and similar notes from zod's `meta`, TypeBox's options or pydantic's `Field`.
     fn add_notes(&mut self, schema: &mut Json, notes: &Object<'s>) {
         for key in ["description", "title", "format", "writeOnly"] {
             if let Some(value) = notes.first_of(&[key]) {

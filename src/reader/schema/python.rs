@@ -25,7 +25,7 @@ const GENERICS: [&str; 13] = [
     "dict",
     "Dict",
 ];
-/// FastMCP fills in a parameter that has one of these as its default or in `Annotated`, and leaves it out of the schema.
+/// FastMCP fills in a parameter with one of these as its default or in `Annotated`, and omits it from the schema.
 const PROVIDERS: [&str; 19] = [
     "Depends",
     "Shared",
@@ -47,7 +47,8 @@ const PROVIDERS: [&str; 19] = [
     "TaskKey",
     "TaskLogger",
 ];
-/// These do so only as a default. In `Annotated` they wrap the call, and the model still passes the parameter.
+/// FastMCP fills these in only when they are a default. In `Annotated` they wrap the call, and the model still passes
+/// the parameter.
 const OTHER_DEPENDENCIES: [&str; 10] = [
     "EntraOBOToken",
     "ConcurrencyLimit",
@@ -60,11 +61,11 @@ const OTHER_DEPENDENCIES: [&str; 10] = [
     "Retry",
     "Timeout",
 ];
-/// Deeper down a model is referred to, so that its fields stay within the depth that is read.
+/// Below this depth a pydantic model becomes a `$ref`, so that its fields stay within the depth that is read.
 const DEEPEST_MODEL: usize = 10;
 
-/// The models of one schema. Each is spelled out where it is first used, and referred to after that, since models that
-/// use each other would else multiply without end.
+/// The pydantic models of one schema. Each is spelled out at its first use, and is a `$ref` after that. Otherwise
+/// models that use each other would expand without end.
 #[derive(Default)]
 pub struct Models {
     used: HashSet<*const Class>,
@@ -124,7 +125,7 @@ impl<'s> Builder<'_, 's> {
             .annotation
             .as_ref()
             .map(|it| self.evaluator.value(it, scope));
-        // A module of the package may hand the type on in a way that was not understood.
+        // The type may be re-exported in a way that was not understood, so its name counts when its value is unknown.
         let is_called_context = parameter
             .annotation
             .as_ref()

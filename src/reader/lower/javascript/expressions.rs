@@ -199,7 +199,7 @@ impl Lowering {
 
     fn assignment(&mut self, assignment: &ast::AssignmentExpression) -> Expr {
         let value = self.expression(&assignment.right);
-        // `exports.a = exports.b = void 0` only announces them.
+        // `exports.a = exports.b = void 0` only announces the exports, and gives them no value.
         if matches!(value, Expr::Null) {
             return value;
         }
@@ -244,7 +244,7 @@ fn imported(module: &Expr) -> Expr {
         .map_or(Expr::Unknown, |module| Expr::Import(module.into()))
 }
 
-/// The members that our syntax keeps as names.
+/// The dotted name of a member that our syntax treats as a plain name: `this.a` or `exports.a`.
 fn dotted_name(member: &MemberExpression) -> Option<String> {
     let key = match member {
         MemberExpression::PrivateFieldExpression(it) => it.field.name.as_str(),

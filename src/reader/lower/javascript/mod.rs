@@ -41,7 +41,7 @@ fn lower(text: &str, dialect: SourceType) -> Option<Block> {
     let parsed = Parser::new(&allocator, text, dialect)
         .with_options(options)
         .parse();
-    // After any other error the tree is whole.
+    // Unless the parser gave up, the tree is complete despite any errors.
     if parsed.panicked {
         return None;
     }
@@ -52,7 +52,7 @@ fn lower(text: &str, dialect: SourceType) -> Option<Block> {
     Some(lowering.blocks.into_module())
 }
 
-/// oxc's visitor leads through whatever has no counterpart in our syntax, to the expressions within it.
+/// Converts oxc's tree to our syntax. For a node that our syntax lacks, the visitor goes on to the expressions inside.
 struct Lowering {
     blocks: Blocks,
 }

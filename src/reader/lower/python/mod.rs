@@ -24,7 +24,7 @@ pub fn module(text: &str) -> Block {
     }
 }
 
-/// ruff's visitor leads through whatever has no counterpart in our syntax, to the expressions within it.
+/// Converts ruff's tree to our syntax. For a node that our syntax lacks, the visitor goes on to the expressions inside.
 struct Lowering {
     blocks: Blocks,
 }
