@@ -1,4 +1,4 @@
-//! The stages that work on the listings, side by side. A new stage is a variant here, and the compiler lists the rest.
+//! The stages that work on the listings, side by side. For a new stage, add a variant and follow the compiler.
 
 use std::sync::Arc;
 
@@ -36,10 +36,10 @@ pub enum Progress {
         /// Why our own network seems to have been down.
         outage: Option<String>,
     },
-    /// A sentence for each service that was given up for a passing reason.
+    /// `outages` has a sentence for each service that was given up for a temporary reason.
     Evidence {
         outages: Vec<String>,
-        /// Whether a service of the ownership stage was given up so. That leaves the census complete.
+        /// Whether a service of the ownership stage was given up for a temporary reason. The census is still complete.
         lacks_ownership: bool,
         settings: Box<evidence::Settings>,
     },
@@ -138,7 +138,7 @@ async fn ask_services(shared: &Shared<'_>, settings: Box<evidence::Settings>) ->
 }
 
 impl Progress {
-    /// Notes it in the manifest, and returns whether the stage is finished.
+    /// Records the progress in the manifest, and returns whether the stage is finished.
     pub fn record(&self, manifest: &mut Manifest) -> bool {
         match self {
             Self::Probes { unprobed, outage } => *unprobed == 0 && outage.is_none(),

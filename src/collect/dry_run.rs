@@ -25,11 +25,11 @@ use crate::text::{counted, escape, secrets, template, thousands};
 
 /// A plan needs only the latest version of each listing.
 const ALL_VERSIONS: bool = false;
-/// This is a guess for the first month. Later ones go by the pages of the last.
+/// A guess for the first month. Later months use the number of pages that the last month had.
 const VERSIONS_A_LISTING: usize = 5;
 /// A handshake, its notification, a list or two and a clean-up; fewer for an endpoint that refuses.
 const REQUESTS_AN_ENDPOINT: f64 = 3.3;
-/// What one endpoint takes of a place, with connecting and the odd timeout.
+/// How long one endpoint occupies a slot of `--concurrency`, including connecting and occasional timeouts.
 const SECONDS_AN_ENDPOINT: f64 = 3.0;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +41,7 @@ pub enum DryRun {
 
 pub struct Planned {
     pub lines: Vec<String>,
-    /// How many of those questions failed.
+    /// How many of the test questions of [`DryRun::CheckServices`] failed.
     pub failures: usize,
 }
 

@@ -21,7 +21,7 @@ impl Logs {
         &self.0[raw as usize]
     }
 
-    /// Writes them through, and notes in the manifest what each holds, so that a later loss is noticed.
+    /// Syncs the logs, and records in the manifest how many records each holds, so that a later loss is noticed.
     pub fn close(&self, locked: &mut LockedCensus) -> Result<()> {
         let records = Raw::VARIANTS
             .iter()

@@ -37,7 +37,7 @@ const NO_TOKEN: &str = "GITHUB_TOKEN is not set, so GitHub will not be asked. Fo
     provenance where the names differ; no server can be Verified. Make a classic token with no scopes at \
     https://github.com/settings/tokens, set GITHUB_TOKEN, and run again.";
 
-/// Reads which endpoints answered in an earlier census. That is a judgement, so the caller brings it.
+/// Reads which endpoints answered in an earlier census. The caller supplies this, since collecting makes no judgements.
 pub type AnsweredUrls = fn(&Census) -> Result<Vec<String>>;
 
 /// What to collect, and how.
@@ -86,7 +86,7 @@ impl Job {
             .unwrap_or_else(|| layout::default_folder(&self.settings(), Utc::now()))
     }
 
-    /// That of a census that begins now.
+    /// The manifest of a census that begins now.
     fn fresh_manifest(&self, folder: &Path) -> Manifest {
         let name = std::path::absolute(folder)
             .ok()
@@ -102,7 +102,7 @@ impl Job {
         fresh
     }
 
-    /// Who is left alone by a run into `folder`. An invented census has only its invented list.
+    /// The opt-out list for a run into `folder`. An invented census ignores the series' list.
     fn opt_outs(&self, folder: &Path) -> Result<OptOut> {
         match self.invented {
             Some(_) => Ok(self.net.opt_out.clone()),
@@ -174,8 +174,9 @@ impl Job {
 
         let registry_log = logs.get(Raw::Registry);
         let keep = |page: &Page| registry_log.append(page);
-        // A listing that opted out by name may come after another that lists the same URL. A dump is read at once, and
-        // may hold old versions that are not marked so.
+        // With an opt-out list, probing waits for the whole registry: a name that opted out may come after another
+        // listing of the same URL. A dump is not probed early either: it is read at once, and may hold unmarked old
+        // versions.
         let may_start_early = net.settings.opt_out.entries() == 0 && self.source.dump().is_none();
         let mut offer = |listing: &Listing| {
             if may_start_early {
@@ -201,7 +202,7 @@ impl Job {
         let progress =
             futures::future::join_all(collectors.into_iter().map(|it| it.run(&shared))).await;
         let closed = logs.close(locked);
-        // A stop explains whatever else went wrong.
+        // Report a stop first, since it explains any other error.
         net.stop.check()?;
         let progress = progress.into_iter().collect::<Result<Vec<_>>>()?;
         listed.and(closed)?;

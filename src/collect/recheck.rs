@@ -1,4 +1,4 @@
-//! A recheck is a small census of its own under `rechecks/`, so the census that it follows stays as it was taken.
+//! Runs a recheck. It is a small census of its own under `rechecks/`, so the census that it follows does not change.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -121,7 +121,7 @@ async fn survey(earlier: &[&Census], mut job: Job, locked: &mut LockedCensus) ->
     let mut last = HashMap::<String, Version>::new();
     for run in earlier {
         let versions = match versions_in(run) {
-            // Its servers then count as changed since the look before, and are taken again.
+            // Skip a damaged recheck. Its servers are then compared with the run before it, and so are checked again.
             Err(error) if run.manifest.recheck.is_some() && !store::is_transient(&error) => {
                 Damaged::new(&run.path, &error).warn();
                 continue;
@@ -148,8 +148,8 @@ async fn survey(earlier: &[&Census], mut job: Job, locked: &mut LockedCensus) ->
     })
 }
 
-/// Hashes of a listing's version, status and packages, of what its registries have of those, and of its README. `None`
-/// is unknown, which is no change.
+/// Three hashes of a server: its listing's version, status and packages; the versions that the package registries have;
+/// and its README. `None` means unknown, and never counts as a change.
 #[derive(Default)]
 struct Version([Option<String>; 3]);
 

@@ -1,4 +1,4 @@
-//! How many repositories GitHub is asked about at once. Each query that times out costs quota, so what worked is kept.
+//! How many repositories GitHub is asked about at once. A query that times out costs quota, so a working size is kept.
 
 use crate::model::evidence::Question;
 
@@ -40,7 +40,7 @@ impl BatchSize {
         self.current = self.current.min(size.div_ceil(2));
     }
 
-    /// The size was not to blame: one repository fails by itself, or GitHub was down.
+    /// Returns to the full size, when the size was not to blame: one repository fails by itself, or GitHub was down.
     pub fn reset(&mut self) {
         self.current = Question::REPOSITORIES_A_BATCH;
     }

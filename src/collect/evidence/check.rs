@@ -1,5 +1,5 @@
-//! Asks each outside service a question whose answer is known, through the clients and parsers of a census. A reply
-//! that has changed would else first show as thousands of wrong marks.
+//! Tests each outside service with a question whose answer is known, using the clients and parsers of a census.
+//! Otherwise a change in a service's replies would first show as thousands of wrong marks.
 
 use std::sync::Arc;
 
@@ -31,7 +31,7 @@ fn npm_release() -> Release {
 }
 
 pub struct Verdict {
-    /// Whether marks could be wrong. A failed question of ownership costs only ownership.
+    /// Whether a failure could make marks wrong. A failed question about ownership affects no mark, and does not count.
     pub has_failed: bool,
     pub line: String,
 }
@@ -267,7 +267,8 @@ fn base_url(question: &Question, catalog: &Catalog, settings: &Settings) -> Opti
     }
 }
 
-/// A mirror may hold only a part. That is no excuse where an absent answer fails a server, as that of a package does.
+/// Whether the service is a mirror that may lack the test's answer. That is not allowed where a missing answer would
+/// fail a server, as a missing package does.
 fn is_a_partial_mirror(service: Service, base: &BaseUrl) -> bool {
     let public = match service {
         Service::Depsdev => DEPSDEV_URL,
@@ -284,7 +285,7 @@ fn is_a_partial_mirror(service: Service, base: &BaseUrl) -> bool {
     matches!(base, BaseUrl::ChosenByUser(url) if url.as_str().trim_end_matches('/') != public)
 }
 
-/// A failure that may pass is repeated as in a census. An outage is not waited out.
+/// Retries a temporary failure as a census does, but does not wait out an outage.
 async fn ask(client: &Client, question: &Question) -> Result<Reply, String> {
     let mut retries = RetryPolicy::QUESTION.begin();
     loop {

@@ -23,13 +23,13 @@ const GITHUB_PAUSE: Duration = Duration::from_secs(60);
 
 pub struct Response {
     pub reply: Reply,
-    /// An organisation refused the token, so a failure says nothing of the service.
+    /// Whether an organisation refused the token. A failure then does not mean that the service is down.
     pub is_without_token: bool,
 }
 
 pub struct Client {
     pub service: Service,
-    /// What a message calls it.
+    /// The service's name in messages.
     pub name: String,
     pub in_flight: usize,
     net: Arc<Net>,

@@ -26,7 +26,8 @@ impl Service {
         Duration::from_secs_f64((1.0 / self.pace(chosen).0).max(at_least))
     }
 
-    /// Whether the answers of `other` can raise questions for this one, directly or through a third that may be given up.
+    /// Whether this service waits for `other`, whose answers can raise questions for it. Indirect links count too,
+    /// since a service in between may be given up.
     pub fn follows(self, other: Self) -> bool {
         let sources: &[Self] = match self {
             Self::Popular | Self::RdapBootstrap | Self::Rdap => &[],

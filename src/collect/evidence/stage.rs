@@ -26,7 +26,7 @@ use crate::parse::registry::catalog::Catalog;
 use crate::process::progress::Meter;
 use crate::store::{Census, Log};
 
-/// A service with nothing to do looks again after this many times as long as looking took.
+/// An idle service waits this many times as long as its last search for open questions took, and then searches again.
 const IDLE_FACTOR: u32 = 200;
 const SHORTEST_IDLE: Duration = Duration::from_millis(20);
 const LONGEST_IDLE: Duration = Duration::from_secs(3);
@@ -71,22 +71,22 @@ impl Settings {
     }
 }
 
-/// A client, and the one question that it is for if it serves a list of popular names.
+/// A service's client. For a list of popular names, `only` is the one question that the client may ask.
 struct ServiceClient {
     client: Client,
     only: Option<Question>,
 }
 
-/// One go through everything that is open.
+/// One pass through all the open questions.
 struct Pass<'p> {
     answers: &'p Answers<'p>,
     plan: &'p Plan,
     policy: RetryPolicy,
-    /// One entry for each asker that is still at work.
+    /// The service of each client that is still at work.
     working: Mutex<Vec<Service>>,
 }
 
-/// Asks everything that has no answer yet. Returns a sentence for each service that was given up for a passing reason.
+/// Asks every open question. Returns a sentence for each service that was given up for a temporary reason.
 pub async fn collect(
     net: &Arc<Net>,
     census: &Census,
@@ -201,7 +201,7 @@ impl<'p> Pass<'p> {
         future::join_all(askers.iter().map(|asker| self.drain(asker))).await
     }
 
-    /// Asks until nothing is open and the services that it follows have finished. Each thing is taken up once a pass.
+    /// Asks until nothing is open and the services that it waits for are done. A pass starts each question once.
     async fn drain(&self, asker: &'p ServiceClient) -> Worker<'p> {
         let service = asker.client.service;
         let mut worker = Worker::new(&asker.client, self.answers, self.policy);

@@ -23,7 +23,7 @@ use crate::process::progress;
 const PAGES_A_QUESTION: usize = 100;
 /// When so many items have failed with no success between, the service is tested before more is asked.
 const FAILURES_THAT_SUGGEST_AN_OUTAGE: usize = 3;
-/// Fewer unanswered items than this are single questions that failed, whatever their share.
+/// Fewer unanswered items than this never count as an outage, whatever their share.
 const FEW_ITEMS: usize = 10;
 
 struct Task {
@@ -55,7 +55,7 @@ struct Streak {
     /// What the service itself asked for, if it did.
     wait: Option<Duration>,
     trouble: String,
-    /// Tasks with no repeats left. If this turns out to be an outage, they get them back.
+    /// Tasks with no retries left. They get their retries back if the failures turn out to be an outage.
     spent: Vec<Task>,
 }
 
@@ -68,7 +68,7 @@ pub struct Worker<'w> {
     streak: Streak,
     /// The time since which questions were asked and none was answered.
     failing_since: Option<Instant>,
-    /// Items that stay unanswered for a reason that may pass.
+    /// How many items remain unanswered after their retries.
     unanswered: usize,
 }
 
@@ -115,7 +115,7 @@ impl<'w> Worker<'w> {
         }
     }
 
-    /// A cache can answer our test while all else fails, so much that is left unanswered is an outage too.
+    /// Gives the service up if many items went unanswered: that is an outage, even if a cache passed our test.
     pub fn finish(mut self) {
         self.end_streak();
         let all = self.unanswered + self.answers.answered_items(self.client.service);
@@ -198,7 +198,7 @@ impl<'w> Worker<'w> {
         if is_too_heavy && task.retries.failures() == 0 {
             self.batch_size.reset();
         }
-        // A list is all that its service has, so without it the whole service is missing.
+        // These services serve only one list, so a failure of that list counts as an outage of the service.
         let is_a_list = matches!(
             self.client.service,
             Service::Popular | Service::RdapBootstrap
@@ -267,7 +267,8 @@ impl<'w> Worker<'w> {
             .after_failure(asked_wait)
             .filter(|_| !has_only_cached_answers)
         {
-            // A question that was answered before tests the service best, but a rate limit is not spent on it first.
+            // Alternate between a question that was answered before, which tests the service best, and an open one.
+            // After a rate limit the open one goes first, so that no quota is wasted.
             let is_turn_of_old =
                 retries.failures() % 2 == if self.streak.wait.is_some() { 0 } else { 1 };
             let old = answered_before.clone().filter(|_| is_turn_of_old);
@@ -299,7 +300,7 @@ impl<'w> Worker<'w> {
         });
     }
 
-    /// One item that is still open, and another each turn, since any one may be beyond the service.
+    /// One open item to test the service with. Each turn picks another, since any single item may always fail.
     fn open_question(&self, turn: u32) -> Option<Question> {
         let waiting = self
             .queue

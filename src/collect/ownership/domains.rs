@@ -41,13 +41,14 @@ impl Domains {
         Self(domains)
     }
 
-    /// Hands `take` the month before's answer about each of these that is not suspended, and has not expired by the date of `census`.
+    /// Calls `take` with last month's answer for each of these domains that is not suspended, and has not expired by
+    /// the date of `census`.
     pub fn for_each_unexpired(
         &self,
         census: &Census,
         mut take: impl FnMut(&str, &EvidenceRecord),
     ) -> Result<()> {
-        // Each month carries on the answers of the one before.
+        // One month is enough, since each month copies the answers that it reuses.
         let Some(month) = months_before(census).pop() else {
             return Ok(());
         };
@@ -80,7 +81,7 @@ impl Domains {
     }
 }
 
-/// A server that a downloaded list names has to pass the address guard, unless it is where the list is.
+/// An RDAP server from a downloaded list must pass the address guard, unless it has the same origin as the list.
 pub fn rdap_base(server: &Url, source: &ListSource) -> BaseUrl {
     match source {
         ListSource::At(list) if list.origin() != server.origin() => {
@@ -91,7 +92,7 @@ pub fn rdap_base(server: &Url, source: &ListSource) -> BaseUrl {
 }
 
 impl Ownership<'_> {
-    /// Returns a sentence for each service that was given up for a passing reason.
+    /// Returns a sentence for each service that was given up for a temporary reason.
     pub async fn ask_about_domains(&self, source: &ListSource) -> Result<Vec<String>> {
         let domains = Domains::of(self.catalog, self.net);
         let meter = Meter::new("domains");
@@ -146,7 +147,8 @@ impl Ownership<'_> {
         }
     }
 
-    /// Each server has facts of its own, so that it is never tested with another's domain. Also returns its outage.
+    /// Asks one RDAP server, and returns its facts and any outage. Each server gets separate facts, so that it is never
+    /// tested for an outage with another server's domain.
     async fn ask_server(
         &self,
         base: BaseUrl,

@@ -30,7 +30,7 @@ impl Ownership<'_> {
         if months.is_empty() || Facts::of_ownership(self.census)?.earlier.is_some() {
             return Ok(());
         }
-        // The month before usually remembers all the others. One that was cut short may not.
+        // The last month usually carries the sightings of all earlier ones, but a month that was cut short may not.
         let (mut earlier, mut start) = (EarlierSightings::default(), 0);
         for (place, month) in months.iter().enumerate().rev() {
             let facts = Damaged::skip_unless_transient(&month.path, Facts::of_ownership(month))?;

@@ -1,5 +1,5 @@
-//! The ownership stage: is there still a record of each name that a listing rests on? It only reads records, and never
-//! registers, reserves or tests the availability of a name.
+//! The ownership stage asks whether each domain, account and package that a listing depends on still has a record. It
+//! only reads records, and never registers, reserves or tests the availability of a name.
 
 mod domains;
 mod earlier_months;
@@ -36,8 +36,8 @@ pub struct Ownership<'o> {
 }
 
 impl Ownership<'_> {
-    /// After the evidence, which settles most packages. Returns a sentence for each service that was given up for a
-    /// passing reason.
+    /// Runs after the evidence stage, which settles most packages. Returns a sentence for each service that was given
+    /// up for a temporary reason.
     pub async fn ask_about_accounts_and_packages(&self) -> Result<Vec<String>> {
         self.remember_earlier_months()?;
         let mut known = Facts::of_ownership(self.census)?;
@@ -102,7 +102,7 @@ fn undated_accounts(facts: &Facts) -> Vec<Question> {
     questions
 }
 
-/// Returns a sentence if the service was given up for a passing reason.
+/// Returns a sentence if the service was given up for a temporary reason.
 async fn ask_all(
     client: &Client,
     answers: &Answers<'_>,

@@ -24,7 +24,7 @@ use crate::reader::mentions;
 
 /// Archives come from each registry's CDN, and this is far below what one `npm install` asks of it.
 pub const RATE: f64 = 10.0;
-/// After this many tries another archive takes its turn, since it may be this one alone that fails.
+/// After this many tries the next archive is tried, since the failure may be this archive's alone.
 const TRIES_IN_AN_OUTAGE: u32 = 6;
 
 pub struct Downloader<'d> {
@@ -107,7 +107,7 @@ impl<'d> Downloader<'d> {
             if reply.cause() == Some(Cause::Ours) {
                 continue;
             }
-            // A firewall refuses every archive alike.
+            // A 403 counts as a failure of the host, since a firewall refuses every archive alike.
             if !reply.may_pass() && reply.status != Some(403) {
                 host.note_answer();
                 return Some((reply, visit));
@@ -135,7 +135,7 @@ fn status_of_failed(reply: &Reply) -> ArchiveStatus {
     }
 }
 
-/// A store may have packed the archive a second time, unasked.
+/// The archive's bytes. A store may have gzipped it a second time, and that layer is then removed.
 fn bytes_of(reply: Reply, archive: &Archive) -> Vec<u8> {
     let is_labelled = reply.undecoded_encoding().is_some();
     let bytes = reply.body.into_bytes();

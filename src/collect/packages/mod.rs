@@ -26,7 +26,7 @@ use crate::store::{Census, Log};
 const AT_ONCE: usize = 4;
 
 /// Reads every package that has no record yet, or one that ended in `error`. The registries' documents must have been
-/// collected. Returns a sentence if the downloads were given up for a passing reason.
+/// collected. Returns a sentence if the downloads were given up for a temporary reason.
 pub async fn collect(
     net: &Arc<Net>,
     census: &Census,

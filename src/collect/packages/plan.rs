@@ -1,4 +1,4 @@
-//! Which archives still have to be downloaded. What this census or an earlier one has read is not.
+//! Decides which archives to download. One that this census or an earlier one has read is not downloaded again.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,9 +19,10 @@ use crate::series::Series;
 use crate::store::{Census, Raw};
 use crate::text::json;
 
-/// A study of 122 packages put 14,000 at about 6 GB.
+/// For estimates. A study of 122 packages put the size of 14,000 archives at about 6 GB.
 const MEAN_ARCHIVE_BYTES: u64 = 430_000;
-/// A month copies every record that it uses, so older ones help only where a month could not finish its packages.
+/// How many earlier months are searched. Each month copies the records that it reuses, so older months help only where
+/// a later one did not finish its packages.
 const MONTHS_REUSED: usize = 3;
 
 #[derive(Clone)]
@@ -218,7 +219,8 @@ fn has_read_packages(run: &Census) -> bool {
     run.manifest.least_records(Raw::Packages) > 0
 }
 
-/// The records that this reader would only repeat. A run that cannot be read merely costs downloads.
+/// Calls `take` with each record that this version of the reader would produce again. If `run` cannot be read, its
+/// packages are simply downloaded again.
 fn for_each_reusable(run: &Census, mut take: impl FnMut(ArchiveRecord)) {
     let read = run.read(Raw::Packages).and_then(|mut log| {
         log.for_each(|_, record: ArchiveRecord| {

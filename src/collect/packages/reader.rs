@@ -1,4 +1,4 @@
-//! Reads a package in a child process of this binary, so that a crash, a hang or a flood of memory costs that package alone.
+//! Reads a package in a child process, so that a crash, a hang or runaway memory affects only that package.
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -55,7 +55,7 @@ fn read(program: &Path, input: Input) -> Result<ReaderResult> {
     if let Input::Folder(folder) = input {
         command.arg("--").arg(folder);
     }
-    // Ctrl-C must not reach it, or an innocent package would pass for a crash.
+    // The child gets its own process group. If Ctrl-C reached it, the package would be blamed for a crash.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     #[cfg(windows)]
@@ -84,7 +84,8 @@ fn read(program: &Path, input: Input) -> Result<ReaderResult> {
     ))))
 }
 
-/// Only what the child says can blame the package. A kill, or a lack of memory or threads, is this machine's trouble.
+/// The package is blamed only if the child's standard error shows a crash of the parser. A kill, or a lack of memory or
+/// threads, is this machine's trouble.
 fn cause_of_death(last_words: &str) -> NotRead {
     let lacked_memory = pattern!("(?i)memory|alloc|mmap").is_match(last_words);
     if last_words.contains("overflowed its stack") {
@@ -147,7 +148,7 @@ pub fn serve(folder: Option<PathBuf>) -> Result<()> {
     Ok(std::io::stdout().write_all(&serde_json::to_vec(&reading)?)?)
 }
 
-/// This process's memory, known on Linux alone. A limit on address space would also count what is only reserved.
+/// This process's resident memory, on Linux only. A limit on address space is no substitute: it counts reserved memory.
 fn resident_bytes() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kibibytes = status

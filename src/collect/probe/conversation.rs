@@ -21,7 +21,7 @@ use crate::parse::paging::{self, Next, Paging};
 use crate::parse::refusal;
 use crate::text::{pattern, sse, template};
 
-/// The wait before resuming a stream that names none, as in the official clients.
+/// The wait before resuming a stream that gives no `retry` time, as in the official clients.
 const DEFAULT_RETRY: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
@@ -184,7 +184,7 @@ impl Conversation<'_> {
             .await
     }
 
-    /// Returns whether the matter is settled, with a stream or without.
+    /// Tries HTTP+SSE. Returns whether the result is final, so that Streamable HTTP need not be tried.
     async fn try_stream(&mut self) -> bool {
         let sessions_before = self.visit.sessions.len();
         let (reply, stream) = self
@@ -250,7 +250,7 @@ impl Conversation<'_> {
     }
 
     async fn list(&mut self, advertised: &[List], dialect: &Dialect) {
-        // Clients list tools that are not advertised, so models see them.
+        // Tools are listed even if they are not advertised, since clients do so too and models then see them.
         for of in List::ALL
             .into_iter()
             .filter(|list| *list == List::Tools || advertised.contains(list))

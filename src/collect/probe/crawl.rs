@@ -19,12 +19,12 @@ use crate::series::{Damaged, Series};
 use crate::store::{Census, LockedCensus, Log, Raw};
 
 pub struct Crawl {
-    /// URLs with an attempt that stands.
+    /// The URLs that have a stored attempt, and need no other.
     done: Arc<Mutex<HashMap<String, Reach>>>,
     /// The sites that answered last month.
     answered_before: HashSet<String>,
     queued: HashSet<String>,
-    /// URLs that have told us to wait. They go last, lest they close their site before the others are asked.
+    /// URLs that have told us to wait. They go last, so that their site's other URLs are asked before it pauses.
     refused: HashSet<String>,
     deferred: Vec<Endpoint>,
     queue: Option<Queue>,

@@ -44,7 +44,7 @@ impl Discovery {
         let mut exchanges = Vec::new();
         let mut issuer = None;
         for (found_by, url) in resource_urls(&endpoint, &refusal.reply) {
-            // A firewall's 403 can stand before any site that has a login, so only resource metadata tells.
+            // A bare 403 may be a firewall's, and any site may have a login. So only resource metadata counts then.
             if found_by == FoundBy::OriginIssuer && refusal.is_bare_403() {
                 break;
             }
@@ -105,7 +105,7 @@ impl Discovery {
     }
 }
 
-/// A URL that an endpoint names. From an https endpoint nothing is asked in clear.
+/// Resolves a URL that an endpoint names. If the endpoint uses https, an http URL is upgraded to https.
 fn link(endpoint: &Url, target: &str) -> Option<Url> {
     let mut url = endpoint.join(target.trim()).ok()?;
     if endpoint.scheme() == "https" && url.scheme() == "http" {

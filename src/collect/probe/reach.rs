@@ -1,4 +1,4 @@
-//! Tells a crawl that our own network spoiled from the start, when no host has answered that could show it.
+//! Detects that our network was down for the whole crawl, when no host has answered that could serve as a witness.
 
 use std::collections::{HashMap, HashSet};
 

@@ -1,7 +1,7 @@
 //! Deciding which endpoint starts next, so that the busiest site never idles and never holds up another.
 //!
-//! A site starts an endpoint only when those before it have got their first request through. Its rate so limits its
-//! share of `--concurrency`, and whenever there is room, the site with the longest queue goes next.
+//! A site has only a few endpoints at a time that are still waiting to send their first request. Its rate therefore
+//! limits its share of `--concurrency`. Whenever there is room, the site with the longest queue goes next.
 
 use std::collections::{BinaryHeap, HashMap, VecDeque};
 use std::sync::Arc;
@@ -17,7 +17,8 @@ use crate::process::progress::Meter;
 
 const STARTING_A_SITE: usize = 3;
 const STARTING_A_PLATFORM: usize = 24;
-/// Parked endpoints do not count towards `--concurrency`, but each may hold a reply. This many times `--concurrency` may be under way.
+/// Parked endpoints do not count towards `--concurrency`, but each may hold a reply in memory. So the endpoints under
+/// way, parked or not, are limited to this many times `--concurrency`.
 const UNDER_WAY_FACTOR: usize = 4;
 
 enum Event {
@@ -142,7 +143,7 @@ impl Dispatcher {
                 self.ready.extend(platform.held_back.pop());
             }
             if let Some(endpoint) = self.sites[site].waiting.pop_front_if(|_| can_start) {
-                // Most sites have one endpoint, and an empty queue keeps its room.
+                // Most sites have one endpoint, and an emptied queue would keep its memory.
                 if self.sites[site].waiting.is_empty() {
                     self.sites[site].waiting.shrink_to_fit();
                 }

@@ -13,7 +13,7 @@ use crate::parse::registry::catalog::{Catalog, entries_of, next_cursor_of};
 use crate::process::progress;
 use crate::process::stop::Incomplete;
 
-/// A registry that has not given one page may be a mistyped URL, and nothing is lost by stopping early.
+/// Few retries for a registry that has given no page yet: its URL may be mistyped, and stopping early loses nothing.
 const WHEN_NEVER_REACHED: RetryPolicy = RetryPolicy::OUTAGE.with_repeats(4);
 
 pub const LARGEST_PAGE: usize = 100;
