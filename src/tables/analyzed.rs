@@ -1,4 +1,4 @@
-//! What the analysis stores for the verdicts to be laid over. No verdict is in these tables, and neither is published.
+//! What the analysis stores before any verdict is applied. Neither table holds a verdict, and neither is published.
 
 use super::{ServerText, Words, table};
 use crate::judge::credential::alternative::OfferedIn;
@@ -8,9 +8,11 @@ use crate::model::finding::{Source, TextRule};
 use crate::model::kind::Kind;
 
 table! {
-    /// One row for each field, sentence or package name that the rules flag, or that a reviewer could make a finding. No verdict is in it, and a publication has no row.
+    /// One row for each field, sentence or package name that the rules flag, or that would become a finding if a
+    /// reviewer confirmed it. It holds no verdicts, and a publication has no row.
     pub struct Finding in "findings" {
-        /// What the rules take it for, or would if it were confirmed.
+        /// The kind of finding that the rules take it for. If it is not flagged, the kind that it would be once
+        /// confirmed.
         private kind: Kind,
         /// Whether the rules flag it. If not, it counts only once a reviewer confirms it.
         private flagged: bool,
@@ -26,7 +28,7 @@ table! {
         private site: Option<String>,
         /// For a tool that was read from source, its package.
         private package: Option<String>,
-        /// The file and line there.
+        /// For such a tool, its file and line.
         private file: Option<String>,
         /// Null for a server's instructions, a README and a package's name.
         private tool: Option<String>,
@@ -40,17 +42,17 @@ table! {
         private passage: Option<ServerText>,
         /// For a hidden instruction, the quotation before its secrets were blanked.
         private surroundings: Option<ServerText>,
-        /// The id of the verdicts on it. For a field, they answer "is this a credential?".
+        /// The id under which verdicts on it are stored. For a field, they answer "is this a credential?".
         private id: String,
-        /// For a field of an endpoint, the id of "whose is it?".
+        /// For a field of an endpoint, the id of the verdicts on "whose key is it?".
         private owner_id: Option<String>,
-        /// The same on any tool of its site.
+        /// Like `owner_id`, but shared by every tool of the site that has the field.
         private site_owner_id: Option<String>,
-        /// For a finding about a credential field, that field's `id`. It falls if the field is no credential.
+        /// For a finding about a credential field, that field's `id`. The finding is rejected if the field is.
         private field_id: Option<String> = None,
-        /// What a field's copies share.
+        /// For a field, a hash of its name, description, title and type, which all its copies share.
         private content_id: Option<String>,
-        /// For a text, the rule or the net that caught it.
+        /// For a text, the rule that caught it, as a finding or as a near miss.
         private text_rule: Option<TextRule>,
         /// For a package's name, the popular package that it is like.
         private resembles: Option<String>,
@@ -88,7 +90,7 @@ table! {
 }
 
 impl Finding {
-    /// A flagged finding with nothing but its place.
+    /// A flagged finding with only its kind, source and place filled in.
     pub fn new(kind: Kind, source: Source, place: &str) -> Self {
         Self {
             kind,
@@ -142,11 +144,12 @@ impl Finding {
 }
 
 table! {
-    /// One row for each server: how its checks end if no finding accuses it. A publication has no row.
+    /// One row for each server: the results of its checks before any finding fails one. A publication has no row.
     pub struct CheckResults in "check_results" {
         /// Joins `servers.name`.
         private server: String,
-        /// For each check in turn: its result, `fatal` for a failure that rules out the mark, or the share of its points that a failure earns.
+        /// One word for each check, in order: its result, `fatal` for a failure that rules out the Verified mark, or
+        /// the share of its points that a failure still earns.
         private results: Words,
     }
 }

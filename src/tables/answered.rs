@@ -1,4 +1,4 @@
-//! Which endpoints answered in a census, whether it has only its tables or only its `raw/`.
+//! Lists the endpoints that answered in a census, from its tables or else from its `raw/`.
 
 use anyhow::Result;
 

@@ -1,10 +1,11 @@
-//! What tools say that they can do, and what they ask for. Neither accuses.
+//! The tables of what tools say that they can do, and of the fields that they take. Neither is an accusation.
 
 use super::{ServerText, table};
 use crate::model::capability::Capability;
 
 table! {
-    /// One row for each tool and capability, of an endpoint or a package. It is what the tool says of itself, since no tool is ever called.
+    /// One row for each tool and capability, of an endpoint or a package. It is what the tool says of itself, since no
+    /// tool is ever called.
     pub struct CapabilityRow in "capabilities" {
         /// For a package's tool, joins `servers.name`. Null for an endpoint, whose `url` joins `remotes.url`.
         public server: Option<String>,
@@ -24,7 +25,8 @@ table! {
 }
 
 table! {
-    /// One row for each field of an endpoint's tool, at any depth. An endpoint has as many rows as it may have findings, so `tools.field_count` can be higher. A publication has no row.
+    /// One row for each field of an endpoint's tool, at any depth. An endpoint gets at most 20,000 rows, and fewer if
+    /// they are large, so `tools.field_count` can be higher. A publication has no row.
     pub struct FieldRow in "fields" {
         /// Joins `endpoints.url`.
         private url: String,

@@ -123,8 +123,8 @@ impl Field for Words {
     }
 }
 
-/// Words that a server wrote for the model. They may hold an accusation that nobody has reviewed, so a column of this
-/// type cannot be declared `public`, and only the gate can quote from it.
+/// Text that a server wrote for the model. It may show a finding that nobody has reviewed, so a column of this type
+/// cannot be declared `public`, and only the publication's gate can quote from it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ServerText(String);
 

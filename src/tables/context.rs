@@ -1,4 +1,4 @@
-//! The other inputs of the report, written as tables because a figure reads nothing else.
+//! The tables that describe a census and compare it with others. The report's figures can read only tables.
 
 use super::{ServerText, table};
 use crate::model::capability::Capability;
@@ -24,7 +24,7 @@ table! {
         public evidence_asked: bool,
         /// Whether the packages were read.
         public packages_read: bool = false,
-        /// Whether enough could be asked for the count of Verified servers to mean something.
+        /// Whether so few marks are undecided that the count of Verified servers is meaningful.
         public verified_known: bool = false,
         /// Records that were lost from the log of requests, and are missing from `requests`.
         public lost_requests: usize = 0,
@@ -38,9 +38,9 @@ table! {
         public unreadable_parts: usize,
         /// The version of mcp-census that wrote the tables.
         public tool_version: String,
-        /// The rules in force.
+        /// The version of the rules in force.
         verbatim rules_version: String,
-        /// Whether `--rules` added to them.
+        /// Whether `--rules` added to the built-in rules.
         public rules_extended: bool,
         /// The earlier census that `changes` compares with.
         verbatim previous: Option<String>,
@@ -48,7 +48,8 @@ table! {
 }
 
 table! {
-    /// One row for each headline of this and every earlier census, as each was last analyzed. Empty with no earlier census.
+    /// One row for each headline of this and every earlier census, as each was last analyzed. Empty with no earlier
+    /// census.
     pub struct Trend in "trend" {
         /// The census that the value is of.
         verbatim of_census: String,
@@ -64,21 +65,21 @@ table! {
 }
 
 table! {
-    /// One row for each headline: its change since the previous census, in four parts that sum.
+    /// One row for each headline: its change since the previous census, split into four parts that add up to it.
     pub struct HeadlineChange in "headline_changes" {
         /// What is counted.
         public headline: Headline,
-        /// As the previous census gave it.
+        /// The count as the previous census reported it.
         public old: i64,
-        /// From judging the previous replies with today's rules and reviews.
+        /// The change that comes from judging the previous census's replies with today's rules and verdicts.
         public by_rules: i64,
-        /// From what entered or left the registry.
+        /// The change that comes from servers and endpoints entering or leaving the registry.
         public by_listing: i64,
-        /// From what was listed and seen both times.
+        /// The change among those that were listed and seen in both censuses.
         public by_behaviour: i64,
-        /// From what was listed both times and seen only once. It is never a fix.
+        /// The change among those that were listed in both censuses and seen in only one. It never shows a fix.
         public by_visibility: i64,
-        /// In this census.
+        /// The count in this census.
         public new: i64,
     }
 }
@@ -99,13 +100,15 @@ table! {
         public pointer: Option<String>,
         /// The class, outcome or hosts before. For a package, its name and both versions.
         public old: Option<String>,
-        /// The same now. For a package, what was added.
+        /// The class, outcome or hosts now. For a package, what was added.
         public new: Option<String>,
     }
 }
 
 table! {
-    /// One row for each server, changed tool and changed part of it, and one for changed instructions, where the endpoint or package was read whole in this census and the previous one. White space, order, `$schema` and an empty `required` are no change.
+    /// One row for each server and changed part of a tool, and one for changed instructions. It covers only endpoints
+    /// and packages that were read whole in this census and the previous one. Differences in white space, order,
+    /// `$schema` or an empty `required` do not count.
     pub struct ToolChange in "tool_changes" {
         /// Joins `servers.name`. An endpoint that two servers list gives rows for each.
         public server: String,
@@ -119,9 +122,10 @@ table! {
         public change: ToolChangeKind,
         /// The description, title, schema, hints or instructions before.
         private old: Option<ServerText>,
-        /// The same now. A publication has only the words of a named finding.
+        /// That text now. A publication has only the words of a named finding.
         quoted new: Option<ServerText>,
-        /// The gravest finding that the change brought: `hidden_instruction`, `third_party`, `steering`, `credential_field` or `destructive_tool`. In a publication, only a named one.
+        /// The gravest finding that the change brought: `hidden_instruction`, `third_party`, `steering`,
+        /// `credential_field` or `destructive_tool`. In a publication, only a named one.
         public new_finding: Option<InTool>,
         /// For a finding that accuses, joins `disclosures.id`.
         verbatim disclosure: Option<String>,
@@ -133,23 +137,27 @@ table! {
 }
 
 table! {
-    /// One row, when there is a previous census: what `tool_changes` is a part of.
+    /// One row, when there is a previous census: the totals that go with `tool_changes`.
     pub struct ToolChangeCount in "tool_change_counts" {
         /// The servers with an endpoint or a package that was read whole both times.
         public servers_compared: usize,
-        /// Those of them with texts that an earlier release did not keep. A change in those shows only if it brought a finding.
+        /// How many of those were compared only in part, because an earlier release did not store some of their texts.
+        /// A change in such a text shows only if it brought a finding.
         public servers_compared_in_part: Option<usize> = None,
         /// The sites of the endpoints, and the publishers of the packages, that changed.
         public operators_changed: usize,
-        /// The servers with a `new_finding`. Null when the two censuses could not be judged alike, and in a publication.
+        /// The servers with a `new_finding`. Null when the two censuses could not be judged by the same rules.
         private servers_with_new_finding: Option<usize>,
-        /// The servers that could have a row in `capability_gains`. Null when the two censuses could not be judged alike, or one has no `capabilities`: gains are then unknown.
+        /// The servers that could have a row in `capability_gains`. Null when the two censuses could not be judged by
+        /// the same rules, or one has no `capabilities`: gains are then unknown.
         public servers_compared_for_gains: Option<usize> = None,
     }
 }
 
 table! {
-    /// One row for each server and capability that its tools say they have, and did not in the previous census. Only `moves_money`, `sends_messages`, `runs_code` and `deletes` count, and only where the tools were read whole both times and judged by the same rules. Every endpoint that the server listed before must have been read whole.
+    /// One row for each server and capability that its tools say they have, and did not in the previous census. Only
+    /// `moves_money`, `sends_messages`, `runs_code` and `deletes` count, and only where the tools were read whole both
+    /// times and judged by the same rules. Every endpoint that the server listed before must have been read whole.
     pub struct CapabilityGain in "capability_gains" {
         /// Joins `servers.name`. An endpoint that two servers list gives rows for each.
         public server: String,
@@ -167,7 +175,7 @@ table! {
 }
 
 impl Change {
-    /// With nothing but its kind.
+    /// A change with only its kind filled in.
     pub fn of(change: ChangeKind) -> Self {
         Self {
             change,
@@ -184,9 +192,10 @@ impl Change {
 table! {
     /// One row for each figure that was measured elsewhere, from `reports/reference.toml`.
     pub struct ReferenceFigure in "reference_figures" {
-        /// `cremit` for their census of October 2026; `rules` and `reader` for the measured error of our rules and of our reader of packages.
+        /// Who measured it: `cremit` for Cremit's census of October 2026, `rules` for the error of our rules, and
+        /// `reader` for the error of our reader of packages.
         public source: String,
-        /// Its place in a table.
+        /// Its position when the figures are shown in a table.
         public position: usize,
         /// What is counted.
         public measure: String,

@@ -7,7 +7,8 @@ use crate::model::kind::Kind;
 use crate::model::review::Review;
 
 table! {
-    /// One row for each question: how many sites and servers have such a finding. Where it accuses, a publication has no count of servers, since a large one points to a gateway.
+    /// One row for each question: an estimate of how many sites and servers have such a finding. For a finding that
+    /// accuses, a publication has no count of servers, since a large count would point to a gateway.
     pub struct Estimate in "estimates" {
         /// What is estimated.
         public question: Kind,
@@ -37,21 +38,22 @@ table! {
         public high: Option<usize>,
         /// The previous census's `population`, if both have an estimate.
         public previous_population: Option<usize>,
-        /// Its `estimate`.
+        /// The previous census's `estimate`.
         public previous_estimate: Option<usize>,
         /// The sites that gave their tools in both censuses, if both have an estimate.
         public shared_sites: Option<usize> = None,
-        /// The estimate among those in the previous census.
+        /// The estimate among the shared sites in the previous census.
         public shared_before: Option<usize> = None,
-        /// The same in this one.
+        /// The estimate among the shared sites in this census.
         public shared_now: Option<usize> = None,
-        /// How it has moved among those sites.
+        /// Which way the estimate has moved among the shared sites.
         public direction: Option<Direction>,
     }
 }
 
 table! {
-    /// One row for each question and stratum: what its estimate rests on.
+    /// One row for each question and stratum: the counts behind the estimate. A stratum is a group of sites that is
+    /// sampled separately.
     pub struct EstimateStratum in "estimate_strata" {
         /// Joins `estimates.question`.
         public question: Kind,
@@ -59,13 +61,14 @@ table! {
         public stratum: Stratum,
         /// Its sites. Null in a month that was sampled by server, where the last three columns count servers.
         public sites: Option<usize> = None,
-        /// Their servers that have a candidate. Null in a publication where the question accuses.
+        /// The servers of those sites that have a candidate: a field or sentence that could be such a finding. Null in
+        /// a publication if the finding accuses.
         public servers: Option<usize>,
         /// The sites in the sample.
         public drawn: usize,
-        /// Of these, those with a confirmed row, or with all their candidates rejected.
+        /// The drawn sites that have a confirmed finding, or whose candidates were all rejected.
         public settled: usize,
-        /// Of these, those with a confirmed row.
+        /// The drawn sites that have a confirmed finding.
         public confirmed: usize,
     }
 }
@@ -79,17 +82,18 @@ table! {
         private site: String,
         /// Its stratum.
         private stratum: Stratum,
-        /// Whether it is drawn for its size, and so stands for itself alone.
+        /// Whether it is one of the largest sites, which are always drawn. Its answer is not scaled up to other sites.
         private large: bool,
         /// Whether it is in the sample.
         private drawn: bool,
-        /// `unreviewed` while one of its rows is open, and `unsure` where the verdicts do not settle it.
+        /// Whether it has such a finding: `unreviewed` while one of its rows awaits a verdict, and `unsure` where the
+        /// verdicts do not settle it.
         private answer: Review,
     }
 }
 
 table! {
-    /// One row for each question of the sample, answered or not. A publication has none.
+    /// One row for each question that the sample puts to a reviewer, answered or not. A publication has none.
     pub struct SampleItem in "sample_items" {
         /// Whether an estimate still waits for its answer.
         public is_open: bool,

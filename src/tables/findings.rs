@@ -10,37 +10,43 @@ use crate::model::review::Review;
 use crate::model::topic::Topic;
 
 table! {
-    /// One row for each tool and field that asks for a credential. Of one that is not named or featured, a publication gives `url`, `tool`, `kind`, `required` and `masked` alone.
+    /// One row for each tool and field that asks for a credential. For a field that is neither named nor featured, a
+    /// publication gives only `url`, `tool`, `kind`, `required` and `masked`.
     pub struct CredentialField in "credential_fields" {
         /// Joins `endpoints.url`.
         public url: Option<String>,
         /// Joins `tools.name`.
         public tool: Option<String>,
-        /// The JSON pointer of the field's declaration in `inputSchema`, through no `$ref`.
+        /// The JSON pointer to where `inputSchema` declares the field. For a field behind a `$ref`, it points into the
+        /// target.
         public pointer: Option<String>,
         /// The field's name.
         public field: Option<String>,
-        /// What it asks for. In a publication, a private key that is not named is a `secret_value`.
+        /// What it asks for. A publication shows a private key as `secret_value` unless the finding is named.
         public kind: CredentialKind,
-        /// Whether it is required at every level, on some way from the root.
+        /// Whether it is required, and so is every object around it, on at least one path from the schema's root.
         public required: bool,
         /// Whether it is `writeOnly` or has `format: "password"`.
         public masked: bool,
         /// The header that `x-mcp-header` copies it into.
         public mcp_header: Option<String>,
-        /// The issuer that the field, or else its tool, names, in lower case. Of several, the first that is not the operator.
+        /// The key's issuer, in lower case, as the field or else its tool names it. Of several issuers, the first that
+        /// is not the operator.
         public service: Option<String>,
         /// Whether `rules/services.toml` lists that issuer.
         public service_known: Option<bool> = None,
         /// Every issuer that it names, with commas between.
         public services: Option<String> = None,
-        /// What names the issuer. Null when a reviewer did.
+        /// Where the issuer is named. Null when a reviewer named it.
         public service_named_by: Option<NamedBy>,
-        /// Whether the operator is not that issuer. False for a webhook secret, with no issuer, or once a reviewer rejects it.
+        /// Whether someone other than the operator issues the key. False for a webhook secret, when no issuer is known,
+        /// and once a reviewer rejects the finding.
         public third_party: Option<bool>,
-        /// True only on evidence that the operator issues it. With neither this nor `third_party`, the owner is unknown.
+        /// True only on evidence that the operator issues it. With neither this nor `third_party`, the owner is
+        /// unknown.
         public own_key: Option<bool>,
-        /// A reviewer's verdict on `third_party`. Null when nobody has claimed it.
+        /// A reviewer's verdict on `third_party`. Null when neither the rules nor a reviewer called it a third party's
+        /// key.
         public review: Option<Review>,
         /// Whether the server points to a safer way.
         public offers_alternative: Option<bool>,
@@ -64,7 +70,7 @@ table! {
 }
 
 table! {
-    /// One row for each look-alike that was set aside.
+    /// One row for each look-alike: a field that resembles a credential field, and was found not to be one.
     pub struct ExcludedField in "excluded_fields" {
         /// Joins `endpoints.url`.
         public url: String,
@@ -72,7 +78,8 @@ table! {
         public tool: String,
         /// As in `credential_fields`.
         public pointer: Option<String>,
-        /// The field's name. Like `pointer`, it is null in a publication where it could give a credential field's away.
+        /// The field's name. Like `pointer`, it is null in a publication where it could reveal a credential field's
+        /// name.
         public field: Option<String>,
         /// Why it is no credential.
         public reason: LookAlike,
@@ -82,7 +89,9 @@ table! {
 }
 
 table! {
-    /// One row for each server, tool and distinct hit: a hidden instruction, steering or a destructive tool. Rejected ones are only in `disclosures`. For those that are not named, a publication has one row for each site and kind.
+    /// One row for each server, tool and distinct hit: a hidden instruction, steering or a destructive tool. Rejected
+    /// findings are only in `disclosures`. A publication reduces the findings that it does not name to one row for each
+    /// site and kind.
     pub struct TextFinding in "text_findings" {
         /// Joins `servers.name`. An endpoint that two servers list gives two rows.
         public server: Option<String>,
@@ -110,11 +119,14 @@ table! {
 }
 
 table! {
-    /// One row for each topic that has findings. A publication's figures are computed from these, where it withholds the rows. Where a topic accuses, or would tell the size of one that does, a publication counts only its sites.
+    /// One row for each topic that has findings. A publication computes its figures from these counts where it
+    /// withholds the findings' own rows. It gives only the count of sites for a topic that accuses, or that would
+    /// reveal the size of one that does.
     pub struct FindingCount in "finding_counts" {
         /// What is counted.
         public topic: Topic,
-        /// The issuer or the rule. A publication has an issuer only when five sites ask for its keys, or a named finding does.
+        /// The issuer or the rule. A publication names an issuer only when at least five sites ask for its keys, or a
+        /// named finding does.
         public detail: Option<String>,
         /// For an issuer, whether `rules/services.toml` lists it.
         public service_known: Option<bool>,
@@ -124,9 +136,9 @@ table! {
         public servers: Option<usize>,
         /// Their sites.
         public sites: usize,
-        /// Those that a reviewer confirmed, held or not.
+        /// The findings that a reviewer confirmed, held or not.
         public confirmed_findings: Option<usize>,
-        /// The listings that have those.
+        /// The listings that have a confirmed finding.
         public confirmed_servers: Option<usize>,
         /// Their sites.
         public confirmed_sites: usize,

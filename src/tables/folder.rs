@@ -34,12 +34,12 @@ impl Folder {
             .is_some_and(|schema| schema.field_with_name(column).is_ok())
     }
 
-    /// Whether it has every table and column of this version.
+    /// Whether the folder has every table and column of this version.
     pub fn is_whole(&self) -> bool {
         super::ALL.iter().all(|table| self.has(table.name)) && self.lacks_only(|_| false)
     }
 
-    /// Whether each column that it lacks says what to read in its place.
+    /// Whether this version can read the folder: every column that it lacks has a default value.
     pub fn is_readable(&self) -> bool {
         self.lacks_only(|column| column.may_be_absent)
     }

@@ -1,4 +1,4 @@
-//! What the registry says.
+//! The tables of what the registry says.
 
 use chrono::{DateTime, Utc};
 
@@ -8,7 +8,8 @@ use crate::judge::declared::DeclaredIn;
 use crate::parse::clients;
 
 table! {
-    /// One row for each listed name, at its latest version. A deleted listing has rows here and in `versions`, and in no other table.
+    /// One row for each listed name, at its latest version. A deleted listing has rows here and in `versions`, and in
+    /// no other table.
     pub struct Server in "servers" {
         /// The registry name.
         public name: String,
@@ -34,7 +35,7 @@ table! {
         public published_at: Option<DateTime<Utc>>,
         /// When its first version was published. Null unless the census read every version.
         public first_published: Option<DateTime<Utc>> = None,
-        /// The whole days from then to the census date.
+        /// The whole days from `first_published` to the census date.
         public age_days: Option<i64> = None,
         /// Its versions, deleted ones included. Null unless the census read every version.
         public version_count: Option<usize> = None,
@@ -42,15 +43,17 @@ table! {
         public remote_count: usize,
         /// Its packages.
         public package_count: usize,
-        /// The most open class among its endpoints. Null when none answered.
+        /// The most open class of authentication among its endpoints. Null when none answered.
         public auth: Option<Auth>,
-        /// For a deleted listing, which has no rows in `remotes` and `packages`: its URLs, and its packages as `type:name`, with spaces between.
+        /// For a deleted listing, which has no rows in `remotes` and `packages`: its URLs, and its packages as
+        /// `type:name`, with spaces between.
         public removed_targets: Option<String> = None,
     }
 }
 
 table! {
-    /// One row for each server and version, oldest first. A census that did not read every version has the latest alone.
+    /// One row for each server and version, oldest first. A census that did not read every version has the latest
+    /// alone.
     pub struct Version in "versions" {
         /// Joins `servers.name`.
         public server: String,
@@ -68,9 +71,11 @@ table! {
         public status: String,
         /// Whether it is the version in `servers`.
         public is_latest: bool,
-        /// What differs from the version before: any of `remotes` (their URLs), `packages` (their names), `repository` and `secrets`. Empty for the first, and null where `number` is.
+        /// What differs from the version before: any of `remotes` (their URLs), `packages` (their names), `repository`
+        /// and `secrets`. Empty for the first, and null where `number` is.
         public changed: Option<Words>,
-        /// The graver of those changes: `host` or `package` where it left one and gained another, `repository` where it names another, and `secret` where it asks for one and did not before.
+        /// The graver changes since the version before: `host` or `package` if it dropped one and gained another,
+        /// `repository` if it names a different one, and `secret` if it asks for a secret and asked for none before.
         public moved: Option<Words>,
         /// The hosts of its remotes.
         public hosts: Words,
@@ -108,13 +113,14 @@ table! {
         public resolved_version: Option<String>,
         /// The accounts and e-mail addresses that its registry gives, with commas between.
         private maintainers: Option<String> = None,
-        /// The base URL of the public registry for packages of its type, going by what the listings name. Null outside npm and PyPI, or when too few name one.
+        /// The base URL of the public registry for this type of package, inferred from the URLs that listings give.
+        /// Null outside npm and PyPI, or when too few listings give one.
         public public_registry: Option<String> = None,
     }
 }
 
 impl Package {
-    /// As a client's config would name it, at the version that was checked.
+    /// The package as a client's config would name it, at the version that was checked.
     pub fn as_target(&self) -> Option<clients::Package> {
         let version = self.resolved_version.as_ref().or(self.version.as_ref());
         clients::Package::of_listed(
@@ -126,7 +132,7 @@ impl Package {
 }
 
 table! {
-    /// One row for each secret that a listing asks its user to configure. These are no tool arguments.
+    /// One row for each secret that a listing asks its user to configure. Tool arguments are in `credential_fields`.
     pub struct DeclaredSecret in "declared_secrets" {
         /// Joins `servers.name`.
         public server: String,

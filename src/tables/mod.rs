@@ -24,11 +24,11 @@ pub use self::writer::Writer;
 /// What `publish` does with a column. Each column is declared with one of these words.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Exposure {
-    /// `public`: published, with anything blanked that looks like a secret and identifies no server.
+    /// `public`: published. Anything that looks like a secret is blanked, unless it identifies a server.
     Public,
-    /// `verbatim`: text of our own that would be taken for a secret, such as a hash.
+    /// `verbatim`: published as it is. This is for our own text that would be taken for a secret, such as a hash.
     Verbatim,
-    /// `quoted`: a server's own words. They are null unless the gate quotes them, without what is not named.
+    /// `quoted`: a server's own words. Null unless the gate quotes them, with unnamed findings cut out.
     Quoted,
     /// `private`: null in every publication.
     Private,
@@ -49,7 +49,7 @@ pub struct Column {
     pub name: &'static str,
     pub column_type: ColumnType,
     pub exposure: Exposure,
-    /// Whether it says what a month from before it was added reads as. Without that, such a month is judged afresh.
+    /// Whether the column has a default for months from before it was added. If not, such a month is judged afresh.
     pub may_be_absent: bool,
     #[cfg(test)]
     pub about: &'static str,
@@ -117,7 +117,8 @@ macro_rules! exposure {
 }
 use exposure;
 
-/// A column reads `EXPOSURE name: Type`. One that is added later ends in `= value`: what an older month reads as.
+/// Declares a table and its row type. Each column is written `EXPOSURE name: Type`. A column that is added later ends
+/// in `= value`, which is its default for older months.
 macro_rules! table {
     (
         $(#[doc = $about:literal])+ $(#[derive($($derive:ident),*)])?
@@ -127,7 +128,7 @@ macro_rules! table {
         #[derive(Clone, Debug, serde::Serialize $($(, $derive)*)?)]
         pub struct $row { $($(#[doc = $meaning])+ pub $column: $type,)+ }
 
-        // A column that stored JSON lacks reads as one that a stored table lacks.
+        // A column that is missing from stored JSON gets the same default as one that is missing from a table.
         impl<'de> serde::Deserialize<'de> for $row {
             fn deserialize<D: serde::Deserializer<'de>>(json: D) -> std::result::Result<Self, D::Error> {
                 #[derive(serde::Deserialize)]
@@ -172,7 +173,7 @@ macro_rules! table {
 
 use table;
 
-/// A month from before these were added reads as if they were empty.
+/// The tables that early releases lacked. In a month from before one was added, it reads as empty.
 const ADDED_LATER: [&str; 24] = [
     capabilities::CapabilityRow::NAME,
     capabilities::FieldRow::NAME,
@@ -200,7 +201,8 @@ const ADDED_LATER: [&str; 24] = [
     packaged::PackageFactRow::NAME,
 ];
 
-/// Calls the macro `$take` with the type of every table. The gate does, so a table without a policy does not compile.
+/// Calls the macro `$take` with the row type of every table. The publication's gate uses this, so a table without a
+/// policy does not compile.
 macro_rules! with_every_table {
     ($take:ident) => {
         $take![

@@ -1,4 +1,4 @@
-//! What the packages' source declares, with `--read-packages`. None of it is among the endpoints' figures.
+//! What the packages' source declares (`--read-packages`). It is counted apart from what endpoints serve.
 
 use super::{ServerText, table};
 use crate::model::credential::CredentialKind;
@@ -15,11 +15,11 @@ table! {
         public registry_type: String,
         /// The version that was read, with a tag resolved.
         public version: String,
-        /// Of the archive, if it came whole.
+        /// The archive's hash. Null unless it was downloaded whole.
         verbatim sha256: Option<String>,
-        /// Null when none was found, since that does not show that it has none.
+        /// The tools found in its source. Null when none was found, since the package may still have some.
         public tool_count: Option<usize>,
-        /// What became of it.
+        /// How the attempt to read it ended.
         public archive_status: ArchiveStatus,
         /// Whether it was read, but a file did not parse or a limit cut the reading.
         public partial: bool = false,
@@ -27,11 +27,12 @@ table! {
         public unresolved_tool_count: Option<usize> = None,
         /// Whether the server's instructions were found in it, whole. Null unless it was read.
         private instructions_seen: Option<bool> = None,
-        /// The instructions that were found in it, with a blank line between those of two servers.
+        /// The server instructions found in it. If it declares several servers, a blank line separates their
+        /// instructions.
         private instructions: Option<ServerText> = None,
         /// Why it was not read, or only in part.
         public trouble: Option<String>,
-        /// The reader that read it.
+        /// The version of the reader that read it.
         verbatim reader_version: Option<String>,
     }
 }
@@ -54,7 +55,7 @@ table! {
         public name: String,
         /// As declared.
         private title: Option<ServerText> = None,
-        /// With `…` for a part that is worked out when the server runs.
+        /// As declared, with `…` for a part that is only computed when the server runs.
         private description: Option<ServerText>,
         /// JSON Schema, as far as it was understood.
         private input_schema: Option<ServerText>,
@@ -68,15 +69,16 @@ table! {
         public open_world_hint: Option<bool>,
         /// Whether the whole declaration was understood, hints included.
         public resolved: bool,
-        /// Within the package.
+        /// The file that declares it, within the package.
         public file: String,
-        /// From 1.
+        /// The line in that file, from 1.
         public line: usize,
     }
 }
 
 table! {
-    /// One row for each declared tool and field that asks for a credential. A package runs on its user's machine, so no key is a third party's.
+    /// One row for each declared tool and field that asks for a credential. A package runs on its user's machine, so no
+    /// key is a third party's.
     pub struct PackageCredentialField in "package_credential_fields" {
         /// Joins `servers.name`.
         public server: String,
@@ -86,7 +88,7 @@ table! {
         public tool: String,
         /// As in `credential_fields`.
         private pointer: Option<String>,
-        /// The field's name, which could give away that of the same tool on an endpoint.
+        /// The field's name. It is withheld because an endpoint may serve the same tool.
         private field: Option<String>,
         /// What it asks for.
         public kind: CredentialKind,
@@ -112,9 +114,9 @@ table! {
         public fact: PackageFact,
         /// The script, the variable's name or the address.
         public value: String,
-        /// Where it first stands.
+        /// The first file in which it appears.
         public file: String,
-        /// From 1.
+        /// The line in that file, from 1.
         public line: usize,
     }
 }

@@ -21,9 +21,9 @@ table! {
         public url: String,
         /// Null when the URL has none, or a placeholder in it.
         public host: Option<String>,
-        /// The registrable domain by the whole Public Suffix List.
+        /// The registrable domain by the whole Public Suffix List, so each tenant of a platform is its own site.
         public site: Option<String>,
-        /// The registrable domain by the list's ICANN section alone.
+        /// The registrable domain by the list's ICANN section alone, which all tenants of a platform share.
         public platform: Option<String>,
         /// The listings that name it.
         public listings: usize,
@@ -33,17 +33,17 @@ table! {
         public probed_at: Option<DateTime<Utc>>,
         /// How the handshake ended. Null only in an incomplete census, for an endpoint not yet probed.
         public outcome: Option<Outcome>,
-        /// Why there was no usable answer, more finely.
+        /// Why there was no usable answer, in more detail than `outcome`.
         public failure: Option<Cause>,
-        /// The same in words, or the server's error.
+        /// The failure in words, or the server's error.
         public trouble: Option<String>,
-        /// Null unless it answered (`ok` or `auth_required`).
+        /// How it authenticates. Null unless it answered (`ok` or `auth_required`).
         public auth: Option<Auth>,
-        /// Finer than `auth`.
+        /// How it authenticates, in more detail than `auth`.
         public auth_detail: Option<AuthDetail>,
-        /// The class that the first `initialize` reply gives alone, with no metadata and no other transport.
+        /// What `auth` would be by the first `initialize` reply alone, without OAuth metadata or another transport.
         public first_reply_auth: Option<Auth>,
-        /// Of the reply that decided `outcome`.
+        /// The status of the reply that decided `outcome`.
         public http_status: Option<u16>,
         /// That reply's challenges, as received.
         public www_authenticate: Option<String>,
@@ -53,11 +53,12 @@ table! {
         public powered_by: Option<String> = None,
         /// Where redirects led. Null when there were none.
         public redirected_to: Option<String>,
-        /// As found. Null unless `ok`.
+        /// The transport that worked. Null unless `ok`.
         public transport: Option<Transport>,
         /// The handshake that worked. Null unless `ok`.
         public era: Option<Era>,
-        /// True for `modern`. For `legacy` it is null unless `--detect-dual` asked.
+        /// Whether it speaks the stateless 2026 revision. True for `modern`. For `legacy` it is null unless
+        /// `--detect-dual` asked.
         public speaks_stateless: Option<bool>,
         /// The version that the server agreed to.
         public protocol_version: Option<String>,
@@ -83,17 +84,20 @@ table! {
         public prompts_status: Option<ListStatus>,
         /// Why a list was cut or failed.
         public list_trouble: Option<String>,
-        /// Covers the tools' names, descriptions and schemas, whatever their order. Null with no tools.
+        /// A hash of the tools' names, descriptions and schemas, in any order. Null with no tools.
         private toolset_hash: Option<String>,
-        /// The size of the list that a client puts before the model: each tool's name, description and input schema, as compact JSON. Null unless the whole list was read.
+        /// The size of the list that a client puts before the model: each tool's name, description and input schema, as
+        /// compact JSON. Null unless the whole list was read.
         private tools_bytes: Option<usize> = None,
-        /// The same rounded down to 0, 2, 10, 50 or 200 kB, since the exact size could tell which field a tool has.
+        /// `tools_bytes` rounded down to 0, 2, 10, 50 or 200 kB, since the exact size could reveal which field a tool
+        /// has.
         public tools_kb_band: Option<usize> = None,
     }
 }
 
 table! {
-    /// One row for each endpoint with OAuth. What the authorization server offers is null where its metadata could not be read.
+    /// One row for each endpoint with OAuth. What the authorization server offers is null where its metadata could not
+    /// be read.
     pub struct Oauth in "oauth" {
         /// Joins `endpoints.url`.
         public url: String,
@@ -115,7 +119,8 @@ table! {
         public scopes: Option<Words> = None,
         /// Whether it says that its responses carry `iss` (RFC 9207).
         public iss_parameter: Option<bool> = None,
-        /// Whether its metadata meets the musts of 2026-07-28: resource metadata, the very issuer that was asked for, HTTPS and PKCE with S256. Null when the metadata could not be read.
+        /// Whether its metadata meets the requirements of MCP 2026-07-28: resource metadata, exactly the issuer that
+        /// was asked for, HTTPS and PKCE with S256. Null when the metadata could not be read.
         public meets_spec: Option<bool> = None,
     }
 }
@@ -149,7 +154,8 @@ table! {
         public open_world_hint: Option<bool>,
         /// Its fields, at any depth.
         public field_count: usize,
-        /// Its top-level fields whose name alone looks like a credential: the method of the October 2026 census.
+        /// Its top-level fields whose name alone looks like a credential, which is how Cremit's census of October 2026
+        /// counted.
         public names_alone_count: usize,
     }
 }

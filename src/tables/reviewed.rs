@@ -1,4 +1,4 @@
-//! What reviewers are asked, and how far each accusation has come.
+//! The tables of what reviewers are asked, and of the state of each accusation.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,13 +11,14 @@ use crate::model::kind::Kind;
 use crate::model::review::Review;
 
 table! {
-    /// One row for each distinct question for a reviewer, answered or not. A publication has one for each operator and kind of question.
+    /// One row for each distinct question for a reviewer, answered or not. A publication has one for each operator and
+    /// kind of question.
     pub struct ReviewItem in "review_items" {
-        /// The id of its row in the sheet: a hash of public text, and so as telling as a name.
+        /// The id of its row in the sheet. It is a hash of public text, so it would identify the server.
         private id: Option<String>,
         /// What is asked.
         public question: Kind,
-        /// The fields, texts or listings that it stands for.
+        /// How many fields, texts or listings the question covers.
         private copies: Option<usize>,
         /// The verdict.
         public review: Review,
@@ -35,7 +36,7 @@ table! {
         private required: Option<bool> = None,
         /// The issuer. In a publication, only where `finding_counts` names it.
         public service: Option<String>,
-        /// Why the rules think so.
+        /// Why the rules raised the question.
         private evidence: Option<String> = None,
         /// The text to judge.
         private quotation: Option<String>,
@@ -45,11 +46,11 @@ table! {
         private covers: Option<String> = None,
         /// The ids under which a verdict on it is stored, with spaces between.
         private keys: Option<String> = None,
-        /// Further ids under which earlier verdicts on it stand.
+        /// Further ids under which earlier verdicts on it are stored.
         private other_keys: Option<String> = None,
         /// For a field, the ids of "is this a credential?", with spaces between.
         private credential_id: Option<String>,
-        /// For a field, the id of "whose is it?".
+        /// For a field, the id of "whose key is it?".
         private owner_id: Option<String>,
         /// The operators of its servers, with spaces between.
         private operators: Option<String> = None,
@@ -98,7 +99,7 @@ impl ReviewItem {
         self.keys.iter().flat_map(|keys| keys.split_whitespace())
     }
 
-    /// Every id under which a verdict on it can stand.
+    /// Every id under which a verdict on the item can be stored.
     pub fn all_keys(&self) -> impl Iterator<Item = &str> {
         let others = self
             .other_keys
@@ -109,13 +110,14 @@ impl ReviewItem {
 }
 
 table! {
-    /// One row for each server and accusation. For those that are not named, a publication has one row for each site and kind, with `finding` and `state` alone.
+    /// One row for each server and accusation. A publication reduces the accusations that it does not name to one row
+    /// for each site and kind, with only `finding` and `state`.
     pub struct Disclosure in "disclosures" {
         /// Joins `servers.name`.
         public server: Option<String>,
         /// What it is accused of.
         public finding: Kind,
-        /// At the census date, or in a publication at its `--as-of`.
+        /// Its state on the census date, or in a publication on the `--as-of` date.
         public state: State,
         /// Whether the server may be named: the finding is confirmed, and not held.
         public named: bool,
@@ -123,7 +125,7 @@ table! {
         public notified_on: Option<String>,
         /// The last day of its hold, as a reviewer noted it or a letter promised it.
         public hold_until: Option<String>,
-        /// The day of the first recheck or later census since which it has not been found.
+        /// The day of the recheck or later census that first saw it gone, if it has not been found since.
         public fixed_on: Option<String>,
         /// What the operator answered.
         public reply: Option<String>,
@@ -170,7 +172,7 @@ fn day(text: &Option<String>) -> Option<NaiveDate> {
 }
 
 impl Disclosure {
-    /// A row that says nothing of its server.
+    /// A row that identifies no server.
     pub fn nameless(finding: Kind, state: State) -> Self {
         Self {
             finding,
@@ -204,12 +206,12 @@ impl Disclosure {
         self.review() == Review::Confirmed
     }
 
-    /// It is counted in public, and its server is not named.
+    /// Whether a publication counts the accusation without naming its server.
     pub fn is_only_counted(&self) -> bool {
         !self.named && self.state != State::Rejected
     }
 
-    /// The verdict that its state rests on.
+    /// The verdict that the row's state implies.
     pub fn review(&self) -> Review {
         match self.state {
             State::Unreviewed => Review::Unreviewed,
@@ -243,7 +245,8 @@ table! {
     pub struct FixCount in "fix_counts" {
         /// The cases that are named, or whose operator was notified. A case is one accusation against one server.
         public cases: usize,
-        /// Those that a recheck or a later census could decide: it found them again, or read every place that had them.
+        /// The cases that a recheck or later census could decide: it found them again, or read every place that had
+        /// them.
         public cases_looked_at: usize,
         /// Those that are fixed.
         public cases_fixed: usize,
@@ -251,15 +254,16 @@ table! {
 }
 
 table! {
-    /// One row for each kind of finding that accuses. It counts sites, and for a README or a package its publishers. Each counts once, under the first column that applies.
+    /// One row for each kind of finding that accuses. It counts sites, or publishers for a finding in a README or a
+    /// package. Each counts once, under the first column that applies.
     pub struct AccusationCount in "accusation_counts" {
         /// What they are accused of.
         public finding: Kind,
         /// Those with a confirmed finding, held or not.
         public confirmed_sites: usize,
-        /// Those with one that awaits review.
+        /// Those with a finding that awaits review.
         public unreviewed_sites: usize,
-        /// Those with one of which the reviewer is unsure.
+        /// Those with a finding of which the reviewer is unsure.
         public unsure_sites: usize,
         /// Those whose findings were all rejected.
         public rejected_sites: usize,

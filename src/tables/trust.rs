@@ -1,4 +1,4 @@
-//! The eleven checks and the score.
+//! The tables of the eleven trust checks, the score, and the advisories and repositories behind them.
 
 use chrono::{DateTime, Utc};
 
@@ -15,25 +15,27 @@ table! {
         public server: Option<String>,
         /// Which check; see [checks.md](checks.md).
         public check_id: CheckId,
-        /// With several packages or endpoints, the worst.
+        /// How the check ended. With several packages or endpoints, the worst result.
         public result: CheckResult,
         /// The check's points.
         public weight: usize,
         /// The points earned.
         public earned: f64,
-        /// Whether a failure here rules out the mark. For `handshake`, only with plain HTTP.
+        /// Whether the check is serious, so that failing it rules out the Verified mark. `handshake` is serious only
+        /// where it fails for plain HTTP.
         public serious: bool,
-        /// One sentence, in English.
+        /// Why it has that result, in one English sentence.
         public evidence: Option<String>,
-        /// The same as data: the keys of its sentences in the template `LANG/evidence.toml`. Null in an older census.
+        /// The evidence as data: the keys of its sentences in the template `LANG/evidence.toml`. Null in an older
+        /// census.
         verbatim evidence_keys: Option<Words> = None,
         /// The values that those sentences take, one a line.
         public evidence_values: Option<String> = None,
         /// A public page at which to confirm it.
         public source_url: Option<String>,
-        /// For a failure that accuses, a reviewer's verdict.
+        /// If a finding that accuses failed the check, a reviewer's verdict on that finding.
         public review: Option<Review>,
-        /// For such a failure, JSON with the result, evidence and page that the check has without it.
+        /// JSON with the result, evidence and page that the check would have without that finding.
         private unaccused: Option<String> = None,
         /// The rules in force.
         verbatim rules_version: String,
@@ -51,7 +53,7 @@ struct Unaccused(
 );
 
 impl Check {
-    /// Sets the three columns of evidence together, so that none keeps what another has lost.
+    /// Sets the three columns of evidence together, so that text removed from one cannot remain in another.
     pub fn with_evidence(self, evidence: Option<Evidence>) -> Self {
         let with_values = evidence.as_ref().filter(|it| !it.values.is_empty());
         Self {
@@ -80,7 +82,8 @@ impl Check {
         matches!(self.result, CheckResult::Pass | CheckResult::Fail)
     }
 
-    /// The row as it is if no finding fails it. Where that was not stored, it passes, since what failed it was read.
+    /// The row as it would be without the finding that failed it. If that row was not stored, the check passes: the
+    /// finding shows that there was something to check.
     pub fn without_accusation(self) -> Self {
         if self.review.is_none() {
             return self;
@@ -129,15 +132,16 @@ table! {
         public weight_run: Option<usize>,
         /// The points earned.
         public weight_earned: Option<f64>,
-        /// Nothing is plainly wrong in public data. It never means "safe".
+        /// Whether it has the Verified mark: nothing is plainly wrong in public data. It never means "safe".
         public verified: bool,
-        /// Verified, and with 60 points earned rather than run.
+        /// Whether it is Verified and also earned 60 points. Verified alone needs only that checks worth 60 points ran.
         public verified_strict: bool,
-        /// The verdict.
+        /// What its checks amount to.
         public mark: Mark,
-        /// What keeps it from the mark, in English.
+        /// Why it is not Verified, in English.
         public reason: Option<String>,
-        /// The same as data, each as `OBSTACLE` or `OBSTACLE:CHECK`; see [checks.md](checks.md). Null in an older census.
+        /// The reason as data: words of the form `OBSTACLE` or `OBSTACLE:CHECK`; see [checks.md](checks.md). Null in an
+        /// older census.
         verbatim obstacles: Option<Words> = None,
         /// What ties the repository to the listing. Null with no repository.
         public repository_tie: Option<RepositoryTie>,
@@ -161,7 +165,7 @@ table! {
 }
 
 impl Score {
-    /// A row with nothing but what follows from the checks' results.
+    /// A row with only the columns that follow from the checks' results.
     pub fn new(server: String, standing: ScoreSummary) -> Self {
         let verified = standing.mark == Mark::Verified;
         Self {
@@ -191,7 +195,8 @@ impl Score {
 }
 
 table! {
-    /// One row for each server, affected package and record of OSV. It is partial where the check `advisories` is `skip` or `error`.
+    /// One row for each server, affected package and OSV record. A server's rows may be incomplete where its
+    /// `advisories` check is `skip` or `error`.
     pub struct AdvisoryRow in "advisories" {
         /// Joins `servers.name`.
         public server: String,
@@ -213,17 +218,18 @@ table! {
 }
 
 table! {
-    /// One row for each server with a GitHub repository that the public can read. It is partial where the check `source_repository` is `error`.
+    /// One row for each server with a GitHub repository that the public can read. Rows may be missing or incomplete
+    /// where the `source_repository` check is `error`.
     pub struct RepositoryRow in "repositories" {
         /// Joins `servers.name`.
         public server: String,
         /// `owner/name`, as it is now called. Anyone can name any repository; see `scores.repository_tie`.
         verbatim repository: String,
-        /// Null in a census that did not ask for them.
+        /// Its stars on GitHub. Null in a census that did not ask for them.
         public stars: Option<i64>,
         /// The SPDX id that GitHub gives, or `NOASSERTION` for a file that it cannot identify. Null when it finds none.
         public license: Option<String>,
-        /// On the default branch.
+        /// The time of the last commit on the default branch.
         public last_commit: Option<DateTime<Utc>>,
         /// Whether its owner has archived it.
         public archived: bool,

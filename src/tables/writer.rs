@@ -18,7 +18,8 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
 use super::{Cell, ColumnType, Row, Table};
 
-/// A table takes its name once it is whole, so it can be rewritten from itself, and a link to the old one stays as it is.
+/// A table is written under this extension and renamed once it is whole. So it can be rewritten while it is being read,
+/// and a hard link to the old file keeps the old rows.
 const UNFINISHED: &str = "unfinished";
 const BATCH_ROWS: usize = 1024;
 const BATCH_BYTES: usize = 1 << 20;
@@ -105,7 +106,7 @@ impl<R: Row> Writer<R> {
         rows.into_iter().try_for_each(|row| self.push(&row))
     }
 
-    /// Writes out what it holds, so that it takes little memory until its next row.
+    /// Writes out the buffered rows, so that the writer takes little memory until its next row.
     pub fn flush(&mut self) -> Result<()> {
         let cells = &mut self.cells;
         let written = cells.write_batch().and_then(|()| Ok(cells.file.flush()?));
@@ -117,7 +118,7 @@ impl<R: Row> Writer<R> {
     }
 }
 
-/// The same for any table, cell by cell.
+/// Writes rows given as cells, so that it works for any table.
 pub struct CellWriter {
     path: PathBuf,
     census: String,
