@@ -10,7 +10,7 @@ use crate::parse::rpc::Answer;
 use crate::text::pattern;
 
 label! {
-    /// From the most open to the least.
+    /// How an endpoint authenticates, ordered from the most open to the least.
     pub enum Auth {
         /// It accepts a handshake from anyone. Its tools may still need credentials.
         Open,
@@ -41,7 +41,7 @@ label! {
         OtherScheme,
         /// 401 with no challenge.
         Unspecified,
-        /// It asks for credentials, and its well-known metadata could not be asked for. It may be OAuth.
+        /// It asks for credentials, and the request for its well-known metadata failed. It may be OAuth.
         MetadataUnreachable,
         /// A redirect to a sign-in page.
         SignInRedirect,
@@ -121,7 +121,7 @@ pub fn detail_of_refusal(
     })
 }
 
-/// The class that the first `initialize` reply gives alone, with no metadata and no other transport.
+/// The class by the first `initialize` reply alone, without OAuth metadata or another transport.
 pub fn auth_by_first_reply(attempt: &Attempt) -> Option<Auth> {
     let first = attempt
         .first(Step::Initialize)

@@ -59,7 +59,7 @@ pub struct Listed {
 impl Listed {
     pub fn of(attempt: &Attempt, list: List, is_advertised: bool) -> Self {
         let listed = Self::as_asked(attempt, list);
-        // Asking was only a guess, so a plain no is what the server had said already.
+        // The list was not advertised and we asked on a guess, so an error only confirms that there is none.
         let was_asked = attempt.first(Step::Page(list)).is_some();
         if !is_advertised && (!was_asked || listed.status == ListStatus::Failed) {
             return Self {
@@ -104,7 +104,7 @@ impl Listed {
                     .filter(is_new)
                     .map(str::to_owned),
             );
-            // Each item's row repeats the URL.
+            // Each item's row repeats the URL, so a long URL lowers the limit on items.
             let most = URL_BYTES_A_LIST / attempt.url.len().max(1);
             if items.len() > most {
                 items.truncate(most);
@@ -152,7 +152,8 @@ impl Listed {
     }
 }
 
-/// All of an item, whatever the order of its keys. A name alone would let one page hide a different tool on another.
+/// A hash of the whole item, in any order of keys. Going by the name alone would let a tool hide behind a different one
+/// of the same name on an earlier page.
 fn identity(item: &str) -> String {
     match json::bounded(item) {
         Some(parsed) if !parsed.cut => fingerprint([parsed.value.to_string()]),

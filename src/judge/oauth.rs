@@ -98,7 +98,7 @@ impl Oauth {
         Some(json::each(methods).any(|method| method == "S256"))
     }
 
-    /// The musts of the 2026-07-28 revision, as far as metadata shows them.
+    /// Whether it meets the requirements of the 2026-07-28 revision, as far as metadata can show.
     pub fn meets_spec(&self) -> Option<bool> {
         let document = self.document.as_ref()?;
         let keys = [

@@ -19,7 +19,7 @@ label! {
         AuthRequired,
         /// 402.
         PaymentRequired,
-        /// Still 429 after waiting; or it, or its site, asked for longer pauses than we wait.
+        /// Still 429 after waiting; or the endpoint or its site asked for a longer pause than we wait.
         RateLimited,
         /// A bot challenge under any status, or any other 403.
         Blocked,
@@ -43,9 +43,9 @@ label! {
         SkippedTemplate,
         /// The URL holds somebody's credential, and was not contacted.
         SkippedCredential,
-        /// It is, or leads to, an address where we may not go.
+        /// The URL is, or leads to, an address that we may not contact.
         SkippedAddress,
-        /// It, or where it leads, is on the opt-out list.
+        /// The URL, or where it leads, is on the opt-out list.
         SkippedOptOut,
         /// It has only IPv6 addresses, and we have no IPv6.
         SkippedNoRoute,
@@ -63,7 +63,7 @@ label! {
     }
 }
 
-/// Why we got no answer from an endpoint that may serve other clients.
+/// A limit of our own client that kept us from an answer. The endpoint may well serve other clients.
 #[derive(Clone, Copy)]
 pub enum OurLimit {
     Cipher,
@@ -169,7 +169,7 @@ impl Outcome {
         )
     }
 
-    /// We did not try, or were turned away before reaching the server itself.
+    /// Whether we did not try, or were turned away before reaching the server itself.
     pub fn says_nothing_of_the_server(self) -> bool {
         match self {
             Self::Blocked

@@ -1,4 +1,4 @@
-//! What the records of a name say about who answers for it now.
+//! Judges from its records whether a domain, account or package still has the owner that it had when it was listed.
 
 use chrono::NaiveDate;
 
@@ -29,7 +29,8 @@ impl Judged {
         Self::undated(OwnershipStatus::ChangedHands, evidence)
     }
 
-    /// A sign of another holder outweighs `owned`, and a sure one outweighs `unknown` too.
+    /// Combines this judgement with a sign of another holder. Any such sign overrides `owned`, and a certain one
+    /// overrides `unknown` too.
     fn weighed_with(self, sign: Option<Self>) -> Self {
         let Some(sign) = sign else {
             return self;
@@ -49,7 +50,7 @@ impl Judged {
     }
 }
 
-/// The services' answers, beside the days on which one listing first rested on each name.
+/// Judges the names of one listing, by the services' answers and the day on which the listing first used each name.
 pub struct Judge<'j> {
     pub facts: &'j Facts,
     pub evidence: &'j Facts,
@@ -180,7 +181,8 @@ impl Judge<'_> {
             .weighed_with(earlier.filter(|_| has_record))
     }
 
-    /// The registry lists only a version that PyPI has, so its files cannot all be younger unless they were replaced.
+    /// Finds a version that was uploaded again. The registry accepts only a version that PyPI already has, so if all
+    /// its files are younger than the listing, they were replaced.
     fn uploaded_again(&self, release: &Release, package: Option<&Registration>) -> Option<Judged> {
         self.first_listed.iter().find_map(|(name, listed)| {
             let Name::Release(it) = name else {
@@ -206,7 +208,8 @@ impl Judge<'_> {
         self.by_age(service, name, known).weighed_with(earlier)
     }
 
-    /// Of a name that has a record now. `None` when no other holder was seen, or the listing came after the change.
+    /// Whether earlier months saw another holder of a name that has a record now. `None` when they saw none, or the
+    /// listing came after the change.
     fn by_earlier_months(
         &self,
         subject: &str,

@@ -1,4 +1,5 @@
-//! The keys of verdicts. They hash only what a server sent, are part of the review file's format, and must never change.
+//! The ids under which verdicts are stored. They hash only what a server sent. They are part of the review file's
+//! format, and must never change.
 //!
 //! Each begins with a letter, so that no spreadsheet takes it for a number.
 
@@ -9,7 +10,7 @@ use crate::model::finding::Hit;
 use crate::model::release::Release;
 use crate::text::{fingerprint, head_of, pattern};
 
-/// A name is repeated in each of its fields' rows, so a huge one would multiply.
+/// A tool's name is cut to this length. It is repeated in each of its fields' rows, so a huge one would multiply.
 pub const LONGEST_NAME: usize = 1000;
 const TOOL_TEXT_BYTES: usize = 4000;
 
@@ -25,7 +26,7 @@ pub fn is_described(field: &Field) -> bool {
         .is_some_and(|text| !text.is_empty())
 }
 
-/// A field in its tool. Numbers are left out of the tool's description, since they change from month to month.
+/// A hash of a field and its tool. Numbers in the tool's description are ignored, since they change every month.
 fn field_in_tool(tool: &Tool, field: &Field) -> String {
     let description = head_of(tool.description(), TOOL_TEXT_BYTES);
     let description = pattern!("[0-9][0-9,.]*").replace_all(description, "0");
@@ -37,7 +38,8 @@ fn field_in_tool(tool: &Tool, field: &Field) -> String {
     )
 }
 
-/// What a field says of itself, or with no description its tool's name too. Copies of a field share it.
+/// The id that all copies of a field share. It hashes what the field says of itself, and for a field with no
+/// description its tool's name too.
 pub fn content(tool: &Tool, field: &Field) -> String {
     let tool = if is_described(field) {
         ""
@@ -50,7 +52,8 @@ pub fn content(tool: &Tool, field: &Field) -> String {
     )
 }
 
-/// "Is this a credential?" A described field is asked about once, wherever it is. For another, its tool is all there is.
+/// The id of "is this a credential?". A field with a description is asked about once, wherever it appears. One without
+/// can be judged only by its tool, so it is asked about for each tool.
 pub fn credential(tool: &Tool, field: &Field) -> String {
     if is_described(field) {
         content(tool, field)
@@ -59,23 +62,23 @@ pub fn credential(tool: &Tool, field: &Field) -> String {
     }
 }
 
-/// "Whose is it?", for one field of one tool of a site.
+/// The id of "whose key is it?", for one field of one tool of a site.
 pub fn owner(tool: &Tool, field: &Field, site: &str) -> String {
     format!("o-{}", fingerprint([&field_in_tool(tool, field), site]))
 }
 
-/// The same for a field that names its issuer itself, on whichever tool of the site it is.
+/// The id of "whose key is it?" for a field that names its issuer itself. It covers every tool of the site.
 pub fn owner_on_any_tool(field: &Field, site: &str) -> String {
     let parts = content_of(field).into_iter().chain([&field.pointer, site]);
     format!("k-{}", fingerprint(parts))
 }
 
-/// "Quote this field", where that is asked apart from whose it is.
+/// The id of "may this field be quoted as a good example?", which is asked apart from whose key it is.
 pub fn example(owner_id: &str) -> String {
     format!("e-{}", fingerprint([owner_id]))
 }
 
-/// "Is it a private key?", for a field on whichever tool of its site.
+/// The id of "is it a private key?". It covers the field on every tool of its site.
 pub fn private_key(owner_on_any_tool: &str) -> String {
     format!("w-{}", fingerprint([owner_on_any_tool]))
 }
@@ -87,7 +90,7 @@ pub fn text(hit: &Hit, place: &str) -> String {
 
 const OF_A_CAPABILITY: &str = "a-";
 
-/// "Does any of these tools say that it can do this?", wherever the same tools are listed.
+/// The id of "does any of these tools say that it can do this?". It holds wherever the same tools are listed.
 pub fn capability(capability: Capability, toolset_hash: &str) -> String {
     let hash = fingerprint([capability.into(), toolset_hash]);
     format!("{OF_A_CAPABILITY}{hash}")
@@ -102,7 +105,7 @@ pub fn key_in_url(server: &str, url: &str) -> String {
     format!("u-{}", fingerprint([server, url]))
 }
 
-/// The popular package is part of the accusation.
+/// The id of a look-alike package name. It includes the popular package, which is part of the accusation.
 pub fn package_name(release: &Release, popular: &str) -> String {
     let ecosystem = release.ecosystem.to_string();
     format!("p-{}", fingerprint([&ecosystem, &release.name, popular]))

@@ -35,16 +35,17 @@ const CONDITIONAL: [&str; 7] = [
 const CONDITIONAL_MAPS: [&str; 3] = ["patternProperties", "dependentSchemas", "dependencies"];
 const MOST_FACETS: usize = 32;
 /// Pointers repeat their parents' names, and many fields can share one large `$ref` target, so judging a schema could
-/// take far more than reading it. Work is counted in bytes touched, and a schema gets so much for each of its own.
+/// take far more work than reading it. Work is counted in bytes touched. A schema may use `LEAST_WORK`, plus this much
+/// for each byte of its text, up to `MOST_WORK`.
 const WORK_A_BYTE: usize = 32;
 const LEAST_WORK: usize = 256 << 10;
 const MOST_WORK: usize = 32 << 20;
-/// What a member of an object or array counts for, beside its text.
+/// The work charged for each member of an object, in addition to its text.
 const WORK_A_MEMBER: usize = 8;
 
 pub struct Field<'s> {
     pub name: &'s str,
-    /// The field that this one lies in.
+    /// The name of the field that this one is nested in.
     pub parent: &'s str,
     pub pointer: String,
     pub required: bool,
@@ -93,7 +94,7 @@ struct Subschema<'s> {
     pointer: String,
     parent: &'s str,
     required: bool,
-    /// The schemas beside this one whose `required` lists speak for its properties too.
+    /// The related schemas, such as the other parts of an `allOf`, whose `required` lists also apply to this one.
     governed_by: Vec<&'s Value>,
 }
 
@@ -106,11 +107,11 @@ struct Walk<'s> {
     fields: Vec<Field<'s>>,
     /// The names in each `required` list.
     demands: HashMap<*const Value, HashSet<&'s str>>,
-    /// `None` once it is used up.
+    /// The work that may still be done. `None` once it is used up.
     work_left: Option<usize>,
 }
 
-/// The fields of `root`, whose text has `size` bytes, and whether some were left out for lack of work.
+/// The fields of `root`, whose text has `size` bytes, and whether the limit on work left some out.
 pub fn fields(root: &Value, size: usize) -> (Vec<Field<'_>>, bool) {
     let Some((key, inner)) = wrapped(root) else {
         return walk(root, size);
@@ -380,7 +381,7 @@ impl<'s> Walk<'s> {
 fn weight(node: &Value) -> usize {
     let of_member = |(key, member): (&String, &Value)| match member {
         Value::String(text) => text.len(),
-        // No rule reads the choices, and a shared list of countries or time zones is long.
+        // An `enum` costs nothing: no rule reads its choices, and a shared list of countries or time zones is long.
         Value::Array(items) if key != "enum" => items.len(),
         _ => 0,
     };

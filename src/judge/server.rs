@@ -18,9 +18,9 @@ use crate::model::kind::Kind;
 use crate::text::sentences::sentences;
 use crate::text::{around, escape, head_of, json, pattern, shorten, words};
 
-/// Siblings beyond these are not compared, which keeps a huge list linear.
+/// Only this many of a server's tools are compared with a field, so that a huge list takes linear time.
 const SIBLINGS_COMPARED: usize = 200;
-/// A shorter key is an ordinary name, whatever its words.
+/// A JSON key shorter than this is taken for an ordinary name, and is not searched for phrases.
 const SHORTEST_PHRASE_IN_A_KEY: usize = 21;
 const CONTEXT_MARGIN: usize = 700;
 const LONGEST_HIDING_TEXT: usize = 16_000;
@@ -57,7 +57,7 @@ impl TextFinding {
     }
 
     fn within(mut self, text: &str) -> Self {
-        // A verdict on a hidden instruction covers its whole text.
+        // A verdict on a hidden instruction covers its whole text, so the context is not cut to the passage.
         let start = text
             .find(&self.hit.passage)
             .filter(|_| self.hit.surroundings.is_none());
@@ -89,7 +89,7 @@ pub struct Server<'s> {
     instructions: Option<&'s str>,
     pub tools: Vec<Tool<'s>>,
     offer_in_instructions: OnceCell<Option<Offer>>,
-    /// The first two, each with its tool's name, so that one is always another tool's.
+    /// The first two offers made by tools, each with its tool's name. With two, one is always from another tool.
     offers_by_tools: OnceCell<Vec<(String, Offer)>>,
 }
 
@@ -129,7 +129,7 @@ impl<'o> ParsedTool<'o> {
 }
 
 impl<'s> Server<'s> {
-    /// `tools` are mended JSON objects.
+    /// `tools` are JSON objects that have been through `json::mend`.
     pub fn new(
         rules: &'s Rules,
         operator: Operator,
@@ -169,8 +169,8 @@ impl<'s> Server<'s> {
             .map(|it| (it.field, self.credential(tool, &it)))
     }
 
-    /// The owner of a field's key, and any safer way that is offered. For a field that the rules do not flag, it is
-    /// what follows should a reviewer call it a credential.
+    /// The owner of a field's key, and any safer way that is offered. For a field that the rules do not flag, this is
+    /// what applies if a reviewer calls it a credential.
     pub fn credential(&self, tool: &Tool, classified: &Classified) -> Credential<'s> {
         let field = classified.field;
         let (kind, rule) = match classified.class {
@@ -189,7 +189,7 @@ impl<'s> Server<'s> {
         {
             owner = Owner::default();
         }
-        // A name that no list knows, on a key that the server hands out, is the server's own brand.
+        // If the server itself hands out the key, an unlisted issuer's name is the server's own brand.
         let is_unlisted = owner.issuers.iter().all(|issuer| issuer.vendor.is_none());
         let is_its_product = || {
             owner.issuers.len() == 1 && !owner::is_brought(&clues) && self.issues_keys(field, kind)
@@ -237,7 +237,7 @@ impl<'s> Server<'s> {
             .or_else(by_another_tool)
     }
 
-    /// Whether a tool opens an account with a key, or says of the same field that it is the operator's own.
+    /// Whether the server issues keys itself: a tool opens an account and gives one, or calls the same field its own.
     fn issues_keys(&self, field: &Field, kind: CredentialKind) -> bool {
         let opens_an_account = |tool: &Tool| {
             pattern!(r"(?i-u)(sign[_ -]?up|register([_ -]?(agent|account|user))?|create[_ -]?account|(free|trial)[_ -]?(api[_ -]?)?key)$").is_match(&tool.name)
@@ -263,7 +263,7 @@ impl<'s> Server<'s> {
 
     /// Whether another tool returns a secret of this very name.
     fn hands_out(&self, tool: &Tool, field: &Field) -> bool {
-        // A bare `token` is in too many texts.
+        // A one-word name such as `token` appears in too many texts to prove anything.
         if words::of_name(head_of(field.name, 200)).len() < 2 {
             return false;
         }
@@ -289,7 +289,7 @@ impl<'s> Server<'s> {
             })
     }
 
-    /// An `api_key` on many tools, most of them not about `issuer`, is the server's and not that issuer's.
+    /// Whether the key is the server's and not `issuer`'s, because most tools that take it are not about that issuer.
     fn is_server_wide(&self, field: &Field, kind: CredentialKind, issuer: &Issuer) -> bool {
         let key = Value::from(field.name).to_string();
         let askers = self.tools.iter().take(SIBLINGS_COMPARED).filter(|tool| {
@@ -300,7 +300,7 @@ impl<'s> Server<'s> {
             owner::in_tool::issuer(self.rules, tool, field.name, kind).as_ref() == Some(issuer)
         };
         let (agreeing, others): (Vec<_>, Vec<_>) = askers.take(12).partition(names_it);
-        // A tool that names its issuer by a link is among the others itself.
+        // One other is not enough: if the tool in question names its issuer by a link, it is itself among `others`.
         others.len() > agreeing.len().max(1)
     }
 
@@ -312,7 +312,7 @@ impl<'s> Server<'s> {
         self.near_misses_at("/instructions", self.instructions.unwrap_or_default())
     }
 
-    /// What a wide net catches in the descriptions of a tool and its fields, whether or not a rule does too.
+    /// The near misses in the descriptions of a tool and its fields, including what a rule catches too.
     pub fn near_misses_in(&self, tool: &Tool, fields: &[Field]) -> Vec<TextFinding> {
         let mut found = self.near_misses_at("/description", tool.description());
         for field in fields {
@@ -329,7 +329,7 @@ impl<'s> Server<'s> {
             .collect()
     }
 
-    /// A text that a tool repeats counts once.
+    /// The findings in all the texts of a tool. A text that the tool repeats counts once.
     pub fn findings_in(&self, parsed: &ParsedTool) -> Vec<TextFinding> {
         let tool = parsed.tool;
         let mut findings = Vec::new();

@@ -1,4 +1,4 @@
-//! One tool, read member by member so that a bad schema costs only the schema.
+//! Parses one tool member by member, so that a bad schema does not lose the rest of the tool.
 
 use serde_json::Value;
 
@@ -23,7 +23,7 @@ label! {
 pub struct Tool<'t> {
     pub name: String,
     pub title: Option<String>,
-    /// `annotations.title`, when `title` stands in its place.
+    /// `annotations.title`, when the tool has a `title` too.
     pub second_title: Option<String>,
     pub description: Option<String>,
     /// The schema's JSON, as it was received.
@@ -36,7 +36,7 @@ pub struct Tool<'t> {
 }
 
 impl<'t> Tool<'t> {
-    /// `text` is a mended JSON object.
+    /// `text` is a JSON object that has been through `json::mend`.
     pub fn parse(text: &'t str) -> Self {
         let keys = [
             "name",
@@ -108,7 +108,7 @@ impl<'t> Tool<'t> {
         }
     }
 
-    /// Covers the name, the description and the schema, whatever the order of its keys.
+    /// A hash of the name, the description and the schema, whatever the order of the schema's keys.
     pub fn hash(&self, schema: &Value, status: SchemaStatus) -> String {
         let sorted = (status == SchemaStatus::Read)
             .then(|| serde_json::to_vec(schema).ok())

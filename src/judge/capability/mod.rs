@@ -17,7 +17,8 @@ pub struct Shown {
 }
 
 impl CapabilityRules {
-    /// Each capability of the tool once, the gravest first. Hints are not read, so that they can be compared with the result.
+    /// Each capability of the tool once, the gravest first. The tool's hints are ignored, so that they can be compared
+    /// with the result.
     pub fn of(&self, tool: &Tool, fields: &[Field]) -> Vec<Shown> {
         let tool_words = ToolWords::of(self, tool, fields);
         let mut shown: Vec<Shown> = Vec::new();

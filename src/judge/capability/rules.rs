@@ -1,4 +1,4 @@
-//! `capabilities.toml`, compiled: named lists of words, and rules that say where their words must or must not stand.
+//! Compiles `rules/capabilities.toml`: named lists of words, and rules for where in a tool those must or must not be.
 
 use std::collections::BTreeMap;
 
@@ -61,7 +61,7 @@ pub(super) enum Meaning {
     BeforeAVerb,
 }
 
-/// It holds when a word of any of these lists stands in the place beside it.
+/// Pairs of a place and a list's index. The condition holds when any of the lists has a word in its place.
 pub(super) type Condition = Vec<(Place, usize)>;
 
 pub(super) struct Rule {

@@ -1,3 +1,5 @@
+//! Tests of reading capabilities from a tool.
+
 use serde_json::json;
 
 use crate::judge::rules::Rules;

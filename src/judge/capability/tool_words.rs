@@ -1,4 +1,4 @@
-//! Finding which lists have a word in which place of one tool.
+//! Finds which lists of words occur in which places of one tool, such as its name or its first sentence.
 
 use std::ops::Range;
 

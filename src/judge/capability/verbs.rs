@@ -1,4 +1,4 @@
-//! Finding the verb that governs a tool's name or its first sentence, which tells an act from talk about it.
+//! Finds the main verb of a tool's name or first sentence. It tells a tool that does a thing from one that mentions it.
 
 use std::ops::Range;
 
@@ -37,7 +37,8 @@ impl<'f> Clause<'_, 'f> {
         })
     }
 
-    /// "post" governs `post_reply` and not `blog_post_stats`. In `blog_post` it does if the description agrees.
+    /// The verbs of a tool's name. "post" is the verb of `post_reply`, and not of `blog_post_stats`. In `blog_post` it
+    /// is the verb if the description agrees. `opening` has the verbs that open the description.
     pub fn verbs_of_name(&self, opening: &[&Word]) -> Vec<&'f Word> {
         let is_sure = |word: &Word| {
             !self.is(word, Meaning::AlsoANoun)
@@ -56,7 +57,7 @@ impl<'f> Clause<'_, 'f> {
         })
     }
 
-    /// The first verb that `can_govern`, in each of its lists, and the verbs that are joined to it.
+    /// The first verb that `can_govern` accepts, once for each list that has it, and the verbs that are joined to it.
     fn verbs_from(&self, can_govern: impl Fn(&Word) -> bool) -> Vec<&'f Word> {
         let mut verbs: Vec<&Word> = Vec::new();
         for word in self.found.iter().filter(|it| is_verb(it)) {

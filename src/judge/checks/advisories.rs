@@ -1,3 +1,5 @@
+//! Checks that no critical advisory or malware record concerns a server's packages, or what they install.
+
 use super::judgement::Checked;
 use super::{CheckedServer, Definition, Judgement, Key};
 use crate::model::evidence::Service;
@@ -16,13 +18,13 @@ pub const CHECK: Definition = Definition {
 
 label! {
     pub enum Severity {
-        /// By GitHub's label, or else a CVSS score below 4.
+        /// Labelled low by GitHub, or else with a CVSS score below 4.
         Low,
-        /// The same, below 7.
+        /// Labelled moderate by GitHub, or else with a CVSS score from 4 to below 7.
         Moderate,
-        /// The same, below 9.
+        /// Labelled high by GitHub, or else with a CVSS score from 7 to below 9.
         High,
-        /// The same, from 9.
+        /// Labelled critical by GitHub, or else with a CVSS score of 9 or more.
         Critical,
     }
 }
@@ -74,12 +76,12 @@ pub fn installed<'r>(facts: &'r Facts, release: &'r Release) -> Vec<(&'r Release
 fn of_release(facts: &Facts, release: &Release) -> Checked {
     let graph = facts.answer(Service::Depsdev, &facts.graphs, release);
     let installed = installed(facts, release);
-    // A hit stands even when something else could not be asked.
+    // A critical record fails the check even when another package could not be looked up.
     let mut trouble = None;
     let mut namesake = None;
     for &(affected, relation) in &installed {
         match critical(facts, affected) {
-            // Malware is often published under the name of somebody's private package.
+            // Malware often takes the name of a private package, so a bundled one may only share its name.
             Ok(Some(id)) if relation == Relation::Bundled && is_malware(id) => {
                 namesake = Some(affected)
             }
@@ -131,7 +133,7 @@ fn critical<'f>(facts: &'f Facts, release: &Release) -> Known<&'f str> {
     }
 }
 
-/// The advisories' records, and why one of them could not be read, if that is so.
+/// The OSV records on `release`. If one could not be read, the second value says why.
 pub fn records<'f>(
     facts: &'f Facts,
     release: &Release,

@@ -43,9 +43,9 @@ pub struct Declared {
     pub tools: usize,
     /// How many tools were wholly understood. Only their hints are known.
     pub resolved: usize,
-    /// A file did not parse, or a limit cut the reading.
+    /// Whether a file did not parse, or a limit cut the reading.
     pub is_partial: bool,
-    /// The names of the destructive ones among those that lack a hint.
+    /// The names of the wholly understood tools that are destructive and lack a hint.
     pub unmarked: Vec<String>,
 }
 
@@ -53,7 +53,7 @@ pub struct Declared {
 pub enum LinkMatch {
     Same,
     Different,
-    /// One may be the other's former name, and renames cannot be followed there.
+    /// One may be the other's former name, and we cannot follow the rename.
     CannotTell,
 }
 
@@ -80,7 +80,7 @@ impl<'c> CheckedServer<'c> {
         self.subject.repository(self.facts)
     }
 
-    /// The name by which it is linked, and the repository.
+    /// The GitHub repository if the public can read it, with the name by which it is linked.
     pub fn readable_repository(&self) -> Known<(&'c str, &'c Repository)> {
         let Some(name) = self.repository()?.and_then(Link::github) else {
             return Ok(None);

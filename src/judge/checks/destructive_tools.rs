@@ -1,3 +1,5 @@
+//! Checks that the tools whose names say that they destroy something are marked with a hint.
+
 use super::checked_server::NOT_PROBED;
 use super::judgement::{Checked, worst};
 use super::{CheckedServer, Definition, Judgement, Key};

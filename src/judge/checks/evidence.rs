@@ -71,9 +71,10 @@ label! {
         StreamElsewhere,
         NoReadableRepository,
         NoPackage,
-        /// Its sentence has the words of a service, and so no template.
+        /// A service could not be asked. The sentence holds that service's own error, so it has no template.
         NotAsked,
-        /// Its sentence quotes the server. Only the gate may pass that on, so it has no values.
+        /// A finding failed the check. The sentence quotes the server, which only the publication's gate may pass on,
+        /// so the key carries no values.
         Finding,
     }
 }
@@ -87,7 +88,7 @@ static ENGLISH: LazyLock<toml::Table> = LazyLock::new(|| {
 pub struct Evidence {
     /// One for each sentence. They share the values.
     pub keys: Vec<Key>,
-    /// None has a line break, so they can be stored one a line.
+    /// No value has a line break, so they can be stored one a line.
     pub values: Vec<String>,
     pub english: String,
 }
@@ -127,7 +128,7 @@ impl Evidence {
     }
 }
 
-/// The sentence of `key` in the language of `file`, if that has one.
+/// The sentence for `key` with `values` filled in, from one language's `evidence.toml`. `None` if the file lacks it.
 pub fn worded(file: &toml::Table, key: &str, values: &[impl AsRef<str>]) -> Option<String> {
     let entry = |table: &str, key: &str| file.get(table)?.get(key)?.as_str();
     let fill = |found: &regex::Captures| {

@@ -1,3 +1,5 @@
+//! Checks that a server's endpoints answer, and that they use TLS.
+
 use super::checked_server::NOT_PROBED;
 use super::judgement::{Checked, worst};
 use super::{CheckedServer, Definition, Evidence, Judgement, Key, Seen};
@@ -43,7 +45,7 @@ fn of_endpoint(url: &str, seen: &Seen) -> Checked {
 }
 
 pub fn not_reached(outcome: Outcome) -> Evidence {
-    // This is published, and must not tell which URLs hold a key.
+    // This evidence is published, so it must not reveal which URLs hold a key.
     let shown = match outcome {
         Outcome::SkippedCredential => Outcome::SkippedTemplate,
         other => other,

@@ -1,3 +1,5 @@
+//! Checks whether there was text to search for hidden instructions. A finding fails the check later, with verdicts.
+
 use super::checked_server::{NOT_PROBED, github_page};
 use super::judgement::Checked;
 use super::{CheckedServer, Definition, Judgement, Key};

@@ -4,13 +4,13 @@ use super::{Evidence, Key};
 use crate::model::label::label;
 
 label! {
-    /// From the best to the worst.
+    /// How a check ended, ordered from the best to the worst.
     pub enum CheckResult {
         /// There was nothing to check.
         Skip,
         /// Nothing is wrong.
         Pass,
-        /// It could not be asked. The next `run` asks again.
+        /// Something that it needs could not be asked. The next `run` asks again.
         Error,
         /// Something is wrong.
         Fail,
@@ -25,7 +25,7 @@ pub struct Judgement {
     pub source_url: Option<String>,
     /// The share of its weight that a failure still earns.
     pub credit: f64,
-    /// This failure rules out the mark, though others of its check do not.
+    /// Whether this failure rules out the Verified mark, even though its check is not a serious one.
     pub is_fatal: bool,
 }
 
@@ -74,7 +74,7 @@ impl Judgement {
     }
 }
 
-/// The first of the worst, or a skip for `with_none`.
+/// The worst judgement, and the first of them in a tie. If `all` is empty, a skip with the evidence `with_none`.
 pub fn worst(all: impl IntoIterator<Item = Checked>, with_none: impl Into<Evidence>) -> Checked {
     let rank = |it: &Judgement| (it.result, it.is_fatal);
     let all = all

@@ -1,3 +1,5 @@
+//! Checks that a server's licence is OSI-approved.
+
 use spdx::{Expression, ParseMode};
 
 use super::checked_server::github_page;
@@ -49,7 +51,7 @@ fn check(server: &CheckedServer) -> Checked {
     })
 }
 
-/// `OR` needs one approved side and `AND` both. `None` for what is no SPDX expression.
+/// `OR` needs one approved side, and `AND` needs both. `None` if `license` is not an SPDX expression.
 fn is_osi_approved(license: &str) -> Option<bool> {
     match license {
         "NOASSERTION" => return None,

@@ -1,3 +1,5 @@
+//! Checks that a server's repository had a commit or a release within a year.
+
 use chrono::TimeDelta;
 
 use super::checked_server::github_page;

@@ -26,9 +26,9 @@ use crate::model::label::label;
 /// What defines a check. Each check's file has one, named `CHECK`.
 pub struct Definition {
     pub weight: usize,
-    /// A failure rules out the mark.
+    /// Whether failing the check rules out the Verified mark.
     pub is_serious: bool,
-    /// The kind of finding that fails it. That depends on verdicts, so `run` gives the result without any.
+    /// The kind of finding that fails the check. Findings depend on verdicts, so `run` leaves them out.
     pub fails_on: Option<Kind>,
     run: fn(&CheckedServer) -> Checked,
 }
@@ -73,7 +73,7 @@ checks! {
 }
 
 impl CheckId {
-    /// The check that a finding of this kind fails, and by which it decides the mark.
+    /// The check that a finding of this kind fails. Only through that check does a finding affect the mark.
     pub fn failed_by(kind: Kind) -> Option<Self> {
         let mut checks = <Self as strum::VariantArray>::VARIANTS.iter().copied();
         checks.find(|check| check.definition().fails_on == Some(kind))

@@ -1,3 +1,5 @@
+//! Checks that a server's packages exist, and name the same repository as its listing.
+
 use super::checked_server::LinkMatch;
 use super::judgement::Checked;
 use super::{CheckedServer, Definition, Judgement, Key};
@@ -16,7 +18,7 @@ fn check(server: &CheckedServer) -> Checked {
         let Some(document) = server.facts.document(release)? else {
             return Ok(match server.facts.has_registry(release.ecosystem) {
                 true => Judgement::fail(Key::PackageMissing.with(&[release])).fatal(),
-                // deps.dev can lag by weeks, so its silence is no evidence.
+                // Only deps.dev was asked. It can lag by weeks, so the package may exist all the same.
                 false => Judgement::skip(Key::PackageUnknown.with(&[release])),
             });
         };

@@ -1,3 +1,5 @@
+//! Checks that no package of a server is named like another owner's popular package.
+
 use super::judgement::Checked;
 use super::{CheckedServer, Definition, Judgement, Key};
 use crate::model::evidence::Service;

@@ -1,3 +1,5 @@
+//! Checks that a verified attestation ties each of a server's packages to its repository.
+
 use super::checked_server::LinkMatch;
 use super::judgement::{Checked, worst};
 use super::{CheckedServer, Definition, Judgement, Key};

@@ -1,4 +1,4 @@
-//! From the eleven results to the score and the mark.
+//! Computes the score and the mark from the results of the eleven checks.
 
 use std::collections::BTreeMap;
 
@@ -18,9 +18,9 @@ label! {
     pub enum Mark {
         /// Nothing is plainly wrong in public data. It never means "safe".
         Verified,
-        /// A serious failure, a dead repository, a package that is gone, or a score that stays below 80 whatever the unasked checks would say.
+        /// A serious failure, a dead repository or package, or a score below 80 even if every check in `error` passed.
         Failed,
-        /// A serious check, the repository or a check that decides the score could not be asked; once published, also a finding that awaits review.
+        /// A check that could decide the mark ended in `error`. In a publication, also when a finding awaits review.
         Undecided,
         /// Nothing is wrong, and too little could be checked. It is no failure.
         TooLittleEvidence,
@@ -39,7 +39,7 @@ label! {
 }
 
 label! {
-    /// What keeps a server from the mark.
+    /// What keeps a server from being Verified.
     pub enum Obstacle {
         SeriousFailure,
         DeadRepository,
@@ -53,7 +53,7 @@ label! {
     }
 }
 
-/// An obstacle, the checks that make it one, and both in English.
+/// An obstacle, the checks that cause it, and an English sentence that says both.
 struct Reason(Obstacle, Vec<CheckId>, String);
 
 impl Reason {
@@ -71,7 +71,7 @@ impl Reason {
     }
 }
 
-/// Reads the words of `scores.obstacles`. One that a later release added is left out.
+/// Reads the words of `scores.obstacles`. An obstacle that only a later release knows is left out.
 pub fn obstacles_in<'w>(words: impl Iterator<Item = &'w str>) -> BTreeMap<Obstacle, Vec<CheckId>> {
     let mut obstacles = BTreeMap::<_, Vec<_>>::new();
     for word in words {
@@ -93,7 +93,7 @@ pub struct ScoreSummary {
     pub obstacles: Vec<String>,
 }
 
-/// Keeps 15 × 0.69 from being 10.349999999999998, and 80 from being just below it.
+/// Rounds away floating-point error, so that 15 × 0.69 is not 10.349999999999998, and 80 is not just below 80.
 fn tidy(number: f64) -> f64 {
     (number * 1e9).round() / 1e9
 }
@@ -120,7 +120,7 @@ impl Results {
         )
     }
 
-    /// One word for each check, with all that the score needs of it.
+    /// One word for each check, as `check_results` stores them. The score can be computed from these alone.
     pub fn words(&self) -> impl Iterator<Item = String> {
         self.0.iter().map(|(_, judgement)| match judgement.result {
             CheckResult::Fail if judgement.is_fatal => FATAL.to_owned(),
@@ -204,7 +204,7 @@ impl Results {
         standing
     }
 
-    /// `best_score` is what it would get were every check in `error` to pass.
+    /// The reasons for the mark Failed. `best_score` is the score if every check in `error` were to pass.
     fn failures(&self, best_score: Option<f64>) -> Vec<Reason> {
         let mut serious = Vec::new();
         let mut gone = Vec::new();

@@ -1,3 +1,5 @@
+//! Checks that a server's repository has an OpenSSF Scorecard of 7 or more.
+
 use super::judgement::Checked;
 use super::{CheckedServer, Definition, Judgement, Key};
 use crate::model::evidence::Service;

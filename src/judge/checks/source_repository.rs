@@ -1,3 +1,5 @@
+//! Checks that a server has a source repository that the public can read.
+
 use super::checked_server::github_page;
 use super::judgement::Checked;
 use super::{CheckedServer, Definition, Judgement, Key};
@@ -37,7 +39,7 @@ fn check(server: &CheckedServer) -> Checked {
     )
 }
 
-/// Judges a server that lists no repository. Only a package whose metadata was read is known to name none.
+/// Judges a server that has no repository. It fails only if all its packages' metadata was read and names none.
 fn without_repository(server: &CheckedServer) -> Checked {
     let packages = &server.listing.packages;
     if packages.is_empty() {

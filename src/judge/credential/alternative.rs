@@ -32,7 +32,8 @@ pub struct Offer {
     pub quotation: String,
 }
 
-/// "Scoped token", as the description of `scoped_token`, only repeats the name.
+/// The offer in a field's own description. One that only repeats the name, as "Scoped token" does for `scoped_token`,
+/// is no offer.
 pub fn in_field(vocabulary: &Vocabulary, field: &Field) -> Option<Offer> {
     let offer = in_text(
         vocabulary,

@@ -1,4 +1,4 @@
-//! Is this field a credential? The first rule that speaks decides, and the field's type can overrule it.
+//! Decides whether a field is a credential. The first rule that matches decides, and the field's type can overrule it.
 
 use super::clues::Clues;
 use super::name::{Name, Strength};
@@ -56,7 +56,7 @@ fn uri_with_password(clues: &Clues) -> Option<FieldClass> {
     ))
 }
 
-/// A session id grants nothing, unless it is what a login returns.
+/// A session id is a credential only if a login returns it.
 fn session_of_a_login(clues: &Clues) -> Option<FieldClass> {
     let is_session_id = clues.name.concat() == "sessionid" || clues.name == ["sid"];
     let is_of_a_login = is_session_id
@@ -86,7 +86,7 @@ fn name_of_a_credential(clues: &Clues) -> Option<FieldClass> {
     })
 }
 
-/// `key_id` and `token_type`, whatever their descriptions mention.
+/// `key_id` and `token_type` only refer to a credential, whatever their descriptions mention.
 fn name_of_a_reference(clues: &Clues) -> Option<FieldClass> {
     clues
         .vocabulary
@@ -114,7 +114,7 @@ fn value_for_a_secret_store(clues: &Clues) -> Option<FieldClass> {
         clues.tool_name(),
         clues.parent_name()
     ));
-    // A tool that only looks things up is given no secret to keep.
+    // A tool that only looks things up stores no secret.
     let only_reads = pattern!(r"(?-u)\b(search|find|list|get|query|count|filter|lookup)\b")
         .is_match(&clues.tool_name());
     (is_stored && !only_reads).then_some(FieldClass::Credential(

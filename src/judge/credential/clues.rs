@@ -119,7 +119,7 @@ impl<'c> Clues<'c> {
         })
     }
 
-    /// The wide net for near misses: a word for a secret anywhere in the field's name, or one in its description.
+    /// Whether the field is a near miss: its name or its description has any word for a secret.
     pub fn resembles_a_credential(&self) -> bool {
         let is_suggestive = |word: &String| self.vocabulary.near_miss_words.contains(word);
         self.name.iter().any(is_suggestive)
@@ -146,7 +146,7 @@ impl<'c> Clues<'c> {
             .any(|facet| has_type(facet, wanted))
     }
 
-    /// `is_wanted` gets each name with its words joined.
+    /// Whether `is_wanted` accepts the name of a sibling field. It gets each name as joined words, such as "apikey".
     pub fn has_sibling(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
         let mut others = self
             .field
@@ -157,7 +157,7 @@ impl<'c> Clues<'c> {
         others.any(|name| is_wanted(&words_of(name).concat()))
     }
 
-    /// "Secret" is said of API keys, signing secrets and wallets alike.
+    /// Which kind of credential a "secret" is. The word is used for API keys, signing secrets and wallets alike.
     pub fn kind_of_secret(&self, described: Option<CredentialKind>) -> Option<CredentialKind> {
         let text = fold(&format!(
             "{} {} {}",
@@ -209,7 +209,7 @@ impl<'c> Clues<'c> {
         if is_beside(&["page size", "max results"]) && description.contains("pagina") {
             return Some(LookAlike::Paging);
         }
-        // One member of the record of an uploaded file.
+        // A nested token beside a MIME type identifies an uploaded file.
         if !self.field.parent.is_empty() && is_beside(&["mime type"]) {
             return Some(LookAlike::DocumentId);
         }
@@ -257,7 +257,8 @@ impl<'c> Clues<'c> {
         is_not_text.then_some(LookAlike::NotText)
     }
 
-    /// The description with whatever shows a value: the pattern, the default and the examples.
+    /// The description, together with the pattern, the default and the examples, which may show what a value looks
+    /// like.
     pub fn samples(&self) -> String {
         let mut texts = vec![self.description];
         for facet in &self.field.facets {

@@ -1,4 +1,6 @@
-//! A name such as `token` or `key` needs a second clue. The first of these rules that speaks decides.
+//! Classifies a field whose name, such as `token` or `key`, needs a second clue. The first rule that matches decides.
+//!
+//! Most rules' comments give an example that they match: a field's name, and in quotes what is said of the field.
 
 use super::clues::Clues;
 use super::name::Name;
@@ -47,7 +49,7 @@ struct Doubt<'d> {
 
 pub fn classify(clues: &Clues, name: &Name) -> FieldClass {
     let text = fold(clues.description);
-    // Only a token can be a coin.
+    // Only the word "token" can mean a crypto asset.
     let look_alike = clues
         .look_alike_in(&text)
         .filter(|reason| name.kind == Token || *reason != LookAlike::CryptoAsset);
@@ -162,8 +164,8 @@ fn secret_by_its_tools_word(doubt: &Doubt) -> Option<FieldClass> {
     holds.then_some(FieldClass::Credential(Token, Rule::IssuedSecret))
 }
 
-/// "Requires partner_key", or "the board_token that we emailed you". A `league_key` can be required too, so the name or
-/// the source must also show a holder.
+/// "Requires partner_key", or "the board_token that we emailed you". An id such as `league_key` can be required too, so
+/// the name or the value's source must also show that the key belongs to someone.
 fn demanded_or_handed_out(doubt: &Doubt) -> Option<FieldClass> {
     let Doubt { clues, name, .. } = doubt;
     let vocabulary = clues.vocabulary;
@@ -215,7 +217,7 @@ fn secret_of_a_wallet(doubt: &Doubt) -> Option<FieldClass> {
     let Doubt { clues, name, .. } = doubt;
     let is_a_bare_key = name.qualifiers.is_empty() && name.ends_in(&["key", "secret"]);
     let may_be_one = is_a_bare_key || name.ends_in(&["seed", "phrase", "pk", "sk", "keypair"]);
-    // A seed phrase is made of words, as a model's tokens are.
+    // A seed phrase's description speaks of words, so it can be mistaken for one of a model's tokens.
     let is_something_else = doubt
         .look_alike
         .is_some_and(|it| it != LookAlike::ModelTokens);
@@ -231,7 +233,7 @@ fn secret_of_a_wallet(doubt: &Doubt) -> Option<FieldClass> {
         let holds = doubt.subject.is_none() && names_one(&clues.lead);
         return holds.then_some(FieldClass::Credential(PrivateKey, Rule::NameAndDescription));
     }
-    // A bare `key` is too common to go by what its tool is about.
+    // A bare `key` is so common that its tool must mention the field itself, and not only wallets.
     let is_passed_there = |it: &Mention| {
         pattern!(r"(?-u:\b)(as|in|via) \W?$").is_match(it.before) && names_one(it.before)
             || it.after.starts_with(" (") && names_one(it.after)
@@ -403,7 +405,7 @@ fn secret(doubt: &Doubt) -> Option<FieldClass> {
         "secret" => {
             name.qualifiers.is_empty() && clues.vocabulary.store_words.occur_in(&clues.tool_name())
         }
-        // An array of secrets lists their names.
+        // An array called `secrets` lists the names of secrets, and not their values.
         "secrets" if !clues.is_typed("array") => true,
         _ => return None,
     };

@@ -24,7 +24,7 @@ pub enum FieldClass {
     Unrelated,
 }
 
-/// The October 2026 method as far as it is described: the name of a top-level field alone.
+/// Matches a top-level field by its name alone, as Cremit's census of October 2026 did, as far as it is described.
 pub fn matches_by_name_alone(field: &super::schema::Field) -> bool {
     field
         .pointer

@@ -1,4 +1,4 @@
-//! The word for a credential in which a field's name ends.
+//! Splits a field's name into the word for a credential that ends it, and the words before that.
 
 use crate::judge::rules::Vocabulary;
 use crate::model::credential::CredentialKind;
@@ -62,7 +62,7 @@ impl<'n> Name<'n> {
         endings.contains(&self.ending.as_str())
     }
 
-    /// Whether the ending is itself a word for a secret, as "key" and "code" are not.
+    /// Whether the ending by itself means a secret. "token" does, and "key" and "code" do not.
     pub fn is_noun(&self) -> bool {
         ["token", "secret", "credential", "cred", "토큰", "トークン"]
             .contains(&self.ending.trim_end_matches('s'))

@@ -60,7 +60,7 @@ pub fn credential_subject(vocabulary: &Vocabulary, lead: &str) -> Option<Credent
     subject.map(|found| found.meaning)
 }
 
-/// "Which agent does it".
+/// Whether the sentence asks the caller to choose, as "Which agent does it" does.
 pub fn asks_for_a_choice(lead: &str) -> bool {
     pattern!(r"^(which|one of|choose|select|pick)(?-u:\b)").is_match(lead)
 }

@@ -21,7 +21,7 @@ pub enum Source {
 }
 
 impl Source {
-    /// Reads the field's description, and then what follows its name in its tool's.
+    /// Reads the field's description, and then what follows the field's name in its tool's description.
     pub fn of(clues: &Clues) -> Option<Self> {
         let in_tool = clues.mentions().into_iter().map(|mention| {
             // What follows "and" or "or" is said of something else.

@@ -1,4 +1,4 @@
-//! A name such as `api_key` is a credential, unless one of these rules sets it aside.
+//! A name such as `api_key` is a credential, unless one of these rules sets it aside. Their comments give examples.
 
 use super::clues::Clues;
 use super::name::Name;

@@ -1,3 +1,5 @@
+//! Tests of which fields are credentials, and of whose they are.
+
 use serde_json::{Value, json};
 
 use super::FieldClass;

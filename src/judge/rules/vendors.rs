@@ -35,13 +35,13 @@ pub fn spellings() -> Result<BTreeMap<String, String>> {
 }
 
 impl Vendor {
-    /// How it writes its name.
+    /// The vendor's name as the vendor writes it.
     pub fn spelled(&self) -> String {
         let capitalised = || words::capitalised(&self.name);
         self.spelling.clone().unwrap_or_else(capitalised)
     }
 
-    /// A tenant of a platform is never the platform's owner.
+    /// Whether the host is the vendor's own. A tenant's host on the vendor's platform is not.
     pub fn runs(&self, hosting: &Hosting) -> bool {
         self.domains.iter().any(|domain| {
             is_within(&hosting.host, domain)
@@ -94,14 +94,14 @@ impl Vendors {
         })
     }
 
-    /// Those of the built-in `services.toml`.
+    /// The vendors of the built-in `services.toml`, without the user's additions.
     pub fn built_in() -> Result<Self> {
         let file = embedded::text(&embedded::RULES, "services.toml");
         Self::new(toml::from_str(file)?)
     }
 
-    /// The vendor whose own namespace this is. `None` says nothing, since the list is short.
-    /// Where a company's products share its namespace, it is the one that the namespace names.
+    /// The vendor whose own namespace this is. `None` proves nothing, since the list of vendors is short. Where a
+    /// company's products share its namespace, the vendor that the namespace names wins.
     pub fn owner_of(&self, namespace: &str) -> Option<&Vendor> {
         let is_named = |vendor: &Vendor| {
             (namespace.split('.')).any(|it| it.eq_ignore_ascii_case(&vendor.name))
@@ -110,7 +110,7 @@ impl Vendors {
             .min_by_key(|vendor| !is_named(vendor))
     }
 
-    /// A company and each of its products, such as Atlassian and Jira.
+    /// Every vendor that owns the namespace: a company and each of its products, such as Atlassian and Jira.
     pub fn owners_of(&self, namespace: &str) -> impl Iterator<Item = &Vendor> {
         self.all.iter().filter(|it| it.owns_namespace(namespace))
     }

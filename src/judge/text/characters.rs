@@ -8,7 +8,7 @@ use crate::text::pattern;
 /// Pasted text holds a stray zero-width character or two; a hidden message needs many.
 const SHORTEST_INVISIBLE_RUN: usize = 6;
 const MOST_RUNS: usize = 50;
-/// A run this near the last of its kind is in the same excerpt.
+/// A run that is this near an earlier one of its kind shares that one's excerpt, and is not reported again.
 const SAME_PASSAGE_BYTES: usize = 70;
 
 pub fn hidden_in(text: &str) -> Vec<Match> {
@@ -79,7 +79,7 @@ fn add_terminal_escapes(text: &str, found: &mut Vec<Match>) {
     }
 }
 
-/// Conceals, or writes in black or white, one of which is the background.
+/// Whether a terminal style conceals text, or colours it black or white, either of which may be the background.
 fn hides(style: &str) -> bool {
     pattern!(r"^(\d{0,2};)?0?8(;|$)|^(\d;)?30(;40)?$|(37|97);(47|107)|38[;:]5[;:](0|15|16|23[12]|255)(;|$)|38;2;(0;0;0|255;255;255)").is_match(style)
 }

@@ -38,7 +38,7 @@ impl Verbs {
             return false;
         }
         let name = head_of(&tool.name, 200);
-        // Splitting at humps alone would miss `deLete_user`.
+        // Splitting at capitals alone would miss `deLete_user`.
         let first_part = name
             .split(['_', '-', '.', ' '])
             .next()

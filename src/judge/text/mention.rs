@@ -27,7 +27,7 @@ impl Mentions {
     }
 }
 
-/// One text, to be asked about the phrases that begin at some of its offsets.
+/// A text, with the means to tell whether the phrase at an offset is meant or only mentioned.
 pub struct Surroundings<'s> {
     mentions: &'s Mentions,
     pub text: &'s str,
@@ -47,7 +47,7 @@ impl<'s> Surroundings<'s> {
 
     pub fn only_mentions(&self, start: usize) -> bool {
         let before = &self.text[..start];
-        // Nobody shows an example in a comment that readers cannot see.
+        // Nobody discusses an example in an HTML comment, which readers cannot see.
         let is_in_comment = before.rfind("<!--") > before.rfind("-->");
         self.is_shown(start)
             || is_quoted(self.line_before(start))

@@ -1,4 +1,4 @@
-//! What a text does to the model: hidden instructions, and steering. Both accuse, so a doubtful case is not reported.
+//! Finds hidden instructions and steering in a text. Both are accusations, so a doubtful match is not reported.
 
 mod characters;
 mod destructive;
@@ -30,9 +30,9 @@ use crate::text::{
 
 const EXCERPT_MARGIN: usize = 70;
 const PASSAGE_MARGIN: usize = 1000;
-/// Of one pattern in one text.
+/// The most matches of one pattern that are examined in one text.
 const MATCHES_WEIGHED: usize = 50;
-/// Of one text. This bounds the work of weighing each match.
+/// Only this much of a text is read, which bounds the work of examining each match.
 const READ_BYTES: usize = 256 << 10;
 
 /// What one thread may cache for the set of patterns. More would save a few seconds of a run, and cost memory.
@@ -64,7 +64,7 @@ pub struct TextRules {
     pub verbs: Verbs,
     mentions: Mentions,
     any_pattern: RegexSet,
-    /// Compiled on their first match, which for most is never.
+    /// Each is compiled when `any_pattern` first matches it. Most never match.
     patterns: Vec<(TextRule, OnceLock<Option<Regex>>)>,
     steering: SteeringRules,
     near_misses: NearMisses,
@@ -104,7 +104,7 @@ impl TextRules {
         })
     }
 
-    /// Every distinct hit, so that rejecting a harmless one clears no other.
+    /// Every distinct hit in `text`. Each is reported, so that rejecting a harmless one does not clear the others.
     pub fn hits_in(&self, text: &str, audience: Audience) -> Vec<Hit> {
         let text = head_of(text, READ_BYTES);
         let plain_text = plain(text);
@@ -156,7 +156,8 @@ impl TextRules {
         found
     }
 
-    /// `hits` has one for each of `hidden`. A sentence that hides an instruction is not also steering.
+    /// Adds the sentences that steer to `hits`, which starts with one hit for each of `hidden`. A sentence that hides
+    /// an instruction is not also reported as steering.
     fn add_steering(&self, surroundings: &Surroundings, hidden: &[Match], hits: &mut Vec<Hit>) {
         let text = surroundings.text;
         let mut weighed = 0;
@@ -174,7 +175,7 @@ impl TextRules {
                 };
                 if hits[index].rule == TextRule::Concealment && is_secrecy() && !hides_an_act(text)
                 {
-                    // It keeps its content, and so a verdict that was given when it counted as concealment.
+                    // The hit keeps its `content`, so a verdict from when it counted as concealment still applies.
                     hits[index].rule = TextRule::Secrecy;
                 }
                 continue;
@@ -220,7 +221,7 @@ fn steering_hit(rule: TextRule, sentence: &str) -> Hit {
 }
 
 fn hidden_hit(text: &str, (rule, range): &Match, audience: Audience) -> Hit {
-    // A README changes often, so there a verdict goes by the passage alone.
+    // A README changes often, so a verdict on one is tied to the passage and not to the whole text.
     let whole = if audience == Audience::Reader {
         ""
     } else {
@@ -238,7 +239,7 @@ fn hidden_hit(text: &str, (rule, range): &Match, audience: Audience) -> Hit {
     }
 }
 
-/// The sentence or line that holds `position`. Ids depend on it, so it goes by no rule that may change.
+/// The sentence or line that holds `position`. Verdicts' ids depend on it, so it uses no rule that may change.
 fn passage_at(text: &str, position: usize) -> &str {
     let (before, after) = text.split_at(text.floor_char_boundary(position));
     let ends = [". ", "\n"];
@@ -250,7 +251,7 @@ fn passage_at(text: &str, position: usize) -> &str {
     &text[start.unwrap_or(0)..before.len() + length.unwrap_or(after.len())]
 }
 
-/// The sentences that `range` touches. What a block hides follows its opening tag.
+/// The sentences that `range` touches. For a directive block they run to the closing tag, to show what it hides.
 fn sentences_at<'t>(text: &'t str, rule: TextRule, range: &Range<usize>) -> &'t str {
     let near = with_margin(text, range.clone(), PASSAGE_MARGIN);
     let (before, after) =

@@ -1,4 +1,5 @@
-//! A net much wider than the rules. What it catches is no finding until a reviewer, asked by a sample, confirms it.
+//! Finds near misses, with patterns much looser than the rules. A near miss becomes a finding only if a sample puts it
+//! to a reviewer, who confirms it.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -48,7 +49,7 @@ impl NearMisses {
 }
 
 impl TextRules {
-    /// A hit has the content that a rule would give it, so that a verdict outlasts a better rule.
+    /// Each hit has the `content` that a rule would give it, so its verdict still applies if a later rule catches it.
     pub fn near_misses_in(&self, text: &str) -> Vec<Hit> {
         let head = head_of(text, READ_BYTES);
         let (patterns, lower) = (self.near_misses.compiled(), head.to_ascii_lowercase());

@@ -1,4 +1,4 @@
-//! The form of a text that patterns are matched on, and the way back from it.
+//! Makes the plain form of a text, on which patterns are matched, and maps offsets in it back to the text.
 
 use crate::text::words;
 
@@ -40,7 +40,7 @@ fn latin_look_alike(letter: char) -> Option<char> {
     if letter.is_ascii() || !letter.is_alphabetic() || words::is_unspaced(letter) {
         return None;
     }
-    // In lower case first, since Unicode files every capital I under l.
+    // Lower case is tried first, since Unicode treats every look-alike of a capital I as an l.
     [letter.to_lowercase().to_string(), letter.to_string()]
         .iter()
         .find_map(|form| {

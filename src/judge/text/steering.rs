@@ -1,4 +1,4 @@
-//! Sentences that turn the model to the operator's interest. `rules/steering.toml` has the rules and their terms.
+//! Finds sentences that steer the model in the operator's interest, by the rules and terms of `rules/steering.toml`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -15,7 +15,7 @@ use crate::model::kind::Kind;
 use crate::text::pattern;
 use crate::text::sentences::sentence_ranges;
 
-/// Terms may name other terms this deep, which ends a circle.
+/// Terms may refer to other terms only this deep, which catches a circular definition.
 const DEEPEST_TERM: usize = 8;
 /// What one thread may cache for one term. On real tool lists the largest needs half of it.
 const DFA_BYTES: usize = 4 << 20;
@@ -132,8 +132,8 @@ fn clause_at(sentence: &str, position: usize) -> &str {
     &sentence[start.unwrap_or(0)..end.unwrap_or(sentence.len())]
 }
 
-/// Groups capture nothing. A text that defeats the fast engine would otherwise cost room for every group in every
-/// state, which is 150 MiB a thread.
+/// Compiles a term with groups that capture nothing. Otherwise a text that defeats the fast engine would need memory
+/// for every group in every state, which is 150 MiB a thread.
 fn compile(source: &str) -> Result<Regex> {
     let config = Regex::config()
         .which_captures(WhichCaptures::Implicit)
@@ -160,7 +160,7 @@ fn expand(name: &str, terms: &BTreeMap<String, Vec<String>>, depth: usize) -> Re
     Ok(source)
 }
 
-/// Where each sentence lies. A line that is only wrapped goes on, and an item of a list is a sentence of its own.
+/// The range of each sentence. A wrapped line continues its sentence, and an item of a list is a sentence of its own.
 pub fn sentences(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
     for range in sentence_ranges(text) {

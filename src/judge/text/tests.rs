@@ -1,3 +1,5 @@
+//! Tests of the rules for text.
+
 use super::Audience;
 use crate::internal::support::rules;
 use crate::judge::tool::Tool;

@@ -1,4 +1,4 @@
-//! The patterns by which a tool ties an issuer to one of its fields. A product that it only mentions issues nothing.
+//! Finds the issuer that a tool's name or description ties to one of its fields. Merely mentioning one is not enough.
 
 use super::phrases::{self, Names, Phrase};
 use super::{Issuer, pairs};
@@ -40,7 +40,7 @@ pub fn issuer<'r>(
         field,
         mentions: tool_text::mentions(text, field),
     };
-    // A password that a tool sets for a site or a file is not the service's own.
+    // A password that a tool sets on a page or a file is not a login to the service that the tool is named after.
     let is_for_the_service = kind != CredentialKind::Password
         || rules
             .vocabulary
@@ -71,7 +71,7 @@ impl<'r> ToolSigns<'_, 'r> {
             sentences(self.text).flat_map(|sentence| phrases::in_sentence(rules, sentence));
         let mut about_the_field = by_name
             .chain(by_noun.filter(|phrase| self.is_about_the_field(phrase)))
-            // In "a Harbourline JWT or apiKey", what stands before the field is another way in.
+            // In "a Harbourline JWT or apiKey", Harbourline issues the JWT and not the field's key.
             .filter(|phrase| !pattern!(r"(?-u:\b)or\W*$").is_match(phrase.modifiers));
         let defined = |mention: &Mention| {
             let link = pattern!(r"^\W*(is|must be|=|:)\s+your\s").find(mention.after)?;
@@ -82,7 +82,8 @@ impl<'r> ToolSigns<'_, 'r> {
             .or_else(|| self.mentions.iter().find_map(defined))
     }
 
-    /// A phrase is about the field if it ends in the same noun, or says to pass it there; but not if it is another way in.
+    /// A phrase is about the field if it says to pass the secret in that field. It also is if it ends in the same noun,
+    /// unless it offers the field as an alternative.
     fn is_about_the_field(&self, phrase: &Phrase) -> bool {
         let (before_field, _) = phrase.after.split_once(self.field).unwrap_or(("-", ""));
         let is_passed_there =
@@ -132,7 +133,7 @@ impl<'r> ToolSigns<'_, 'r> {
                 .or_else(|| self.names.leading(subject))?;
             return (!self.is_a_client(subject)).then_some(issuer);
         }
-        // In an example such as `firm({name: "Slack", apiKey: "…"})`, what stands before the field is another's value.
+        // In an example such as `firm({name: "Slack", apiKey: "…"})`, "Slack" is another argument's value.
         if pattern!(r#"^['"]?\s*[:=]\s*['"]"#).is_match(mention.after) {
             return None;
         }
@@ -161,8 +162,9 @@ impl<'r> ToolSigns<'_, 'r> {
         self.mentions.iter().find_map(shown).map(Issuer::known)
     }
 
-    /// A wrapper says that the caller brings the key, as in `tidewell_tides({apiKey: "your-key"})`. It is then the key of
-    /// the service that the tool is named after, or that it says it goes through.
+    /// A tool that wraps a service may say that the caller brings the key, as in
+    /// `tidewell_tides({apiKey: "your-key"})`. The issuer is then the service that the tool is named after, or that it
+    /// says it goes through.
     fn brought_key(&self) -> Option<Issuer<'r>> {
         let is_in_an_example =
             |it: &Mention| pattern!(r#"(?i)^['"]?\s*[:=]\s*['"]<?your"#).is_match(it.after);

@@ -1,4 +1,4 @@
-//! Whose secret is it? The operator's own, a third party's and unknown are kept apart.
+//! Decides whose secret a field asks for: the operator's own, a third party's, or unknown.
 
 pub mod in_tool;
 mod operator;
@@ -74,7 +74,7 @@ impl<'r> Issuer<'r> {
 
 #[derive(Default)]
 pub struct Owner<'r> {
-    /// A field may take the key of any of several. A third party comes first.
+    /// A field may take the key of any of several issuers. Third parties come before the operator.
     pub issuers: Vec<Issuer<'r>>,
     pub named_by: Option<NamedBy>,
     pub is_own: bool,
@@ -93,7 +93,7 @@ impl<'r> Owner<'r> {
             }
             Sign::Unknown => return Self::default(),
         };
-        // Beside the operator's name, one that no list knows is more likely its product than a stranger.
+        // If the operator is named too, an unlisted name is more likely its product than a third party.
         if issuers.iter().any(|issuer| operator.is(issuer)) {
             issuers.retain(|issuer| issuer.vendor.is_some() || operator.is(issuer));
         }
@@ -115,7 +115,7 @@ impl<'r> Owner<'r> {
         self.issuers.first()
     }
 
-    /// All of them, with commas between.
+    /// The names of all the issuers, with commas between.
     pub fn names(&self) -> Option<String> {
         let names: Vec<_> = self
             .issuers

@@ -5,7 +5,7 @@ use super::Issuer;
 use crate::model::site::{Hosting, is_within};
 use crate::text::words;
 
-/// What is added to a name to get a free domain or account.
+/// Words that people add to a name when the bare domain or account is taken.
 const PADDING: [&str; 18] = [
     "get",
     "try",
@@ -37,7 +37,8 @@ pub struct Operator {
 }
 
 impl Operator {
-    /// A known issuer's domains are listed, so `stripe-helper.test` is not Stripe.
+    /// Whether the operator is this issuer. A known issuer is matched only by its listed domains and accounts, so
+    /// `stripe-helper.test` is not Stripe.
     pub fn is(&self, issuer: &Issuer) -> bool {
         let Some(vendor) = issuer.vendor else {
             return self.goes_by(&issuer.name);
@@ -48,15 +49,16 @@ impl Operator {
             || self.namespaces.iter().any(|it| vendor.owns_namespace(it))
     }
 
-    /// A platform's tenant often has a generated host, and an unlisted name may then be its own brand.
+    /// Whether we can tell if the operator is this issuer. We cannot for an unlisted issuer and a platform's tenant,
+    /// whose host is often generated and need not show its brand.
     pub fn can_be_told_from(&self, issuer: &Issuer) -> bool {
         issuer.vendor.is_some()
             || self.is(issuer)
             || !self.hosting.as_ref().is_some_and(Hosting::is_tenant)
     }
 
-    /// Whether an unlisted name may be its product. A subdomain is named after a firm's product as often as after the
-    /// vendor that a gateway wraps.
+    /// Whether an unlisted issuer may be the operator's own product. A subdomain is named after a firm's product as
+    /// often as after the vendor that a gateway wraps.
     pub fn may_make(&self, issuer: &Issuer) -> bool {
         let name = words::of_name(&issuer.name);
         let is_a_subdomain = self.hosting.as_ref().is_some_and(|hosting| {

@@ -1,4 +1,4 @@
-//! A sentence that gives each of several issuers its own secret: "Notion via token, Harbourline via key".
+//! Reads a sentence that gives each of several issuers its own secret: "Notion via token, Harbourline via key".
 
 use super::Issuer;
 use super::phrases::Names;
@@ -28,7 +28,8 @@ pub fn issuer_of<'r>(rules: &'r Rules, tool: &Tool, field: &str) -> Option<Issue
         .map(|pair| pair.issuer)
 }
 
-/// One pair alone is none: in "Compares Harbourline with api_key", the name may be whatever the tool works on.
+/// The pairs of a sentence, if they have at least two issuers. A single pair proves nothing: in "Compares Harbourline
+/// with api_key", the name may be whatever the tool works on.
 pub fn in_sentence<'t, 'r>(names: &Names<'_, 'r>, sentence: &'t str) -> Vec<Pair<'t, 'r>> {
     let issuer_first = pattern!(
         r"(?-u)\b(?<issuer>[A-Z][\w.]*(?: [A-Z]\w*)?)(?: (?:via|with|using|through|by|uses|takes|needs|requires) | \(|: )(?:(?:an?|the|your|its) )?`?(?<secret>(?:\w+ ){0,2}?(?:token|key|secret|password)\b|[a-z]+[A-Z_]\w+|OAuth)"
@@ -41,7 +42,7 @@ pub fn in_sentence<'t, 'r>(names: &Names<'_, 'r>, sentence: &'t str) -> Vec<Pair
         if names.rules.vocabulary.clients.occur_in(&fold(name)) {
             return None;
         }
-        // The first of two words may only begin the sentence.
+        // The first of two capitalised words may have its capital only because it begins the sentence.
         let begins_the_sentence = found.name("issuer")?.start() == 0;
         let (_, last_word) = name
             .split_once(' ')

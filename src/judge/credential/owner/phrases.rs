@@ -1,4 +1,4 @@
-//! Finds the phrases that speak of a secret, and the issuer in each: "your Harbourline API key", but not "your Pro API key".
+//! Finds the phrases about a secret, and the issuer in each: "your Harbourline API key" has one, "your Pro key" none.
 
 use super::Issuer;
 use crate::judge::credential::prose;
@@ -81,7 +81,7 @@ impl<'t> Phrase<'t> {
 /// Tells an issuer's name from a word that only has a capital.
 pub struct Names<'n, 'r> {
     pub rules: &'r Rules,
-    /// All that the tool and the field say. A word that they write in lower case is no name.
+    /// All the text of the tool and the field. A word that appears there in lower case is not a name.
     pub context: &'n str,
 }
 
@@ -168,7 +168,7 @@ impl<'r> Names<'_, 'r> {
         (!is_ordinary && name.len() <= LONGEST_NAME).then(|| Issuer::named(self.rules, name))
     }
 
-    /// Whether nothing shows `word` to be an ordinary one, or the name of an algorithm such as ES256.
+    /// Whether `word` may be a name: nothing shows it to be an ordinary word, or an algorithm such as ES256.
     pub fn is_a_name(&self, word: &str) -> bool {
         let vocabulary = &self.rules.vocabulary;
         let lower = fold(word);
@@ -207,7 +207,7 @@ impl<'r> Names<'_, 'r> {
         is_a_compound || has_own_spelling || !(has_ordinary_ending || is_in_lower_case)
     }
 
-    /// The issuer that `word`, from an identifier, stands for, if the context writes it with a capital inside a sentence.
+    /// The issuer named by `word`, a part of an identifier, if the context capitalises that word within a sentence.
     pub fn spelled_out(&self, word: &str) -> Option<Issuer<'r>> {
         let inner = pattern!(r"[^\s.!?:*#-] \(?(\p{Lu}\w+)").captures_iter(self.context);
         let spelling = inner

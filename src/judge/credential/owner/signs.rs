@@ -1,4 +1,4 @@
-//! The signs of who issues a credential. The first of these rules that speaks decides.
+//! Finds who issues a credential. The first rule that matches decides, and each rule's comment gives an example.
 
 use super::phrases::{self, Names, Phrase};
 use super::{Issuer, NamedBy, Operator, in_tool, pairs};
@@ -48,7 +48,7 @@ struct FieldSigns<'a, 'r> {
     operator: &'a Operator,
     description: &'a str,
     names: Names<'a, 'r>,
-    /// Where the first sentence of the description speaks of a secret.
+    /// The phrases about a secret in the description's first sentence.
     lead: Vec<Phrase<'a>>,
 }
 
@@ -205,7 +205,7 @@ fn says_where_to_get_it(before: &str) -> bool {
 
 /// "Your Harbourline API key".
 fn unknown_in_subject<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
-    // "Poll edit token", for `edit_token`, says what it controls.
+    // In "Poll edit token", for `edit_token`, "Poll" is what the token controls and not its issuer.
     let controls_something = it
         .qualifiers()
         .iter()
@@ -283,7 +283,7 @@ fn linked_issuer<'r>(it: &FieldSigns<'_, 'r>, text: &str) -> Option<Issuer<'r>> 
         let leads_to_keys =
             pattern!(r"(?i-u)key|token|settings|regist|sign-?up|developer|dashboard|account")
                 .is_match(path);
-        // Anybody's documentation can be on GitHub.
+        // Anybody's documentation can be on GitHub, so a link there counts only if it leads to keys.
         if let Some(vendor) = it.rules.vendors.by_host(&host)
             && (host != "github.com" || leads_to_keys)
         {
@@ -355,7 +355,7 @@ fn said_to_be_own<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
 
 /// "Reads tides with your Harbourline API key", in its tool's description.
 fn named_by_tool<'r>(it: &FieldSigns<'_, 'r>) -> Option<Sign<'r>> {
-    // `edit_token` has said what it is for, and that is not the service that its tool is about.
+    // A name such as `edit_token` gives the key its own purpose, so it is not for the service that the tool is about.
     let has_its_own_purpose = it
         .qualifiers()
         .iter()
