@@ -1,4 +1,4 @@
-//! How the census was taken.
+//! Writes the `about` table, which says how the census was taken.
 
 use anyhow::Result;
 

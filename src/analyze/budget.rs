@@ -3,7 +3,8 @@
 /// The most fields that are judged on one endpoint. This is several times what the largest gateways list.
 const MOST_FIELDS: usize = 200_000;
 const MOST_ROWS: usize = 20_000;
-/// A row repeats its URL, tool and pointer, so rows can be far larger than the reply that they come from.
+/// The bytes of rows allowed for each byte of the tool list. Each row repeats its URL, tool and pointer, so without a
+/// limit the rows could be far larger than the reply that they come from.
 const ROW_BYTES_A_BYTE: usize = 8;
 const LEAST_ROW_BYTES: usize = 256 << 10;
 const MOST_ROW_BYTES: usize = 16 << 20;

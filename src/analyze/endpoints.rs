@@ -49,7 +49,7 @@ pub struct Probed {
     pub auth: Option<Auth>,
 }
 
-/// What a tool's row holds beyond its own text.
+/// The columns of a tool's row that are computed, and not copied from the tool.
 struct Measures {
     schema_status: SchemaStatus,
     field_count: usize,
@@ -166,7 +166,7 @@ impl Rows {
     }
 
     fn add_tools(&mut self, server: &Server, gatherer: &mut Gatherer, size: usize) {
-        // The rows of `fields` have their own budget, so that they cut no list.
+        // The rows of `fields` have their own budget, so that using it up does not mark the tool list as cut.
         let mut budget_of_fields = Budget::new(size);
         gatherer.add_texts(
             None,
@@ -204,7 +204,7 @@ impl Rows {
         hashes.sort();
         self.endpoint.toolset_hash = (!hashes.is_empty()).then(|| fingerprint(&hashes));
         self.probed.seen.tools = hashes.len();
-        // These are held for every endpoint until the listings are judged.
+        // These names stay in memory for every endpoint until the listings are judged.
         self.probed.seen.unmarked.shrink_to_fit();
     }
 

@@ -1,4 +1,4 @@
-//! What the outside services say of each listing, as columns.
+//! Writes the `advisories` and `repositories` tables, from what the outside services say of each listing.
 
 use std::collections::HashSet;
 
@@ -68,7 +68,7 @@ fn advisory_rows(
     for (affected, relation) in advisories::installed(facts, &release) {
         let (records, _) = advisories::records(facts, affected).unwrap_or_default();
         for record in records {
-            // As in the check, a bundled copy is not known to be the malware of the same name.
+            // As in the `advisories` check, a bundled package may only share its name with the malware.
             let is_a_namesake = relation == Relation::Bundled && record.is_malware();
             if !is_a_namesake && written.insert((&affected.name, record.id)) {
                 rows.push(AdvisoryRow {

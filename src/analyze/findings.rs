@@ -1,4 +1,4 @@
-//! The rows of `findings` that one server's tools and texts give, whether an endpoint sent them or a package declares them.
+//! Makes the rows of `findings` from the tools and texts of one endpoint or package.
 
 use std::collections::HashSet;
 
@@ -19,11 +19,11 @@ use crate::text::{around, head_of, pattern, shorten};
 const LONGEST_QUOTATION: usize = 1000;
 const SEARCHED_BYTES: usize = 16 << 10;
 
-/// Where findings are read.
+/// The endpoint, package or README that findings come from.
 pub struct Origin {
     /// A row with all that the findings of this place share.
     pub row: Finding,
-    /// What a verdict on one of them is for: the site, the package or the repository.
+    /// What a verdict on one of these findings covers: the site, the package or the repository.
     pub scope: String,
 }
 
@@ -80,7 +80,7 @@ pub fn quotation_of(field: &Field) -> Option<ServerText> {
     Some(shorten(description, LONGEST_QUOTATION).into())
 }
 
-/// The beginning of a tool's description, and where that does not reach it, the part that speaks of the field.
+/// The beginning of a tool's description. If that does not mention the field, the part that does is added.
 fn context_of(description: &str, field: &str) -> String {
     let beginning = shorten(description, LONGEST_QUOTATION);
     match head_of(description, SEARCHED_BYTES)
@@ -99,7 +99,8 @@ fn context_of(description: &str, field: &str) -> String {
     }
 }
 
-/// The further finding that a remote tool's field takes a private key. That of an app or a service account can be revoked.
+/// A second finding for an endpoint's field that takes a private key. The key of an app or a service account is left
+/// out, since it can be revoked.
 fn private_key(field: &Finding) -> Option<Finding> {
     let id = field
         .site_owner_id
@@ -148,18 +149,18 @@ fn said_by_tool(tool: &Tool, field: &Field) -> Option<String> {
 pub struct Gatherer<'g> {
     server: &'g Server<'g>,
     origin: Origin,
-    /// It is set for an endpoint. Only endpoints are sampled, so only they keep what the rules do not flag.
+    /// Set only for an endpoint. Only endpoints are sampled, so only they keep fields that the rules do not flag.
     plain_fields: Option<&'g PlainFields>,
     pub budget: Budget,
-    /// Near misses have their own, so that they cut no list.
+    /// Near misses have their own budget, so that using it up does not mark the tool list as cut.
     budget_of_near_misses: Budget,
-    /// A server may list one tool twice.
+    /// The fields that already have a row, since a server may list one tool twice.
     written: HashSet<(String, String, bool)>,
     pub rows: Vec<Finding>,
 }
 
 impl<'g> Gatherer<'g> {
-    /// `size` is that of its list of tools, in bytes.
+    /// `size` is the size of the server's tool list, in bytes.
     pub fn new(
         server: &'g Server,
         origin: Origin,
@@ -260,7 +261,7 @@ impl<'g> Gatherer<'g> {
         };
         let mut unmarked = Vec::new();
         for found in findings {
-            // The instructions are one text, whose findings are few whatever the size of the list.
+            // Findings in the instructions are not charged to the budget: one text gives few of them.
             if tool.is_some() && !self.budget.take_row(size(&found)) {
                 break;
             }

@@ -84,7 +84,7 @@ fn server(
     }
 }
 
-/// A URL that may hold a key is left out.
+/// The value of `servers.removed_targets`. A URL that may hold a key is left out.
 fn targets(listing: &Listing) -> String {
     let urls = listing.remotes.iter().map(|it| it.url.clone());
     let urls = urls.filter(|url| secrets::find(url).is_empty());

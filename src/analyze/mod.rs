@@ -1,5 +1,5 @@
-//! From one run's `raw/` to its findings and the tables that no verdict changes. It is a function of the records, the
-//! rules and the census date, and knows no verdict and no other run.
+//! Turns one run's `raw/` into its findings and the tables that no verdict changes. The result depends only on the
+//! records, the rules and the census date, and never on a verdict or another run.
 
 mod about;
 mod budget;
@@ -75,7 +75,7 @@ fn write_tables(census: &Census, rules: &Rules, folder: &Folder) -> Result<BTree
             rules.text.hits_in(readme, Audience::Reader)
         })
     };
-    // Judging the endpoints and holding the services' facts each take much memory, so one follows the other.
+    // Judging the endpoints and loading the services' facts each take much memory, so they do not run at once.
     let mut findings = folder.writer(analysis.name())?;
     let mut capabilities = folder.writer(analysis.name())?;
     let probed = probes::write(&analysis, &mut findings, &mut capabilities)?;

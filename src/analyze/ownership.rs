@@ -1,4 +1,4 @@
-//! The names that each listing rests on, and their counts.
+//! Writes the `ownership` tables: the domains, accounts and packages that each listing depends on, and their counts.
 
 use std::collections::BTreeMap;
 

@@ -186,7 +186,8 @@ impl<'p> Packages<'p> {
             }));
             declared.resolved += usize::from(source.resolved);
             let mut found = server.findings_in(&parsed);
-            // A hint that was not understood may be there. Steering is counted by site, which a package lacks.
+            // A tool that was not wholly understood may have a hint that we missed, so it is not called unmarked.
+            // Steering is left out, because it is counted by site and a package has none.
             found.retain(|it| {
                 it.finding == Kind::HiddenInstruction
                     || (it.finding == Kind::DestructiveTool && source.resolved)

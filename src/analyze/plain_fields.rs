@@ -1,6 +1,6 @@
-//! Keeps a few of the fields that nothing suspects, since a verdict that called one a credential must still find it.
+//! Keeps a few fields that no rule suspects, so that a verdict that called one a credential still finds its field.
 //!
-//! They are those with the lowest hashes of content, which is how such fields were drawn for review.
+//! It keeps those with the lowest content hashes, since such fields were drawn for review in that order.
 
 use std::collections::BTreeMap;
 

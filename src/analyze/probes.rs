@@ -1,4 +1,4 @@
-//! Judges every endpoint on all cores, and writes the rows in the order of their URLs, so that the bytes repeat.
+//! Judges every endpoint on all cores, and writes the rows in the order of their URLs, so that output is reproducible.
 
 use std::collections::HashMap;
 
@@ -58,7 +58,7 @@ fn jobs<'a>(analysis: &Analysis<'a>) -> Result<Vec<Job<'a>>> {
         .collect())
 }
 
-/// Splits `jobs` into runs of neighbours. A record that is larger than a batch is judged alone.
+/// Splits `jobs` into batches, keeping their order. A record that is larger than a batch is judged alone.
 fn batches<'b, 'j>(jobs: &'b [Job<'j>]) -> Vec<&'b [Job<'j>]> {
     let mut batches = Vec::new();
     let mut start = 0;

@@ -1,4 +1,4 @@
-//! The `requests` table, from which the statement of conduct is computed.
+//! Writes the `requests` table, from which the report computes what it says of the crawler's conduct.
 
 use anyhow::Result;
 

@@ -1,4 +1,4 @@
-//! For each listing: the findings in its packages and README, and its checks and score as they are without any.
+//! Writes each listing's findings in its packages and README, and its checks and score before any finding counts.
 
 use std::collections::{HashMap, HashSet};
 

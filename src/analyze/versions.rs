@@ -1,4 +1,4 @@
-//! Each listing's versions, and what each changed. They are sorted on disk, so that only one is held at a time.
+//! Writes each listing's versions and what each changed. They are sorted on disk, to keep memory low.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -99,7 +99,7 @@ fn has_replaced_one(old: &BTreeSet<String>, new: &BTreeSet<String>) -> bool {
     !old.is_subset(new) && !new.is_subset(old)
 }
 
-/// Returns each server's past, or none if the census holds only the latest versions.
+/// Writes `versions`, and returns a summary for each server. There are none if the census has only latest versions.
 pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, VersionSummary>> {
     let catalog = analysis.catalog;
     let mut table = analysis.folder.writer(analysis.name())?;
@@ -146,7 +146,7 @@ pub fn write<'a>(analysis: &Analysis<'a>) -> Result<HashMap<&'a str, VersionSumm
     table.finish().map(|()| pasts)
 }
 
-/// A version that two pages give counts once.
+/// Loads every version into a scratch database. A version that appears on two pages counts once.
 fn every_version(analysis: &Analysis) -> Result<Connection> {
     let database = scratch::database()?;
     database.execute_batch(
@@ -170,7 +170,7 @@ fn every_version(analysis: &Analysis) -> Result<Connection> {
     Ok(database)
 }
 
-/// The row of a listing's latest version, without the columns that need its other versions.
+/// The row of the version in `parts`, without the columns that need the listing's other versions.
 fn row(latest: &Listing, parts: &Parts) -> Version {
     Version {
         server: latest.name.clone(),
