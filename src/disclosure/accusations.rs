@@ -1,4 +1,4 @@
-//! The accusations of one run by today's verdicts: a row for each server and question.
+//! The accusations of one run, as today's verdicts leave them: one for each server and question.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,7 +15,7 @@ use crate::tables::reviewed::{Disclosure, Places};
 use crate::tables::{Folder, ServerText};
 use crate::text::fingerprint;
 
-/// A spreadsheet's cell holds 32,767 characters.
+/// Quotations and lists stop growing at this length, since a spreadsheet's cell holds only 32,767 characters.
 pub const LONGEST_LIST: usize = 7000;
 
 /// When an operator was told, and until when the finding is held.
@@ -26,7 +26,7 @@ pub struct Notice {
 }
 
 impl Notice {
-    /// The earliest notice and the longest hold count.
+    /// Merges two notices, keeping the earlier day of notice and the longer hold.
     pub fn join(&mut self, other: Self) {
         self.notified_on = [self.notified_on, other.notified_on]
             .into_iter()
@@ -37,14 +37,14 @@ impl Notice {
 }
 
 pub struct Accusation {
-    /// A confirmed one is `held` here. Only a day and a policy can tell that it is free.
+    /// Its row of `disclosures`. A confirmed accusation is always `held` here: naming it takes a day and a policy.
     pub row: Disclosure,
     pub notice: Notice,
     /// Whether its server's publisher owns the repository that it comes from.
     pub is_owners: bool,
-    /// The notice of that owner, if they list it too.
+    /// The notice given to the repository's owner, if that owner lists a server with this finding too.
     pub owners_notice: Option<Notice>,
-    /// The place in the review file of its verdict.
+    /// The position of its verdict in the review file.
     pub decided_at: Option<usize>,
     /// The sentences that it rests on.
     pub passages: BTreeSet<ServerText>,
@@ -74,9 +74,9 @@ pub struct Run {
     /// In the order of their servers.
     pub accusations: Vec<Accusation>,
     pub withdrawn: Withdrawn,
-    /// A hash of what the verdicts make of its findings. Every count and mark follows from that.
+    /// A hash of the verdicts on the run's findings. Every count and mark follows from them.
     pub verdicts_hash: String,
-    /// A hash of who gave them, and what they noted.
+    /// A hash of who gave those verdicts, and of what they noted.
     pub notes_hash: String,
 }
 
@@ -129,7 +129,7 @@ impl Run {
             }
             Ok(())
         })?;
-        // A sample for a capability asks about no stored finding.
+        // A verdict on a capability belongs to no stored finding, so the loop above missed it.
         if !census.manifest.sources.capability_samples.is_empty() {
             let ids = reviewers.verdicts.lines().iter().map(|line| &line.id);
             for id in ids.filter(|id| review_ids::is_of_a_capability(id)) {
@@ -137,7 +137,7 @@ impl Run {
             }
         }
         let mut accusations: Vec<_> = gathered.into_values().map(Gathering::finish).collect();
-        // An id changes with its verdicts, and so orders nothing that is shown.
+        // A row's id changes with its verdicts, so the rows are not sorted by id.
         accusations.sort_by_cached_key(|Accusation { row, .. }| {
             (
                 row.server.clone(),
@@ -236,7 +236,7 @@ impl Gathering {
 
     fn add(&mut self, Judged { finding, .. }: &Judged, question: &Question) {
         let accusation = &mut self.accusation;
-        // The letters are recorded under each tool's own id.
+        // Letters are recorded under each tool's own id, so each finding may add a notice.
         let follow_up = question
             .answers
             .decision
@@ -272,7 +272,7 @@ impl Gathering {
     }
 }
 
-/// When a run was begun, as exactly as a table keeps it.
+/// When a run was begun, cut to the microseconds that a table stores.
 pub fn time_of(run: &Census) -> DateTime<Utc> {
     run.manifest.date.trunc_subsecs(6)
 }

@@ -43,7 +43,7 @@ impl CaseKey {
     }
 }
 
-/// What one run showed of a case. A run that could not tell shows neither.
+/// What one run showed of a case. A run that could not tell leaves no sighting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sighting {
     Found,
@@ -64,13 +64,13 @@ pub struct Case {
     pub texts: Vec<ServerText>,
     /// Whether any of its rows is confirmed.
     pub is_confirmed: bool,
-    /// The rules by which a run has raised it.
+    /// The versions of the rules that have raised it.
     pub rules_versions: BTreeSet<String>,
-    /// When the first and the last run that have a row of it were begun.
+    /// When the first and the last run that raised it were begun.
     pub first_raised: DateTime<Utc>,
     pub last_raised: DateTime<Utc>,
     pub sightings: BTreeSet<(DateTime<Utc>, Sighting)>,
-    /// When the first month that has a row of it was begun.
+    /// When the first run that raised it and was not partial was begun.
     pub first_month: Option<DateTime<Utc>>,
 }
 
@@ -138,7 +138,7 @@ impl Case {
             .filter(move |(time, _)| time.date_naive() <= day)
     }
 
-    /// The first run, up to `day`, since which it has not been found.
+    /// The time of the run that first saw the case gone, if no later run up to `day` has found it again.
     pub fn fixed_at(&self, day: NaiveDate) -> Option<DateTime<Utc>> {
         let mut fixed_at = None;
         for (time, sighting) in self.sightings_until(day) {
@@ -162,7 +162,7 @@ impl Case {
             .any(|(time, _)| *time > time_of(run))
     }
 
-    /// Whether `row` has this case's issuer and rule, as it would after a change of words.
+    /// Whether `row` has this case's kind, issuer and rule, as it would if the case had only been reworded.
     pub fn is_of_its_sort(&self, row: &Disclosure) -> bool {
         (row.finding, &row.service, row.rule)
             == (self.row.finding, &self.row.service, self.row.rule)

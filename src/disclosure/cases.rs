@@ -24,7 +24,8 @@ pub struct Cases {
 }
 
 impl Cases {
-    /// `runs` come oldest first, and `has_gaps` says that others were left out. So is one that cannot be read, with a warning.
+    /// `runs` come oldest first, and `has_gaps` says that some of the series' runs are not among them. A run that
+    /// cannot be read is skipped with a warning, and is a gap too.
     pub fn read(runs: Vec<Census>, mut has_gaps: bool, reviewers: Reviewers) -> Result<Self> {
         let read: Vec<_> = runs
             .into_par_iter()
@@ -66,7 +67,8 @@ impl Cases {
         Ok(cases)
     }
 
-    /// Returns whether the run's rules could have found each of them.
+    /// Records which of the confirmed cases in `missing` the run at `index` shows to be gone. Returns whether that
+    /// run's rules could have found every one of them.
     fn find_fixes(
         &mut self,
         index: usize,
@@ -95,8 +97,8 @@ impl Cases {
         Ok(missing.len() == confirmed)
     }
 
-    /// The stored tables stand in for a run that cannot tell now, so that damage or an upgrade neither undoes a fix
-    /// that it saw, nor credits one that it refuted.
+    /// Takes sightings from the stored `disclosures` tables for runs that can no longer be judged. So damage or an
+    /// upgrade neither undoes a fix that such a run saw, nor credits a fix that it disproved.
     fn fill_gaps(&mut self) {
         for run in &self.runs {
             let stored = Census::open(&run.census.path)
@@ -117,8 +119,8 @@ impl Cases {
         }
     }
 
-    /// Gives each accusation the notice of its case. One operator's servers share a finding's rows in other tables, so
-    /// they are told and held together.
+    /// Gives each accusation the notice of its case. One operator's servers with the same finding share their notice
+    /// and hold, because they share that finding's rows in other tables.
     fn share_notices(&mut self) {
         let key_of = |it: &Accusation| (it.row.id.clone(), it.operator().to_owned());
         for run in &mut self.runs {

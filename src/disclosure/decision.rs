@@ -34,7 +34,7 @@ impl Decision {
     }
 
     fn add(&mut self, mut line: Verdict) {
-        // A line that only notes a date or a reply is no later word than the verdict that it repeats.
+        // A line that repeats a verdict, to note a date or a reply, keeps that verdict's position and is no newer.
         if let Some(same) = self.standing.iter().find(|it| it.verdict == line.verdict) {
             line.position = same.position;
         }
@@ -45,10 +45,11 @@ impl Decision {
         }
     }
 
-    /// The latest day that a letter to `operator`, or with none to anybody, promised. No verdict takes it back.
+    /// The latest day until which a letter to `operator` promised not to name the server. With `None`, any operator's
+    /// letter counts. No verdict takes a promise back.
     pub fn promised_until(&self, operator: Option<&str>) -> Option<NaiveDate> {
         let promise = |line: &Verdict| match line.letter? {
-            // A promise whose addressee is unknown holds for all.
+            // A promise whose addressee is unknown holds for every operator.
             Letter::PromisedUntil(day)
                 if line.follow_up.operators.is_none() || counts_for(line, operator) =>
             {
@@ -59,7 +60,7 @@ impl Decision {
         self.letters.iter().filter_map(promise).max()
     }
 
-    /// When the first letter to `operator`, or with none to anybody, was sent.
+    /// When the first letter to `operator` was sent. With `None`, any operator's letter counts.
     pub fn sent_on(&self, operator: Option<&str>) -> Option<NaiveDate> {
         self.letters.iter().find_map(|line| match line.letter? {
             Letter::SentOn(day) if counts_for(line, operator) => Some(day),
@@ -67,7 +68,7 @@ impl Decision {
         })
     }
 
-    /// One reviewer says yes and another no, or they confirm different issuers.
+    /// Whether the reviewers gave different verdicts, or confirmed different issuers.
     pub fn is_disputed(&self) -> bool {
         let Some(latest) = self.latest() else {
             return false;
@@ -104,7 +105,7 @@ impl Decision {
         self.latest_service().filter(|_| !self.is_disputed())
     }
 
-    /// The same, unless it only says whether the operator issues the key.
+    /// Like `service`, but `None` for the answers "own" and "other", which name no issuer.
     pub fn issuer(&self) -> Option<&str> {
         self.service()
             .filter(|service| ![OWN_SERVICE, ANOTHER_SERVICE].contains(service))
@@ -117,7 +118,7 @@ impl Decision {
             .find_map(|verdict| verdict.service.as_deref())
     }
 
-    /// What the reviewers noted, together with what the letters to `operator`, or with none to anybody, did.
+    /// The reviewers' notes, with the notice and hold of the letters to `operator`. With `None`, every letter counts.
     pub fn follow_up(&self, operator: Option<&str>) -> FollowUp {
         let noted = self.noted();
         let is_noted_for_them = self.latest().is_some_and(|line| counts_for(line, operator));
@@ -138,7 +139,7 @@ impl Decision {
             .unwrap_or_default()
     }
 
-    /// "Ann: confirmed (github); Bo: rejected".
+    /// Each reviewer's verdict, as in "Ann: confirmed (github); Bo: rejected".
     pub fn summary(&self) -> String {
         let describe = |verdict: &Verdict| {
             let service = verdict.service.as_ref().map(|name| format!(" ({name})"));

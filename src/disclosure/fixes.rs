@@ -1,5 +1,7 @@
-//! Whether a later run read every place that had a finding, whole. In doubt nothing is fixed: not by an endpoint that
-//! is unreachable, an empty list, a tool without its schema, or text that the reader of packages lost sight of.
+//! Decides whether a later run shows that a finding is fixed. The run must have read, whole, every place that had it.
+//!
+//! In doubt nothing is fixed. An unreachable endpoint, an empty list, a tool without its schema, or text that the
+//! reader of packages could not follow is no fix.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -36,8 +38,8 @@ fn source_of(Case { row, .. }: &Case) -> Source {
     }
 }
 
-/// Whether the rules that analyzed `run` would have found this case, had it been there. A field or a package is seen
-/// to be gone by its name, whatever the rules.
+/// Whether the rules that analyzed `run` would have found this case, had it been there. For a field or a package the
+/// rules do not matter, since it is looked for by name.
 pub fn would_find(run: &Census, case: &Case, rules: &Rules) -> bool {
     let version = run.manifest.rules_version.as_ref();
     let audience = if source_of(case) == Source::Readme {
@@ -63,11 +65,11 @@ pub fn would_find(run: &Census, case: &Case, rules: &Rules) -> bool {
 struct ListedTool {
     name: String,
     schema_status: Option<SchemaStatus>,
-    /// The wanted fields that its schema still names.
+    /// The accused fields that its schema still names.
     fields: Vec<String>,
 }
 
-/// What one run saw of some cases' servers. It has no row of any of these cases.
+/// What a later run saw of the servers of some cases. That run raised none of these cases.
 #[derive(Default)]
 pub struct LaterRun {
     /// The URLs of each server.
@@ -248,13 +250,13 @@ impl LaterRun {
             if urls.contains(place) {
                 return self.has_read_endpoint(place, tools);
             }
-            // It may have moved to any endpoint that is listed now.
+            // The old URL is no longer listed, so the finding may have moved to any endpoint that is.
             !urls.is_empty() && urls.iter().all(|url| self.has_read_endpoint(url, tools))
         };
         case.places.iter().all(has_read)
     }
 
-    /// `had_it` is empty for a finding in the server's instructions.
+    /// `had_it` names the tools that had the finding. It is empty for a finding in the server's instructions.
     fn has_read_endpoint(&self, url: &str, had_it: &BTreeSet<String>) -> bool {
         let status = self.list_statuses.get(url);
         if had_it.is_empty() && status == Some(&ListStatus::NotAdvertised) {
@@ -272,7 +274,8 @@ impl LaterRun {
         status == Some(&ListStatus::Listed) && !tools.is_empty() && tools.iter().all(is_whole)
     }
 
-    /// A tool that is no longer found may only be declared in a way that the reader cannot follow.
+    /// Whether the reader understood every tool that had the finding. A tool that is no longer found is no fix, since
+    /// it may only be declared in a way that the reader cannot follow.
     fn has_understood_tools(&self, case: &Case) -> bool {
         let is_understood = |name: &String| {
             let is_it = |tool: &&PackageTool| {
@@ -302,7 +305,8 @@ impl LaterRun {
         had_it.into_iter().all(is_understood)
     }
 
-    /// While the same name is listed, only the list of popular packages or its owners can have changed.
+    /// Whether the server now lists other packages, and not the accused one. If it still lists that name, only the list
+    /// of popular packages or their owners can have changed, which is no fix.
     fn lists_another_package(&self, case: &Case) -> bool {
         let plain = |name: &str| name.to_lowercase().replace(['_', '.'], "-");
         let accused = case.row.field.as_deref().map(plain);
@@ -316,7 +320,7 @@ impl LaterRun {
         !listed.is_empty() && !listed.contains(&accused)
     }
 
-    /// The field may be there yet, though the rules can no longer tell whose key it takes.
+    /// Whether the server still has the field, even though the rules can no longer tell whose key it takes.
     fn still_asks(&self, case: &Case) -> bool {
         let Some(name) = &case.row.field else {
             return false;

@@ -16,7 +16,7 @@ use crate::tables::reviewed::Disclosure;
 pub struct Followed {
     pub cases: BTreeMap<CaseKey, Case>,
     pub rewordings: IndexSet<Rewording>,
-    /// For each run, the earlier cases that it took and has no row of, in any words.
+    /// For each run, the earlier cases whose server it covered and that it did not raise, even reworded.
     pub missing: Vec<Vec<CaseKey>>,
 }
 
@@ -58,7 +58,8 @@ impl Followed {
         followed
     }
 
-    /// A new finding of the same sort or in the same tool may be the old one in other words, which is then not gone.
+    /// Whether the case was only reworded, and so is not gone: `rows` has a new finding of the same sort or in the same
+    /// tool. Records each rewording that it finds.
     fn is_reworded(&mut self, key: &CaseKey, rows: &[&Disclosure], run: &Census) -> bool {
         let old = &self.cases[key];
         let mut is_found = false;

@@ -1,5 +1,5 @@
-//! The one place where verdicts are laid over the stored findings. Every table, case, letter and publication that
-//! depends on a verdict is made from what comes out.
+//! The one place where verdicts are applied to the stored findings. Every table, case, letter and publication that
+//! depends on a verdict is made from the result.
 
 use std::collections::BTreeSet;
 
@@ -25,9 +25,9 @@ pub type Withdrawn = BTreeSet<(String, String)>;
 /// The verdicts on one question about a finding.
 #[derive(Clone, Default)]
 pub struct Answers {
-    /// A new verdict is stored under these. The first is the id of its row in the sheet.
+    /// The ids under which a new verdict is stored. The first is the id of the question's row in the sheet.
     pub keys: Vec<String>,
-    /// Earlier verdicts may stand under these too.
+    /// Further ids under which earlier verdicts may be stored.
     pub other_keys: Vec<String>,
     pub decision: Decision,
 }
@@ -39,7 +39,7 @@ pub struct Question {
     /// For a third party's key, the issuer.
     pub service: Option<String>,
     pub answers: Answers,
-    /// Findings with the same one share a row of the sheet, and a row of `disclosures` for each server.
+    /// Findings with the same `group` share a row of the sheet, and a row of `disclosures` for each server.
     pub group: String,
 }
 
@@ -51,9 +51,9 @@ pub struct Owner {
 
 pub struct Judged {
     pub finding: Finding,
-    /// The verdicts on whether it is a credential, or the kind of text or name that the rules take it for.
+    /// The verdicts on whether a field is a credential, or whether a text or name is what the rules take it for.
     pub answers: Answers,
-    /// Whether it is one: the rules or a reviewer say so, and nobody has rejected that.
+    /// Whether the finding counts: the rules flag it or a reviewer confirmed it, and it has not been rejected.
     pub stands: bool,
     pub owner: Option<Owner>,
     pub question: Option<Question>,
@@ -75,7 +75,7 @@ impl Judged {
         ))
     }
 
-    /// The answer to "is this field a credential?". A row about whose key it is gives one too.
+    /// The answer to "is this field a credential?". A verdict on whose key it is can answer that too.
     pub fn is_a_credential(&self) -> Review {
         let of_owner = self
             .owner
@@ -107,7 +107,7 @@ impl Judged {
         }
     }
 
-    /// The place in the review file of the latest verdict that bears on its accusation.
+    /// The position in the review file of the latest verdict that bears on the finding's accusation.
     pub fn decided_at(&self) -> Option<usize> {
         let own = self
             .question
@@ -118,7 +118,7 @@ impl Judged {
     }
 }
 
-/// Today's verdicts, and the rules by which an issuer that a reviewer names is told from the operator.
+/// Today's verdicts, with the rules. The rules tell whether an issuer that a reviewer names is the operator.
 #[derive(Clone, Copy)]
 pub struct Reviewers<'r> {
     pub rules: &'r Rules,
@@ -126,7 +126,7 @@ pub struct Reviewers<'r> {
 }
 
 impl Reviewers<'_> {
-    /// Hands `take` each stored finding of `run` as the verdicts leave it.
+    /// Calls `take` with each stored finding of `run`, with its verdicts applied.
     pub fn for_each(
         self,
         run: &Census,
@@ -161,7 +161,7 @@ impl Reviewers<'_> {
     }
 
     fn judge(self, finding: Finding, listed: &Listed) -> Judged {
-        // Nobody is asked about a destructive name, so no verdict is about one.
+        // No reviewer is asked about a destructive tool, so it has no verdicts.
         let is_asked = finding.kind.definition().question.is_some();
         let answers = self.answers(
             Vec::from_iter(is_asked.then(|| finding.id.clone())),
@@ -214,7 +214,7 @@ impl Reviewers<'_> {
             self.answers(vec![owner_id], Vec::from_iter(earlier))
         };
         let mut key = WhoseKey::by_rules(field);
-        // Whoever confirmed a near miss and named no issuer has said that it is no third party's.
+        // A reviewer who confirmed a near miss and named no issuer has said that the key is not a third party's.
         let as_credential = judged.answers.decision.of_both_questions();
         if !field.flagged && as_credential.is_some() {
             key.accusation = None;
@@ -224,7 +224,7 @@ impl Reviewers<'_> {
             listed.runner_of(&field.place)
         });
         if !judged.stands {
-            // What is no credential is nobody's key.
+            // A field that is not a credential cannot be a third party's key, so any such claim is rejected.
             key.accusation = claimed_by_rules;
             key.dismiss();
         }
@@ -246,7 +246,7 @@ impl Reviewers<'_> {
         } else if !judged.stands {
             is_unowned.then(|| ask(Kind::UnknownOwner, Review::Rejected, None, &as_owned))
         } else if is_unowned || as_owned.decision.latest().is_some() {
-            // A field is asked about once.
+            // A field is asked about only once, so a verdict that answered both questions answers this one.
             let own = Some(as_owned.decision.review()).filter(|it| *it != Review::Unreviewed);
             Some(ask(
                 Kind::UnknownOwner,
@@ -273,8 +273,8 @@ impl Reviewers<'_> {
 }
 
 impl Question {
-    /// One operator's one field or sentence is one question, on however many tools it is. What was judged differently
-    /// stays apart.
+    /// One operator's field or sentence makes one question, however many tools have it. Copies that got different
+    /// verdicts stay separate questions.
     pub fn new(
         finding: &Finding,
         kind: Kind,

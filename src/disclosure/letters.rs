@@ -1,4 +1,4 @@
-//! Which findings are due a letter, the day that it promises, and the lines that the ledger keeps of it.
+//! Decides which findings need a letter and which day it promises, and records letters in the review file.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -23,7 +23,7 @@ pub struct Terms {
     pub required_days: Option<u16>,
 }
 
-/// A finding as the ledger knows it.
+/// A finding as a line of the review file refers to it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct LedgerEntry {
     pub id: String,
@@ -42,7 +42,7 @@ pub fn entries_of(row: &Disclosure) -> Vec<LedgerEntry> {
         .collect()
 }
 
-/// The confirmed findings of `census` that are not fixed, less those that an earlier month had and told.
+/// The confirmed, unfixed findings of `census`, except those whose operator was told in an earlier month.
 pub fn due(
     cases: &Cases,
     verdicts: &Verdicts,
@@ -51,7 +51,7 @@ pub fn due(
 ) -> Result<Vec<Disclosure>> {
     let mut rows = cases.rows(census, &NamingPolicy::on(today), today)?;
     rows.retain(|row| matches!(row.state, State::Held | State::Named));
-    // A letter about an earlier month, or an earlier wording, is not written again.
+    // No second letter is written if the notice was for an earlier month or an earlier wording.
     let is_old = |row: &Disclosure| {
         let was_seen_before = cases
             .of_row(row)
@@ -64,7 +64,7 @@ pub fn due(
                 .notified_on
                 .is_none()
     };
-    // By id, since the operator was told of the finding on whichever of their servers it is.
+    // Rows are matched by id and not by server, since one notice covers the finding on all of an operator's servers.
     let key_of = |row: &Disclosure| (row.id.clone(), row.operator.clone());
     let told = rows
         .iter()
@@ -96,7 +96,8 @@ impl Terms {
     }
 }
 
-/// Records that each finding is not named before the day that its operator is promised, unless a later promise stands.
+/// Records the day before which each finding will not be named, as promised to its operator. Nothing is recorded where
+/// a later day has been promised already.
 pub fn record_promises(
     verdicts: &mut Verdicts,
     promises: &[(&str, &LedgerEntry, NaiveDate)],

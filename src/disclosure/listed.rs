@@ -55,7 +55,7 @@ impl Listed {
             .map_or(finding.server.as_slice(), |url| self.servers_at(url))
     }
 
-    /// Who must be told of it: the endpoint's site, or else the listing's publisher.
+    /// Who must be told of the finding: the endpoint's site, or else the listing's publisher.
     pub fn operator_of<'s>(&'s self, finding: &'s Finding, server: &str) -> &'s str {
         let publisher = || Some(&self.publishers.get(server)?.0);
         finding
@@ -65,7 +65,8 @@ impl Listed {
             .map_or("", String::as_str)
     }
 
-    /// Whether the publisher of `server` owns the repository that the finding's text comes from. Anyone can list one.
+    /// Whether the publisher of `server` owns the repository that the finding's text comes from. It may not, since
+    /// anyone can list any repository.
     pub fn is_owner(&self, finding: &Finding, server: &str) -> bool {
         let Some((publisher, listed)) = self.publishers.get(server) else {
             return false;
@@ -80,7 +81,7 @@ impl Listed {
         link.is_some_and(|link| link.owner().1.eq_ignore_ascii_case(name))
     }
 
-    /// Who runs the endpoint at `url`, as the rules tell it from a key's issuer.
+    /// The operator of the endpoint at `url`, in the form that the rules compare with a key's issuer.
     pub fn runner_of(&self, url: &str) -> Operator {
         let namespace = |server: &String| server.split('/').next().unwrap_or_default().to_owned();
         Operator {

@@ -1,7 +1,7 @@
 //! A finding's life: the verdicts on it, and its notice, hold and fix.
 //!
-//! `verdicts` is the review file. `judged` alone lays it over a run's stored findings, and `cases` follows what that
-//! gives through a series. Nothing here reads `raw/`.
+//! `verdicts` is the review file. Only `judged` applies it to a run's stored findings, and `cases` follows the
+//! resulting accusations through a series. Nothing here reads `raw/`.
 
 pub mod accusations;
 pub mod case;

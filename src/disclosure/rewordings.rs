@@ -1,4 +1,5 @@
-//! A finding that went while a like one came is the same case in other words. What belongs to a case crosses that change.
+//! Treats a finding that vanished as a similar one appeared as reworded, and carries over holds, notices and
+//! rejections.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,21 +10,21 @@ use crate::model::disclosure::State;
 use crate::model::kind::Evidence;
 use crate::tables::reviewed::Disclosure;
 
-/// The share of their pairs of letters that two wordings of one sentence have in common, at the least.
+/// Two wordings are alike if they share at least this part of their letter pairs (the Sørensen–Dice coefficient).
 const ALIKE: f64 = 0.5;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Rewording {
     old: CaseKey,
     new: CaseKey,
-    /// Whether a letter about the old words also told of the new.
+    /// Whether the words are so alike that a letter about the old ones counts for the new.
     is_alike: bool,
-    /// Whether a rejection of either is one of both.
+    /// Whether rejecting either wording rejects both.
     is_one_case: bool,
 }
 
 impl Rewording {
-    /// `new` first appeared after `old` was last found.
+    /// The rewording from `old` to `new`, if it is one. `new` must have first appeared after `old` was last found.
     pub fn between(old: &Case, new: &Disclosure) -> Option<Self> {
         let (old_key, new_key) = (CaseKey::of(&old.row), CaseKey::of(new));
         let is_the_same_field =
@@ -45,8 +46,8 @@ impl Rewording {
     }
 }
 
-/// A reworded finding keeps its hold, and its notice if the words are alike. The old words wait for the new ones' hold
-/// too, unless their operator was told of them. `rewordings` are in the order in which they happened.
+/// A reworded finding keeps its hold, and its notice too if the words are alike. The old wording also takes the new
+/// one's hold, unless its operator was told of the old wording. `rewordings` are in the order in which they happened.
 pub fn carry_notices(cases: &mut BTreeMap<CaseKey, Case>, rewordings: &[Rewording]) {
     for it in rewordings {
         carry(cases, &it.old, &it.new, it.is_alike);
@@ -76,12 +77,13 @@ fn carry(cases: &mut BTreeMap<CaseKey, Case>, from: &CaseKey, to: &CaseKey, is_a
     }
 }
 
-/// For each run, the accusations whose case was rejected in another: in its latest month, or after their own verdict.
+/// For each run, the accusations to withdraw because their case was rejected in another run. A rejection counts if it
+/// is in the case's latest month, or if it came after the accusation's own confirmation.
 pub fn withdrawn(runs: &[Run], rewordings: &[Rewording]) -> Vec<Withdrawn> {
     let mut first_wordings = BTreeMap::<&CaseKey, &CaseKey>::new();
     for it in rewordings.iter().filter(|it| it.is_one_case) {
         let first = first_wordings.get(&it.old).copied().unwrap_or(&it.old);
-        // Two sentences that became one are one case with it.
+        // If two sentences were reworded into the same one, all three are one case.
         if let Some(known) = first_wordings.insert(&it.new, first) {
             first_wordings.insert(known, first);
         }
@@ -113,7 +115,7 @@ pub fn withdrawn(runs: &[Run], rewordings: &[Rewording]) -> Vec<Withdrawn> {
             let rejected_at = rejected.iter().filter_map(|it| it.decided_at).max();
             let rejected_keys: BTreeSet<_> = rejected.iter().flat_map(|it| it.row.keys()).collect();
             for (index, own) in by_run {
-                // A run that has the rejected finding beside another has two findings, and not two wordings.
+                // If a run has both the rejected finding and another, they are two findings and not two wordings.
                 let own_rejected = own.iter().filter(|it| it.row.state == State::Rejected);
                 if own_rejected
                     .flat_map(|it| it.row.keys())

@@ -45,7 +45,7 @@ impl Cases {
         row
     }
 
-    /// The same for every accusation of `run`.
+    /// Calls [`Self::row`] for every accusation of `run`.
     pub fn rows(
         &self,
         run: &Census,
@@ -58,7 +58,7 @@ impl Cases {
             .collect())
     }
 
-    /// The rows as a census keeps them for its researcher: holds at its own date, and every fix.
+    /// The rows that a census stores for its researcher. Holds are judged on the census date, and every fix counts.
     pub fn private_rows(&self, run: &Census) -> Result<Vec<Disclosure>> {
         self.rows(
             run,

@@ -24,7 +24,7 @@ pub struct Verdict {
     pub id: String,
     pub verdict: Review,
     pub service: Option<String>,
-    /// Whether it answers both "is it a credential?" and "whose?", as a row about a field now does.
+    /// Whether it answers both "is it a credential?" and "whose key is it?". Verdicts of older sheets did not.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub answers_both: bool,
     pub reviewer: String,

@@ -1,5 +1,5 @@
-//! The review file, which is the ledger of a series: a line for each verdict, and for each letter that was drafted or
-//! sent. Lines are only ever added.
+//! The review file of a series. It has a line for each verdict, and for each letter that was drafted or sent. Lines are
+//! only ever added.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -16,11 +16,11 @@ use crate::text::{decode, fingerprint, json};
 pub struct Verdicts {
     pub path: PathBuf,
     lines: Vec<Verdict>,
-    /// Positions in `lines`.
+    /// The positions in `lines` of each id's lines.
     by_id: HashMap<String, Vec<usize>>,
     /// The whole file.
     text: String,
-    /// The same without the lines about letters, which change no count.
+    /// The file without the lines about letters, which change no count.
     text_of_verdicts: String,
 }
 
@@ -105,7 +105,7 @@ impl Verdicts {
         self.by_id.contains_key(id)
     }
 
-    /// What the lines with any of `ids`, which are all about one thing, amount to.
+    /// The decision that the lines with any of `ids` amount to. The ids must all be about one question.
     pub fn decide(&self, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Decision {
         let mut positions = Vec::<usize>::new();
         for id in ids {
@@ -125,14 +125,14 @@ impl Verdicts {
         self.text_of_verdicts.len()
     }
 
-    /// Whether it begins with a file that had this size and hash.
+    /// Whether the verdicts begin with an earlier state that had this `size` and `hash`, so that lines were only added.
     pub fn continues(&self, size: usize, hash: &str) -> bool {
         self.text_of_verdicts
             .get(..size)
             .is_some_and(|beginning| fingerprint([beginning]) == hash)
     }
 
-    /// Adds the lines that `new_lines` makes of the file as it then is, all or none.
+    /// Locks the file, reads what others have added, and appends the lines that `new_lines` returns, all or none.
     pub fn append(&mut self, new_lines: impl FnOnce(&Self) -> Result<Vec<Verdict>>) -> Result<()> {
         let _turn = store::take_turn_at(&self.path)?;
         self.read_new_lines()?;
