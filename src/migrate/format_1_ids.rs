@@ -1,5 +1,5 @@
-//! Finds what the verdicts of review format 1 were about. Its ids depended on the rules, and one could stand for
-//! several fields; such a verdict goes to the field that its row showed.
+//! Finds which findings the verdicts of review format 1 were about. That format's ids depended on the rules, and one id
+//! could cover several fields. Such a verdict goes to the field that its row in the sheet showed.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -22,7 +22,7 @@ struct Resolver<'r> {
     shown: HashMap<String, (Option<String>, String)>,
 }
 
-/// Today's ids for each id of these `lines` that a finding in `tables` answers to.
+/// Maps each old id in `lines` to today's ids of the findings in `tables` that it was about.
 pub fn resolve(
     lines: &[&Verdict],
     tables: &Folder,
@@ -102,7 +102,7 @@ fn tool_of(field: &Finding) -> &str {
     field.tool.as_deref().unwrap_or_default()
 }
 
-/// As review format 1 quoted. It must not change.
+/// Quotes a text as review format 1 did. The old ids hash the result, so this must not change.
 fn quotation(text: &str) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let shown = escape::visible(&super::format_1_redaction::redact(&line));
@@ -131,13 +131,13 @@ impl Resolver<'_> {
         let place = match text.source {
             Source::Endpoint => text.site.as_deref()?,
             Source::Readme => text.place.strip_prefix("https://")?,
-            // That release read no package's source.
+            // The release that wrote format 1 read no package's source.
             Source::PackageCode | Source::PackageName => return None,
         };
         self.line(&format!("h-{}", fingerprint([&content, place])))
     }
 
-    /// The id of a described field has not changed.
+    /// The verdict on an undescribed field. A described field needs no mapping, since its id has not changed.
     fn on_credential(&self, field: &Finding, is_first: bool) -> Option<&Verdict> {
         let verdict = self
             .line(field.content_id.as_ref()?)
@@ -155,7 +155,8 @@ impl Resolver<'_> {
             .service
             .as_deref()
             .filter(|_| field.service_named_by == Some(NamedBy::Tool));
-        // Older rules may have found no issuer in the tool, but they never missed a known one on another tool.
+        // The old rules may have found no issuer in this tool. But they never missed a known issuer, so a verdict
+        // without one counts for a known issuer only if it was about this very tool.
         let is_about_this_tool = |verdict: &&Verdict| {
             verdict
                 .about
@@ -163,7 +164,7 @@ impl Resolver<'_> {
                 .is_some_and(|about| about.contains(&format!(" {} ", tool_of(field))))
         };
         let without_issuer = || with("").filter(|verdict| !is_known || is_about_this_tool(verdict));
-        // Or they found another one there.
+        // The old rules may also have taken another vendor that the tool mentions for the issuer.
         let with_another_issuer = || {
             if named_by_tool.is_some() && is_known {
                 return None;
@@ -187,7 +188,8 @@ impl Resolver<'_> {
             .then_some(verdict)
     }
 
-    /// `is_first` says that no field before it in its tool has its name and description.
+    /// Whether `field` is the one that the verdict's row showed. `is_first` says that no earlier field of its tool has
+    /// the same name and description.
     fn was_shown(
         &self,
         verdict: &Verdict,

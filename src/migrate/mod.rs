@@ -1,4 +1,4 @@
-//! What earlier releases stored, brought into today's form once, where it is opened. No other layer knows these formats.
+//! Converts what earlier releases stored into today's form, once, when it is opened. No other layer knows old formats.
 
 mod format_1_ids;
 mod format_1_redaction;

@@ -1,6 +1,7 @@
-//! Completes the lines of older review files: today's ids for format 1, and for every notice the operators that it counts for.
+//! Completes the lines of older review files: format 1 gets today's ids, and each notice the operators that it was for.
 //!
-//! The review file stays as it is. What a line resolved to is stored beside it, so that later rules and months cannot change that.
+//! The review file stays as it is. The results are stored in a file beside it, so that later rules and months cannot
+//! change them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -29,11 +30,11 @@ struct Resolved {
     ids: BTreeMap<String, BTreeSet<String>>,
     /// The operators of each notice, by [`notice_key`].
     operators: BTreeMap<String, BTreeSet<String>>,
-    /// A hash of each set of lines together with a run in which they have been looked for.
+    /// A hash for each pair of a set of old lines and a run that was searched for them, so that no search is repeated.
     searched: BTreeSet<String>,
 }
 
-/// The lines that repeat one notice share this.
+/// A key that all lines repeating one notice share. `None` unless the line is a notice that lacks its operators.
 fn notice_key(line: &Verdict) -> Option<String> {
     let day = match line.letter {
         Some(Letter::SentOn(day)) => Some(day),
@@ -52,7 +53,7 @@ fn notice_key(line: &Verdict) -> Option<String> {
     ))
 }
 
-/// `runs` come oldest first, and have their findings.
+/// `runs` come oldest first, and must already have their `findings` tables.
 pub fn complete(verdicts: &mut Verdicts, runs: &[Census], rules: &Rules) -> Result<()> {
     let old: Vec<_> = verdicts
         .lines()
@@ -154,7 +155,7 @@ fn find_operators(
                         .get(&line.id)
                         .is_some_and(|ids| ids.contains(id))
             };
-            // A letter's line names one server that it was about, which is all that shows who got it.
+            // A letter's line names one server that the letter was about. Nothing else shows who received it.
             let addressee = line
                 .letter
                 .and(line.about.as_deref())

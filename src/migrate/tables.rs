@@ -1,5 +1,5 @@
-//! Gives `findings` and `check_results` to tables that were written before there were any. Nothing else in them changes,
-//! so the month still says what it reported, with or without its `raw/`.
+//! Adds `findings` and `check_results` to a month from before those tables existed. Its other tables do not change, so
+//! the month still says what it reported, with or without its `raw/`.
 
 use std::collections::{HashMap, HashSet};
 
@@ -27,7 +27,7 @@ use crate::tables::trust::{Check, Score};
 use crate::tables::{Folder, Row, ServerText, Writer};
 use crate::text::{head_of, json as json_text};
 
-/// Whether the tables have what a migration needs. Those of the first release do not name their rows' verdicts.
+/// Whether the tables can be migrated. Those of the first release cannot: their rows lack the ids of their verdicts.
 pub fn is_possible(tables: &Folder) -> bool {
     tables.is_readable() && tables.has(Disclosure::NAME)
 }
@@ -53,7 +53,7 @@ fn add_check_results(tables: &Folder, name: &str) -> Result<()> {
     })?;
     let mut writer = tables.writer(name)?;
     let mut results = Vec::new();
-    // A server's checks stand together, in their order.
+    // A server's rows are adjacent and in the order of the checks, so `handshake` is its last.
     tables.try_for_each(|check: Check| {
         let check = check.without_accusation();
         let server = check.server.context("a check has no server")?;
@@ -92,7 +92,7 @@ fn at_endpoint(url: &str) -> Origin {
     Origin::new(Source::Endpoint, url, site)
 }
 
-/// Each field of a stored tool. The ids of verdicts hash only what the tables keep of it.
+/// A finding for each field of a stored tool. Verdicts' ids hash only what the tables keep, so they can be rebuilt.
 fn fields_of(
     origin: &Origin,
     name: &str,
@@ -317,7 +317,8 @@ fn text_at(
     }
 }
 
-/// The oldest of these tables have a text's ids only on its question. `content_id` carries its id of review format 1.
+/// Fills in a text finding's ids. The oldest tables have them only in `review_items`. `content_id` is used here to
+/// carry the id of review format 1.
 fn with_ids(finding: Finding, row: &Disclosure, items: &[ReviewItem]) -> Finding {
     let site = |place: &Option<String>| place.as_deref().map(|place| at_endpoint(place).scope);
     let is_its_question = |item: &&ReviewItem| match row.keys().next() {
