@@ -25,7 +25,7 @@ struct Share {
 enum Visibility {
     Unseen,
     Seen,
-    /// A mark that also rests on a package's source says nothing about one that did not.
+    /// Seen, and the mark also rests on a package's source. Such a mark is not comparable with one that does not.
     SeenWithSource,
 }
 

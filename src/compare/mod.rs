@@ -15,7 +15,7 @@ use crate::store::manifest::EvidenceStage;
 use crate::tables::context::{CapabilityGain, Change, HeadlineChange, ToolChange, ToolChangeCount};
 use crate::tables::packaged::PackageFactRow;
 
-/// Takes each changed tool in turn, since all their texts would not fit in memory.
+/// Receives the changed tools one at a time, since all their texts would not fit in memory.
 pub type TakeToolChange<'t> = &'t mut dyn FnMut(ToolChange) -> Result<()>;
 
 #[derive(Default)]
@@ -23,7 +23,7 @@ pub struct Comparison {
     pub staying_servers: usize,
     pub headlines: Vec<HeadlineChange>,
     pub changes: Vec<Change>,
-    /// `None` with nothing to compare.
+    /// `None` when there is no earlier census to compare with.
     pub tool_counts: Option<ToolChangeCount>,
     pub gains: Vec<CapabilityGain>,
     /// Whether both censuses read packages. If not, their changes are unknown.
@@ -33,8 +33,8 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// `reported` is what the old census said by its own rules, which sets a change of rules apart. Unless `old` and `new`
-    /// `are_judged_alike`, only what depends on no rule and no verdict is compared.
+    /// `reported` has the old census's totals by its own rules, so that the effect of a change of rules can be shown
+    /// apart. Unless `are_judged_alike`, only what depends on no rule and no verdict is compared.
     pub fn between(
         reported: &Totals,
         old: &Snapshot,
@@ -74,7 +74,7 @@ impl Comparison {
         Ok(())
     }
 
-    /// `None` where the two censuses cannot be compared in this.
+    /// `None` where the two censuses' capabilities cannot be compared.
     pub fn servers_compared_for_gains(&self) -> Option<usize> {
         self.tool_counts.as_ref()?.servers_compared_for_gains
     }

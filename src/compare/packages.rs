@@ -27,7 +27,7 @@ type Listed = (String, String);
 /// One census's packages that were read.
 struct Versions {
     archives: BTreeMap<Listed, PackageArchive>,
-    /// Tool and pointer.
+    /// The tool and pointer of each credential field.
     fields: HashMap<Listed, Vec<(String, Option<String>)>>,
 }
 
@@ -108,7 +108,7 @@ pub fn additions(old: &Snapshot, new: &Snapshot) -> Result<Additions> {
             )),
             ..Change::of(kind)
         };
-        // Where no tool was found before, nothing shows that one is new.
+        // If the old version's tools were not found, we cannot tell which tools are new.
         if !old_contents.tools.is_empty() {
             let known: HashSet<_> = tool_names(&old_contents).collect();
             let tools = tool_names(&new_contents).filter(|name| !known.contains(name));
@@ -187,7 +187,7 @@ fn new_mentions<'c>(
         ),
     ];
     let mut added = Vec::new();
-    // A list that was cut may have had it.
+    // An old list that was cut at its limit may have had the item, so it is not compared.
     for (kind, fact, before, after) in lists
         .into_iter()
         .filter(|(_, _, before, _)| before.len() < MOST_MENTIONS)

@@ -45,7 +45,7 @@ pub struct Endpoint {
     pub tool_count: usize,
     /// `None` in the tables of an earlier release.
     pub text_hash: Option<String>,
-    /// Tool and pointer.
+    /// The tool and pointer of each credential field.
     pub credentials: BTreeSet<(String, String)>,
     pub third_party_fields: usize,
 }
@@ -117,8 +117,8 @@ impl Snapshot {
     }
 }
 
-/// A few marks are always undecided. When more than a tenth are, or all that could have been Verified, the count of
-/// Verified servers says more about the month's outages than about its servers.
+/// Whether the count of Verified servers is meaningful. A few marks are always undecided. But if more than a tenth are,
+/// or some are and none is Verified, the count says more about the month's outages than about its servers.
 pub fn is_verified_known(census: &Census, tables: &Folder) -> Result<bool> {
     let mut marks = Vec::new();
     tables.for_each(|score: Score| marks.push(score.mark))?;

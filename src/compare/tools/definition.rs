@@ -141,7 +141,8 @@ pub struct Difference {
     pub kind: ToolChangeKind,
     pub old: Option<String>,
     pub new: Option<String>,
-    /// False when it is only written differently, or was not kept before. Only a new finding then shows a change.
+    /// False when the part is only written differently, or an earlier release did not store it. It then counts as a
+    /// change only if it brought a new finding.
     pub is_certain: bool,
 }
 
@@ -160,7 +161,8 @@ impl Difference {
     }
 }
 
-/// The differences, in the order of the tools' names. `not_kept` are the parts that one of the censuses has no column for.
+/// The differences, in the order of the tools' names. `not_kept` are the parts that one of the censuses has no column
+/// for.
 pub fn differences(
     old: Vec<Definition>,
     new: Vec<Definition>,
@@ -232,7 +234,7 @@ fn differing_parts(old: &Definition, new: &Definition, not_kept: &[Part]) -> Vec
     let difference = |(&part, _): (&Part, _)| {
         let meanings = [old, new].map(|it| it.meaning(part));
         let is_certain = !not_kept.contains(&part) && meanings[0] != meanings[1];
-        // Tidied schemas differ only where they say something else.
+        // Schemas are shown in their tidied form, in which they differ only where their meaning does.
         let [before, after] = if is_certain && part.kind() == ToolChangeKind::Schema {
             meanings
         } else {

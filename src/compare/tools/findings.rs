@@ -102,8 +102,8 @@ impl Findings {
         Ok(findings)
     }
 
-    /// For each of `differences`, the gravest of these findings that it brought. One that came along with a renamed tool
-    /// is not new.
+    /// For each of `differences`, the gravest new finding that it brought. A finding that only moved with a renamed
+    /// tool is not new.
     pub fn brought_by(
         &self,
         differences: &[Difference],
@@ -145,7 +145,7 @@ impl Findings {
                 .get(&(tool, part, true))
                 .or(of_part.get(&(tool, part, false)))
             {
-                // A new order moves a finding, and brings none.
+                // Reordering can change a finding's location, and that does not make the finding new.
                 Some(&index)
                     if !differences[index].is_certain && in_tool.contains(&(what, tool)) =>
                 {

@@ -1,4 +1,4 @@
-//! The watched capabilities that a server's tools say they have, and did not before. What we could not read is no gain.
+//! Finds the watched capabilities that a server's tools have gained. Tools that we could not read never show a gain.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -51,14 +51,14 @@ pub fn between(old: &Snapshot, new: &Snapshot) -> Result<Option<Gains>> {
             }
         }
     };
-    // An endpoint is set beside all that its server had before, so a move to another URL hides no gain.
+    // An endpoint is compared with all that its server had before, so a move to another URL hides no gain.
     new.tables.for_each(|remote: Remote| {
         if is_whole(new, &remote.url) && before.are_endpoints_whole.contains_key(&remote.server) {
             compare(&remote.server, Place::Endpoint(remote.url));
         }
     })?;
     for_each_comparable_reading(old, new, |place, earlier, _| {
-        // The part of a tool that was not understood may have shown it already.
+        // If an earlier tool was understood only in part, it may have had the capability already.
         if earlier.unresolved_tool_count == Some(0) {
             compare(&earlier.server, place);
         }

@@ -7,7 +7,7 @@ use crate::text::json;
 /// The keywords of JSON Schema whose lists are sets.
 const UNORDERED: [&str; 6] = ["required", "enum", "type", "anyOf", "oneOf", "allOf"];
 
-/// Invisible characters are no white space, and stay.
+/// Collapses white space. Invisible characters are not white space, so they stay.
 pub fn of_text(text: &str) -> String {
     Vec::from_iter(text.split_whitespace()).join(" ")
 }
@@ -25,13 +25,13 @@ pub fn of_schema(schema: &str) -> String {
     }
 }
 
-/// The keys of a `Value` are sorted already.
+/// Removes what does not change a schema's meaning. Keys need no sorting, since a `Value` keeps them sorted.
 fn tidy(value: &mut Value) {
     match value {
         Value::String(text) => *text = of_text(text),
         Value::Array(items) => items.iter_mut().for_each(tidy),
         Value::Object(members) => {
-            // A field of either name has a schema as its value, and so stays.
+            // A field that is named `$schema` or `required` has an object as its value, so it is not removed.
             members.retain(|key, member| match (key.as_str(), member) {
                 ("$schema", Value::String(_)) => false,
                 ("required", Value::Array(names)) => !names.is_empty(),

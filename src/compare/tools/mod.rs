@@ -1,4 +1,5 @@
-//! The tools and instructions that changed, where a whole list was read in both censuses. The lists that differ wait on disk.
+//! Finds the tools and instructions that changed, where a whole list was read in both censuses. The lists to compare
+//! are kept on disk, to save memory.
 
 mod definition;
 mod findings;
@@ -21,7 +22,7 @@ use crate::tables::packaged::{PackageArchive, PackageTool};
 use crate::tables::probed::{Endpoint, Tool};
 use crate::tables::{Folder, Row};
 
-/// What has a list of tools.
+/// An endpoint or a package, either of which has a list of tools.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 enum Place {
     Endpoint(String),
@@ -107,7 +108,7 @@ pub fn changes(
     Ok(count)
 }
 
-/// The parts that the tables of an earlier release have no column for. A null there does not mean that there was none.
+/// The parts of a tool that an earlier release did not store. A null there does not mean that the tool lacked the part.
 struct NotKept {
     of_endpoints: Vec<Part>,
     of_packages: Vec<Part>,
@@ -142,7 +143,7 @@ impl NotKept {
 }
 
 struct Compared {
-    /// Those that list it now.
+    /// The servers that list the place now.
     servers: Vec<String>,
     /// Whether a stored hash shows that nothing differs, so that its texts need not be compared.
     has_same_hash: bool,
@@ -191,7 +192,7 @@ fn for_each_comparable_reading(
 ) -> Result<()> {
     let old_readings = whole_readings(&old.tables)?;
     for (place, after) in whole_readings(&new.tables)? {
-        // Two releases of the reader can differ about the same source.
+        // Two versions of the reader can read the same source differently, which would look like a change.
         if let Some(before) = old_readings.get(&place)
             && before.reader_version == after.reader_version
         {
