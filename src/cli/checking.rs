@@ -1,4 +1,4 @@
-//! `check`.
+//! The command `check`, which looks up a client's servers in a census.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -33,7 +33,8 @@ Examples:
 
 Exit status: 0 no entry has a problem that --fail-on names; 1 one has; 2 a file could not be read, or has no entry.")]
 pub struct Check {
-    /// The config of an MCP client, or a list with a server's name, a URL or a package on each line; `-` is standard input
+    /// The config of an MCP client, or a list with a server's name, a URL or a package on each
+    /// line; `-` is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<String>,
     /// A site's servers.jsonl.gz, a publication or a census
@@ -66,7 +67,7 @@ impl Check {
                 }
             }
         }
-        // A list from a part of the files would lack what the others deny.
+        // An allowlist made from only some of the files would miss the servers that the other files deny.
         if entries.is_empty() || (is_partial && self.format == Format::Allowlist) {
             return Ok(BAD_INPUT_STATUS.into());
         }

@@ -38,7 +38,7 @@ pub struct Run {
 // The three collecting commands take the same options, so that one set serves every stage.
 #[derive(Args, Clone)]
 pub struct Options {
-    /// Leave out the outside services; their checks end in `error`
+    /// Do not ask the outside services; the checks that need them end in `error`
     #[arg(long, env = "MCP_CENSUS_SKIP_EVIDENCE", value_parser = FalseyValueParser::new())]
     skip_evidence: bool,
     /// Also download each npm and PyPI package, and read its tools without running it
@@ -71,7 +71,7 @@ impl Options {
             ..self.services.clone().settings()?
         })
     }
-    /// With every stage.
+    /// The job with every stage that these options ask for.
     pub fn job(&self) -> Result<Job> {
         let asks_a_service =
             !self.skip_evidence || self.read_packages || self.services.check_ownership;
@@ -107,7 +107,7 @@ impl Run {
     }
 }
 
-/// It ends the program with the status of an incomplete run.
+/// The error of a failed `--check-services`. It gives the same exit status as an incomplete run.
 #[derive(Debug, thiserror::Error)]
 #[error("{} to the services failed, so a census now could give wrong marks", counted(*.0, "question"))]
 pub struct ServicesFailed(usize);
@@ -194,7 +194,7 @@ impl Crawl {
     }
 }
 
-/// Keeps out of the help what has no effect on a stage.
+/// Hides an option from a stage's help unless the option has an effect on that stage.
 fn hidden_unless(option: clap::Arg, own_heading: &str) -> clap::Arg {
     let heading = option.get_help_heading().unwrap_or_default();
     let has_effect = ["What to take", "Network", own_heading]

@@ -20,7 +20,7 @@ const GROUPS: [(&str, &[&str]); 4] = [
     ("Setting up", &["templates", "completions"]),
 ];
 
-/// The command line, as it is parsed.
+/// The definition of the command line, with the grouped help.
 pub fn command() -> Command {
     let command = Arguments::command();
     let mut template = "{about-with-newline}\n{usage-heading} {usage}\n\n".to_owned();

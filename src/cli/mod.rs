@@ -1,4 +1,4 @@
-//! The command line: its commands, and the exit status of each way of ending.
+//! The command line: runs the chosen command, and turns its result into an exit status.
 
 mod checking;
 mod collecting;
@@ -123,7 +123,8 @@ fn today() -> NaiveDate {
     Utc::now().date_naive()
 }
 
-/// Names the publications of a census's series that are now out of date. The command itself is done, whatever this finds.
+/// Names the series' publications that are now out of date.
+/// A failure here is only a warning, since the command itself has succeeded.
 fn remind_of_publications(census: &Path, as_of: NaiveDate) {
     let series = Series::in_folder(&layout::series_of(census));
     match outdated::reminder(&series, as_of) {
@@ -134,7 +135,7 @@ fn remind_of_publications(census: &Path, as_of: NaiveDate) {
     }
 }
 
-/// Prints results. A reader that has left, as `head` does, is no error.
+/// Prints results. A closed pipe, as after `head`, is not an error.
 fn print(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
     let printed = lines

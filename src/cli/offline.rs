@@ -87,7 +87,7 @@ pub struct Show {
 impl Show {
     pub fn run(self) -> Result<()> {
         let census = Census::open(&self.dir)?;
-        // A publication has its cases and history as of its edition, and no review file to judge them by.
+        // A publication has no review file, so its cases and history are shown as they were published.
         let published = self.dir.join(SERVERS_FILE);
         let profiles = if published.is_file() {
             servers::read(
@@ -127,7 +127,7 @@ impl Show {
 pub struct Diff {
     /// The earlier census folder
     old: PathBuf,
-    /// The later one
+    /// The later census folder
     new: PathBuf,
     /// `json` prints one object, with every change
     #[arg(long, env = "MCP_CENSUS_FORMAT", default_value = "text")]

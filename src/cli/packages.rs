@@ -1,4 +1,4 @@
-//! `tools`, and the hidden command that reads a package for it and for `run`.
+//! The command `tools`, and the hidden command that reads a package for `tools` and `run`.
 
 use std::path::PathBuf;
 
@@ -63,7 +63,7 @@ struct ToolList {
     _meta: Value,
 }
 
-/// It is parsed only while it is written, since a parsed schema takes many times the room of its text.
+/// A tool whose JSON is parsed only while it is printed, since a parsed schema takes far more memory than its text.
 struct ListedTool(DeclaredTool);
 
 impl Serialize for ListedTool {

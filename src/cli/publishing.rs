@@ -118,12 +118,13 @@ An option that is not given stays as it was for that destination.")]
 pub struct Publish {
     /// A census folder, or the folder that holds the months
     dir: PathBuf,
-    /// For a month, an empty folder or its earlier publication; for a series, the folder that holds those
+    /// For a month, an empty folder or its earlier publication; for a series, the folder of all its publications
     dest: PathBuf,
-    /// Name a server only if its operator was notified at least so many days ago; `none` requires no notice for these months [default: as last time, or 30]
+    /// Name a server only if its operator was notified at least DAYS days ago; `none` requires no notice for these
+    /// months [default: as last time, or 30]
     #[arg(long, env = "MCP_CENSUS_REQUIRE_NOTICE", value_name = "DAYS", value_parser = values::notice)]
     require_notice: Option<RequiredNotice>,
-    /// Write a draft, for any day and with any option. It is no edition, and nothing of it is remembered
+    /// Write a draft, for any day and with any option. It is not an edition, and its options are not remembered
     #[arg(long, env = "MCP_CENSUS_PREVIEW", value_parser = FalseyValueParser::new())]
     preview: bool,
     /// The licence of your measurements and report, as an SPDX id such as CC-BY-4.0 [default: as last time]
@@ -132,7 +133,7 @@ pub struct Publish {
     /// What was wrong in the last edition; it is printed in this one and every later one
     #[arg(long, env = "MCP_CENSUS_CORRECTION", value_name = "TEXT")]
     correction: Option<String>,
-    /// The same in Korean [default: the Korean pages quote --correction as it is]
+    /// The correction in Korean [default: the Korean pages quote --correction as it is]
     #[arg(
         long,
         env = "MCP_CENSUS_CORRECTION_KO",

@@ -1,4 +1,4 @@
-//! `recheck`.
+//! The command `recheck`, which looks at some servers of a census again.
 
 use std::path::PathBuf;
 
@@ -32,7 +32,8 @@ pub struct Recheck {
     /// Server names, or @FILE with one a line
     #[arg(value_name = "NAME")]
     names: Vec<String>,
-    /// Take the listings that are new, or whose version, status, package or README has changed or gone since they were last looked at
+    /// Take the listings that are new, or whose version, status, package or README has changed or
+    /// gone since they were last looked at
     #[arg(long, env = "MCP_CENSUS_CHANGED", value_parser = FalseyValueParser::new())]
     changed: bool,
     #[command(flatten)]

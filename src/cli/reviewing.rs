@@ -1,4 +1,4 @@
-//! `review export` and `review import`.
+//! The commands `review export` and `review import`.
 
 use std::path::{Path, PathBuf};
 
@@ -38,10 +38,11 @@ Examples:
         /// Include what has been judged, to change a verdict or to note a notice, a hold or a reply
         #[arg(long, env = "MCP_CENSUS_ALL", value_parser = FalseyValueParser::new())]
         all: bool,
-        /// Write the open questions of a random sample, from which the headlines are estimated [default: as last time, or 150]
+        /// Write the open questions of a random sample, from which the headlines are estimated
+        /// [default: as last time, or 150]
         #[arg(long, env = "MCP_CENSUS_SAMPLE", value_name = "ROWS", num_args = 0..=1, value_parser = clap::value_parser!(u32).range(10..))]
         sample: Option<Option<u32>>,
-        /// Only these kinds of question. A capability needs --sample, and gets a sample of that size to itself
+        /// Only these kinds of question. A capability needs --sample, and gets its own sample of that size
         #[arg(
             long,
             env = "MCP_CENSUS_KIND",
@@ -58,7 +59,7 @@ Examples:
         after_help = "Example:\n  mcp-census review import census/2026-12 queue.xlsx --reviewer \"Your Name\""
     )]
     Import {
-        /// For rows that name no reviewer [default: your login name]
+        /// The reviewer of the rows that name none [default: your login name]
         #[arg(long, env = "MCP_CENSUS_REVIEWER", value_name = "NAME")]
         reviewer: Option<String>,
         #[command(flatten)]
@@ -76,7 +77,7 @@ pub struct Paths {
     judging: Judging,
 }
 
-/// The questions of a census, by up-to-date tables.
+/// The review questions of a census, read after its tables have been brought up to date.
 struct Queue {
     locked: LockedCensus,
     judging: RulesAndVerdicts,
@@ -131,7 +132,7 @@ impl ReviewCommand {
     }
 }
 
-/// Without the table, every site would pass for one that the rules do not flag.
+/// Without the table `capabilities`, every site would look like one that the rules do not flag.
 fn check_capabilities_are_known(census: &Census, kinds: &[Kind]) -> Result<()> {
     let are_known = census.has_raw() || Folder(census.tables()).has(CapabilityRow::NAME);
     if !are_known && kinds.iter().any(|it| it.capability().is_some()) {
@@ -177,7 +178,7 @@ impl Queue {
         self.items.iter().cloned().chain(sampled).collect()
     }
 
-    /// Whether nothing that was typed into the file at `path` would be lost with it.
+    /// Whether the file at `path` can be overwritten without losing anything that a reviewer typed into it.
     fn can_replace(&self, path: &Path) -> bool {
         if !path.is_file() || path.metadata().is_ok_and(|file| file.len() == 0) {
             return true;

@@ -1,4 +1,4 @@
-//! `scan`.
+//! The command `scan`, which judges one server's tools.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -42,7 +42,8 @@ Examples:
 
 Exit status: 0 nothing that --fail-on names is new; 1 something is; 2 an input could not be scanned, or only in part.")]
 pub struct Scan {
-    /// A tools/list reply, its result, an array of tools or one tool; `-` is standard input; an endpoint; or a package's archive or folder
+    /// A tools/list reply, its result, an array of tools or one tool; `-` is standard input; an endpoint; or a
+    /// package's archive or folder
     #[arg(value_name = "FILE|URL", default_value = "-")]
     sources: Vec<String>,
     /// `json` prints one finding a line; `sarif` is SARIF 2.1.0
@@ -138,7 +139,7 @@ impl Scan {
     }
 }
 
-/// What has come of all the inputs.
+/// The totals over all the inputs.
 #[derive(Default)]
 struct Tally {
     tools: usize,
@@ -146,7 +147,7 @@ struct Tally {
     findings: usize,
     capabilities: usize,
     failing: usize,
-    /// The findings that give no exit status 1.
+    /// The findings that `--fail-on` or `--baseline` keeps from giving exit status 1.
     left_out: usize,
     /// One for each input that could not be scanned.
     errors: Vec<String>,
@@ -206,7 +207,8 @@ impl Tally {
         (self.tools + self.findings > 0).then_some(summary)
     }
 
-    /// A finding stands though other parts could not be read. Without one, a partial reading is never clean.
+    /// A failing finding gives status 1 even if an input was read only in part.
+    /// Without one, a partial reading gives status 2, never success.
     fn status(&self) -> ExitCode {
         if self.errors.is_empty() && self.failing > 0 {
             FOUND_STATUS.into()
@@ -218,7 +220,7 @@ impl Tally {
     }
 }
 
-/// A pipe can be read only once, so it is never looked at for an archive.
+/// Only a folder or a regular file is tried as a package, since a pipe can be read only once.
 fn read_file(source: &str, hosting: Option<Hosting>) -> Result<Input> {
     let path = std::path::Path::new(source);
     if (path.is_dir() || path.is_file())

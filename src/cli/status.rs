@@ -1,4 +1,4 @@
-//! `status`.
+//! The command `status`, which says what is due next in a series.
 
 use std::path::PathBuf;
 
@@ -24,7 +24,7 @@ pub struct Status {
     format: Format,
     #[command(flatten)]
     as_of: AsOf,
-    /// People's verdicts [default: those that the months were last analyzed with]
+    /// The file of reviewers' verdicts [default: the one that the months were last analyzed with]
     #[arg(long, env = "MCP_CENSUS_REVIEWS", value_name = "FILE")]
     reviews: Option<PathBuf>,
 }

@@ -1,4 +1,4 @@
-//! `templates`.
+//! The command `templates`, which writes out the built-in templates for editing.
 
 use std::path::PathBuf;
 
@@ -43,7 +43,7 @@ impl Templates {
     }
 }
 
-/// `--templates` has no say in the reference figures, or in what a publication says of itself.
+/// `--templates` cannot replace the reference figures, or a publication's README, licence and citation files.
 fn can_be_replaced(path: &str) -> bool {
     pattern!(r"\.(md|toml|html|css)$").is_match(path)
         && path != "reference.toml"

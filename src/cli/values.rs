@@ -54,7 +54,7 @@ pub fn day(text: &str) -> Result<chrono::NaiveDate, String> {
         .ok_or("give a day as YYYY-MM-DD".into())
 }
 
-/// With a slash at its end, so that a path can be added.
+/// Parses a folder's URL, and ends it with a slash so that a path can be appended.
 pub fn folder_url(text: &str) -> Result<Url, String> {
     let mut url = web_url(text)?;
     if url.query().is_some() || url.fragment().is_some() {

@@ -15,7 +15,7 @@ pub struct Judging {
     /// Additions to the rule files: credentials.toml, services.toml, steering.toml, text.toml or capabilities.toml
     #[arg(long, env = "MCP_CENSUS_RULES", value_name = "DIR")]
     pub rules: Option<PathBuf>,
-    /// People's verdicts [default: reviews.jsonl beside the census folder]
+    /// The file of reviewers' verdicts [default: reviews.jsonl beside the census folder]
     #[arg(long, env = "MCP_CENSUS_REVIEWS", value_name = "FILE")]
     pub reviews: Option<PathBuf>,
 }

@@ -31,7 +31,7 @@ pub struct Network {
     /// Requests a second to one site, evenly spaced [default: 5]
     #[arg(long, env = "MCP_CENSUS_RATE", value_name = "N", value_parser = values::rate)]
     rate: Option<f64>,
-    /// The deadline of one request
+    /// The time limit for one request
     #[arg(long, env = "MCP_CENSUS_TIMEOUT", value_name = "SECONDS", default_value = "15", value_parser = values::seconds)]
     timeout: f64,
     /// Non-public ranges that may be contacted
@@ -46,7 +46,7 @@ pub struct Network {
 }
 
 impl Network {
-    /// What is not given is as it was for `census`, though never faster than the default.
+    /// Takes the rate and the contact from `census` unless they are given. An inherited rate never exceeds the default.
     pub fn keep_to(&mut self, census: &Census) {
         let taken = &census.manifest.settings;
         self.rate.get_or_insert(taken.rate.min(DEFAULT_RATE));
@@ -90,7 +90,7 @@ impl Network {
                 .unwrap_or_default(),
             ..net::Settings::default()
         };
-        // What cannot be used is refused now, before a folder is begun.
+        // Unusable settings are refused now, before a census folder is created.
         net::Net::new(settings.clone(), None)?;
         Ok(settings)
     }

@@ -16,10 +16,10 @@ const DESCRIPTORS_RESERVED: u64 = 96;
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Probing")]
 pub struct Probe {
-    /// Endpoints under way at once; fewer when descriptors are short
+    /// Endpoints to probe at once; fewer if the limit on open files is low
     #[arg(long, env = "MCP_CENSUS_CONCURRENCY", value_name = "N", default_value = "192", value_parser = values::count)]
     concurrency: usize,
-    /// Probe again the endpoints that ended so, such as timeout,rate_limited
+    /// Probe again the endpoints with these outcomes, such as timeout,rate_limited
     #[arg(
         long,
         env = "MCP_CENSUS_RETRY",

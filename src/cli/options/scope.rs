@@ -55,7 +55,7 @@ impl Scope {
         }
     }
 
-    /// Without `--registry`, it is the one that `census` read, unless that was a dump.
+    /// Without `--registry`, uses the registry that `census` read, unless `census` was taken from a dump.
     pub fn keep_to(&mut self, census: &Census) {
         let taken = &census.manifest.settings;
         if self.registry == OFFICIAL_URL && taken.dump_hash.is_none() {

@@ -47,7 +47,7 @@ pub struct ServiceOptions {
     /// The list of RDAP servers, for --check-ownership
     #[arg(long, env = "MCP_CENSUS_RDAP_BOOTSTRAP", value_name = "URL|FILE", default_value = evidence::RDAP_BOOTSTRAP)]
     rdap_bootstrap: String,
-    /// One pace for all the services, for mirrors [default: each service's own]
+    /// Requests a second to each service, for mirrors [default: each service's own]
     #[arg(long, env = "MCP_CENSUS_SERVICE_RATE", value_name = "N", value_parser = values::rate)]
     service_rate: Option<f64>,
 }

@@ -29,7 +29,7 @@ impl Wording {
         self.load(self.templates.as_deref(), None)
     }
 
-    /// With the given templates alone, and the last report's author unless another is given.
+    /// Loads only the templates that are given now. The author defaults to that of the last report.
     pub fn for_report(&self, census: &Census) -> Result<Templates> {
         self.load(
             self.templates.as_deref(),
