@@ -14,7 +14,7 @@ pub fn write(census: &Census, earlier: &EarlierMonths) -> Result<()> {
     let (manifest, folder) = (&census.manifest, &Folder(census.tables()));
     let name = &manifest.name;
     let mut tool_changes = folder.writer(name)?;
-    // Whatever a partial or unfinished census lacks would read as gone.
+    // A partial or unfinished census is not compared, since whatever it lacks would seem to have disappeared.
     let history = if manifest.complete && !manifest.partial {
         History::of(census, earlier, &mut |row| tool_changes.push(&row))?
     } else {
@@ -27,7 +27,7 @@ pub fn write(census: &Census, earlier: &EarlierMonths) -> Result<()> {
         .iter()
         .any(|it| it.previous.is_some() && it.previous == history.previous);
     if had_this_previous && !comparison.has_packages {
-        // Packages are compared in `raw/`, so what was found before that was archived stays.
+        // Comparing packages needs `raw/`. Once that is archived, the changes found earlier are kept.
         comparison
             .changes
             .extend(folder.select(|it: &Change| it.change.is_of_a_package())?);

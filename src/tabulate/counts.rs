@@ -82,7 +82,7 @@ impl Tallies {
 #[derive(Default)]
 struct Operators(HashMap<String, (Option<String>, Vec<String>)>);
 
-/// How far some findings reach.
+/// How many servers and sites some findings are spread over, and the most that any one site has.
 #[derive(Default)]
 struct Spread {
     findings: usize,

@@ -1,4 +1,4 @@
-//! Sets a census beside the earlier ones.
+//! Compares a census with the earlier ones.
 
 use std::collections::HashSet;
 
@@ -12,9 +12,9 @@ use crate::tables::context::{ToolChange, Trend};
 use crate::tables::ownership::Ownership;
 
 pub struct EarlierMonths<'e> {
-    /// The complete ones, oldest first, each with the tables that it last reported from.
+    /// The complete earlier months, oldest first, each with the tables that it last reported from.
     pub months: Vec<Census>,
-    /// Gives a month with its tables by the same rules and verdicts as the later one, if they can be had.
+    /// Gives a month's tables as judged by the later census's rules and verdicts, or `None` if that is impossible.
     pub judged_alike: &'e dyn Fn(&Census) -> Result<Option<Census>>,
 }
 
@@ -61,7 +61,7 @@ fn totals_of(census: &Census) -> Result<Totals> {
     Ok(snapshot_of(census)?.totals())
 }
 
-/// All that `diff` tells.
+/// Everything that `diff` reports.
 pub struct Difference {
     pub comparison: Comparison,
     pub tool_changes: Vec<ToolChange>,

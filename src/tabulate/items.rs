@@ -45,7 +45,7 @@ pub(super) fn occurrence(findings: &Findings, judged: &Judged, question: &Questi
     }
 }
 
-/// Why the rules think so.
+/// The row's `evidence`: why the rules raised this question.
 fn evidence(judged: &Judged, asked: Kind) -> Option<String> {
     let finding = &judged.finding;
     let rule = finding.text_rule.and_then(|rule| rule.get_documentation());
@@ -91,7 +91,7 @@ fn evidence(judged: &Judged, asked: Kind) -> Option<String> {
 
 /// One place at which a question arises.
 pub struct Occurrence {
-    /// Occurrences with the same one share a row of the sheet.
+    /// Occurrences with the same group share a row of the sheet.
     pub group: String,
     pub item: ReviewItem,
     pub servers: Vec<String>,

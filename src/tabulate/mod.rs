@@ -1,4 +1,4 @@
-//! From a run's stored findings and today's verdicts to the tables that depend on them. It needs no `raw/`.
+//! Writes the tables that depend on verdicts, from a run's stored findings and today's verdicts. It needs no `raw/`.
 
 mod context;
 mod counts;
@@ -20,7 +20,7 @@ use crate::disclosure::listed::Listed;
 use crate::store::Census;
 use crate::tables::Folder;
 
-/// One run's findings, as the verdicts leave them.
+/// One run's findings, with the verdicts applied.
 struct Findings<'f> {
     run: &'f Census,
     tables: Folder,
@@ -44,7 +44,7 @@ impl Findings<'_> {
     }
 }
 
-/// Writes the tables of findings, marks, questions, estimates and cases into the folder that `run` gives for its tables.
+/// Writes the tables of findings, marks, questions, estimates and cases into `run.tables()`.
 pub fn write(run: &Census, cases: &Cases, reviewers: Reviewers) -> Result<()> {
     let tables = Folder(run.tables());
     let findings = Findings {

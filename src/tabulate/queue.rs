@@ -1,4 +1,4 @@
-//! Gathers the questions for a reviewer, each once for its operator.
+//! Builds the review queue, in which a question appears once for each operator.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -138,7 +138,8 @@ pub(super) fn write(findings: &Findings) -> Result<()> {
         if let Some(question) = &judged.question {
             queue.add(items::occurrence(findings, &judged, question));
         }
-        // A verdict on a credential is listed, so that it can be changed when its field has left the sample.
+        // A field with a verdict on whether it is a credential stays in the queue, so that the verdict can be changed
+        // after the field has left the sample.
         let as_credential = &judged.answers.decision;
         if judged.finding.is_a_field()
             && judged.finding.url().is_some()

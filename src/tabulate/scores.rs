@@ -1,4 +1,4 @@
-//! Fails the checks against which a finding stands, and gives each server the mark that follows.
+//! Fails each check that a finding counts against, and recomputes each server's mark.
 
 use std::collections::HashMap;
 
@@ -52,7 +52,8 @@ pub(super) fn write(findings: &Findings) -> Result<()> {
     })
 }
 
-/// For each server and check, the first finding that fails it. An unreviewed one outranks a confirmed one, so that the check is held.
+/// For each server and check, the first finding that fails the check.
+/// An unconfirmed finding outranks a confirmed one, so that the check stays withheld.
 fn failures(findings: &Findings) -> Result<HashMap<String, HashMap<CheckId, Failure>>> {
     let mut failures = HashMap::<_, HashMap<_, Failure>>::new();
     findings.for_each(|judged| {

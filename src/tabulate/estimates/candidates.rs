@@ -1,4 +1,4 @@
-//! The row that a sample would have for one finding, and what the verdicts on it say to each estimate.
+//! The row that a sample would have for one finding, and how the verdicts on it count in each estimate.
 
 use super::sample::Question as Sampled;
 use crate::disclosure::judged::{Judged, Question};
@@ -9,7 +9,7 @@ use crate::model::review::Review;
 use crate::tables::analyzed::Finding;
 use crate::text::{fingerprint, pattern};
 
-/// Whether nobody would need to be asked. Such rows would only thin out the sample of near misses.
+/// Whether the field is too plainly harmless to ask about. Such rows would only dilute the sample of near misses.
 fn is_plainly_no_secret(field: &Finding) -> bool {
     use LookAlike::{Container, ModelTokens, NotText, Paging, PublicKey, PushToken};
     let is_set_aside_for_good = matches!(
@@ -24,11 +24,11 @@ fn is_flagged_as_third_party(field: &Finding) -> bool {
     field.flagged && field.kind == Kind::ThirdParty
 }
 
-/// What each estimate would ask about it. A field has one row, which serves two estimates.
+/// The question that each estimate would ask about this finding. A field has one row, which serves two estimates.
 pub fn of(judged: &Judged) -> Vec<(Kind, Sampled)> {
     let finding = &judged.finding;
     let is_sampled = finding.candidate && !(finding.is_a_field() && is_plainly_no_secret(finding));
-    // What a reviewer has confirmed counts, wherever they came across it.
+    // A finding that a reviewer has confirmed counts, even if the sample would not have asked about it.
     if !(is_sampled || judged.stands)
         || finding.url().is_none()
         || finding.kind.definition().strata.is_empty()
@@ -94,7 +94,7 @@ fn subject_of(finding: &Finding) -> String {
     }
 }
 
-/// Its row in the sheet, which is open while either of its `answers` is missing.
+/// The finding's row in the sheet. The row is open while any of `answers` is missing.
 pub fn question(judged: &Judged, answers: &[(Kind, Sampled)]) -> Question {
     let finding = &judged.finding;
     let (kind, service, asked) = match judged

@@ -1,5 +1,5 @@
-//! Whether an estimate has moved since the previous census. Only the sites that both saw are compared, so that a change
-//! of who answers is no rise or fall.
+//! Whether an estimate has moved since the previous census. Only the sites that both censuses saw are compared, so that
+//! a change in which sites answer does not look like a rise or a fall.
 
 use std::collections::HashSet;
 
@@ -11,7 +11,7 @@ use crate::model::estimate::Direction;
 use crate::tables::Folder;
 use crate::tables::estimated::{Estimate, SampleSite};
 
-/// `previous` is the previous census as it reported, and `alike` the same by today's rules and verdicts.
+/// `previous` has the previous census's tables as it reported them, and `alike` has them by today's rules and verdicts.
 pub fn add(
     estimates: &mut [Estimate],
     now: &Folder,

@@ -1,8 +1,8 @@
 //! Totals of sites and of servers with their 95% intervals, from a stratified sample of sites.
 //!
 //! The total is the expansion estimator (Cochran, Sampling Techniques, 1977, chapter 5). Each stratum gets an exact
-//! hypergeometric interval, which stays honest when it has no hit. They are combined by the method of variance estimates
-//! recovery (Zou, Huang and Zhang, Computational Statistics & Data Analysis 53, 2009).
+//! hypergeometric interval, which stays honest when it has no hit. They are combined by the method of variance
+//! estimates recovery (Zou, Huang and Zhang, Computational Statistics & Data Analysis 53, 2009).
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -16,12 +16,12 @@ const TAIL: f64 = 0.025;
 /// What is known of one site with a candidate.
 pub struct Unit<'u> {
     pub stratum: Stratum,
-    /// A large site is drawn whatever its hash, and so stands for itself alone.
+    /// A large site is always drawn, so it represents no other site.
     pub is_large: bool,
     pub is_drawn: bool,
-    /// `Unreviewed` while a row of the sample is still open, and `Unsure` where what was asked does not settle it.
+    /// `Unreviewed` while one of its rows is open, and `Unsure` if the rows that were asked do not settle the site.
     pub answer: Review,
-    /// Each of its servers that has a candidate: its answer, and the stratum of its likeliest one that is not rejected.
+    /// Each server with a candidate: its name, its answer, and the stratum of its likeliest unrejected candidate.
     pub servers: Vec<(&'u str, Review, Stratum)>,
 }
 
@@ -56,7 +56,7 @@ impl Tally {
         tally
     }
 
-    /// A few rows may be left open.
+    /// Whether enough of the stratum is judged: up to a tenth of its drawn sites may still be open.
     fn is_enough(&self) -> bool {
         self.drawn > 0 && self.open * 10 <= self.drawn
     }
@@ -71,7 +71,8 @@ impl Tally {
         distribution.map_or(0.0, |it| it.cdf(hits as u64))
     }
 
-    /// How many of the sites that were not drawn have it, if `hits` of the drawn do: as expected, at least and at most.
+    /// How many undrawn sites have the finding if `hits` of the drawn ones do: the expected number,
+    /// the lower bound and the upper bound.
     fn undrawn(&self, hits: usize) -> (f64, usize, usize) {
         let possible = Vec::from_iter(hits..=hits + self.size - self.drawn);
         let is_too_few =
@@ -123,8 +124,9 @@ pub fn servers(units: &[Unit]) -> Option<Interval> {
     })
 }
 
-/// `members` gives what is counted of a site. What is neither confirmed nor rejected counts as a no for the lower bound,
-/// and as a yes for the upper. A site that was not drawn has at least one member with the finding, or none.
+/// `members` gives what is counted of a site: the site itself, or its servers. A member that is neither confirmed nor
+/// rejected counts as a no for the lower bound, and as a yes for the upper. An undrawn site with the finding adds one
+/// member to the lower bound, and all its members to the upper.
 fn interval<'u>(
     units: &'u [Unit<'u>],
     mut members: impl FnMut(&'u Unit<'u>) -> Vec<(usize, Review, Stratum)>,

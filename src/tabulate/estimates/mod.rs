@@ -1,4 +1,5 @@
-//! How many sites and servers have each finding, by a random sample that a person has judged. docs/estimates.md has the method.
+//! Estimates how many sites and servers have each finding, from a judged random sample.
+//! docs/estimates.md has the method.
 
 mod candidates;
 pub mod direction;
@@ -79,7 +80,7 @@ pub(super) fn write(findings: &Findings) -> Result<()> {
         rows.add(kind, &everyone, &strata, size);
     }
     let mut items = items_of(findings, &strata.draw(size))?;
-    // Each capability is drawn by itself, so that asking for one moves no other sample.
+    // Each capability has its own draw, so that asking for one changes no other sample.
     for (&capability, &size) in &sources.capability_samples {
         let lists = ToolLists::read(findings, capability)?;
         let strata = Strata::new(lists.candidates(&sites));

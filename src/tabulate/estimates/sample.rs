@@ -1,5 +1,5 @@
-//! Draws sites from each stratum until about so many rows are asked. The draw goes by names and by the rules alone,
-//! never by a verdict.
+//! Draws sites from each stratum until the sample has about the wanted number of rows.
+//! The draw depends only on the sites' names and on the rules, never on a verdict.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -15,7 +15,7 @@ use crate::text::fingerprint;
 
 /// A site is asked about its likeliest candidates alone. The rest count as unsure.
 const MOST_ROWS_A_SITE: usize = 4;
-/// The largest sites of a stratum are always drawn, since each moves the count of servers by so much.
+/// The largest sites of a stratum are always drawn, since each has a large effect on the count of servers.
 const LARGE_SITES: usize = 2;
 const SERVERS_OF_A_LARGE_SITE: usize = 20;
 
@@ -24,7 +24,7 @@ const SERVERS_OF_A_LARGE_SITE: usize = 20;
 pub struct Question {
     pub stratum: Stratum,
     pub is_unlikely: bool,
-    /// The row that asks it. Sites and estimates that share one are asked once.
+    /// Identifies the sheet's row for this candidate. Sites and estimates with the same subject share one row.
     pub subject: String,
     pub answer: Review,
 }
@@ -34,7 +34,7 @@ pub type Questions<'q> = BTreeMap<Question, BTreeSet<&'q str>>;
 
 pub struct Site<'s> {
     pub name: &'s str,
-    /// The likeliest first, and of those the one that most servers have.
+    /// The likeliest candidate comes first. Among equally likely ones, the one that most servers have comes first.
     questions: Vec<(Question, BTreeSet<&'s str>)>,
     servers: usize,
     /// Whether a confirmed credential has ended the questions about its other fields.
@@ -68,7 +68,7 @@ impl<'s> Site<'s> {
         subjects
     }
 
-    /// Those of its first `rows` that still need a verdict. A site that is settled has none.
+    /// The subjects among the site's first `rows` that still need a verdict. A confirmed site has none.
     fn open(&self, rows: usize) -> Vec<&String> {
         let asked = self.subjects(if self.answer() == Review::Confirmed {
             0
@@ -107,8 +107,8 @@ impl<'s> Site<'s> {
 
 type Key = (Kind, Stratum);
 
-/// Each stratum's sites in the order of their draw, and how many at its front are large. The others go by a hash of
-/// their names, so that next month's sample is mostly this month's.
+/// Each stratum's sites in the order of their draw, with the number of large sites at the front.
+/// The other sites are ordered by a hash of their names, so that next month's sample is mostly this month's.
 pub struct Strata<'s>(BTreeMap<Key, (Vec<Site<'s>>, usize)>);
 
 /// A stratum's share of the rows.
@@ -129,7 +129,7 @@ impl<'s> Strata<'s> {
         let with_credential: HashSet<_> = with_credential.map(|((_, site), _)| *site).collect();
         let mut strata = BTreeMap::<Key, (Vec<Site>, usize)>::new();
         for ((kind, name), questions) in candidates {
-            // A row's place must not depend on how its copies were judged.
+            // Servers are counted by subject, so that a row's position does not depend on the verdicts on its copies.
             let mut reach = BTreeMap::<String, BTreeSet<&str>>::new();
             questions.iter().for_each(|(it, servers)| {
                 reach.entry(it.subject.clone()).or_default().extend(servers)
@@ -189,7 +189,7 @@ impl<'s> Strata<'s> {
             .collect()
     }
 
-    /// A larger sample holds every smaller one.
+    /// Draws a sample of about `rows` rows. A larger sample contains every smaller one.
     pub fn draw(&self, rows: usize) -> Sample<'_> {
         let mut sample = Sample {
             strata: self,
@@ -221,7 +221,7 @@ impl<'s> Strata<'s> {
                 sample.draw_next(*key);
             }
         }
-        // Where every site is drawn, the rows that are left spare the reviewer a second round.
+        // If every site is drawn and rows are to spare, ask the follow-up rows now, to save the reviewer a round.
         for (site, own_rows) in sample.drawn.values_mut().flatten() {
             if sample.subjects.len() < rows {
                 *own_rows = MOST_ROWS_A_SITE;
@@ -240,7 +240,8 @@ pub struct Sample<'s> {
 }
 
 impl<'s> Sample<'s> {
-    /// One confirmation settles a site, and most of what the rules flag is confirmed. A no needs every row.
+    /// The next site of a stratum, and how many of its rows to ask at first. One row is enough for a flagged site,
+    /// since it is usually confirmed and that settles the site. To reject a site takes all its rows.
     fn next_in(&self, key: Key) -> Option<(&'s Site<'s>, usize)> {
         let site = self
             .strata
@@ -258,7 +259,7 @@ impl<'s> Sample<'s> {
         ))
     }
 
-    /// Returns how many rows that added.
+    /// Draws the next site of a stratum, and returns how many rows it added.
     fn draw_next(&mut self, key: Key) -> usize {
         let Some((site, rows)) = self.next_in(key) else {
             return 0;
@@ -337,7 +338,8 @@ impl<'s> Sample<'s> {
         units
     }
 
-    /// The sample of `rows`, or while that is unfinished for `kind` a finished half or quarter of it.
+    /// The sample of `rows` rows if enough of it is judged for `kind`, or else the half or quarter
+    /// sample for which that is true.
     pub fn finished(strata: &'s Strata, kind: Kind, rows: usize) -> Option<Self> {
         let mut samples = [rows, rows / 2, rows / 4]
             .into_iter()

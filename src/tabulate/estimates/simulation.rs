@@ -1,4 +1,4 @@
-//! Seeded censuses whose truth is known, through the real draw and estimator.
+//! Tests the real draw and estimator on seeded, simulated censuses whose true counts are known.
 
 use std::collections::{BTreeMap, HashSet};
 

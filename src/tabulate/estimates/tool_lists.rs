@@ -1,5 +1,6 @@
-//! The sample for a capability. A row is an endpoint's whole list of tools, since only that can show that it has no such
-//! tool. It is drawn from `endpoints` and `capabilities`, and only the tools of what is drawn are kept.
+//! The sample for a capability. A row is an endpoint's whole list of tools, since only the whole list can show that no
+//! tool has the capability. The draw reads `endpoints` and `capabilities`, and only the drawn endpoints' tools are
+//! loaded.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -21,9 +22,9 @@ use crate::tabulate::items::Occurrence;
 use crate::tabulate::queue::Queue;
 use crate::text::{counted, head_of};
 
-/// A longer list is shown in part, so a no to it counts as unsure.
+/// A longer list is shown only in part, so rejecting it counts as unsure.
 const MOST_TOOLS: usize = 300;
-/// A cell of a workbook holds little more.
+/// A workbook's cell holds at most 32,767 characters.
 const LIST_BYTES: usize = 30_000;
 const LINE_BYTES: usize = 400;
 
@@ -111,7 +112,7 @@ impl<'f> ToolLists<'f> {
         all
     }
 
-    /// A row covers every endpoint with the same tools, and shows the first.
+    /// One row covers all the endpoints that have the same tools, and shows the first of those endpoints.
     pub fn items_of(&self, sample: &Sample) -> Result<Vec<SampleItem>> {
         let drawn = sample.subjects();
         let asked = || self.by_url.iter().filter(|(_, it)| drawn.contains(&it.id));
