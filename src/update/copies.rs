@@ -16,11 +16,11 @@ use crate::tables::findings::CredentialField;
 use crate::tables::{Folder, Row};
 use crate::{analyze, migrate, tabulate};
 
-/// In a month's folder, this holds the previous month as the month's own rules see it, if its rules were others.
+/// The subfolder of a month that caches the previous month, analyzed by this month's rules, if the rules differ.
 const PREVIOUS: &str = ".previous";
 const STAMP_FILE: &str = "stamp.json";
 
-/// `run` with its stored findings, however old its rules are.
+/// Returns `run` with a table of findings. Stored findings are used even if older rules made them.
 pub fn with_findings(run: &Census, rules: &Rules) -> Result<Census> {
     let tables = Folder(run.tables());
     // Only a draft that is being written has findings and nothing else.
@@ -62,7 +62,7 @@ fn analyzed_into(mut copy: Census, rules: &Rules) -> Result<Census> {
     Ok(copy)
 }
 
-/// `run` with its findings by `rules`. One without its `raw/` keeps those that it has.
+/// Returns `run` with its findings by `rules`. A run without `raw/` keeps its stored findings.
 pub fn by_rules(run: &Census, rules: &Rules) -> Result<Census> {
     if run.has_raw()
         && !(Folder(run.tables()).is_whole() && Stamp::of_analysis(run, rules)?.holds_for(run))
@@ -72,7 +72,7 @@ pub fn by_rules(run: &Census, rules: &Rules) -> Result<Census> {
     with_findings(run, rules)
 }
 
-/// `run`, which has its findings, with its tables of findings, marks and cases by today's verdicts.
+/// Returns `run` with its tables of findings, marks and cases by today's verdicts. `run` must have stored findings.
 pub fn by_verdicts(run: &Census, cases: &Cases, judging: &RulesAndVerdicts) -> Result<Census> {
     if Stamp::of_cases(run, cases)?.holds_for(run) {
         return Ok(run.clone());
@@ -125,7 +125,8 @@ pub(super) fn as_reported(
     by_verdicts(&cases.run(month)?.census, cases, judging)
 }
 
-/// `month` by the rules and verdicts of `later`, which sets a change of rules apart. `None` when that cannot be had.
+/// Returns `month` as judged by the rules and verdicts of `later`, so that a change of rules can be told from a real
+/// change. `None` if `month` cannot be judged that way.
 pub(super) fn judged_like(
     month: &Census,
     later: &Census,
@@ -167,7 +168,7 @@ pub(super) fn judged_like(
     }
 }
 
-/// `month` by the rules of `later`. That analysis is kept with `later`, so that no verdict has to repeat it.
+/// Analyzes `month` by the rules of `later`. The result is cached in `later`, so that a new verdict needs no analysis.
 fn analyzed_for(later: &Census, month: &Census, rules: &Rules, may_keep: bool) -> Result<Census> {
     let home = later.path.join(PREVIOUS);
     let wanted = Stamp::default()

@@ -1,4 +1,4 @@
-//! The rules and the verdicts that a command goes by.
+//! Loads the rules and the verdicts that a command uses.
 
 use std::path::{Path, PathBuf};
 
@@ -65,7 +65,7 @@ impl RulesAndVerdicts {
         }
     }
 
-    /// For a command that writes no table, and so can do without the rules of the last analysis.
+    /// For a command that writes no table. It falls back to the built-in rules if those of the last analysis are gone.
     pub fn for_reading(census: &Census, reviews: Option<&Path>) -> Result<Self> {
         let reviews = reviews.or(census.manifest.sources.reviews.as_deref());
         Self::as_last_used(census, None, reviews)
@@ -79,7 +79,7 @@ impl RulesAndVerdicts {
         }
     }
 
-    /// Whether these are the files that the census's own tables go by.
+    /// Whether the census's own tables were made with these same rule and review files.
     pub fn are_those_of(&self, census: &Census) -> bool {
         let last = &census.manifest.sources;
         let reviews = last
@@ -100,7 +100,8 @@ impl RulesAndVerdicts {
         sources.reviews_hash = Some(self.verdicts.hash());
     }
 
-    /// The review file lies beside a census, so a census that is moved leaves it behind.
+    /// Warns if verdicts of the last analysis are missing.
+    /// The review file lies beside a census, so moving the census leaves the file behind.
     pub fn warn_of_lost_verdicts(&self, census: &Census) {
         let (manifest, last) = (&census.manifest, &census.manifest.sources);
         let Some(hash) = &last.reviews_hash else {

@@ -1,4 +1,4 @@
-//! Brings a run's tables up to date: an analysis if its records or rules have changed, and else only the verdicts.
+//! Brings a run's tables up to date. It analyzes if the records or rules have changed, and else only applies verdicts.
 
 pub mod copies;
 mod judging;
@@ -31,7 +31,7 @@ pub fn cases(series: &Series, census: &Census, judging: &mut RulesAndVerdicts) -
     Cases::read(runs, has_gaps, judging.reviewers())
 }
 
-/// Brings `tables/` up to date, and says why if that takes an analysis.
+/// Brings `tables/` up to date. If that needs a new analysis, it tells the user why.
 pub fn refresh(locked: &mut LockedCensus, judging: &mut RulesAndVerdicts) -> Result<Cases> {
     let census = &locked.census;
     if census.has_raw() {
@@ -48,7 +48,7 @@ pub fn refresh(locked: &mut LockedCensus, judging: &mut RulesAndVerdicts) -> Res
             return rebuild(locked, judging);
         }
     } else {
-        // Nothing else could say what is wrong with a month that cannot be analyzed again.
+        // Reports unusable tables as an error now, since `cases` would only skip this month with a warning.
         copies::with_findings(census, &judging.rules)?;
     }
     let cases = cases(&Series::around(census), census, judging)?;
@@ -56,7 +56,8 @@ pub fn refresh(locked: &mut LockedCensus, judging: &mut RulesAndVerdicts) -> Res
     Ok(cases)
 }
 
-/// Analyzes each complete month that an upgrade has left behind, since a later one may show an earlier one's fix.
+/// Analyzes each complete month again whose analysis is of an older version.
+/// All are done before any is published, since a later month may show the fix of an earlier month's finding.
 pub fn analyze_outdated(series: &Series) -> Result<()> {
     let prefix = format!("{}-", crate::model::versions::ANALYSIS);
     let is_outdated = |month: &&Census| {
@@ -77,7 +78,7 @@ pub fn analyze_outdated(series: &Series) -> Result<()> {
                 &mut RulesAndVerdicts::as_last_used(month, None, None)?,
             )
         });
-        // Any other failure is told when the month's own turn comes.
+        // Any other failure is reported later, when that month is published.
         if let Err(error) = refreshed
             && crate::store::is_transient(&error)
         {
@@ -94,7 +95,7 @@ pub fn rebuild(locked: &mut LockedCensus, judging: &mut RulesAndVerdicts) -> Res
     let series = Series::around(&locked.census);
     series.make_private();
     let analysis = Stamp::of_analysis(&locked.census, &judging.rules)?;
-    // Until the new tables are in place, nothing may pass for fresh.
+    // The stamp is cleared first, so that an interrupted analysis leaves the tables marked as out of date.
     locked.update(|manifest| manifest.inputs.clear())?;
     let own = &locked.census;
     let manifest = files::replace_folder(&own.tables(), |folder| {
@@ -113,7 +114,7 @@ pub fn rebuild(locked: &mut LockedCensus, judging: &mut RulesAndVerdicts) -> Res
         judging.remember_rules(&mut own.sources);
         judging.remember_verdicts(&mut own.sources);
     })?;
-    // A recheck can show a fix only by rules that would have found the finding.
+    // Rechecks are analyzed again too, since only the rules that made a finding can show that it is fixed.
     let mut outdated = series.with_rechecks(&locked.census).split_off(1);
     outdated.retain(|run| {
         run.has_raw()
@@ -133,7 +134,7 @@ pub fn rebuild(locked: &mut LockedCensus, judging: &mut RulesAndVerdicts) -> Res
         cases = self::cases(&Series::around(&locked.census), &locked.census, judging)?;
         apply_verdicts(locked, &cases, judging)?;
     }
-    // The draft has moved into its place.
+    // The cases still point to the draft folder, which has now become `tables/`.
     for run in cases.runs.iter_mut().filter(|run| run.is(&locked.census)) {
         run.census = locked.census.clone();
     }

@@ -1,5 +1,5 @@
-//! The one answer to "is this out of date?". A stamp has a hash of each input of a stage, by its name, and what was
-//! made is out of date when its stamp differs from the one that it would have now.
+//! Decides whether a stage's output is out of date. A stamp maps the name of each input to a hash of that input.
+//! The output is out of date when its stored stamp differs from the one computed now.
 
 use std::collections::BTreeMap;
 
@@ -106,7 +106,7 @@ impl Stamp {
             )
     }
 
-    /// The same, with what the tables of questions and cases are made from.
+    /// [`Self::of_counts`], and also what the tables of questions and cases are made from.
     pub fn of_cases(census: &Census, cases: &Cases) -> Result<Self> {
         let rows = cases.private_rows(census)?;
         let looked_at = cases.count(census, rows.iter(), chrono::NaiveDate::MAX);
@@ -114,7 +114,7 @@ impl Stamp {
             .with("cases", (&cases.run(census)?.notes_hash, rows, looked_at))
     }
 
-    /// The same, with what the comparison with earlier months is made from.
+    /// [`Self::of_cases`], and also what the comparison with earlier months is made from.
     pub fn of_tables(census: &Census, series: &Series, cases: &Cases) -> Result<Self> {
         let earlier = series.months_before(census);
         let as_stored = earlier.iter().map(|month| {
