@@ -40,7 +40,7 @@ pub struct Plan<'p> {
     pub license: Option<String>,
     /// The publication that it replaces.
     pub earlier: Option<Publication>,
-    /// What was wrong in that.
+    /// What was wrong in the earlier publication.
     pub correction: Option<&'p str>,
     pub correction_ko: Option<&'p str>,
     pub new_edition: NewEdition,
@@ -157,7 +157,8 @@ impl Plan<'_> {
         })
     }
 
-    /// Whether the earlier edition says all that a new one would. A command that is repeated after a kill adds none.
+    /// Whether the earlier edition can stay, because a new one would say nothing more.
+    /// Repeating a command that was killed adds no edition.
     fn may_stand(&self, earlier: &Publication, content: &str, was_interrupted: bool) -> bool {
         if earlier.content.as_deref() != Some(content) {
             return false;
@@ -207,7 +208,7 @@ impl Plan<'_> {
         Ok(unnamed.collect())
     }
 
-    /// Both are made of the public tables alone, and so are written side by side.
+    /// The servers and the figures both read only the public tables, so they are written in parallel.
     fn write_servers_and_figures(&self, draft: &Path) -> Result<Figures> {
         let templates = self.templates;
         let write_figures = || {
@@ -224,7 +225,7 @@ impl Plan<'_> {
         figures
     }
 
-    /// The rules and the queries that were used.
+    /// Copies the rules and the queries that were used into the publication.
     fn write_method(&self, draft: &Path, earlier: &Path) -> Result<()> {
         let rules = self.rules;
         if self.census.manifest.rules_version.as_ref() == Some(&rules.version) {
@@ -232,7 +233,7 @@ impl Plan<'_> {
                 files::write(&draft.join("rules").join(name), text)?;
             }
         } else {
-            // A month without its `raw/` stays judged by its own rules, which only its earlier edition has.
+            // A month without `raw/` keeps the findings of its old rules, so those are copied from the earlier edition.
             for name in files::under(&earlier.join("rules")).unwrap_or_default() {
                 files::write(
                     &draft.join("rules").join(&name),

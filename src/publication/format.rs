@@ -26,10 +26,10 @@ pub const CHECKSUMS: &str = "SHA256SUMS";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Publication {
-    /// 0 for one that an earlier release wrote without a version.
+    /// 0 for a publication from before the format had a version.
     pub format_version: u64,
     pub census: PublishedCensus,
-    /// Whether `publish --preview` wrote it. It is then no edition, and may name who must not be named.
+    /// Whether `publish --preview` wrote it. A preview is not an edition, and may name servers too early.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub draft: bool,
     pub author: Option<String>,
@@ -40,11 +40,11 @@ pub struct Publication {
     pub policy: NamingPolicy,
     /// Where the folder is served, if its Markdown was written for a blog.
     pub base_url: Option<String>,
-    /// The first one first.
+    /// Oldest first.
     pub editions: Vec<Edition>,
     /// Null where the census cannot give one.
     pub headlines: BTreeMap<Headline, Option<i64>>,
-    /// A hash of all that it says, apart from its dates and editions.
+    /// A hash of the publication's content, without its dates and editions.
     pub content: Option<String>,
 }
 
@@ -91,7 +91,7 @@ pub type Articles = BTreeMap<String, Article>;
 #[derive(Serialize, Deserialize)]
 pub struct Article {
     pub article: Page,
-    /// The first release had none.
+    /// `None` in publications of the first release, which had no appendix.
     pub appendix: Option<Page>,
 }
 
@@ -99,7 +99,7 @@ pub struct Article {
 pub struct Page {
     pub title: String,
     pub summary: String,
-    /// The page's text, whose links lead from `report/LANG/`.
+    /// The page's text. Its links are relative to `report/LANG/`.
     pub markdown: String,
 }
 
@@ -149,7 +149,7 @@ impl Publication {
         write_json(&folder.join(FILE), self)
     }
 
-    /// `folder` is the one that it was read from.
+    /// Reads the articles. `folder` is where this publication was read from.
     pub fn articles(&self, folder: &Path) -> Result<Articles> {
         if self.format_version == 0 {
             return unversioned::articles(folder, self.base_url.as_deref());
@@ -157,7 +157,8 @@ impl Publication {
         versioned::read(&folder.join(ARTICLES_FILE), FORMAT_VERSION)
     }
 
-    /// The options that it shows. That it required no notice may only mean that none was chosen.
+    /// The options that can be recovered from the publication.
+    /// If it required no notice, `notice` stays unset, since that may only mean that nobody chose one.
     pub fn options(&self) -> Options {
         Options {
             notice: self

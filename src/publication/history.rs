@@ -1,4 +1,4 @@
-//! Each server's results in the runs around a census, by today's verdicts, so that a withdrawn accusation is gone from them.
+//! Each server's results in the runs around a census. Today's verdicts apply, so a withdrawn accusation is left out.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -51,7 +51,7 @@ pub struct PastFinding {
     pub fixed_on: Option<String>,
 }
 
-/// The same without what its run says, since ten are held for every server.
+/// A [`PastRun`] without the details of its run, to save memory: ten results are held for every server.
 struct CompactResult {
     /// The index of its run in [`History::runs`].
     run: usize,
@@ -68,7 +68,7 @@ type Reason = (Option<String>, Option<Words>);
 #[derive(Default)]
 pub struct History {
     runs: Vec<Census>,
-    /// Thousands of servers share each one.
+    /// The distinct reasons. Each is stored once, since thousands of servers share it.
     reasons: Vec<Reason>,
     reason_positions: HashMap<Reason, usize>,
     /// The results of each server, oldest first.
@@ -93,8 +93,8 @@ impl History {
         Ok(history)
     }
 
-    /// What a publication of `census` may show. A run that was asked for by name would tell who is accused, so it
-    /// shows only where it is the fix of a named finding.
+    /// The history that a publication of `census` may show. A run of servers chosen by name would reveal who is
+    /// accused, so its result appears only where it shows the fix of a named finding.
     pub fn public(
         cases: &Cases,
         series: &Series,
@@ -127,7 +127,8 @@ impl History {
         Ok(history)
     }
 
-    /// `shown` gives what is kept of a server's score and accusations, if anything. It also gets those that fail a check.
+    /// Adds one run's results. `shown` gets a server's score, its accusations that fail a check, and all its unrejected
+    /// accusations. It returns what to keep of them, if anything.
     fn add<'f>(
         &mut self,
         run: &Run,
@@ -223,7 +224,7 @@ impl PastFinding {
             text.as_deref()
                 .map(|text| secrets::redact(text).into_owned())
         };
-        // There the field is the name of a package.
+        // In a finding about a package's name, `field` holds that name, which must not be redacted.
         let field = if row.finding == Kind::PackageName {
             row.field.clone()
         } else {

@@ -1,4 +1,4 @@
-//! A listed URL that holds a key is published as the template that it should have been, so that nothing points at it.
+//! Publishes a listed URL that holds a key as a template with a placeholder, so that no row points to the live key.
 
 use std::collections::{HashMap, HashSet};
 
@@ -44,7 +44,7 @@ impl UrlTemplates {
         Ok(Self(url_templates))
     }
 
-    /// `text`, or its template if it is such a URL, of this census or of an earlier one.
+    /// The template for `text` if that is a URL with a key, from this census or an earlier one. Otherwise `None`.
     pub fn of(&self, text: &str) -> Option<String> {
         if !text.starts_with("http") || text.contains(char::is_whitespace) {
             return None;
@@ -67,7 +67,8 @@ impl UrlTemplates {
     }
 }
 
-/// An endpoint's state in `changes`, where it is an outcome or a class of authentication.
+/// Shows `skipped_credential` as `skipped_template` in `changes`, where a state is an outcome or a
+/// class of authentication.
 pub fn state(state: String) -> String {
     match state.parse() {
         Ok(Outcome::SkippedCredential) => Outcome::SkippedTemplate.to_string(),

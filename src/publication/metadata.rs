@@ -14,7 +14,8 @@ use crate::text::{escape, jinja};
 const PAPERS: [&str; 3] = ["README.md", "LICENSES.md", "CITATION.cff"];
 const FOLDERS: [&str; 4] = ["tables/", "report/", "rules/", "queries/"];
 
-/// The files of an earlier publication in `folder`. Anybody's folder can have a list of checksums.
+/// The files that an earlier publication wrote in `folder`.
+/// A list of checksums alone is not trusted, since any folder can have one.
 pub fn own_files(folder: &Path) -> Paths {
     if Manifest::read(folder).is_err() || folder.join("raw").exists() {
         return Paths::new();
@@ -42,7 +43,7 @@ pub fn is_intact(folder: &Path) -> bool {
 }
 
 pub fn write(folder: &Path, census: &Census, publication: &Publication) -> Result<()> {
-    // Local paths, the contact and the hashes of private files stay behind.
+    // Local paths, the contact and the hashes of private files are not published.
     let mut manifest = census.manifest.clone();
     manifest.sources = Default::default();
     manifest.inputs.clear();

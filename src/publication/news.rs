@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::report::FIGURES_FILE;
 use crate::text::{counted, escape, json};
 
-/// The figures of the publication in `folder`. With none, or damaged ones, everything is news.
+/// The figures of the publication in `folder`. Null if they are missing or damaged, so that everything counts as new.
 pub fn figures_in(folder: &Path) -> Value {
     let bytes = std::fs::read(folder.join("report").join(FIGURES_FILE)).unwrap_or_default();
     serde_json::from_slice(&bytes).unwrap_or_default()
@@ -50,7 +50,7 @@ fn named_in(figures: &Value) -> BTreeMap<String, bool> {
             row["fixed_on"].is_string(),
         )
     };
-    // The first release had only the second of these figures.
+    // The first release wrote only `third_party_confirmed`.
     let rows = figures
         .get("named_findings")
         .unwrap_or(&figures["third_party_confirmed"]);

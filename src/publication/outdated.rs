@@ -29,11 +29,11 @@ pub struct Group<'g> {
     pub cases: Cases,
 }
 
-/// Stamps what the verdicts and the series decide in a publication.
+/// Computes digests of the parts of a publication that depend on the verdicts and on the other runs of the series.
 pub struct Digests<'d> {
     series: &'d Series,
     cases: &'d Cases,
-    /// What each run adds to a history, by its time and the policy. A dozen publications share them.
+    /// A cache of each run's digest, by the run's time and the policy, since many publications show the same run.
     of_runs: HashMap<(DateTime<Utc>, NaiveDate, Option<u16>), String>,
 }
 
@@ -122,7 +122,7 @@ fn of_named(row: &Disclosure) -> String {
     fingerprint([CaseKey::of(row).fingerprint(), format!("{shown:?}")])
 }
 
-/// A publication beside what it would show now.
+/// A publication, with the digest that it would have if it were published now.
 pub struct Checked {
     pub published: Published,
     /// `None` when its census cannot be read.
@@ -134,7 +134,7 @@ impl Checked {
         self.now.is_none() || self.now != self.published.digest
     }
 
-    /// Whether it shows this case otherwise than it should.
+    /// Whether publishing again would change how this case is shown.
     pub fn differs_in(&self, case: &str) -> bool {
         let shown =
             |digest: &Option<Digest>| digest.as_ref().and_then(|it| it.cases.get(case).cloned());

@@ -1,4 +1,4 @@
-//! Refuses a figure of the user's that would be published with another number than it had, because of what is withheld.
+//! Refuses a user's own SQL figure if withheld data would change its published value.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ pub fn check_columns(queries: &BTreeMap<String, String>) -> Result<()> {
     figures::check_own(queries, &gate::is_always_withheld)
 }
 
-/// The same for a column that this publication withholds in some rows, if that changes the figure.
+/// Refuses a figure whose value changes because it reads a column that this publication withholds in some rows.
 pub fn check_rows(
     queries: &BTreeMap<String, String>,
     private: &Folder,
@@ -28,7 +28,7 @@ pub fn check_rows(
     let (before, after) = (before?, after?);
     let mut changed = queries.clone();
     changed.retain(|name, _| before[name] != after[name]);
-    // Who is named differs by design, since the census's own tables require no notice.
+    // `disclosures` is expected to differ, since the census's own tables name servers without requiring a notice.
     let has_fewer_values = |table: &str, column: &str| {
         table != Disclosure::NAME
             && values_in(public, table, column) < values_in(private, table, column)

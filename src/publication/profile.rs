@@ -45,7 +45,7 @@ pub struct Profile {
     pub repository: Option<RepositoryRow>,
     #[serde(default)]
     pub advisories: Vec<AdvisoryRow>,
-    /// A publication has none.
+    /// Always empty in a publication.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ownership: Vec<Ownership>,
     pub packages: Vec<Package>,
@@ -59,7 +59,7 @@ pub struct Profile {
     #[serde(default)]
     pub package_facts: Vec<PackageFactRow>,
     pub endpoints: Vec<Endpoint>,
-    /// What its tools say that they can do. Null where the census is from before that was read.
+    /// What its tools say that they can do. Null if the census was analyzed before capabilities were read.
     #[serde(default)]
     pub capabilities: Option<Vec<CapabilitySummary>>,
     pub declared_secrets: Vec<DeclaredSecret>,
@@ -136,7 +136,7 @@ impl Profile {
         }
     }
 
-    /// The latest look at it, if that was a recheck.
+    /// The server's latest result, if it comes from a recheck.
     pub fn latest_recheck(&self) -> Option<&PastRun> {
         self.history.first().filter(|past| past.recheck)
     }
@@ -172,7 +172,7 @@ impl Profile {
             .filter(move |field| !field.disclosure.as_ref().is_some_and(is_fixed))
     }
 
-    /// The records that fail the check `advisories`.
+    /// The advisories that fail the check `advisories`.
     pub fn grave_advisories(&self) -> impl Iterator<Item = &AdvisoryRow> {
         self.advisories
             .iter()

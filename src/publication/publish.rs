@@ -1,4 +1,4 @@
-//! `publish`, of one month or of a series. What is given for one destination reaches no other.
+//! Publishes one month or a whole series. Options that are given for one destination never affect another.
 
 use std::path::{Path, PathBuf};
 
@@ -60,9 +60,9 @@ struct Target {
     census: PathBuf,
     folder: PathBuf,
     request: Request,
-    /// What it gets from its destination, if it is new.
+    /// The options that a new publication inherits from its destination.
     inherited: Options,
-    /// Whether the folder of templates is read again. If not, it keeps the wording that it has.
+    /// Whether the folder of templates is read again. If not, the publication keeps its earlier wording.
     takes_new_wording: bool,
     new_edition: NewEdition,
 }
@@ -78,7 +78,7 @@ pub fn month(census: &Path, folder: &Path, request: &Request) -> Result<Vec<Stri
     );
     let home = layout::series_of(census);
     let _turn = take_turn(&home)?;
-    // A folder that bears the month's name lies in a destination.
+    // If the folder is named after the month, its parent is a destination for the series, with remembered options.
     let parent = std::path::absolute(folder)?
         .parent()
         .filter(|_| folder.ends_with(&name))
@@ -110,8 +110,8 @@ pub fn month(census: &Path, folder: &Path, request: &Request) -> Result<Vec<Stri
     Ok(written.lines)
 }
 
-/// Publishes each complete month into `destination`, and brings its other publications up to date. `tell` gets the
-/// lines of each in turn. A month that fails does not keep a correction from the others.
+/// Publishes each complete month into `destination`, and brings the series' other publications up to date. `tell` gets
+/// the lines of each in turn. If one month fails the others are still published, so that a correction reaches them.
 pub fn series(
     folder: &Path,
     destination: &Path,
@@ -413,7 +413,7 @@ fn publish(target: &Target) -> Result<Written> {
         wording: Some(templates.own_files().clone()),
         ..Published::new(id, place, options)
     };
-    // Before anything is written, so that no kill can leave a publication that the series does not know.
+    // The publication is recorded before it is written, so that a kill cannot leave one that the series does not know.
     SeriesFile::update(&home, |file| {
         let known = remembered.map(|it| Published {
             digest: None,
@@ -441,8 +441,8 @@ fn publish(target: &Target) -> Result<Written> {
     Ok(written)
 }
 
-/// What is given comes first. Then come the options of the publication that stands, or for a new one those of its
-/// destination and of the month's own report.
+/// The given options come first.
+/// The rest come from the existing publication or, for a new one, from its destination and the month's own report.
 fn options_for(
     target: &Target,
     census: &Census,
@@ -493,7 +493,7 @@ fn templates_for(
     Ok(templates)
 }
 
-/// The month's own tables are brought up to date, unless this is a trial or goes by other rules or verdicts.
+/// Updates the month's own tables. A preview, or a publication with other rules or verdicts, uses a temporary copy.
 fn tables_for(
     locked: &mut LockedCensus,
     judging: &mut RulesAndVerdicts,

@@ -1,5 +1,5 @@
-//! A line of `servers.jsonl`, in publication format 1. Its keys are listed here, apart from the tables' columns, so that
-//! a new column changes no public JSON, and a column that the format needs cannot go.
+//! A line of `servers.jsonl`, in publication format 1. Its keys are listed here, separately from the tables' columns,
+//! so that adding a column changes no public JSON, and removing one that the format needs does not compile.
 
 use serde::Serialize;
 
@@ -12,7 +12,7 @@ pub enum Shape {
     One,
     /// A list of objects.
     Many,
-    /// The same, or null where the census is from before capabilities were read.
+    /// A list of objects, or null if the census was analyzed before capabilities were read.
     Capabilities,
 }
 
@@ -28,7 +28,7 @@ pub struct Head<'h> {
     pub name: &'h str,
 }
 
-/// What it ends with.
+/// What a line ends with.
 #[derive(Serialize)]
 pub struct Tail<'t> {
     pub unlisted: bool,
@@ -38,7 +38,7 @@ pub struct Tail<'t> {
 
 macro_rules! members {
     ($($member:ident: $shape:ident $part:ident { $($key:ident),+ })+) => {
-        /// The members between the two, in order.
+        /// The members between [`Head`] and [`Tail`], in order.
         pub const MEMBERS: &[(&str, Shape)] = &[$((stringify!($member), Shape::$shape)),+];
 
         /// Writes a part as an object. Returns the member that it belongs to, or `None` if the format has none.

@@ -1,4 +1,4 @@
-//! `servers.jsonl`: each server's profile. Its parts wait in a temporary file, so that only one is held at a time.
+//! `servers.jsonl`: each server's profile. The parts wait in a temporary file, so that only one profile is in memory.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -66,7 +66,7 @@ fn write_lines(
     path: &Path,
 ) -> Result<()> {
     let (manifest, date) = (&census.manifest, &census.manifest.day());
-    // The public tables cannot tell: they have an empty table where the census has none.
+    // This asks the private tables, since a publication has an empty table even where the census has none.
     let has_capabilities = capabilities::are_known(&Folder(census.tables()));
     let mut file = BufWriter::with_capacity(1 << 18, File::create(path)?);
     for (name, own) in &pieces {
@@ -112,7 +112,7 @@ fn write_lines(
     Ok(file.flush()?)
 }
 
-/// Whose profile a line is. This is quicker than reading the profile.
+/// The name of the server on a line. This is quicker than parsing the whole profile.
 pub fn name_in(line: &str) -> Result<String> {
     #[derive(Deserialize)]
     struct Head {

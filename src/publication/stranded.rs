@@ -1,4 +1,5 @@
-//! A publication whose census has left the series can no longer be brought up to date, and may go on accusing.
+//! Warns of a publication whose census has left the series.
+//! It cannot be updated, and so may keep an outdated accusation.
 
 use std::path::Path;
 
@@ -79,7 +80,7 @@ fn has_changed(
                 .iter()
                 .filter(|it| (&it.row.server, it.row.finding) == (&shown.server, shown.finding));
             alike.any(|accusation| {
-                // Its words may have changed since, so any later rejection of its kind counts.
+                // The finding may have been reworded since, so any later rejection of the same kind counts.
                 let is_rejected_since = accusation.row.state == State::Rejected
                     && accusation.decided_at >= Some(published.review_lines);
                 let now = cases.row(&run.census, accusation, &policy, NaiveDate::MAX);

@@ -12,7 +12,7 @@ use crate::model::edition::Edition;
 use crate::report::{Document, FIGURES_FILE, blog};
 use crate::store::{Manifest, files};
 
-/// Their `publication.json`.
+/// The `publication.json` of those releases.
 #[derive(Deserialize)]
 struct StoredPublication {
     author: Option<String>,
@@ -21,7 +21,7 @@ struct StoredPublication {
     editions: Vec<Edition>,
 }
 
-/// The first release wrote no `record`. Its publication is a first edition, of the census date.
+/// The first release wrote no `publication.json`, so `record` is `None`. That counts as edition 1, of the census date.
 pub fn publication(folder: &Path, record: Option<Value>) -> Result<Publication> {
     let manifest = Manifest::read(folder)?;
     let date = manifest.date.date_naive();
@@ -38,7 +38,7 @@ pub fn publication(folder: &Path, record: Option<Value>) -> Result<Publication> 
         policy: NamingPolicy::on(date),
         editions: vec![first],
     });
-    // Damage to these two is for a new edition to mend, and `site` finds it by the checksums.
+    // Damaged report files are no error here: a new edition replaces them, and `site` notices them by their checksums.
     let text_of =
         |file: &str| std::fs::read_to_string(folder.join("report").join(file)).unwrap_or_default();
     Ok(Publication {

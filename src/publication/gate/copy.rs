@@ -1,4 +1,4 @@
-//! Writes each table as its policy and its columns' exposures allow. What passes is still redacted by shape.
+//! Copies each table as far as its policy and its columns' exposures allow, and redacts whatever looks like a secret.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
@@ -12,11 +12,11 @@ use crate::tables::{self, Cell, Exposure, Folder, Row, Table, with_every_table};
 use crate::text::identifiers::Identifiers;
 use crate::text::secrets::Redactor;
 
-/// The memory that the texts without a secret may take.
+/// The most memory that [`CleanTexts`] may take.
 const MOST_CLEAN_BYTES: usize = 16 << 20;
 const BYTES_OF_AN_ENTRY: usize = 48;
 
-/// Texts that were found to need no change. Names, URLs and labels stand in many rows, and looking for secrets is slow.
+/// A cache of texts that need no redaction. Names, URLs and labels repeat in many rows, and finding secrets is slow.
 #[derive(Default)]
 struct CleanTexts {
     texts: HashSet<Box<str>>,
@@ -61,7 +61,7 @@ pub fn write(census: &Census, public: &Folder, gate: &Gate) -> Result<()> {
     Ok(())
 }
 
-/// Whether no publication has any value of this column.
+/// Whether every publication withholds all the values of this column.
 pub fn is_always_withheld(table: &str, column: &str) -> bool {
     macro_rules! without_rows {
         ($($row:ty,)+) => { [$(matches!(<$row>::POLICY, Policy::NoRow).then_some(<$row>::NAME)),+] };
@@ -108,7 +108,7 @@ impl Copier<'_> {
         writer.finish()
     }
 
-    /// Writes each row that `give` hands to the function that it is given.
+    /// Writes a table row by row. `give` gets a callback, and calls it with the public form of each row.
     fn write_rows<R: Row>(
         &mut self,
         give: impl FnOnce(&mut dyn FnMut(Form<R>) -> Result<()>) -> Result<()>,
@@ -143,7 +143,8 @@ impl Copier<'_> {
         writer.finish()
     }
 
-    /// Hands `take` what each column lets the public see of `cells`. `quoted` has the servers whose words the row may quote.
+    /// Hands `take` what each column lets the public see of `cells`.
+    /// `quoted` has the servers whose words the row may quote.
     fn expose<T>(
         &mut self,
         table: &Table,

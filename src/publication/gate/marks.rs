@@ -1,4 +1,4 @@
-//! What the public sees of a mark. Nothing that is pending shows in it, and nothing that is pending hides a sourced fact.
+//! What the public sees of a mark. A pending finding never shows in it, and never hides a failure for another reason.
 
 use strum::VariantArray;
 
@@ -11,18 +11,18 @@ use crate::tables::trust::Score;
 
 pub enum Shown {
     Whole,
-    /// The server fails whatever the two accusing checks say. Those checks are withheld unless they are named.
+    /// The server fails whatever its two accusing checks say. Each of those is withheld unless its findings are named.
     Failed {
         reason: Option<String>,
         obstacles: Option<Words>,
         named: Vec<Kind>,
     },
-    /// A finding is pending, or a service could not be asked, and nobody can tell which.
+    /// A finding is pending, or a service could not be asked. The public must not be able to tell which.
     Undecided,
 }
 
 impl Shown {
-    /// `serious` are the rows that fail a check of the server of `score`.
+    /// `serious` are the findings that fail one of this server's checks.
     pub fn of(score: &Score, serious: &[&Disclosure]) -> Self {
         let (unaccused_mark, reason, obstacles) = if serious.is_empty() {
             (Some(score.mark), &score.reason, &score.obstacles)
@@ -54,7 +54,7 @@ impl Shown {
         }
     }
 
-    /// An undecided server has all its serious checks withheld, or those that are left would tell which one is pending.
+    /// All the serious checks of an undecided server are withheld, since the others would reveal which is pending.
     pub fn withholds(&self, check: CheckId) -> bool {
         let definition = check.definition();
         match self {
@@ -66,7 +66,7 @@ impl Shown {
         }
     }
 
-    /// The points would show which check failed, so they go with the checks.
+    /// The points would reveal which check failed, so they are withheld whenever a check is.
     pub fn score(&self, score: Score) -> Score {
         let withholds_any = CheckId::VARIANTS.iter().any(|check| self.withholds(*check));
         match self {

@@ -1,5 +1,5 @@
-//! The one gate to the public. Each table has a policy here, and each column an exposure where it is declared. Of an
-//! accusation that is only counted, nothing passes by which its server differs from a twin without it.
+//! The one gate through which data becomes public. Each table has a policy here, and each column has an exposure where
+//! it is declared. A server whose accusation is only counted must look the same as a server without that accusation.
 
 mod copy;
 pub mod marks;
@@ -25,7 +25,7 @@ use crate::tables::findings::FindingCount;
 use crate::tables::reviewed::{Disclosure, FixCount};
 use crate::tables::trust::Score;
 
-/// An issuer that fewer sites ask for could point to them.
+/// An issuer is named only if this many sites ask for its keys, since a rarer one could identify those sites.
 const SITES_THAT_HIDE_AN_ISSUER: usize = 5;
 
 /// What a publication of one census may show on its day.
@@ -33,11 +33,11 @@ pub struct Gate {
     /// The cases as they stand on that day, in the order of their servers.
     rows: Vec<Disclosure>,
     fix_count: FixCount,
-    /// The place in `rows` of each named one, by its id and server.
+    /// The index in `rows` of each named case, by its id and server.
     named: HashMap<(String, String), usize>,
-    /// The number of each named id. The id itself is a hash of words that a quotation may have had cut out.
+    /// The public number that replaces each named id. An id is a hash, which could reveal words cut from a quotation.
     numbers: HashMap<String, usize>,
-    /// What may be shown of the mark of each server of which something is withheld.
+    /// What may be shown of the mark, for each server whose mark or checks are partly withheld.
     marks: HashMap<String, Shown>,
     nameable_issuers: HashSet<String>,
     unnamed: Unnamed,
@@ -96,7 +96,7 @@ impl Gate {
         (unreviewed.len(), held.len())
     }
 
-    /// What joins the public rows of the accusation `id`.
+    /// The number that joins the public rows of the accusation `id`.
     fn public_id(&self, id: Option<&str>) -> Option<String> {
         self.numbers.get(id?).map(usize::to_string)
     }
@@ -116,7 +116,7 @@ impl Gate {
             .any(|row| row.named && row.field == *field)
     }
 
-    /// Who answers for the accusation `id` against `server`, or with none for its first of this kind.
+    /// The operator who answers for the accusation `id` against `server`. With no `id`, the first of this kind is used.
     fn operator_of(&self, kind: Kind, server: &str, id: Option<&str>) -> Option<String> {
         self.rows_of(kind, server)
             .find(|row| id.is_none() || row.id.as_deref() == id)?

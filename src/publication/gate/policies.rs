@@ -40,9 +40,9 @@ pub enum Form<R> {
     Shown(R),
     /// The row with its `quoted` columns, out of which the unnamed findings of these servers are cut.
     Quoting(R, Vec<String>),
-    /// A row without its server. It goes to the end of its table, since its place among the others would name it.
+    /// A row without its server. It moves to the end of its table, since its position would identify the server.
     Nameless(R),
-    /// The same for an accusation, of which each site has one: that whose verdict ranks first.
+    /// Like `Nameless`, for an accusation. Each site keeps only one such row: the one whose verdict ranks first.
     OfSite(R, Site, Review),
     Absent,
 }
@@ -75,7 +75,7 @@ policies! {
     AdvisoryRow => EveryRow,
     RepositoryRow => EveryRow,
     DeclaredSecret => ByRow(|_, row| Shown(live_keys::declared_secret(row))),
-    // These say what a server gave to anyone who asked. Its texts are private columns.
+    // These hold what a server tells anyone who asks. The server's own texts are in private columns.
     Endpoint => ByRow(|gate, row| Shown(gate.url_templates.endpoint(row))),
     Oauth => EveryRow,
     Tool => EveryRow,
@@ -87,7 +87,7 @@ policies! {
     PackageTool => EveryRow,
     PackageCredentialField => EveryRow,
     PackageFactRow => ByRow(|_, row| if row.fact.is_of_a_new_version() { Absent } else { Shown(row) }),
-    // What was asked about ownership, and with what status, would give its rows away.
+    // The requests about ownership, with their statuses, would reveal the withheld table `ownership`.
     Request => ByRow(|_, row| if row.stage == Stage::Ownership { Absent } else { Shown(row) }),
     // These can accuse.
     Disclosure => OfTheDay(|gate| gate.rows.iter().map(|row| disclosure(gate, row.clone())).collect()),
@@ -120,7 +120,8 @@ policies! {
     ReferenceFigure => EveryRow,
 }
 
-/// A field's description, as far as it is quoted. It is cut first, so that its length tells nothing of what went.
+/// The quotable part of a field's description.
+/// Unnamed findings are cut out before it is shortened, so that its length reveals nothing about them.
 fn description(gate: &Gate, text: Option<ServerText>, servers: &[String]) -> Option<ServerText> {
     let cut = gate.unnamed.cut_from(text.as_deref()?, servers)?;
     Some(shorten(&cut, LONGEST_DESCRIPTION).into())
@@ -155,7 +156,7 @@ fn credential_field(gate: &Gate, mut row: CredentialField) -> Form<CredentialFie
     let servers = gate
         .listed
         .servers_at(row.url.as_deref().unwrap_or_default());
-    // Its kind alone would be the accusation.
+    // The kind `private_key` is itself an accusation, so it is hidden until the case is named.
     let is_an_unnamed_private_key = row.kind == CredentialKind::PrivateKey
         && !servers
             .iter()
@@ -179,7 +180,7 @@ fn credential_field(gate: &Gate, mut row: CredentialField) -> Form<CredentialFie
         };
         return Quoting(row, servers.to_vec());
     }
-    // Every column is named, so that a new one has to be thought of here.
+    // Every column is listed, so that a new column does not compile until someone decides whether it is public.
     Shown(CredentialField {
         url: row.url,
         tool: row.tool,
@@ -208,7 +209,7 @@ fn credential_field(gate: &Gate, mut row: CredentialField) -> Form<CredentialFie
     })
 }
 
-/// The name of an object, such as `github_auth`, says whose keys are in it.
+/// The field's name is withheld where it could accuse: an object called `github_auth` says whose keys are in it.
 fn excluded_field(_: &Gate, row: ExcludedField) -> Form<ExcludedField> {
     if matches!(
         row.reason,
@@ -275,7 +276,7 @@ fn check(gate: &Gate, row: Check) -> Form<Check> {
             (Some(kind), Some(review)) => {
                 OfSite(row, (kind, gate.operator_of(kind, &server, None)), review)
             }
-            // With these rows, the number of those that fail would follow from the number of servers.
+            // These rows are dropped, since a reader could subtract them from all servers to count the accused ones.
             (Some(_), None) => Absent,
         };
     }
@@ -337,7 +338,7 @@ fn finding_count(gate: &Gate, mut row: FindingCount) -> Form<FindingCount> {
     Shown(row)
 }
 
-/// A field's pointer is its name.
+/// A change to a field is published without a server, since the field's pointer gives away its name.
 fn change(_: &Gate, mut row: Change) -> Form<Change> {
     if row.change.is_private() {
         return Absent;

@@ -1,4 +1,4 @@
-//! Cuts out of a quotation every sentence that holds a finding which is not named. No mark shows where one stood.
+//! Cuts from a quotation every sentence that holds an unnamed finding, and leaves no sign of the cut.
 
 use std::collections::HashMap;
 
@@ -21,7 +21,7 @@ struct Words {
 /// The words of each server's findings.
 pub struct Unnamed(HashMap<String, Words>);
 
-/// What is left of a text however it was spaced, escaped and blanked.
+/// A text's letters and digits in lower case, so that copies match however they were spaced, escaped or redacted.
 fn gist(text: &str) -> String {
     let shown = escape::visible(&secrets::redact(text));
     shown
@@ -60,7 +60,7 @@ impl Unnamed {
         Self(by_server)
     }
 
-    /// `None` when nothing of `text` is left.
+    /// `text` without the sentences that hold an unnamed finding of `servers`. `None` when nothing can be quoted.
     pub fn cut_from(&self, text: &str, servers: &[String]) -> Option<String> {
         let all: Vec<_> = servers
             .iter()
@@ -76,7 +76,7 @@ impl Unnamed {
                 kept += &format!("{sentence} ");
             }
         }
-        // A passage can straddle two sentences as they are divided here.
+        // An unnamed passage may span two sentences and so survive the cut. Then nothing is quoted.
         let left = gist(&kept);
         let straddles = |words: &&Words| {
             words

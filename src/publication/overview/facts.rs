@@ -65,7 +65,7 @@ fn warnings(profile: &Profile, wording: &Wording) -> Sentences {
     ]
 }
 
-/// The list of vendors is short, so no sentence says that a publisher is not one.
+/// The list of vendors is incomplete, so no sentence says that a publisher is not a vendor.
 fn publisher(profile: &Profile, wording: &Wording) -> Sentences {
     let server = &profile.server;
     let who = if server.github_namespace {
@@ -119,7 +119,7 @@ fn access_of(endpoint: &Endpoint) -> &'static str {
     }
 }
 
-/// With no capability there is no sentence, since the rules miss some.
+/// If no capability was found, nothing is said, since the rules miss some.
 fn capabilities(profile: &Profile, wording: &Wording) -> Sentences {
     let clause = |capability: &Capability| {
         let summaries = profile.capabilities.iter().flatten();

@@ -25,11 +25,11 @@ pub struct Overview {
     pub mark: String,
     /// Rounded down, so that a score below the bar never reads as the bar.
     pub score: Option<u32>,
-    /// The confirmed findings that have not been fixed. It stands before all other sentences.
+    /// A sentence about the confirmed findings that are not fixed. It comes before all the other sentences.
     pub warning: Option<String>,
     pub reasons: Vec<String>,
     pub facts: Vec<String>,
-    /// The vendor whose own namespace it is in, if we know of one.
+    /// The known vendor that owns the server's namespace, if any.
     pub vendor: Option<String>,
 }
 

@@ -15,7 +15,7 @@ pub fn of(profile: &Profile, mark: Mark, wording: &Wording) -> Vec<String> {
             "rechecked",
             &[&wording.date(&recheck.date), &wording.date(&profile.date)],
         ));
-        // The checks are those of the census, and so cannot explain another mark.
+        // The stored checks are from the census, so they cannot explain a mark that the recheck changed.
         if score.is_none() {
             reasons.extend(of_recheck(recheck, wording));
         }
