@@ -99,7 +99,7 @@ pub fn render(
         })?;
         markdown += "\n\n";
     }
-    // No template can leave this out.
+    // The warning on a draft is added here, so that no template can leave it out.
     if publication.is_none_or(|it| it.draft) {
         let key = if publication.is_some() {
             "preview"

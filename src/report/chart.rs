@@ -1,4 +1,5 @@
-//! Horizontal bar charts, plain or stacked, as a drawing and as CSV. Labels stand above their bars, so they never collide.
+//! Horizontal bar charts, plain or stacked, as a drawing and as CSV.
+//! Labels stand above their bars, so they never collide.
 
 use anyhow::Result;
 use serde::Deserialize;
@@ -12,7 +13,7 @@ const WIDTH: f64 = 480.0;
 const MARGIN: f64 = 14.0;
 const INNER: f64 = WIDTH - 2.0 * MARGIN;
 const TEXT: f64 = 14.0;
-/// Okabe and Ito's palette, which every kind of colour vision tells apart.
+/// Okabe and Ito's palette, whose colours stay distinct for colour-blind readers.
 const COLOURS: [Colour; 6] = [
     Colour(0x0072b2),
     Colour(0xd55e00),
@@ -36,7 +37,7 @@ pub struct Chart {
     has_shares: bool,
     label_heading: String,
     series: Vec<String>,
-    /// For each series, whether it stands for nothing known, and so is grey.
+    /// For each series, whether it means "unknown", and so is drawn in grey.
     is_grey: Vec<bool>,
     bars: Vec<Bar>,
     when_empty: String,
@@ -122,7 +123,7 @@ impl Canvas {
     }
 }
 
-/// The picture of a link to an article, in the proportions that Open Graph asks for.
+/// The preview image for a link to an article, in the proportions that Open Graph asks for.
 pub fn card(heading: &str, title: &str, footer: &str) -> Drawing {
     let stripe = Rectangle {
         x: 0.0,

@@ -14,7 +14,8 @@ use super::{Templates, numbers, wording};
 use crate::text::{escape, jinja, pattern, shorten, thousands};
 
 const LONGEST_VALUE: usize = 400;
-/// Sections and sentences get the macros without asking. It is one line, so that errors name the right one.
+/// Prefixed to each section and sentence, so that they can use the macros.
+/// It has no line break, so that errors keep their line numbers.
 const IMPORTS: &str =
     r#"{% from "parts.md" import sql, of, table, chart, chart_of_columns, concentration, own %}"#;
 const SENTENCE: &str = "text.toml: ";

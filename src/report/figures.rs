@@ -40,7 +40,7 @@ impl Serialize for Figure {
     }
 }
 
-/// Blanks secrets for the pages of a local report, which get passed around. A publication's tables have none.
+/// Redacts secrets for the pages of a local report, since people share those. A publication's tables have no secrets.
 pub fn redacted(figures: &Figures, spared: &Identifiers) -> Figures {
     let mut figures = figures.clone();
     let rows = figures.values_mut().flat_map(|figure| &mut figure.rows);

@@ -89,7 +89,7 @@ fn body_of(events: Vec<Event>) -> String {
 
 /// Gives each section's heading an id, made of its words.
 fn with_anchors(mut events: Vec<Event>) -> Vec<Event> {
-    // The page itself has these.
+    // The page's template already uses these ids.
     let mut taken = HashSet::from(["main", "queries"].map(str::to_owned));
     for index in 0..events.len() {
         let (before, rest) = events.split_at_mut(index + 1);
@@ -131,7 +131,7 @@ pub fn with_contents(body: &str, label: &str) -> String {
     format!("{opening}{list}{sections}")
 }
 
-/// The article and its appendix link to each other's Markdown, which as pages they should not.
+/// The article and its appendix link to each other's Markdown file. This gives the HTML file to link to instead.
 pub fn page_for(target: &str) -> &str {
     let linked = Document::BOTH
         .into_iter()
@@ -145,7 +145,7 @@ pub fn title_of(markdown: &str) -> String {
     text_of(events)
 }
 
-/// Up to the end of the heading.
+/// The plain text of `events`, up to the end of the heading.
 fn text_of<'e>(events: impl Iterator<Item = Event<'e>>) -> String {
     let heading = events.take_while(|event| !matches!(event, Event::End(TagEnd::Heading(_))));
     heading
@@ -227,7 +227,7 @@ pub fn of_article(
                     event = Event::InlineHtml(link.into());
                 }
             }
-            // A later column may quote a server, which could name another.
+            // Only the first column is linked, since a later one may quote a server's text that names another server.
             Event::Text(name) if shown.ends_with(&FIRST_CELL) => {
                 if let Some(page) = page_of(name) {
                     let (page, name) = (escape::markup(&page), with_long_words_marked(name));

@@ -34,14 +34,14 @@ use crate::tables::Folder;
 
 pub const FIGURES_FILE: &str = "figures.json";
 
-/// What the report of a publication says of it. Templates see this as `publication`.
+/// What a publication's report says about the publication. Templates see this as `publication`.
 #[derive(serde::Serialize)]
 pub struct PublicationDetails {
     pub author: Option<String>,
     pub draft: bool,
     #[serde(flatten)]
     pub policy: NamingPolicy,
-    /// The first one first.
+    /// Oldest first.
     pub editions: Vec<Edition>,
 }
 
@@ -68,7 +68,7 @@ pub fn write_figures(folder: &Path, figures: &Figures, templates: &Templates) ->
         &folder.join(FIGURES_FILE),
         crate::text::escape::json(&serde_json::to_string_pretty(figures)?) + "\n",
     )?;
-    // So that someone with only the binary has the views too.
+    // The views are copied too, for someone who has the program but not its repository.
     files::write(
         &folder.join("views.sql"),
         embedded::text(&embedded::QUERIES, "views.sql"),
@@ -127,7 +127,7 @@ fn write_chart(path: &Path, chart: &chart::Chart) -> Result<()> {
     files::write(&path.with_extension("svg"), chart.svg())
 }
 
-/// That of the first edition, or else of the census.
+/// The date of the first edition, or else that of the census.
 fn date_of(figures: &Figures, publication: Option<&PublicationDetails>) -> String {
     let first_edition = publication.and_then(|it| it.editions.first());
     let census_day = || {

@@ -2,7 +2,7 @@
 
 pub const UNKNOWN: &str = "–";
 
-/// Formats a share. It never rounds some to none, or nearly all to all.
+/// Formats a share. A small share never rounds to 0%, and a large one never to 100%.
 pub fn share(part: f64, whole: f64) -> String {
     match 100.0 * part / whole {
         percent if !percent.is_finite() => UNKNOWN.into(),

@@ -10,7 +10,7 @@ use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 
 use crate::tables::{self, Table};
 
-/// The columns of each table. A table that is only counted has none.
+/// The columns that are read, by table. A table whose rows are only counted needs no column.
 pub type ColumnsRead = BTreeMap<String, BTreeSet<String>>;
 
 pub fn of_all(queries: &BTreeMap<String, String>) -> Result<ColumnsRead> {

@@ -1,5 +1,5 @@
-//! Which figure each number comes from. A row notes every number that a template reads of it, so the link to its SQL is
-//! derived from the value, and never typed.
+//! Tracks which figure each number in the article comes from. A row records every number that a template reads from it,
+//! so the links to the SQL are derived, and never typed by hand.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -56,8 +56,8 @@ impl Sources {
         figure.objects().map(row).collect()
     }
 
-    /// What `render` gives, followed by a mark for each figure whose numbers it read. A number that is passed as `it` was
-    /// read just before.
+    /// The text that `render` gives, followed by a marker for each figure whose numbers it read.
+    /// If `it` is a number, its figure is the one that was read last before this call.
     pub fn linked<E>(
         &self,
         it: Option<&Value>,

@@ -52,7 +52,7 @@ impl Templates {
             empty.extend(text.trim().is_empty().then(|| path.clone()));
             own.insert(path.trim_start_matches("queries/").to_owned(), text);
         }
-        // An empty file drops what it replaces, so one with a misspelt name would leave that in, unnoticed.
+        // An empty file removes the template of its name. With a misspelt name it would silently remove nothing.
         if let Some(path) = empty
             .iter()
             .find(|path| !Self::replaces_something(&own, path))
@@ -75,7 +75,7 @@ impl Templates {
                 folder.display()
             );
         }
-        // An unchanged copy is no wording of the user's, and must not outrank a file that replaces the same section.
+        // Unedited copies of built-in templates are dropped, so that none outranks the user's own file for a section.
         own.retain(|path, text| Self::default().text(path).as_ref() != Some(text));
         Ok(Self {
             folder: Some(std::path::absolute(folder)?),
@@ -123,7 +123,7 @@ impl Templates {
         })
     }
 
-    /// Changes with any word that a page can take from them.
+    /// A hash of all the templates and queries, both built-in and the user's.
     pub fn fingerprint(&self) -> String {
         let built_in = [&embedded::REPORTS, &embedded::QUERIES]
             .map(embedded::texts)
@@ -146,8 +146,8 @@ impl Templates {
         pattern!(r"^([a-zA-Z-]{2,8}/)?(sections|appendix)/[^/]+\.md$").is_match(path)
     }
 
-    /// The templates of a document, in order. `NN-name.md` stands at NN; a file of the user's with the same name takes
-    /// its place, and one for the language takes that one's. `LANG/report.md` replaces the whole article.
+    /// The templates of a document, in order. `NN-name.md` has position NN. A user's file replaces the built-in one of
+    /// the same name, and a file for the language replaces both. `LANG/report.md` replaces the whole article.
     pub fn sections(&self, language: &str, document: Document) -> Vec<String> {
         let whole = format!("{language}/{}", document.markdown_file());
         if self.own.contains_key(&whole) {
@@ -206,7 +206,7 @@ impl Templates {
         Ok(words)
     }
 
-    /// English, then the language's own `file`, then the user's.
+    /// The words of `file`: the English ones, overridden by the language's own, and then by the user's.
     pub fn table(&self, language: &str, file: &str) -> Result<toml::Table> {
         let path = format!("{language}/{file}");
         let mut words = toml::Table::new();

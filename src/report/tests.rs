@@ -1,4 +1,4 @@
-//! The article's sentences with every count at 0, at 1, at many and mixed; and the user's sections.
+//! Tests the article's sentences with every count at 0, at 1, at many and mixed, and tests the user's sections.
 
 use std::collections::BTreeSet;
 use std::path::Path;

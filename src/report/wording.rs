@@ -27,7 +27,7 @@ pub fn add_filters(environment: &mut Environment<'static>, words: &toml::Table) 
     }
 }
 
-/// An issuer's name as it spells it. One that no list knows is spelled as in the text that names it.
+/// An issuer's name in its own spelling. An issuer that no list knows is spelled as in `quotation`.
 fn issuer(words: &toml::Table, name: &str, quotation: &str) -> String {
     let listed = Some(word(words, &["labels", "service", name])).filter(|it| !it.is_empty());
     let quoted = quotation

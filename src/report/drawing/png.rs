@@ -1,4 +1,4 @@
-//! A drawing as PNG: its SVG, rendered in the bundled font alone, so that Hangul shows and the bytes repeat on any machine.
+//! A drawing as PNG. Only the bundled font is used, so that Hangul shows and every machine writes the same bytes.
 
 use std::sync::LazyLock;
 
