@@ -8,7 +8,7 @@ use super::{LANGUAGES, Options};
 use crate::text::{counted, escape, thousands};
 
 pub const FILE: &str = "index.md";
-/// A gateway has a listing, and often a repository and a website, for each of its hundreds of servers.
+/// Only a few are listed, since a gateway has a listing, repository and website for each of hundreds of servers.
 const MOST_ADDRESSES_OF_A_KIND: usize = 3;
 
 /// The index's first line. In a folder of an earlier release, nothing else says which census the letters are about.

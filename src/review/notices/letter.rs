@@ -35,7 +35,7 @@ pub fn render(
         };
         Ok(escaped(&value.to_string()))
     })?;
-    // For an indented block, in which Markdown reads nothing.
+    // For a value in an indented block, where Markdown is not interpreted and needs no escaping.
     environment.add_filter("in_block", |value: Value| {
         Value::from_safe_string(value.to_string())
     });

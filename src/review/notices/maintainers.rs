@@ -11,7 +11,7 @@ use crate::text::fingerprint;
 
 pub const NAME: &str = "the registry's maintainers";
 
-/// The letter, with the rows that it tells of. `None` when every name at risk has been told.
+/// The letter, with the rows that it reports. `None` when every name at risk has been reported already.
 pub fn letter(
     census: &Census,
     file: &SeriesFile,
@@ -26,7 +26,7 @@ pub fn letter(
     let number = sent.iter().filter(|letter| letter.operator == NAME).count() + 1;
     let letter = Drafted {
         operator: NAME.into(),
-        // No operator's folder begins so.
+        // No operator's folder begins with an underscore.
         folder: if number == 1 {
             "_registry".into()
         } else {

@@ -29,7 +29,7 @@ use crate::store::destination::{self, Destination, Paths};
 use crate::store::{Census, files};
 use crate::text::{self, counted, file_name};
 
-/// Tells our drafts from those that the user has edited, which are never overwritten.
+/// The file of checksums that tells unedited drafts from edited ones. An edited draft is never overwritten.
 const CHECKSUMS: &str = ".mcp-census-notices";
 const LANGUAGES: [&str; 2] = ["en", "ko"];
 
@@ -38,7 +38,7 @@ pub struct Options {
     pub contact: Option<String>,
     pub from: Option<String>,
     pub as_of: NaiveDate,
-    /// The days of notice that a letter promises. Without them, those that the series remembers.
+    /// The days of notice that a letter promises. `None` means the number that the series remembers.
     pub days: Option<u16>,
 }
 
@@ -145,7 +145,7 @@ pub fn draft(
     DraftedLetters::new(census.manifest.id(), letters.cloned().collect()).write(&draft.path)?;
     draft.check()?;
 
-    // Before the letters appear, so that no kill can leave a letter whose promise is unknown.
+    // Promises are recorded before the letters appear, so that a kill cannot leave a letter with an unrecorded promise.
     let mut promises = Vec::new();
     for (recipient, _) in &drafts {
         for (section, day) in recipient

@@ -31,7 +31,7 @@ pub struct Recipient {
 }
 
 impl Recipient {
-    /// None on a gateway, where they are those of several publishers, who must not learn of each other's findings.
+    /// Empty for a gateway, whose addresses belong to several publishers who must not learn of each other's findings.
     pub fn email_addresses(&self) -> Vec<&str> {
         let addresses = self
             .contacts
@@ -52,7 +52,7 @@ impl Recipient {
     }
 }
 
-/// `sent` has each operator and id that a letter in the folder has already told.
+/// The recipients of the letters that are due. `sent` has each operator and finding id that a sent letter covers.
 pub fn of(
     series: &Series,
     cases: &Cases,
@@ -136,7 +136,7 @@ pub fn of(
     Ok(recipients.into_values().collect())
 }
 
-/// The keys in listed URLs, less those that an earlier month had and told.
+/// The keys in listed URLs, except those that an earlier month also had and whose letter has been sent.
 fn leaks_due(series: &Series, verdicts: &Verdicts, census: &Census) -> Result<Vec<DeclaredSecret>> {
     let leaks_of = |run: &Census| {
         Folder(run.tables()).select(|secret: &DeclaredSecret| secret.place == DeclaredIn::UrlValue)
@@ -152,7 +152,7 @@ fn leaks_due(series: &Series, verdicts: &Verdicts, census: &Census) -> Result<Ve
         if !leaks.iter().any(was_sent) {
             break;
         }
-        // A month that cannot be read has been named already, and costs at most a second letter.
+        // An unreadable month has had its warning already. Skipping it causes at most a second letter.
         let earlier = leaks_of(month).unwrap_or_default();
         let is_old = |leak: &DeclaredSecret| {
             earlier
@@ -184,7 +184,7 @@ fn contacts_of(
                 .map(|link| (way, secrets::redact_sparing(link, spared).into_owned())),
         );
     }
-    // In a web link, what stands before an `@` is a credential or a package, and no mailbox.
+    // Web links are skipped, since an `@` in one marks a credential or a package, and not an e-mail address.
     let prose = [&server.title, &server.description, &server.website_url]
         .into_iter()
         .flatten();

@@ -25,7 +25,7 @@ pub struct Drafted {
     pub operator: String,
     pub folder: String,
     pub entries: Vec<LedgerEntry>,
-    /// The earliest day that it promises.
+    /// The earliest day on which, by this letter's promise, a finding may be named.
     pub named_from: Option<NaiveDate>,
     pub sent_on: Option<NaiveDate>,
     /// For the letter to the registry's maintainers, a hash of each row of `ownership` that it tells.

@@ -34,14 +34,14 @@ pub struct Section {
     pub command: String,
     pub notified_on: Option<NaiveDate>,
     pub hold_until: Option<NaiveDate>,
-    /// `None` for what is never named.
+    /// The first day on which the finding may be named. `None` for a finding that is never named.
     pub named_from: Option<NaiveDate>,
     #[serde(skip)]
     pub entries: Vec<LedgerEntry>,
 }
 
 impl Section {
-    /// The section for a finding. The ways to see it, and its day, are added later.
+    /// The section for a finding. The caller fills in `is_on_an_endpoint`, `command` and `named_from`.
     pub fn of_finding(row: &Disclosure, listing: String, spared: &Identifiers) -> Self {
         let redacted = |text: &String| secrets::redact_sparing(text, spared).into_owned();
         let tool_names: BTreeSet<_> = row.places().values().flatten().map(redacted).collect();
@@ -126,7 +126,7 @@ pub fn entry_of_leak(leak: &DeclaredSecret) -> LedgerEntry {
     }
 }
 
-/// What an operator who has mcp-census can run to see it.
+/// A command with which an operator who has mcp-census can reproduce the finding.
 pub fn command_for(
     row: &Disclosure,
     server: &Server,

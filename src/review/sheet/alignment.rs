@@ -1,5 +1,5 @@
-//! Finds a row whose cells are those of another, as when some columns were sorted and the rest were not. Its verdict
-//! would go to a server that it does not show.
+//! Detects a row that holds another row's cells, as when only some columns were sorted.
+//! Its verdict would otherwise apply to a different server than the one that the reviewer saw.
 
 use std::collections::{HashMap, HashSet};
 
@@ -38,7 +38,7 @@ fn gists_of(item: &ReviewItem) -> [String; COMPARED.len()] {
 pub struct Alignment<'a> {
     /// One id can stand for several rows of the queue.
     by_id: HashMap<&'a str, Vec<&'a ReviewItem>>,
-    /// What any row shows in each of the compared columns.
+    /// For each compared column, the gist of every row's cell.
     shown: [HashSet<String>; COMPARED.len()],
 }
 
@@ -59,7 +59,8 @@ impl<'a> Alignment<'a> {
         alignment
     }
 
-    /// A cell that merely differs may have been mangled or typed in. It is out of place if it is another row's.
+    /// Refuses a cell that belongs to another row, and any changed server in an accusing row.
+    /// Other differences pass, since a spreadsheet or a reviewer may have altered the cell.
     pub fn check(&self, entry: &SheetRow) -> Result<()> {
         if Stamp::of(entry).and_then(|stamp| stamp.shows_the_same_as(entry)) == Some(true) {
             return Ok(());
@@ -86,7 +87,7 @@ impl<'a> Alignment<'a> {
     }
 }
 
-/// A row shows the first of its servers and tools, which in another month may be another of them.
+/// Whether the row covers this server or tool. A row shows only the first of each, which may differ between months.
 fn covers(item: &ReviewItem, name: &str) -> bool {
     let listed = item.covers.as_deref().unwrap_or_default();
     listed

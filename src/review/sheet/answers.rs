@@ -48,7 +48,7 @@ const UNSURE: [&str; 8] = [
 ];
 const TICKS: [&str; 6] = ["x", "1", "feature", "featured", "✓", "✔"];
 const NO_SERVICE: [&str; 7] = ["unknown", "n/a", "na", "unsure", "tbd", "모름", "불명"];
-/// The columns that the stamp has a mark for, after one for all that the row covers. Stamps depend on this order.
+/// The columns that each have a hash in the stamp, after the hash of the row's keys. Stamps depend on this order.
 pub const STAMPED: [&str; 8] = [
     "verdict",
     "service",
@@ -59,7 +59,7 @@ pub const STAMPED: [&str; 8] = [
     "reply",
     "feature",
 ];
-/// The columns that say what a row is about. The stamp ends in one mark for them all, in this order.
+/// The columns that say what a row is about. The stamp ends with one hash of them all, in this order.
 pub const SHOWN: [&str; 14] = [
     "id",
     "finding",
@@ -77,7 +77,7 @@ pub const SHOWN: [&str; 14] = [
     "judged",
 ];
 const MARK_LENGTH: usize = 6;
-/// Well within what a workbook keeps of a cell.
+/// Well below the length at which a workbook cuts a cell.
 const GIST_LENGTH: usize = 10_000;
 
 #[derive(Default)]
@@ -98,7 +98,7 @@ fn is_an_error(cell: &str) -> bool {
     pattern!(r"^(#[¡¿]?\p{Lu}[\p{Lu}0-9/._ ]*[!?]?|#{2,}|(Err|Fehler): ?[0-9]{3})$").is_match(cell)
 }
 
-/// Refuses a cell whose bytes did not decode. One that is as it was exported has lost nothing.
+/// Refuses a cell whose bytes did not decode, unless the export itself wrote the cell that way.
 pub fn check_decoded(entry: &SheetRow, column: &str) -> Result<()> {
     let cell = entry.cell(column);
     let was_exported = || Stamp::of(entry).is_some_and(|stamp| stamp.was_exported(column, cell));
@@ -157,7 +157,7 @@ impl Answers {
                 shorten(entry.cell(column), 40)
             );
         }
-        // A lookup gives 0 for an empty cell.
+        // A reply needs a letter, since a spreadsheet's lookup formula gives 0 for an empty cell.
         if !entry.cell("reply").is_empty() && !entry.cell("reply").contains(char::is_alphabetic) {
             bail!(
                 "`{}` under `reply` has no words, and would be published",
@@ -217,7 +217,7 @@ impl Answers {
 /// A short hash of each cell as it was exported.
 pub struct Stamp(Vec<String>);
 
-/// Spaces and line ends do not count, since saving changes them.
+/// A short hash of a cell. Spaces and line ends do not count, since saving changes them.
 fn mark_of(cell: &str) -> String {
     let shown = crate::text::escape::visible(cell);
     fingerprint(shown.split_whitespace())[..MARK_LENGTH].to_owned()
@@ -227,7 +227,7 @@ fn mark_of_keys(item: &ReviewItem) -> String {
     mark_of(item.keys.as_deref().unwrap_or_default())
 }
 
-/// What is left of a cell however a spreadsheet and its code page have saved it.
+/// A cell's ASCII letters and digits in lower case, which survive any spreadsheet and any code page.
 pub fn gist_of(cell: &str) -> String {
     let shown = crate::text::escape::visible(cell).to_ascii_lowercase();
     shown
@@ -252,7 +252,7 @@ impl Stamp {
         )
     }
 
-    /// The stamps of earlier releases lack the last mark.
+    /// Reads a row's stamp. The stamps of earlier releases lack the last hash.
     pub fn of(entry: &SheetRow) -> Option<Self> {
         let marks = entry.cell("stamp").strip_prefix("s-")?.split('-');
         let stamp = Self(marks.map(str::to_owned).collect());

@@ -1,4 +1,4 @@
-//! A finding that a tool gained since the previous census is the likeliest to matter, so its row comes first.
+//! Puts first the findings that a tool gained since the previous census, as those are the likeliest to matter.
 
 use std::collections::HashMap;
 

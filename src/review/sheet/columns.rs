@@ -100,7 +100,7 @@ impl<'r> Row<'r> {
         found.map_or_else(String::new, |(_, value_of)| value_of(self))
     }
 
-    /// An endpoint shows a browser nothing, so its row links to the listing.
+    /// An endpoint's URL shows nothing in a browser, so its row links to the listing instead.
     fn link(&self) -> String {
         let place = place_of(self.item);
         if self.item.question == Kind::PackageName || place.starts_with("https://github.com/") {

@@ -1,5 +1,5 @@
-//! Dates as spreadsheets write them. One that can be read in two ways is refused, as is one with a word that is not
-//! known here: `mardi` is no March.
+//! Parses dates as spreadsheets write them.
+//! An ambiguous date is refused, and so is one with an unknown word, so that the French `mardi` is not taken for March.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -86,7 +86,7 @@ struct Words {
 }
 
 impl Words {
-    /// `None` if one is unknown, or two name a month.
+    /// `None` if a word is unknown, or if two words name a month.
     fn of(text: &str) -> Option<Self> {
         let mut words = Self::default();
         for word in pattern!(r"\p{L}+")

@@ -28,7 +28,7 @@ const LONGEST_CELL: usize = 32_767;
 
 pub type Cells = [String; COLUMNS.len()];
 
-/// One for each distinct id. `registry` is where the listings can be looked up.
+/// One row for each distinct id. `registry` is where the listings can be looked up.
 pub fn rows<'i>(
     items: impl IntoIterator<Item = &'i ReviewItem>,
     verdicts: &Verdicts,
@@ -81,7 +81,7 @@ fn workbook(rows: &[Cells]) -> Result<Vec<u8>> {
         sheet.set_column_width(column, if is_prose { 45 } else { 16 })?;
         sheet.write_string_with_format(0, column, name, &format.clone().set_bold())?;
         for (row, cells) in (1..).zip(rows) {
-            // The apostrophes are for whoever saves the workbook as CSV and opens that.
+            // Formulas are escaped even in a workbook, since someone may save it as CSV and open that.
             let text = escape::spreadsheet(&cells[usize::from(column)]);
             sheet.write_string_with_format(row, column, head_of(&text, LONGEST_CELL), &format)?;
             if LINK_COLUMNS.contains(&name)

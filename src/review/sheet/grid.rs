@@ -27,7 +27,7 @@ pub enum Grids {
     Readings(Vec<Grid>),
 }
 
-/// Goes by the content, since earlier releases wrote CSV under any name.
+/// Detects the format from the content, since earlier releases wrote CSV under any file name.
 pub fn of(bytes: Vec<u8>) -> Result<Grids> {
     if WORKBOOK_STARTS.iter().any(|start| bytes.starts_with(start)) {
         return worksheets(bytes).context("the workbook is damaged, or has a password");

@@ -1,5 +1,5 @@
-//! From the rows of a sheet to lines of the review file. Only the word under `verdict` is a verdict, and a cell that
-//! is as it was exported says nothing new.
+//! Turns the rows of a sheet into lines of the review file.
+//! Only the word under `verdict` is a verdict, and a cell that is unchanged since the export adds nothing.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -49,13 +49,13 @@ pub struct Imported<'i> {
     has_unjudged_typing: bool,
 }
 
-/// A line, and whether its row asked just that or only implies it.
+/// A line of the review file, and whether its row gave this verdict directly or only implies it.
 struct Line {
     verdict: Verdict,
     is_implied: bool,
 }
 
-/// One row of the sheet, beside what it is about.
+/// One row of the sheet, with the item of the queue that it is about.
 struct Judged<'j> {
     entry: &'j SheetRow,
     item: &'j ReviewItem,
@@ -117,7 +117,7 @@ impl Judged<'_> {
         }
     }
 
-    /// The question as the row asked it. The rules or a colleague may have made another of it since.
+    /// The question as the sheet showed it. New rules or a colleague's verdict may have changed the item's kind since.
     fn question(&self) -> Kind {
         let shown = self.entry.cell("finding").parse().ok();
         let is_about_the_owner =
@@ -202,7 +202,7 @@ impl<'i> Import<'i> {
         known: &Verdicts,
         imported: &mut Imported,
     ) -> Result<Vec<Line>> {
-        // A good example accuses nobody, so choosing it says yes.
+        // A good example accuses nobody, so featuring it counts as confirming it.
         let is_a_chosen_example =
             item.is_some_and(|it| it.question == Kind::GoodExample) && answers::is_featured(entry)?;
         let Some(review) =
@@ -300,7 +300,7 @@ impl<'i> Import<'i> {
         .find(is_typed)
     }
 
-    /// What the row says, under the row's id.
+    /// The verdict that the row gives. Its id is filled in later.
     fn verdict(&self, judged: &Judged, review: Review, decision: &Decision) -> Verdict {
         let Judged { item, answers, .. } = judged;
         let named = answers.reviewer.as_deref();
@@ -324,7 +324,7 @@ impl<'i> Import<'i> {
         let mut verdict = Verdict {
             answers_both: match judged.question() {
                 Kind::ThirdParty => true,
-                // An issuer is named for the field that the row showed, and says nothing of its copies.
+                // A named issuer applies only to the field that the row showed, and not to that field's copies.
                 Kind::Credential => answers
                     .service
                     .as_deref()
@@ -346,7 +346,7 @@ impl<'i> Import<'i> {
         let repeated = decision.standing.iter().find(|old| {
             old.is_by(reviewer) && (old.verdict, &old.service) == (review, &verdict.service)
         });
-        // Noting a date or a reply gives no verdict: the one that stands keeps its reviewer, date and note.
+        // Adding a date or a reply is not a new verdict, so the standing one keeps its reviewer, date and note.
         if let Some(standing) = decision.latest().filter(|_| is_untouched).or(repeated) {
             verdict.answers_both = standing.answers_both || (verdict.answers_both && !is_untouched);
             verdict.verdict = standing.verdict;
@@ -381,7 +381,7 @@ impl<'i> Import<'i> {
         !decision.standing.iter().any(says_the_same) || decision.noted() != new.follow_up
     }
 
-    /// A row stands for several ids, and may answer a second question beside its own.
+    /// The lines that a row adds: one for each id that it covers, and those for any second question that it answers.
     fn new_lines(
         &self,
         judged: &Judged,
@@ -447,7 +447,7 @@ impl<'i> Import<'i> {
     }
 }
 
-/// The queue and the sample can each have a row with one id. The stamp and the kind tell which a sheet showed.
+/// The item that a row shows. The queue and the sample can share an id, so the stamp and the kind decide.
 fn shown_by<'i>(entry: &SheetRow, items: &[&'i ReviewItem]) -> Option<&'i ReviewItem> {
     let stamp = Stamp::of(entry);
     let differences = |item: &&ReviewItem| {

@@ -24,7 +24,7 @@ use crate::text::{counted, thousands};
 
 pub fn is_open(item: &ReviewItem, verdicts: &Verdicts) -> bool {
     let decision = verdicts.decide(item.all_keys());
-    // A yes that named no issuer has not answered whose key it is.
+    // A confirmation that names no issuer leaves open whose key the field takes.
     let lacks_issuer = item.service.is_some()
         && decision.review() == Review::Confirmed
         && decision.service().is_none();

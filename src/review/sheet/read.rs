@@ -1,4 +1,4 @@
-//! Finds the rows of a filled-in sheet, under whatever was put above them and in whatever order its columns are.
+//! Finds the rows of a filled-in sheet, even with text above the headings or with the columns reordered.
 
 use std::collections::HashMap;
 use std::path::Path;

@@ -1,3 +1,5 @@
+//! Tests exporting a sheet, filling it in and importing it.
+
 use std::path::Path;
 
 use anyhow::Result;
