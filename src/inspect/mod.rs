@@ -1,4 +1,4 @@
-//! Answers for the terminal: a series' status, one server, the difference of two months, a recheck's changes, and a scan.
+//! The answers of the commands that look things up: `status`, `show`, `diff`, `check`, `scan` and `recheck`.
 
 pub mod check;
 pub mod diff;

@@ -21,7 +21,7 @@ pub fn conclude(
     if !manifest.complete {
         return Err(Incomplete::Because("some endpoints have not been probed".into()).into());
     }
-    // With nothing looked at there is nothing to keep, and the registry's pages take room.
+    // A recheck that found nothing to look at is deleted, since its copy of the registry's pages takes up space.
     let catalog = Catalog::load(&recheck.census)?;
     let is_by_name = manifest.recheck == Some(Recheck::Named);
     let mut vanished = catalog.unknown_names();

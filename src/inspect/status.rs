@@ -1,4 +1,4 @@
-//! `status`: the months of a series, what is due next for the sample and each operator, and the publications that are out of date.
+//! `status`: a series' months, what is due next for the sample and each operator, and the outdated publications.
 
 use anyhow::Result;
 use chrono::NaiveDate;
@@ -57,7 +57,7 @@ pub struct CaseStatus {
     rule: Option<TextRule>,
 }
 
-/// The months that have a case, and its accusations in the last of them.
+/// The first and the last month that have a case, and its accusations in the last.
 struct Seen<'s> {
     first: &'s Census,
     last: &'s Census,
@@ -102,7 +102,7 @@ impl Status {
                 open_sample_rows = count_open_sample_rows(month, &group)?;
             }
             let checked = group.check(&series, &file, as_of)?;
-            // What only a recheck has seen comes up with the next month.
+            // A case that only a recheck has seen is not listed until the next month's census finds it.
             let mut seen = BTreeMap::<CaseKey, Seen>::new();
             for run in group
                 .cases
@@ -232,7 +232,7 @@ impl Status {
         )
     }
 
-    /// It comes first, since its verdicts also answer part of the queue.
+    /// The sample comes first, since its verdicts also answer part of the queue.
     fn sample_section(&self) -> Vec<String> {
         let latest = self.series.months().next_back();
         let Some(month) = latest.filter(|_| self.open_sample_rows > 0) else {
@@ -292,9 +292,9 @@ impl Status {
     }
 }
 
-/// The month's own tables may be older than the rules or the verdicts.
+/// Applies today's verdicts first, since the month's own tables may be out of date.
 fn count_open_sample_rows(month: &Census, group: &Group) -> Result<usize> {
-    // A month that cannot be read has been named already.
+    // A month that cannot be read has had its warning already.
     let Ok(run) = group.cases.run(month) else {
         return Ok(0);
     };
@@ -312,7 +312,7 @@ impl CaseStatus {
         policy: &NamingPolicy,
         publications: &[Checked],
     ) -> Option<Self> {
-        // The one that has come furthest speaks for the case.
+        // The accusation whose verdict ranks first represents the case, so a confirmed one wins.
         let accusation = seen
             .accusations
             .iter()

@@ -1,5 +1,5 @@
-//! The `allowedMcpServers` and `deniedMcpServers` of Claude Code and GitHub Copilot. Every rule is a URL or a command
-//! from the user's own file, so nothing that a stranger lists can widen one.
+//! Builds `allowedMcpServers` and `deniedMcpServers` for Claude Code and GitHub Copilot.
+//! Every rule is a URL or a command from the user's own file, so a stranger's listing cannot widen a rule.
 
 use std::collections::HashSet;
 

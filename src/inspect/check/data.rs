@@ -1,4 +1,4 @@
-//! The profiles that some entries could be, from a census, a publication or a site's `servers.jsonl.gz`.
+//! Loads the profiles that may match a config's entries, from a census, a publication or a site's `servers.jsonl.gz`.
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
@@ -20,7 +20,7 @@ use crate::tables::listed;
 use crate::text::{counted, escape};
 use crate::update::RulesAndVerdicts;
 
-/// A census is taken each month.
+/// A census is taken each month, so older data probably has a successor.
 const OLD_AFTER_DAYS: i64 = 45;
 
 pub struct Data {
@@ -30,7 +30,7 @@ pub struct Data {
     pub registries: BTreeSet<(String, String)>,
 }
 
-/// Every profile says the same of its census.
+/// The census that the data is from. Every profile repeats these fields, so the first one supplies them.
 #[derive(Deserialize)]
 pub struct About {
     pub census: String,

@@ -1,4 +1,4 @@
-//! From a URL, a package or a name to the listings that name it, in a time that does not grow with their number.
+//! An index from a URL, a package or a name to the listings that name it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -10,10 +10,10 @@ use crate::publication::profile::Profile;
 use crate::tables::listed;
 use crate::text::template;
 
-/// A gateway's host can have thousands.
+/// The most listings of one host that are suggested. A gateway's host can have thousands.
 const MOST_OF_A_HOST: usize = 5;
 
-/// One listing, as far as it speaks of one thing.
+/// One listing, with the part of it that matched: a URL, a package or the whole.
 #[derive(Clone)]
 pub struct Row<'d> {
     pub profile: &'d Profile,
@@ -29,7 +29,7 @@ pub enum Part<'d> {
     Package(&'d listed::Package, Package),
 }
 
-/// One thing that an entry names, with the listings of it.
+/// One URL, package or name of an entry, with the listings that name it.
 #[derive(Default)]
 pub struct ListedTarget<'f> {
     pub package: Option<&'f Package>,
@@ -39,7 +39,7 @@ pub struct ListedTarget<'f> {
 /// The listed URLs that differ only in their queries.
 #[derive(Default)]
 struct Tenants<'d> {
-    /// The parameters that tell two of them apart.
+    /// The query parameters whose values differ among these URLs.
     telling: BTreeSet<String>,
     rows: HashMap<BTreeMap<String, String>, Vec<Row<'d>>>,
 }
@@ -103,7 +103,7 @@ impl<'d> Index<'d> {
             }
             for url in profile.endpoints.iter().map(|it| &it.url) {
                 if let Some(mut address) = Address::of(url) {
-                    // A placeholder stands for nothing, or a stranger could match any entry.
+                    // A placeholder is dropped. As a wildcard, it would let a stranger's listing match any entry.
                     address
                         .query
                         .retain(|_, value| !template::is_template(value));
@@ -125,7 +125,7 @@ impl<'d> Index<'d> {
         self.rows.get(key).map_or(&[], Vec::as_slice)
     }
 
-    /// A name in a list may be a package of several kinds, each of which is a thing of its own.
+    /// Looks up a target. A bare name may match packages of several ecosystems, and each is a separate result.
     pub fn find(&self, target: &'d Target) -> Vec<ListedTarget<'d>> {
         let of_package = |package: &'d Package| ListedTarget {
             package: Some(package),
@@ -165,7 +165,7 @@ impl<'d> Index<'d> {
         }
     }
 
-    /// Whether a variable decides which of several listed URLs it is.
+    /// Whether a variable in the query decides which of several listed URLs `address` means.
     pub fn is_ambiguous(&self, address: &Address) -> bool {
         let tenants = self.urls.get(&address.key);
         tenants.is_some_and(|it| {

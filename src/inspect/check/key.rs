@@ -11,7 +11,7 @@ pub enum Key {
 }
 
 impl Key {
-    /// Its name, and what it named if it has been deleted.
+    /// The keys of a server's name and, if its listing is deleted, of the URLs and packages that it had.
     pub fn of_server(name: &str, removed_targets: &Option<String>) -> Vec<Self> {
         let keys = removed(removed_targets).flat_map(|it| Self::of_target(&it));
         keys.chain([Self::of_name(name)]).collect()

@@ -24,9 +24,9 @@ pub struct Checked<'c> {
     /// The file, as it was given.
     pub source: &'c str,
     pub entry: &'c ConfigEntry,
-    /// Anyone can list another's URL or package, so there may be several.
+    /// The listings that match the entry. Anyone can list another's URL or package, so there may be several.
     pub listings: Vec<&'c Profile>,
-    /// The deleted listings that name it.
+    /// The deleted listings that match the entry.
     pub removed: Vec<&'c str>,
     /// For a URL that is not listed, some listings of its host.
     pub same_host: Vec<&'c str>,
@@ -113,7 +113,7 @@ impl<'c> Checked<'c> {
         if index.is_ambiguous(address) {
             self.problems.insert(Problem::NotUnderstood);
         }
-        // A personal URL has its key in its path. In a listed URL, such a part is public.
+        // A random-looking path in an unlisted URL is probably a personal key. In a listed URL it would be public.
         if secrets::find(&address.key)
             .iter()
             .any(|it| it.sign == Sign::GeneratedInUrl)
@@ -128,7 +128,7 @@ impl<'c> Checked<'c> {
             .any(|problem| fail_on.contains(problem))
     }
 
-    /// Whether we know all that it starts, and all of that is listed.
+    /// Whether everything that the entry starts is understood and listed.
     pub fn is_known(&self) -> bool {
         !self.fails(&[Problem::Unlisted, Problem::NotUnderstood, Problem::Removed])
     }

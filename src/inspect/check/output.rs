@@ -1,4 +1,4 @@
-//! The results of `check` as text, JSON or CSV. Of a config they give only labels, and the names under which keys stand.
+//! The results of `check` as text, JSON or CSV. From a config they print only labels and the names of keys.
 
 use anyhow::Result;
 use indexmap::IndexSet;
@@ -11,7 +11,7 @@ use crate::publication::overview::{Overview, Wording};
 use crate::publication::profile::Profile;
 use crate::text::{counted, escape};
 
-/// A gateway's URL can have thousands.
+/// A gateway's URL can have thousands of listings.
 const MOST_LISTINGS_SHOWN: usize = 5;
 
 fn names<'c>(checked: &Checked<'c>) -> Vec<&'c str> {
@@ -97,7 +97,8 @@ pub fn text(all: &[Checked], fail_on: &[Problem], wording: &Wording) -> Vec<Stri
     lines.iter().map(|line| escape::visible(line)).collect()
 }
 
-/// For each file its way out, or else how much is unknown. Nothing says that there is none, since the rules miss some.
+/// For each file, how its servers could send private data out, or else how many entries are unknown.
+/// No line says that there is no way out, since the rules miss some.
 fn ways_out(all: &[Checked]) -> Vec<String> {
     let ways = WaysOut::of(all);
     let listed = |labels: &[&str], more: usize| match more {

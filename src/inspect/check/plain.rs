@@ -1,4 +1,4 @@
-//! Which arguments are plainly no secret. Any word can be a password, so a word needs a reason to be printed.
+//! Which arguments are plainly not secrets. Any word can be a password, so only words of a known form are printed.
 
 use super::Checked;
 use crate::parse::clients::{Address, Package, Target, is_a_path, name_of};

@@ -1,4 +1,4 @@
-//! What is known of a URL or a package belongs to it, and never to another thing in the same listing.
+//! Finds the problems of one URL or package. A problem of another URL or package in the same listing does not count.
 
 use std::collections::BTreeSet;
 
@@ -91,7 +91,7 @@ pub fn of(found: &ListedTarget) -> BTreeSet<Problem> {
         .collect()
 }
 
-/// The rows of the version that would be installed. Where we lack that one, the worst that we know counts.
+/// The rows of the version that would be installed. If that version was not checked, all rows, so the worst counts.
 pub fn judged_rows<'r, 'f>(found: &'r ListedTarget<'f>) -> Vec<&'r Row<'f>> {
     let installed = found
         .package
@@ -106,8 +106,8 @@ pub fn is_pinned_to_another_version(found: &ListedTarget) -> bool {
     })
 }
 
-/// The version that would be installed, if it is one that was checked. A listing's number says nothing of what
-/// is the latest, since anyone can list any version. Only a listing of the tag itself does.
+/// The version that would be installed, if it was checked. An unpinned package matches only a listing of `latest`
+/// itself: anyone can list any version number, so a number does not show which version is the latest.
 fn installed_version<'r>(wanted: &Package, rows: &'r [Row]) -> Option<&'r String> {
     let is_it = |row: &&Row| match (&wanted.version, &row.part) {
         (Some(pinned), _) => row.version() == Some(pinned),
@@ -151,7 +151,7 @@ impl Row<'_> {
         }
     }
 
-    /// Whether this row stands for what lies at `url` or in `package`.
+    /// Whether this row covers a finding at `url` or in `package`.
     pub fn covers(&self, url: Option<&String>, package: Option<&String>) -> bool {
         match &self.part {
             Part::Whole => true,

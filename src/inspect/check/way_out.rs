@@ -11,14 +11,14 @@ use crate::judge::lists::ListStatus;
 use crate::model::capability::{Capability, has_a_way_out};
 use crate::tables::probed::Endpoint;
 
-/// A list can have thousands of entries, and the JSON of each repeats these.
+/// A list can have thousands of entries, and each entry's JSON repeats these labels.
 const MOST_ENTRIES_NAMED: usize = 20;
 
 /// What the tools of one entry say that they can do.
 #[derive(Default)]
 pub struct Said {
     pub capabilities: BTreeSet<Capability>,
-    /// Whether it may have tools that the data says nothing of.
+    /// Whether the entry may have tools that the data does not describe.
     pub is_partial: bool,
 }
 
@@ -56,7 +56,7 @@ fn is_read_whole(row: &Row) -> bool {
         }
 }
 
-/// The labels of the first entries that have each part in it.
+/// A way out for private data: the labels of the first entries that read it, and of the first that can send it out.
 #[derive(PartialEq, Serialize)]
 pub struct WayOut<'c> {
     pub reads_private: Vec<&'c str>,
@@ -91,7 +91,7 @@ impl<'c> WayOut<'c> {
     }
 }
 
-/// The way out of each file, and of each project in one. A project also has the servers that belong to none.
+/// The way out of each file, and of each project in a file. A project also uses the file's global servers.
 pub struct WaysOut<'c>(BTreeMap<(&'c str, Option<usize>), WayOut<'c>>);
 
 impl<'c> WaysOut<'c> {
@@ -107,12 +107,12 @@ impl<'c> WaysOut<'c> {
         Self(ways.collect())
     }
 
-    /// That of the config in which an entry stands.
+    /// The way out of the file or project that the entry belongs to.
     pub fn around(&self, checked: &Checked<'c>) -> Option<&WayOut<'c>> {
         self.0.get(&(checked.source, checked.entry.project))
     }
 
-    /// The distinct ones of a file.
+    /// The distinct ways out of a file.
     pub fn in_file(&self, source: &str) -> Vec<&WayOut<'c>> {
         let mut distinct = Vec::new();
         for ((file, _), way) in &self.0 {

@@ -1,4 +1,4 @@
-//! A comparison for the terminal.
+//! The difference between two censuses, as text for the terminal.
 
 mod tools;
 

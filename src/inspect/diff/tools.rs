@@ -85,7 +85,7 @@ fn entry(change: &ToolChange) -> Vec<String> {
     lines.iter().map(|line| escape::visible(line)).collect()
 }
 
-/// The words that went, and the words that came.
+/// The words that were removed, and the words that were added.
 fn differing_words(change: &ToolChange) -> [String; 2] {
     let [old, new] = [&change.old, &change.new].map(|text| {
         let text = text.as_deref().unwrap_or_default();
@@ -100,7 +100,7 @@ fn differing_words(change: &ToolChange) -> [String; 2] {
         .timeout(Duration::from_secs(1))
         .diff_slices(&old_words, &new_words);
     let (mut went, mut came) = (Vec::new(), Vec::new());
-    // A few shared words do not part one passage into two.
+    // Changes with only a few shared words between them are shown as one passage.
     for group in diff.grouped_ops(2) {
         let mut differing = group.iter().filter(|it| it.tag() != DiffTag::Equal);
         let Some(first) = differing.next() else {

@@ -1,4 +1,4 @@
-//! The findings of an earlier scan, which no longer make one fail.
+//! The findings of an earlier scan, which no longer make a scan fail.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -39,7 +39,7 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    /// With one source then and one now, its name does not matter: a file may have moved, or a port changed.
+    /// If both scans have a single source, its name is ignored, since a file may have moved or a port changed.
     pub fn read(path: &Path, sources: &[String]) -> Result<Self> {
         let text = decode::read(path)?;
         let lines: Vec<Line> = serde_json::Deserializer::from_str(&text)
@@ -73,7 +73,8 @@ impl Baseline {
         self.keys.contains(&self.key(line))
     }
 
-    /// A field or a capability stays the same when it is reworded. A new sentence in the same description is a new finding.
+    /// A field or a capability stays the same when it is reworded.
+    /// A new sentence in the same description is a new finding.
     fn key(&self, line: Line) -> Key {
         let is_text = !matches!(
             line.finding,

@@ -1,4 +1,4 @@
-//! The tools to scan: from a saved list in any of its forms, or from a live endpoint.
+//! The tools to scan, read from a saved list in any of its forms or from a package.
 
 use anyhow::{Context, Result, bail};
 use serde_json::value::RawValue;
@@ -14,9 +14,9 @@ const DEEPEST_WRAPPING: usize = 4;
 
 #[derive(Default)]
 pub struct Input {
-    /// The argument.
+    /// The file, folder or URL as it was given on the command line.
     pub source: String,
-    /// Mended JSON objects.
+    /// Each tool as a JSON object that has been through `json::mend`.
     pub tools: Vec<String>,
     pub instructions: Option<String>,
     /// Where the server is hosted.
@@ -25,7 +25,7 @@ pub struct Input {
     pub text: Option<String>,
     /// The package that was read, or an empty one for any other input. Its tools are `tools`, in the same order.
     pub package: Contents,
-    /// Why it was read only in part.
+    /// Why the input was read only in part.
     pub gaps: Vec<String>,
 }
 

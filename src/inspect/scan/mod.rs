@@ -1,4 +1,4 @@
-//! Judging one server for its author, by the very rules of the census.
+//! Judges one server for its author, by the same rules as the census.
 
 pub mod baseline;
 pub mod input;
@@ -30,7 +30,7 @@ pub struct ScanFinding {
     pub tool: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub capability: Option<Capability>,
-    /// Into `inputSchema` for a credential, and into the tool for the others.
+    /// A JSON pointer: into `inputSchema` for a credential, and into the tool for other findings.
     pub pointer: String,
     pub rule: &'static str,
     pub evidence: String,
@@ -156,7 +156,7 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<ScanFinding> {
                 .map(|finding| in_text(Some(&tool.name), finding)),
         );
         if let Some(declared) = input.package.tools.get(index) {
-            // A hint that was not understood may be there.
+            // A tool that was understood only in part may have a hint that we missed, so it is not called destructive.
             let own = all.split_off(first).into_iter().filter(|it| {
                 declared.resolved || it.finding != Reported::Finding(Kind::DestructiveTool)
             });
@@ -213,7 +213,7 @@ impl ScanFinding {
         }
     }
 
-    /// What was found, in one inert sentence.
+    /// What was found, in one sentence with invisible characters escaped.
     pub fn sentence(&self) -> String {
         let subject = self
             .tool

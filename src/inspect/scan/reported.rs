@@ -1,4 +1,4 @@
-//! What a line of `scan` is about: a kind of finding, or a capability, which describes and is no fault.
+//! What a line of `scan` is about: a kind of finding, or a capability. A capability describes a tool and is no fault.
 
 use std::fmt;
 use std::str::FromStr;

@@ -70,7 +70,8 @@ fn encoded(path: &str) -> String {
         .join("/")
 }
 
-/// Escapes a SARIF message, where brackets make a link and braces a placeholder. Viewers also link URLs and render tags.
+/// Escapes a SARIF message, where brackets make a link and braces a placeholder.
+/// Viewers also link URLs and render tags.
 fn inert(message: &str) -> String {
     let text = escape::visible(message)
         .replace('\\', "\\\\")
@@ -136,7 +137,7 @@ fn result(found: &ScanFinding, uri: &str, line: usize) -> Value {
 struct Lines<'t> {
     text: &'t str,
     line_ends: Vec<usize>,
-    /// The line of each tool, keyed by its name as JSON.
+    /// The byte offset of each tool's name, keyed by that name as JSON.
     tools: HashMap<&'t str, usize>,
 }
 

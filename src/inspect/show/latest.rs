@@ -18,7 +18,7 @@ use crate::update::{self, RulesAndVerdicts, copies};
 /// A census and its rechecks, oldest first.
 pub struct CensusRuns {
     runs: Vec<(Census, Folder)>,
-    /// A publication has none: its tables are as of its edition.
+    /// `None` for a publication, whose tables stay as they were published.
     cases: Option<Cases>,
 }
 
@@ -65,7 +65,8 @@ impl CensusRuns {
         let mut latest = BTreeMap::<String, Profile>::new();
         for (run, tables) in &self.runs {
             for (name, mut profile) in profile::profiles(run, tables, is_wanted)? {
-                // The census knows how far a judged finding has come, whether or not the recheck saw it.
+                // A judged case keeps its row from the census, which has its current state even if
+                // the recheck missed it.
                 let mut earlier = latest
                     .remove(&name)
                     .map(|it| it.disclosures)
@@ -83,7 +84,7 @@ impl CensusRuns {
         Ok(latest)
     }
 
-    /// Adds each server's last results, and what its cases have come to by today.
+    /// Adds each server's last results, and updates its cases to their state today.
     pub fn add_history(
         &self,
         profiles: &mut BTreeMap<String, Profile>,
