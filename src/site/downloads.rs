@@ -1,5 +1,5 @@
-//! Each publication under `data/`, file by file and as one archive: the files that its checksums list, and no other that
-//! lies beside them. The site adds `findings.csv`, and its URL to a citation that has none.
+//! Copies each publication to `data/`, file by file and as one archive. Only the files in its checksums are copied.
+//! The site adds `findings.csv`, and adds its own URL to a citation that has none.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -28,14 +28,15 @@ pub struct Month {
     /// The month's name under `months/` and `data/`.
     pub folder: String,
     pub day: String,
-    /// Another census was taken in the same month, so each goes by its day.
+    /// Whether another census was taken in the same month. Each is then named by its day.
     shares_its_month: bool,
     pub license: Option<String>,
-    /// The keys of the words that say why its figures do not describe the registry, the gravest first.
+    /// The keys in `words.toml` of the reasons why its figures do not describe the registry, the gravest first.
     pub caveats: Vec<&'static str>,
     pub author: Option<String>,
     pub editions: Vec<Edition>,
-    /// The time for the feed. An edition has only a day, so each adds a second, and a correction on the same day is noticed.
+    /// The time for the feed. An edition has only a date, so each later edition adds a second.
+    /// Feed readers then notice a correction on the same day.
     pub updated: Option<DateTime<Utc>>,
     pub headlines: Vec<(Headline, Option<i64>)>,
     /// The article's title in each language.
@@ -154,7 +155,7 @@ impl Month {
         })
     }
 
-    /// What every page calls it, in the language of `words`.
+    /// The month's name on every page, in the language of `words`.
     pub fn name(&self, words: &toml::Table) -> String {
         let format = DateFormat::new(
             words,
@@ -182,7 +183,7 @@ impl Month {
             .1
     }
 
-    /// `None` for an appendix from before there was one.
+    /// `None` for the appendix of a publication from before appendices existed.
     pub fn page(&self, language: &str, document: Document) -> Option<&Page> {
         self.articles.get(language)?.page(document)
     }

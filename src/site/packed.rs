@@ -1,5 +1,5 @@
-//! A month's zip, and its `servers.jsonl.gz`: unpacked, that file is larger than static hosts allow. Packing is slow, so
-//! the two are kept while neither they nor anything in them has changed.
+//! Packs a month's zip and its `servers.jsonl.gz`; unpacked, that file is larger than static hosts allow.
+//! Packing is slow, so the two files of the last build are kept if neither they nor their contents have changed.
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
@@ -77,7 +77,7 @@ fn write_archive(month: &str, members: &[Member], path: &Path) -> Result<()> {
     Ok(archive.finish()?.flush()?)
 }
 
-/// The seal vouches for `hash`, and a `publish` may have replaced the file since it was verified.
+/// Checks `hash` again while copying, since the seal relies on it and a `publish` may have replaced the file meanwhile.
 fn copy_checked(source: &Path, hash: &str, target: &mut impl Write) -> Result<()> {
     let mut file = BufReader::with_capacity(1 << 16, File::open(source)?);
     let mut hasher = Sha256::new();

@@ -116,7 +116,7 @@ fn write_article(
     })
 }
 
-/// The other page of the month is on the site too. What else an article links to is among the data.
+/// An article's HTML. Links between the article and its appendix lead to their pages, and other links into `data/`.
 fn body_of(
     markdown: &str,
     root: &str,
@@ -171,7 +171,7 @@ fn card_path(language: &Language, month: &Month) -> String {
     format!("{}months/{}/card.png", language.prefix, month.folder)
 }
 
-/// A picture is passed on without its page, so it carries the caveats itself.
+/// A picture gets shared without its page, so it carries the caveats itself.
 fn with_caveats(text: &str, language: &Language, month: &Month) -> String {
     let caveats = month
         .caveats

@@ -41,7 +41,8 @@ pub struct IndexedServer {
     cells: String,
 }
 
-/// The gravest first, so that the soundest server sorts first. Undecided is no accusation, and is level with too little evidence.
+/// What counts against a server, the gravest first, so that the soundest server sorts first.
+/// Undecided is not an accusation, so it ranks the same as Too little evidence.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Flaws {
     is_unlisted: bool,
@@ -97,7 +98,8 @@ impl IndexedServer {
     }
 }
 
-/// Its endpoints, its packages as `type:version:identifier`, and its repositories. The script reads them as it reads what is pasted.
+/// The server's endpoints, its packages as `type:version:identifier`, and its repositories.
+/// The search script parses these in the same way as text that a reader pastes.
 fn addresses_of(profile: &Profile) -> [String; 3] {
     let endpoints = profile.endpoints.iter();
     let endpoints = endpoints.map(|it| it.url.trim_start_matches("https://").to_owned());
@@ -119,7 +121,8 @@ fn addresses_of(profile: &Profile) -> [String; 3] {
     ]
 }
 
-/// Positions among the capabilities. With none they are unknown, since the rules miss some.
+/// The server's capabilities, as indexes into `Capability::VARIANTS`.
+/// An empty list means unknown, since the rules miss some.
 fn capabilities_of(profile: &Profile) -> impl Iterator<Item = usize> {
     let summaries = profile.capabilities.iter().flatten();
     summaries.map(|it| it.capability as usize)
@@ -167,7 +170,7 @@ fn classes() -> Vec<&'static str> {
         .collect()
 }
 
-/// Every way in which it can be used, as positions among [`classes`].
+/// Every way in which the server can be used, as indexes into [`classes`].
 fn classes_of(profile: &Profile, is_unlisted: bool) -> BTreeSet<usize> {
     let mut own: Vec<&str> = profile
         .endpoints
@@ -194,7 +197,8 @@ fn vendor_cells(vendors: &Vendors, namespace: &str) -> Option<String> {
     Some([spelled, names, aliases].join("\t"))
 }
 
-/// The soundest first, and then by stars. Each line begins with its place in that order, which equals share.
+/// The lines of the index: the soundest servers first, and then by stars.
+/// Each line begins with its rank, and tied servers share a rank.
 fn lines_of(index: &[IndexedServer]) -> Result<Vec<String>> {
     let vendors = Vendors::built_in()?;
     let mut by_namespace = HashMap::new();

@@ -27,7 +27,7 @@ use crate::tables::reviewed::Disclosure;
 use crate::tables::{Cell, Folder, Row};
 use crate::text::shorten;
 
-/// The rest are in the table `tools`.
+/// The most tools that a page lists for one endpoint or package. The tables have the rest.
 const MOST_TOOLS: usize = 200;
 const MOST_VERSIONS: usize = 10;
 const LONGEST_NAME: usize = 120;
@@ -79,7 +79,7 @@ pub struct Page<'p> {
     pub path: String,
     pub mark: ShownMark,
     day: &'p str,
-    /// That of the month that it is from.
+    /// The folder of the month that the page is from.
     pub folder: &'p str,
     caveat: Option<&'static str>,
     history: Vec<PastResult<'p>>,
@@ -102,7 +102,8 @@ struct Details<'d> {
     repository_tie: Option<RepositoryTie>,
     packages: Vec<String>,
     findings: &'d [Disclosure],
-    /// Those of the month, if it names a finding of this server. A new edition leaves all other pages as they are.
+    /// The month's editions, but only if it names a finding of this server, so that a new edition
+    /// changes no other page.
     editions: &'d [Edition],
     checks: Vec<ShownCheck<'d>>,
     endpoints: Vec<ShownEndpoint<'d>>,
@@ -115,7 +116,7 @@ struct PastResult<'r> {
     mark: Mark,
     recheck: bool,
     findings: Vec<Kind>,
-    /// When the last of them was fixed, if they all are.
+    /// When the last of `findings` was fixed, if all of them are.
     fixed_on: Option<&'r str>,
 }
 
@@ -172,7 +173,8 @@ struct AskedFor {
 }
 
 impl<'p> Page<'p> {
-    /// The page of a server that has left. Its old findings are left out, since nobody looks after them any more.
+    /// The page of a server that is no longer listed.
+    /// Its old findings are left out, since nobody keeps them up to date.
     pub fn of_unlisted(profile: &'p Profile, path: String, latest: &'p Month) -> Self {
         let history = profile.history.iter().map(|past| PastResult {
             findings: Vec::new(),

@@ -30,7 +30,8 @@ use crate::text::file_name;
 /// The folder of each server's page, by its name.
 pub type Paths = HashMap<String, String>;
 
-/// `months` has the newest first, and a server's page is of the newest complete one that has it. Returns what the search needs.
+/// Writes each server's page from the newest complete month that has the server, and returns what the search needs.
+/// `months` has the newest first.
 pub fn write(
     writer: &Writer,
     seals: &Seals,
@@ -64,7 +65,7 @@ pub fn write(
             };
             let done = paths.len() - unwritten.lock().len();
             progress::step(format!("site: {done} of {} servers", paths.len()));
-            // Its badge may still be embedded somewhere, and must not go on showing a mark.
+            // An unlisted server gets a page and a badge too, since its old badge may still be embedded somewhere.
             let page = if is_superseded || !profile.is_listed() {
                 Page::of_unlisted(&profile, path, months[0])
             } else {
@@ -89,7 +90,7 @@ pub fn write(
     Ok(index)
 }
 
-/// What an incomplete month says of a server may be only what we failed to learn.
+/// The complete months. In an incomplete one, a poor result may only mean that the census did not finish.
 fn with_results(months: &[Month]) -> impl DoubleEndedIterator<Item = &Month> {
     months.iter().filter(|month| month.is_complete())
 }
@@ -114,7 +115,8 @@ pub fn paths_of(months: &[Month]) -> Result<Paths> {
     Ok(paths)
 }
 
-/// `a/index.html` would be a folder where the page of `a` is, and `a.svg/b` one where its badge is.
+/// Avoids a clash of paths: `a/index.html` would need a folder where the page of `a` is, and
+/// `a.svg/b` one where the badge of `a` is.
 fn path_of(name: &str, taken: &mut HashSet<String>) -> String {
     let lower = name.to_lowercase();
     if lower.ends_with("/index.html") || lower.contains(".svg/") {
@@ -123,7 +125,7 @@ fn path_of(name: &str, taken: &mut HashSet<String>) -> String {
     file_name::unique(name, taken)
 }
 
-/// Some disks take folders that differ only in case for one, so all go by the first spelling.
+/// Some file systems ignore case, so folders that differ only in case all use the first spelling.
 fn in_known_folder(path: String, folders: &mut HashMap<String, String>) -> String {
     let (folder, rest) = path.split_at(path.find('/').unwrap_or(path.len()));
     format!(
@@ -159,7 +161,7 @@ fn write_page(
     )
 }
 
-/// A badge shows only a mark, so there is one for each, in their order.
+/// A badge shows only a mark, so one is rendered for each mark, in the order of [`ShownMark`].
 fn badges(writer: &Writer) -> Result<Vec<String>> {
     let marks = ShownMark::VARIANTS.iter();
     marks.map(|mark| badge(writer, *mark)).collect()

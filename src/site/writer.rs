@@ -37,7 +37,7 @@ pub struct Writer<'w> {
     shared_sources: String,
 }
 
-/// Whether it can be followed: `http(s)`, and neither a template nor redacted.
+/// Whether a link can be followed: it is `http(s)`, and neither a template nor redacted.
 pub fn is_web_link(link: &str) -> bool {
     let has_scheme = link.starts_with("https://") || link.starts_with("http://");
     has_scheme
@@ -155,8 +155,8 @@ impl<'w> Writer<'w> {
         self.file(NOT_FOUND_PAGE, language.render("not-found.html", values)?)
     }
 
-    /// `values` is given the language and the way from its page to the top of the site, and must name a `title`.
-    /// Links are relative and name `index.html`, so that the site also works from a folder.
+    /// Writes a page in each language. `values` gets the language and the relative path to the site's root, and must
+    /// give a `title`. Links are relative and name `index.html`, so that the site also works from a folder.
     pub fn page(
         &self,
         path: &str,
@@ -167,7 +167,8 @@ impl<'w> Writer<'w> {
         self.write_page(path, template, values).map(drop)
     }
 
-    /// Like [`Self::page`], but keeps the earlier page if it was made of the same `sources`, which must decide `values`.
+    /// Like [`Self::page`], but keeps the earlier page if `sources` are unchanged.
+    /// `values` must depend on nothing else.
     pub fn sealed_page(
         &self,
         seals: &Seals,
