@@ -81,7 +81,7 @@ pub fn served(registry: &str, name: &str, version: &str) -> Vec<u8> {
     packed.unwrap_or_default()
 }
 
-/// npm's `dist`, or one of PyPI's `urls`.
+/// The registry's description of an archive: npm's `dist`, or one of PyPI's `urls`.
 pub fn described(registry: &str, name: &str, version: &str, bytes: &[u8]) -> Value {
     let url = format!("https://{HOST}/{registry}/{name}/{version}");
     match registry {

@@ -66,10 +66,10 @@ pub async fn start(month: Month) -> Result<(Job, Loopback)> {
     Ok((job, server))
 }
 
-/// Clears an earlier demo away, and nothing else.
+/// Removes an earlier demo from `folder`, and refuses to remove a real census.
 pub fn make_room(folder: &Path) -> Result<()> {
     if !folder.join(crate::store::manifest::FILE).exists() {
-        // The demo's site lies in its census folder, so that folder follows the umask.
+        // The demo's site lies in its census folder, so that folder gets the usual permissions instead of private ones.
         return std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot make the folder {}", folder.display()));
     }

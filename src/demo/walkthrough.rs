@@ -1,4 +1,4 @@
-//! One finding's whole way, on a copy of the demo's census: review, hold, notice, naming, fix, a second edition and its site.
+//! Takes one finding through review, hold, notice, naming, fix, a second edition and the site, on a copy of the demo.
 
 use std::path::{Path, PathBuf};
 
@@ -43,7 +43,7 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
         let mut judging = review(&mut locked)?;
         let census = locked.census.clone();
         let public = home.join("public").join(&census.manifest.name);
-        // The letters are dated back, so that their notice has run by today.
+        // The letters are backdated, so that their period of notice has ended by today.
         let day = Utc::now().date_naive() - Days::new(DEFAULT_NOTICE_DAYS.into());
         if Some(month) == months.last() {
             let letters = notices::Options {

@@ -6,8 +6,8 @@ use super::loopback::{Answer, Asked};
 use super::mcp::OldStreams;
 use super::{Month, archives, dates, owners, services, specimens};
 
-/// A name, its endpoint, and its package. `-` is none, and a leading `+` or `~` is listed in only this or the earlier month.
-/// A name with both has two versions, and `|` parts two endpoints.
+/// Each line has a name, its endpoints and its package. `-` means none, and `|` separates two endpoints. A leading `+`
+/// means listed only this month, and `~` only in the earlier month. A name with both lines has two versions.
 const LISTED: &str = "
     io.github.demo-ash/github-reviewer  https://stream.reviewbot.test/mcp            npm:review-helper
     io.github.demo-ash/stripe-invoices  https://mcp.invoices.test/mcp                -
@@ -95,7 +95,7 @@ pub fn entry(name: &str, urls: &str, package: &str) -> Value {
     json!({"server": {"name": name, "title": title, "version": "1.0.0", "description": "An invented server.", "repository": repository, "remotes": remotes, "packages": packages}})
 }
 
-/// The same as one version of its server, with the registry's own notes.
+/// `entry` as one version of its server, with the registry's own metadata.
 pub fn published(mut entry: Value, version: &str, days_ago: i64, is_latest: bool) -> Value {
     entry["server"]["version"] = version.into();
     let notes = json!({"status": "active", "publishedAt": dates::days_ago(days_ago), "isLatest": is_latest});
