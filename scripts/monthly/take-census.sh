@@ -1,6 +1,6 @@
 #!/bin/sh
 # Takes this month's census in the current folder, and writes its review queue beside it. With --resume, it only
-# finishes a census that was interrupted. Options and GITHUB_TOKEN come from ./census.env; see docs/monthly.md.
+# finishes a census that was interrupted. Options and GITHUB_TOKEN come from ./census.env; see docs/install.md.
 set -eu
 # shellcheck source=scripts/monthly/census-common.sh
 . "$(dirname "$0")/census-common.sh"
