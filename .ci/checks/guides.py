@@ -25,6 +25,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -210,5 +211,7 @@ def follow(guide: Path, binary: Path) -> bool:
 if __name__ == "__main__":
     program, *chosen = (Path(argument).resolve() for argument in sys.argv[1:])
     guides = chosen or [ROOT / "README.md", *sorted((ROOT / "docs/guides").iterdir())]
-    results = [follow(guide, program) for guide in guides]
+    # A guide spends most of its time waiting for the demo's slow servers.
+    with ProcessPoolExecutor(max_workers=3) as pool:
+        results = list(pool.map(follow, guides, itertools.repeat(program)))
     sys.exit(0 if all(results) else 1)
