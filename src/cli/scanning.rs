@@ -105,11 +105,11 @@ impl Scan {
                 }
                 _ => read_file(source, hosting.clone()),
             };
-            let Ok(input) = input.inspect_err(|error| tally.errors.push(format!("{error:#}")))
+            let Ok(mut input) = input.inspect_err(|error| tally.errors.push(format!("{error:#}")))
             else {
                 continue;
             };
-            let mut found = scan::judge(&rules, &input);
+            let mut found = scan::judge(&rules, &mut input);
             if self.capabilities || self.fail_on.contains(&Reported::Capability) {
                 found.extend(scan::capabilities(&rules, &input));
             }
@@ -266,12 +266,11 @@ async fn read_endpoint(net: &Arc<Net>, url: &str) -> Result<Input> {
             session.tools.status
         );
     }
-    if session.tools.status == ListStatus::Cut {
-        progress::warn(format!(
-            "{url}: only a part of its tools could be read{note}"
-        ));
-    }
+    let is_cut = session.tools.status == ListStatus::Cut;
     Ok(Input {
+        gaps: Vec::from_iter(
+            is_cut.then(|| format!("only a part of its tools could be read{note}")),
+        ),
         source: url.to_owned(),
         tools: session.tools.items,
         instructions: session.instructions,

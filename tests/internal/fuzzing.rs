@@ -95,10 +95,10 @@ pub fn schemas(bytes: &[u8]) {
 /// The pointer of each credential field.
 fn credentials_in(bytes: &[u8]) -> Vec<String> {
     static RULES: LazyLock<Rules> = LazyLock::new(|| Rules::load(None).unwrap());
-    let Ok(input) = Input::parse(&String::from_utf8_lossy(bytes)) else {
+    let Ok(mut input) = Input::parse(&String::from_utf8_lossy(bytes)) else {
         return Vec::new();
     };
-    let all = scan::judge(&RULES, &input);
+    let all = scan::judge(&RULES, &mut input);
     assert!(all.iter().all(|found| !found.text().contains('\u{1b}')));
     let credentials = all.into_iter().filter(|found| found.credential.is_some());
     credentials.map(|found| found.pointer).collect()

@@ -16,6 +16,7 @@ mod previews;
 mod promises;
 mod rejections;
 mod runs;
+mod scanning;
 mod server;
 mod sheets;
 mod status;

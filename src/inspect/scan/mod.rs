@@ -61,7 +61,8 @@ pub struct CredentialFacts {
     alternative_quotation: Option<String>,
 }
 
-pub fn judge(rules: &Rules, input: &input::Input) -> Vec<ScanFinding> {
+/// Adds a gap to `input` for each schema that passes our limits.
+pub fn judge(rules: &Rules, input: &mut input::Input) -> Vec<ScanFinding> {
     let server = Server::new(
         rules,
         input.operator(),
@@ -108,12 +109,16 @@ pub fn judge(rules: &Rules, input: &input::Input) -> Vec<ScanFinding> {
         let first = all.len();
         let parsed = ParsedTool::new(tool);
         let (fields, status) = parsed.fields();
-        if matches!(status, SchemaStatus::Cut | SchemaStatus::Unreadable) {
-            progress::warn(format!(
-                "{}: the schema of {} could not be judged whole ({status})",
-                input.source,
-                shorten(&tool.name, 100)
-            ));
+        let name = shorten(&tool.name, 100);
+        match status {
+            SchemaStatus::Cut => input
+                .gaps
+                .push(format!("the schema of {name} is too large or too deep")),
+            SchemaStatus::Unreadable => progress::warn(format!(
+                "{}: the inputSchema of {name} is no JSON Schema, so it has no fields to judge",
+                input.source
+            )),
+            SchemaStatus::Read | SchemaStatus::Missing => {}
         }
         for (field, credential) in server.credentials_in(tool, &fields) {
             let facts = CredentialFacts {
@@ -296,7 +301,7 @@ mod tests {
         let tool = r#"{"name":"delete_all","inputSchema":{},"annotations":{"readOnlyHint":false}}"#;
         let found = judge(
             &Rules::load(None).unwrap(),
-            &input::Input::parse(tool).unwrap(),
+            &mut input::Input::parse(tool).unwrap(),
         );
         assert!(found[0].sentence().ends_with("nor readOnlyHint to true."));
     }

@@ -40,8 +40,8 @@ const SHAPES: [fn(usize) -> Value; 6] = [
 /// The bytes that judging allocates in all, which stands for its time, and at its peak; both for each byte of the tool.
 fn cost_a_byte(tool: &Value) -> (u64, u64) {
     let text = tool.to_string();
-    let input = Input::parse(&text).unwrap();
-    let measured = allocation_counter::measure(|| drop(scan::judge(rules(), &input)));
+    let mut input = Input::parse(&text).unwrap();
+    let measured = allocation_counter::measure(|| drop(scan::judge(rules(), &mut input)));
     (
         measured.bytes_total / text.len() as u64,
         measured.bytes_max / text.len() as u64,
