@@ -185,6 +185,7 @@ fn an_issuer_need_not_be_listed() {
         a.test | api_key        | Get one at https://dash.tidewell.io/keys      | tidewell third -
         a.test | api_key        | Clave API de Mareas                           | mareas third -
         a.test | api_key        | 바다날씨에서 발급받은 인증키                  | 바다날씨 third -
+        a.test | api_key        | Tidewell에서 발급받은 API 키                  | tidewell third -
         a.test | tidewell_api_key |                                             | tidewell third -
         a.test | api_key        | Your OpenAI or Groq API key                   | openai, groq third -
         a.test | key            | Your own Tidewell key                         | tidewell third -",

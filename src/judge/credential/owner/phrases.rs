@@ -104,8 +104,9 @@ impl<'r> Names<'_, 'r> {
         };
         let mut name = Vec::new();
         for word in text.split_whitespace().skip_while(|word| is_generic(word)) {
+            // Korean, Japanese and Chinese join a particle to the name, and it is no part of it.
             let capitalised = pattern!(
-                r"^\(?([a-z]?\p{Lu}[\w&]*(?:[.-][\p{Lu}\d][\w]*)*|[\w-]+\.(?:com|io|ai|org|net|dev|gov|co|app|so))"
+                r"^\(?([a-z]?\p{Lu}[&\w--\p{Lo}]*(?:[.-][\p{Lu}\d][\w--\p{Lo}]*)*|[\w-]+\.(?:com|io|ai|org|net|dev|gov|co|app|so))"
             );
             let Some(part) = capitalised.captures(word).and_then(|it| it.get(1)) else {
                 break;
