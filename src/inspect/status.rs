@@ -226,9 +226,12 @@ impl Status {
     }
 
     fn publish_command(&self) -> String {
+        let mut newest_first = self.publications.iter().rev();
+        let in_use = newest_first.find_map(|it| outdated::destination_of(&it.published));
         format!(
-            "mcp-census publish {} public",
-            layout::shown(&self.series.folder)
+            "mcp-census publish {} {}",
+            layout::shown(&self.series.folder),
+            in_use.map_or("public".to_owned(), layout::shown)
         )
     }
 

@@ -264,17 +264,19 @@ pub fn in_words<'c>(
         .collect();
     let last = outdated.last()?;
     let places: Vec<_> = outdated.iter().map(|it| layout::shown(&it.path)).collect();
-    let home = last
-        .path
-        .parent()
-        .filter(|_| last.path.ends_with(&last.run.name));
     Some(format!(
         "{} {} out of date. Next: mcp-census publish {} {}",
         places.join(", "),
         if places.len() == 1 { "is" } else { "are" },
         layout::shown(&series.folder),
-        home.map_or("DEST".to_owned(), layout::shown)
+        destination_of(last).map_or("DEST".to_owned(), layout::shown)
     ))
+}
+
+/// The folder that holds this publication beside those of the other months, if it lies in one.
+pub fn destination_of(published: &Published) -> Option<&Path> {
+    let bears_its_name = published.path.ends_with(&published.run.name);
+    published.path.parent().filter(|_| bears_its_name)
 }
 
 /// Whether the publication is still there, and its folder was not moved, emptied or given to another census.

@@ -124,3 +124,15 @@ fn an_unsure_case_is_due_nothing_unless_a_publication_names_it() {
     assert!(desk.publish("m1", "").is_empty());
     assert_eq!(next(), "none");
 }
+
+#[test]
+fn the_command_to_publish_names_the_destination_that_is_in_use() {
+    let desk = Desk::with_one_finding();
+    desk.run("publish census www");
+    desk.confirm_as_told("m1");
+    let text = desk.run("status");
+    assert!(
+        text.contains("To publish, 1 case: mcp-census publish census www\n"),
+        "{text}"
+    );
+}
