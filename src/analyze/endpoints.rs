@@ -123,6 +123,7 @@ pub fn judge(
             session.tools.note =
                 Some("it has too many fields or findings to judge them all".into());
         }
+        rows.probed.seen.is_cut = session.tools.status == ListStatus::Cut;
         let tools_bytes = tool::list_bytes(&server.tools);
         rows.endpoint.tools_bytes =
             (session.tools.status == ListStatus::Listed).then_some(tools_bytes);

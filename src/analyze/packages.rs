@@ -75,19 +75,19 @@ impl<'p> Packages<'p> {
             let Some(listed) = subjects.release(package) else {
                 continue;
             };
-            let record: Option<ArchiveRecord> = self
+            let mut record: Option<ArchiveRecord> = self
                 .records
                 .get(&listed)
                 .map(|record| self.log.at(*record))
                 .transpose()?;
             let version = record.as_ref().and_then(|record| record.version.as_deref());
             let release = version.map_or(listed.clone(), |version| listed.at(version));
+            if let Some(Ok(contents)) = record.as_mut().map(|record| &mut record.result) {
+                self.add_facts(listing, package, contents)?;
+                read.push(self.add_tools(listing, package, &release, contents)?);
+            }
             self.archives
                 .push(&archive_row(listing, package, &release, record.as_ref()))?;
-            if let Some(Ok(contents)) = record.map(|record| record.result) {
-                self.add_facts(listing, package, &contents)?;
-                read.push(self.add_tools(listing, package, release, &contents)?);
-            }
         }
         Ok(read)
     }
@@ -116,12 +116,13 @@ impl<'p> Packages<'p> {
             }))
     }
 
+    /// Adds a gap to `contents` if not all of its tools could be judged.
     fn add_tools(
         &mut self,
         listing: &Listing,
         package: &Package,
-        release: Release,
-        contents: &Contents,
+        release: &Release,
+        contents: &mut Contents,
     ) -> Result<ReadPackage> {
         let texts: Vec<_> = contents
             .tools
@@ -143,7 +144,7 @@ impl<'p> Packages<'p> {
             source_url: release.page(),
             tools: texts.len(),
             resolved: 0,
-            is_partial: !contents.gaps.is_empty(),
+            is_partial: false,
             unmarked: Vec::new(),
         };
         for instructions in &contents.instructions {
@@ -201,6 +202,10 @@ impl<'p> Packages<'p> {
                 Vec::new(),
             ));
         }
+        contents
+            .gaps
+            .extend(gatherer.budget.is_used_up.then_some(Gap::Findings));
+        declared.is_partial = !contents.gaps.is_empty();
         Ok(ReadPackage {
             declared,
             findings: gatherer.rows,

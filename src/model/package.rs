@@ -107,6 +107,9 @@ pub enum Gap {
     Size { file: String },
     #[strum(to_string = "the schema of {tool} is too large or too deep")]
     Schema { tool: String },
+    /// The analysis adds this one, and the reader all others.
+    #[strum(to_string = "it has too many fields or findings to judge them all")]
+    Findings,
 }
 
 impl Contents {

@@ -32,6 +32,8 @@ pub struct Seen {
     pub outcome: Option<Outcome>,
     pub our_limit: Option<OurLimit>,
     pub tools: usize,
+    /// Its list of tools was read or judged only in part.
+    pub is_cut: bool,
     /// The names of the destructive tools that lack a hint.
     pub unmarked: Vec<String>,
 }

@@ -56,6 +56,7 @@ label! {
         NoneInReadmeOrTools,
         NoneInTools,
         PartlyRead,
+        ListCut,
         NoTools,
         HintsNotRead,
         AllMarked,

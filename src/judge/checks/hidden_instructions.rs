@@ -42,6 +42,9 @@ fn check(server: &CheckedServer) -> Checked {
     if server.packages.iter().any(|package| package.is_partial) {
         judgement.evidence.add(Key::PartlyRead);
     }
+    if server.endpoints.iter().any(|(_, seen)| seen.is_cut) {
+        judgement.evidence.add(Key::ListCut);
+    }
     Ok(judgement)
 }
 
