@@ -49,7 +49,9 @@ pub fn between(old: &Snapshot, new: &Snapshot) -> Vec<Change> {
 }
 
 fn of_endpoint(before: &Endpoint, after: &Endpoint) -> Vec<Change> {
+    let was_contacted = |it: &Endpoint| it.outcome.is_some_and(|outcome| !outcome.is_skipped());
     let kind = match (before.auth, after.auth) {
+        _ if !was_contacted(before) || !was_contacted(after) => None,
         (Some(_), None) => Some(ChangeKind::StoppedAnswering),
         (None, Some(_)) => Some(ChangeKind::BeganAnswering),
         (old, new) => (old != new).then_some(ChangeKind::AuthChanged),

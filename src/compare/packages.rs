@@ -108,8 +108,8 @@ pub fn additions(old: &Snapshot, new: &Snapshot) -> Result<Additions> {
             )),
             ..Change::of(kind)
         };
-        // If the old version's tools were not found, we cannot tell which tools are new.
-        if !old_contents.tools.is_empty() {
+        // A tool is known to be new only if the same reader read all of the old version.
+        if before.is_read_whole() && before.reader_version == after.reader_version {
             let known: HashSet<_> = tool_names(&old_contents).collect();
             let tools = tool_names(&new_contents).filter(|name| !known.contains(name));
             additions.changes.extend(tools.map(|name| Change {

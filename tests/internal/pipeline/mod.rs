@@ -24,6 +24,7 @@ mod ownership;
 mod packages;
 mod protocol;
 pub mod publishing;
+mod read_in_part;
 mod registry;
 pub mod reporting;
 mod site;
