@@ -89,7 +89,8 @@ impl Log {
             tail.records += 1;
             if tail.synced.elapsed() > SYNC_EVERY {
                 tail.synced = Instant::now();
-                let file = tail.file.try_clone();
+                // A handle of its own, since a disk reports a failed write only once to each.
+                let file = File::options().write(true).open(&self.path);
                 // This runs in the background, as a best effort. The final `sync` is the one whose result is checked.
                 let _ = std::thread::Builder::new().spawn(move || file?.sync_data());
             }
