@@ -197,9 +197,17 @@ fn card(language: &Language, month: &Month) -> Drawing {
 fn trend(language: &Language, months: &[Month]) -> Result<Chart> {
     let word = |path: &[&str]| word(&language.wording.words, path);
     let classes = [Headline::Open, Headline::Oauth, Headline::Other];
-    let bars = months.iter().rev().filter(|month| month.is_whole()).map(|month| {
-        json!({"label": month_name(language, month), "values": classes.map(|class| month.count(class).unwrap_or(0))})
-    });
+    let bars = months
+        .iter()
+        .rev()
+        .filter(|month| month.is_whole())
+        .filter_map(|month| {
+            let values = classes
+                .map(|class| month.count(class))
+                .into_iter()
+                .collect::<Option<Vec<_>>>()?;
+            Some(json!({"label": month_name(language, month), "values": values}))
+        });
     let latest = months::latest(months)?;
     let chart: Chart = serde_json::from_value(json!({
         "name": "trend",
