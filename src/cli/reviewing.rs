@@ -202,9 +202,14 @@ impl Queue {
             self.locked.census.manifest.settings.public_registry(),
         );
         files::replace(path, &export::bytes_for(path, &rows)?)?;
+        let next = if rows.is_empty() {
+            ""
+        } else {
+            " Under `verdict`, write confirm, reject or unsure; then run `review import`."
+        };
         print([
             format!(
-                "Wrote {} to {}. Under `verdict`, write confirm, reject or unsure; then run `review import`.",
+                "Wrote {} to {}.{next}",
                 counted(rows.len(), "question"),
                 path.display()
             ),

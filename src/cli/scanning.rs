@@ -199,7 +199,10 @@ impl Tally {
             summary += " The reading is partial.";
         }
         if self.left_out > 0 {
-            summary += &format!(" Left out by --fail-on or --baseline: {}.", self.left_out);
+            summary += &format!(
+                " Reported without failing (see --fail-on and --baseline): {}.",
+                self.left_out
+            );
         }
         if self.capabilities > 0 {
             summary += &format!(" Capabilities: {}.", self.capabilities);

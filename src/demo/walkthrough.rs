@@ -104,7 +104,7 @@ pub async fn run(months: &[&PathBuf], templates: &Templates) -> Result<Vec<Strin
     let mut lines = vec![
         String::new(),
         format!(
-            "One finding's whole way, on a copy with invented verdicts, is in {}/:",
+            "{}/ follows one finding from review to fix, with invented verdicts:",
             home.display()
         ),
         "  1. reviewed                        reviews.jsonl".to_owned(),

@@ -193,18 +193,15 @@ impl Plan<'_> {
         )?;
 
         let (unreviewed, held) = gate.only_counted();
-        let unnamed = [
-            (unreviewed, "awaiting review"),
-            (held, "confirmed and held"),
-        ]
-        .into_iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, why)| {
-            format!(
-                "  Counted without a name: {} {why}.",
-                counted(count, "finding")
-            )
-        });
+        let unnamed = [(unreviewed, "not confirmed"), (held, "confirmed and held")]
+            .into_iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, why)| {
+                format!(
+                    "  Counted without a name: {} {why}.",
+                    counted(count, "finding")
+                )
+            });
         Ok(unnamed.collect())
     }
 

@@ -91,7 +91,7 @@ pub fn text(all: &[Checked], fail_on: &[Problem], wording: &Wording) -> Vec<Stri
         .filter(|checked| checked.problems.contains(&Problem::Unlisted))
         .count();
     lines.push(format!(
-        "Entries: {}. Failing: {failing}. Unlisted: {unlisted}. No problem never means safe.",
+        "Entries: {}. Failing: {failing}. Unlisted: {unlisted}. A server without a problem may still be unsafe.",
         all.len()
     ));
     lines.iter().map(|line| escape::visible(line)).collect()

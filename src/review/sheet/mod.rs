@@ -66,7 +66,7 @@ pub fn what_is_left(items: &[ReviewItem], verdicts: &Verdicts) -> String {
         )
     };
     format!(
-        "Left to judge: {} rows that could name a server, and {} others. What is not judged is only counted.",
+        "Left to judge: {} rows that could name a server, and {} that accuse nobody. What is not judged is only counted.",
         left(accusing),
         left(others)
     )
