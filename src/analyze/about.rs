@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Analysis;
 use crate::model::registry::OFFICIAL_URL;
-use crate::store::manifest::EvidenceStage;
+use crate::store::manifest::StageProgress;
 use crate::tables::context::About;
 
 /// `verified_known` and `previous` depend on verdicts and on other months, and are filled in later.
@@ -24,8 +24,8 @@ pub fn write(
         complete: manifest.complete,
         partial: manifest.partial,
         invented: manifest.invented,
-        evidence_asked: manifest.evidence != EvidenceStage::NotAsked,
-        packages_read: manifest.packages != EvidenceStage::NotAsked,
+        evidence_asked: manifest.evidence != StageProgress::NotAsked,
+        packages_read: manifest.packages != StageProgress::NotAsked,
         verified_known: false,
         lost_requests: manifest.lost_requests as usize,
         rate: manifest.settings.rate.to_string(),

@@ -12,13 +12,13 @@ use crate::parse::evidence::assets;
 use crate::parse::evidence::facts::Facts;
 use crate::parse::evidence::first_listed::FirstListed;
 use crate::parse::evidence::subject::Subjects;
-use crate::store::manifest::EvidenceStage;
+use crate::store::manifest::StageProgress;
 use crate::tables::ownership::{Ownership, OwnershipCount};
 
 pub fn write(analysis: &Analysis, evidence: &Facts) -> Result<()> {
     let mut table = analysis.folder.writer(analysis.name())?;
     let mut counts = BTreeMap::new();
-    if analysis.census.manifest.ownership != EvidenceStage::NotAsked {
+    if analysis.census.manifest.ownership != StageProgress::NotAsked {
         let facts = Facts::of_ownership(analysis.census)?;
         let subjects = Subjects::new(analysis.catalog);
         let remembered = facts.earlier.as_ref().map_or(&[][..], |it| &it.first_uses);

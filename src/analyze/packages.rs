@@ -16,7 +16,7 @@ use crate::model::listing::{Listing, Package};
 use crate::model::package::{ArchiveRecord, ArchiveStatus, Contents, Gap};
 use crate::model::release::Release;
 use crate::parse::evidence::subject::Subjects;
-use crate::store::manifest::EvidenceStage;
+use crate::store::manifest::StageProgress;
 use crate::store::{Position, Raw, Reader};
 use crate::tables::Writer;
 use crate::tables::analyzed::Finding;
@@ -68,7 +68,7 @@ impl<'p> Packages<'p> {
 
     pub fn add(&mut self, listing: &Listing, subjects: &Subjects) -> Result<Vec<ReadPackage>> {
         let mut read = Vec::new();
-        if self.analysis.census.manifest.packages == EvidenceStage::NotAsked {
+        if self.analysis.census.manifest.packages == StageProgress::NotAsked {
             return Ok(read);
         }
         for package in &listing.packages {

@@ -13,7 +13,7 @@ use crate::collect::dry_run::DryRun;
 use crate::collect::recheck::{self, Choice};
 use crate::inspect::recheck_summary;
 use crate::store::LockedCensus;
-use crate::store::manifest::{EvidenceStage, Selection};
+use crate::store::manifest::{Selection, StageProgress};
 use crate::update;
 
 /// Look at some servers again, as a follow-up to a census. Run it again to resume
@@ -44,9 +44,9 @@ impl Recheck {
     pub fn run(mut self) -> Result<()> {
         let choice = self.choice()?;
         let mut locked = LockedCensus::open(&self.dir)?;
-        self.options.scope.keep_to(&locked.census);
-        self.options.network.keep_to(&locked.census);
-        self.options.read_packages |= locked.census.manifest.packages != EvidenceStage::NotAsked;
+        self.options.scope.inherit_from(&locked.census);
+        self.options.network.inherit_from(&locked.census);
+        self.options.read_packages |= locked.census.manifest.packages != StageProgress::NotAsked;
         self.options.services.check_ownership = false;
         let mut judging = self.options.judging.or_as_last_used(&locked.census)?;
         if let Some(dry_run) = self.options.scope.dry_run()? {

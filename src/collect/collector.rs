@@ -12,7 +12,7 @@ use crate::model::listing::Listing;
 use crate::net::Net;
 use crate::parse::registry::catalog::Catalog;
 use crate::process::progress;
-use crate::store::manifest::EvidenceStage;
+use crate::store::manifest::StageProgress;
 use crate::store::{Census, Manifest, Raw};
 
 pub enum Collector {
@@ -54,9 +54,9 @@ impl Collector {
             Self::Evidence(settings) => {
                 let mut has_work = false;
                 for stage in
-                    stages_of(settings, manifest).filter(|stage| **stage != EvidenceStage::Finished)
+                    stages_of(settings, manifest).filter(|stage| **stage != StageProgress::Finished)
                 {
-                    *stage = EvidenceStage::Unfinished;
+                    *stage = StageProgress::Unfinished;
                     has_work = true;
                 }
                 manifest.complete &= !has_work;
@@ -150,12 +150,12 @@ impl Progress {
                 let mut are_finished = true;
                 for stage in stages_of(settings, manifest) {
                     if outages.is_empty() {
-                        *stage = EvidenceStage::Finished;
+                        *stage = StageProgress::Finished;
                     }
-                    are_finished &= *stage == EvidenceStage::Finished;
+                    are_finished &= *stage == StageProgress::Finished;
                 }
                 if *lacks_ownership {
-                    manifest.ownership = EvidenceStage::Unfinished;
+                    manifest.ownership = StageProgress::Unfinished;
                 }
                 are_finished
             }
@@ -176,7 +176,7 @@ impl Progress {
 fn stages_of<'m>(
     settings: &evidence::Settings,
     manifest: &'m mut Manifest,
-) -> impl Iterator<Item = &'m mut EvidenceStage> + use<'m> {
+) -> impl Iterator<Item = &'m mut StageProgress> + use<'m> {
     let evidence = (settings.scope != evidence::Scope::Archives).then_some(&mut manifest.evidence);
     let packages = settings.read_packages.then_some(&mut manifest.packages);
     let ownership = settings

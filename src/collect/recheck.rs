@@ -16,7 +16,7 @@ use crate::parse::evidence::facts::Facts;
 use crate::parse::evidence::subject::{Subject, Subjects};
 use crate::parse::registry::catalog::Catalog;
 use crate::series::{Damaged, Series};
-use crate::store::manifest::{EvidenceStage, Recheck, Selection};
+use crate::store::manifest::{Recheck, Selection, StageProgress};
 use crate::store::{self, Census, LockedCensus};
 use crate::text::fingerprint;
 
@@ -143,7 +143,7 @@ async fn survey(earlier: &[&Census], mut job: Job, locked: &mut LockedCensus) ->
     locked.update(|manifest| {
         manifest.settings.selection = Selection::of_names(now.keys());
         manifest.recheck = Some(Recheck::Changed);
-        manifest.evidence = EvidenceStage::NotAsked;
+        manifest.evidence = StageProgress::NotAsked;
         manifest.complete = false;
     })
 }

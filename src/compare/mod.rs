@@ -11,7 +11,7 @@ use anyhow::Result;
 pub use self::headlines::Totals;
 pub use self::snapshot::Snapshot;
 use crate::model::change::ChangeKind;
-use crate::store::manifest::EvidenceStage;
+use crate::store::manifest::StageProgress;
 use crate::tables::context::{CapabilityGain, Change, HeadlineChange, ToolChange, ToolChangeCount};
 use crate::tables::packaged::PackageFactRow;
 
@@ -81,7 +81,7 @@ impl Comparison {
 
     fn add_packages(&mut self, old: &Snapshot, new: &Snapshot) -> Result<()> {
         let has_packages = |it: &Snapshot| {
-            it.census.manifest.packages != EvidenceStage::NotAsked && it.census.has_raw()
+            it.census.manifest.packages != StageProgress::NotAsked && it.census.has_raw()
         };
         self.has_packages = has_packages(old) && has_packages(new);
         if self.has_packages {

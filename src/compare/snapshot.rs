@@ -9,7 +9,7 @@ use crate::judge::checks::score::Mark;
 use crate::judge::lists::ListStatus;
 use crate::judge::outcome::Outcome;
 use crate::store::Census;
-use crate::store::manifest::EvidenceStage;
+use crate::store::manifest::StageProgress;
 use crate::tables::findings::CredentialField;
 use crate::tables::listed::{self, Remote};
 use crate::tables::packaged::PackageArchive;
@@ -128,5 +128,5 @@ pub fn is_verified_known(census: &Census, tables: &Folder) -> Result<bool> {
         .count();
     let are_few_undecided = undecided == 0
         || (undecided <= marks.len().div_ceil(10) && marks.contains(&Mark::Verified));
-    Ok(census.manifest.evidence == EvidenceStage::Finished && are_few_undecided)
+    Ok(census.manifest.evidence == StageProgress::Finished && are_few_undecided)
 }

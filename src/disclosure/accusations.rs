@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use chrono::{DateTime, NaiveDate, SubsecRound, Utc};
 
-use super::judged::{Judged, Question, Reviewers, Withdrawn};
+use super::judged::{Judged, Question, VerdictApplier, Withdrawn};
 use super::listed::Listed;
 use crate::judge::review_ids;
 use crate::model::disclosure::{NamingPolicy, State};
@@ -88,11 +88,11 @@ struct Gathering {
 }
 
 impl Run {
-    pub fn read(census: Census, reviewers: Reviewers) -> Result<Self> {
+    pub fn read(census: Census, applier: VerdictApplier) -> Result<Self> {
         let listed = Listed::read(&Folder(census.tables()))?;
         let mut gathered = BTreeMap::<(String, String), Gathering>::new();
         let (mut verdicts, mut notes) = (BTreeSet::new(), BTreeSet::new());
-        reviewers.for_each(&census, &listed, &Withdrawn::new(), |judged| {
+        applier.for_each(&census, &listed, &Withdrawn::new(), |judged| {
             let answers = [
                 Some(&judged.answers),
                 judged.owner.as_ref().map(|it| &it.answers),
@@ -131,9 +131,9 @@ impl Run {
         })?;
         // A verdict on a capability belongs to no stored finding, so the loop above missed it.
         if !census.manifest.sources.capability_samples.is_empty() {
-            let ids = reviewers.verdicts.lines().iter().map(|line| &line.id);
+            let ids = applier.verdicts.lines().iter().map(|line| &line.id);
             for id in ids.filter(|id| review_ids::is_of_a_capability(id)) {
-                verdicts.insert(format!("{id} {}", reviewers.verdicts.decide([id]).review()));
+                verdicts.insert(format!("{id} {}", applier.verdicts.decide([id]).review()));
             }
         }
         let mut accusations: Vec<_> = gathered.into_values().map(Gathering::finish).collect();

@@ -163,7 +163,7 @@ impl Case {
     }
 
     /// Whether `row` has this case's kind, issuer and rule, as it would if the case had only been reworded.
-    pub fn is_of_its_sort(&self, row: &Disclosure) -> bool {
+    pub fn has_same_kind_issuer_and_rule(&self, row: &Disclosure) -> bool {
         (row.finding, &row.service, row.rule)
             == (self.row.finding, &self.row.service, self.row.rule)
     }

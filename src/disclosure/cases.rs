@@ -10,7 +10,7 @@ use super::accusations::{Accusation, Notice, Run, time_of};
 use super::case::{Case, CaseKey, Sighting};
 use super::fixes::LaterRun;
 use super::following::Followed;
-use super::judged::Reviewers;
+use super::judged::VerdictApplier;
 use super::rewordings;
 use crate::series::Damaged;
 use crate::store::Census;
@@ -26,10 +26,10 @@ pub struct Cases {
 impl Cases {
     /// `runs` come oldest first, and `has_gaps` says that some of the series' runs are not among them. A run that
     /// cannot be read is skipped with a warning, and is a gap too.
-    pub fn read(runs: Vec<Census>, mut has_gaps: bool, reviewers: Reviewers) -> Result<Self> {
+    pub fn read(runs: Vec<Census>, mut has_gaps: bool, applier: VerdictApplier) -> Result<Self> {
         let read: Vec<_> = runs
             .into_par_iter()
-            .map(|run| (run.path.clone(), Run::read(run, reviewers)))
+            .map(|run| (run.path.clone(), Run::read(run, applier)))
             .collect();
         let mut runs = Vec::new();
         for (path, run) in read {
@@ -56,7 +56,7 @@ impl Cases {
             cases: followed.cases,
         };
         for (index, missing) in followed.missing.into_iter().enumerate() {
-            let could_tell = cases.find_fixes(index, missing, reviewers);
+            let could_tell = cases.find_fixes(index, missing, applier);
             has_gaps |= Damaged::skip_unless_transient(&cases.runs[index].census.path, could_tell)?
                 != Some(true);
         }
@@ -73,18 +73,18 @@ impl Cases {
         &mut self,
         index: usize,
         mut missing: Vec<CaseKey>,
-        reviewers: Reviewers,
+        applier: VerdictApplier,
     ) -> Result<bool> {
         let run = &self.runs[index];
         missing.retain(|key| self.cases[key].is_confirmed);
         let confirmed = missing.len();
         missing
-            .retain(|key| super::fixes::would_find(&run.census, &self.cases[key], reviewers.rules));
+            .retain(|key| super::fixes::would_find(&run.census, &self.cases[key], applier.rules));
         if !missing.is_empty() {
             let later = LaterRun::read(
                 run,
                 &Vec::from_iter(missing.iter().map(|key| &self.cases[key])),
-                reviewers,
+                applier,
             )?;
             for key in &missing {
                 if let Some(case) = self.cases.get_mut(key) {

@@ -10,7 +10,7 @@ use chrono::NaiveDate;
 
 use super::accusations::Run;
 use super::case::{Case, Sighting};
-use super::judged::{Judged, Reviewers};
+use super::judged::{Judged, VerdictApplier};
 use super::listed::Listed;
 use crate::judge::credential::owner::NamedBy;
 use crate::judge::lists::ListStatus;
@@ -86,7 +86,7 @@ pub struct LaterRun {
 
 impl LaterRun {
     /// Reads only the tables that these cases need.
-    pub fn read(run: &Run, cases: &[&Case], reviewers: Reviewers) -> Result<Self> {
+    pub fn read(run: &Run, cases: &[&Case], applier: VerdictApplier) -> Result<Self> {
         let tables = &Folder(run.census.tables());
         let is_open = |case: &Case| case.fixed_at(NaiveDate::MAX).is_none();
         let open_servers = |source| -> HashSet<&str> {
@@ -96,7 +96,7 @@ impl LaterRun {
             wanted.map(|case| server_of(case)).collect()
         };
         let mut later = Self::default();
-        later.read_credentials(run, cases, reviewers)?;
+        later.read_credentials(run, cases, applier)?;
 
         let listing = open_servers(Source::Endpoint)
             .into_iter()
@@ -133,7 +133,12 @@ impl LaterRun {
         Ok(later)
     }
 
-    fn read_credentials(&mut self, run: &Run, cases: &[&Case], reviewers: Reviewers) -> Result<()> {
+    fn read_credentials(
+        &mut self,
+        run: &Run,
+        cases: &[&Case],
+        applier: VerdictApplier,
+    ) -> Result<()> {
         let tables = Folder(run.census.tables());
         let servers: HashSet<_> = cases.iter().map(|case| server_of(case)).collect();
         tables.for_each(|remote: Remote| {
@@ -148,7 +153,7 @@ impl LaterRun {
         {
             return Ok(());
         }
-        reviewers.for_each(
+        applier.for_each(
             &run.census,
             &Listed::read(&tables)?,
             &run.withdrawn,
@@ -224,7 +229,7 @@ impl LaterRun {
 
     /// `None` when the run cannot tell.
     pub fn sighting_of(&self, case: &Case) -> Option<Sighting> {
-        if case.row.finding.accuses_by(Evidence::Field) && self.still_asks(case) {
+        if case.row.finding.accuses_by(Evidence::Field) && self.still_has_field(case) {
             return Some(Sighting::Found);
         }
         let is_gone = match source_of(case) {
@@ -321,7 +326,7 @@ impl LaterRun {
     }
 
     /// Whether the server still has the field, even though the rules can no longer tell whose key it takes.
-    fn still_asks(&self, case: &Case) -> bool {
+    fn still_has_field(&self, case: &Case) -> bool {
         let Some(name) = &case.row.field else {
             return false;
         };

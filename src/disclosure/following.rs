@@ -69,7 +69,7 @@ impl Followed {
         {
             self.rewordings.extend(Rewording::between(old, row));
             is_found |= row.state != State::Rejected
-                && (old.is_of_its_sort(row) || row.tool == old.row.tool);
+                && (old.has_same_kind_issuer_and_rule(row) || row.tool == old.row.tool);
         }
         if let Some(old) = self.cases.get_mut(key).filter(|_| is_found) {
             old.sightings.insert((time_of(run), Sighting::Found));

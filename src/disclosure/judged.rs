@@ -120,12 +120,12 @@ impl Judged {
 
 /// Today's verdicts, with the rules. The rules tell whether an issuer that a reviewer names is the operator.
 #[derive(Clone, Copy)]
-pub struct Reviewers<'r> {
+pub struct VerdictApplier<'r> {
     pub rules: &'r Rules,
     pub verdicts: &'r Verdicts,
 }
 
-impl Reviewers<'_> {
+impl VerdictApplier<'_> {
     /// Calls `take` with each stored finding of `run`, with its verdicts applied.
     pub fn for_each(
         self,

@@ -29,15 +29,15 @@ impl Rewording {
         let (old_key, new_key) = (CaseKey::of(&old.row), CaseKey::of(new));
         let is_the_same_field =
             new.finding.accuses_by(Evidence::Field) && old_key.what == new_key.what;
-        let is_of_its_sort = old.is_of_its_sort(new);
+        let has_same_kind_issuer_and_rule = old.has_same_kind_issuer_and_rule(new);
         let [before, now] =
             [&old_key, &new_key].map(|key| key.what.as_deref().unwrap_or_default().to_lowercase());
-        let is_alike = is_of_its_sort
+        let is_alike = has_same_kind_issuer_and_rule
             && !new.finding.accuses_by(Evidence::Package)
             && strsim::sorensen_dice(&before, &now) >= ALIKE;
         let is_in_its_place =
             new.tool == old.row.tool && !new.finding.accuses_by(Evidence::Package);
-        (is_of_its_sort || is_the_same_field).then_some(Self {
+        (has_same_kind_issuer_and_rule || is_the_same_field).then_some(Self {
             old: old_key,
             new: new_key,
             is_alike,

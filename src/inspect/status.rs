@@ -16,7 +16,7 @@ use crate::model::disclosure::{NamingPolicy, State};
 use crate::model::finding::TextRule;
 use crate::model::kind::Kind;
 use crate::model::label::label;
-use crate::publication::outdated::{self, Checked, Group};
+use crate::publication::outdated::{self, Group, PublicationState};
 use crate::series::file::SeriesFile;
 use crate::series::options::Options;
 use crate::series::{Series, layout};
@@ -70,7 +70,7 @@ pub struct Status {
     /// The rows of the latest month's sample that still need a verdict.
     open_sample_rows: usize,
     pub cases: Vec<CaseStatus>,
-    publications: Vec<Checked>,
+    publications: Vec<PublicationState>,
 }
 
 impl Status {
@@ -313,7 +313,7 @@ impl CaseStatus {
         seen: &Seen,
         cases: &Cases,
         policy: &NamingPolicy,
-        publications: &[Checked],
+        publications: &[PublicationState],
     ) -> Option<Self> {
         // The accusation whose verdict ranks first represents the case, so a confirmed one wins.
         let accusation = seen
@@ -329,7 +329,7 @@ impl CaseStatus {
             .any(|it| it.row.state == State::Unreviewed);
         let named_from = accusation.first_day(policy);
         let case_hash = key.fingerprint();
-        let is_shown = |it: &Checked| {
+        let is_shown = |it: &PublicationState| {
             it.published
                 .digest
                 .as_ref()

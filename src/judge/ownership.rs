@@ -10,13 +10,13 @@ use crate::parse::evidence::answers::{Known, Registration};
 use crate::parse::evidence::facts::Facts;
 use crate::parse::evidence::first_listed::{Days, is_first_release};
 
-pub struct Judged {
+pub struct OwnershipJudgement {
     pub status: OwnershipStatus,
     pub since: Option<NaiveDate>,
     pub evidence: String,
 }
 
-impl Judged {
+impl OwnershipJudgement {
     fn undated(status: OwnershipStatus, evidence: impl Into<String>) -> Self {
         Self {
             status,
@@ -60,10 +60,10 @@ pub struct Judge<'j> {
 }
 
 impl Judge<'_> {
-    pub fn domain(&self, hosting: &Hosting) -> Judged {
+    pub fn domain(&self, hosting: &Hosting) -> OwnershipJudgement {
         let (facts, domain) = (self.facts, &hosting.site);
         if hosting.is_tenant() {
-            return Judged::unknown(format!(
+            return OwnershipJudgement::unknown(format!(
                 "It is a tenant of {}, and has no record of its own.",
                 hosting.platform
             ));
@@ -76,27 +76,29 @@ impl Judge<'_> {
             facts.in_dns.get(domain),
         ) {
             (Err(_), _) if has_no_server => {
-                Judged::unknown("No RDAP server is listed for its ending.")
+                OwnershipJudgement::unknown("No RDAP server is listed for its ending.")
             }
-            (Ok(None), Some(false)) => Judged::undated(
+            (Ok(None), Some(false)) => OwnershipJudgement::undated(
                 OwnershipStatus::NoRecord,
                 "DNS does not know it, and its registry's RDAP server has no record of it.",
             ),
             (Ok(None), Some(true)) => {
-                Judged::unknown("RDAP has no record of it, but DNS knows it.")
+                OwnershipJudgement::unknown("RDAP has no record of it, but DNS knows it.")
             }
             (Ok(None), None) => {
-                Judged::unknown("RDAP has no record of it, and DNS gave no answer.")
+                OwnershipJudgement::unknown("RDAP has no record of it, and DNS gave no answer.")
             }
             (known, _) => {
                 let lapse = known.as_ref().ok().and_then(|it| self.lapse_of((*it)?));
                 let judged = self.by_record(Service::Rdap, &Name::Domain(domain.clone()), known);
                 match lapse {
-                    Some(evidence) if judged.status != OwnershipStatus::ChangedHands => Judged {
-                        status: OwnershipStatus::Expired,
-                        evidence,
-                        ..judged
-                    },
+                    Some(evidence) if judged.status != OwnershipStatus::ChangedHands => {
+                        OwnershipJudgement {
+                            status: OwnershipStatus::Expired,
+                            evidence,
+                            ..judged
+                        }
+                    }
                     _ => judged,
                 }
             }
@@ -112,7 +114,7 @@ impl Judge<'_> {
     }
 
     /// `repositories` are all of the listing's, whoever owns them.
-    pub fn account(&self, login: &str, repositories: &[&str]) -> Judged {
+    pub fn account(&self, login: &str, repositories: &[&str]) -> OwnershipJudgement {
         let known = self
             .facts
             .answer(Service::Github, &self.facts.accounts, login);
@@ -125,14 +127,14 @@ impl Judge<'_> {
         judged
     }
 
-    fn by_repository(&self, repository: &str) -> Option<Judged> {
+    fn by_repository(&self, repository: &str) -> Option<OwnershipJudgement> {
         let id = self.evidence.repository(repository).ok()??.id?;
         let other_id = self.first_listed.keys().find_map(|name| match name {
             Name::RepositoryId(it, listed) if it == repository && *listed != id => Some(listed),
             _ => None,
         });
         match other_id {
-            Some(listed) => Some(Judged::changed(format!(
+            Some(listed) => Some(OwnershipJudgement::changed(format!(
                 "The repository {repository} has the id {id}, and was listed with the id {listed}."
             ))),
             None => {
@@ -147,7 +149,7 @@ impl Judge<'_> {
         }
     }
 
-    pub fn package(&self, release: &Release) -> Judged {
+    pub fn package(&self, release: &Release) -> OwnershipJudgement {
         let service = Service::of_registry(release.ecosystem);
         let name = Name::package_of(release);
         let key = (release.ecosystem, release.name.clone());
@@ -158,19 +160,19 @@ impl Judge<'_> {
             && is_first_release(self.first_listed, release)
             && (release.ecosystem == Ecosystem::Npm || self.first_listed.contains_key(&name));
         let mut judged = if has_first_version {
-            Judged::undated(
+            OwnershipJudgement::undated(
                 OwnershipStatus::Owned,
                 format!("{service} has the listed version."),
             )
         } else if has_version && matches!(known, Ok(None)) {
-            Judged::unknown(format!(
+            OwnershipJudgement::unknown(format!(
                 "{service} has the listed version, but no record of the package."
             ))
         } else {
             self.by_age(service, &name, known)
         };
         if release.ecosystem == Ecosystem::Pypi && judged.status == OwnershipStatus::ChangedHands {
-            judged = Judged::unknown(
+            judged = OwnershipJudgement::unknown(
                 "Its oldest file is younger than the listing, but its owner may have deleted older ones.",
             );
         }
@@ -183,7 +185,11 @@ impl Judge<'_> {
 
     /// Finds a version that was uploaded again. The registry accepts only a version that PyPI already has, so if all
     /// its files are younger than the listing, they were replaced.
-    fn uploaded_again(&self, release: &Release, package: Option<&Registration>) -> Option<Judged> {
+    fn uploaded_again(
+        &self,
+        release: &Release,
+        package: Option<&Registration>,
+    ) -> Option<OwnershipJudgement> {
         self.first_listed.iter().find_map(|(name, listed)| {
             let Name::Release(it) = name else {
                 return None;
@@ -194,7 +200,7 @@ impl Judge<'_> {
             let by_document = self.evidence.listed_version(it).and_then(|it| it.uploaded);
             let uploaded = by_document.or_else(|| package?.uploads.get(&it.version).copied())?;
             (uploaded > *listed).then(|| {
-                Judged::changed(format!(
+                OwnershipJudgement::changed(format!(
                     "Version {} was listed on {listed}, and its oldest file on PyPI dates from {uploaded}.",
                     it.version
                 ))
@@ -202,7 +208,12 @@ impl Judge<'_> {
         })
     }
 
-    fn by_record(&self, service: Service, name: &Name, known: Known<&Registration>) -> Judged {
+    fn by_record(
+        &self,
+        service: Service,
+        name: &Name,
+        known: Known<&Registration>,
+    ) -> OwnershipJudgement {
         let record = known.clone().ok().flatten();
         let earlier = record.and_then(|it| self.by_earlier_months("It", name, it.id, it.since));
         self.by_age(service, name, known).weighed_with(earlier)
@@ -216,7 +227,7 @@ impl Judge<'_> {
         name: &Name,
         id: Option<u64>,
         since: Option<NaiveDate>,
-    ) -> Option<Judged> {
+    ) -> Option<OwnershipJudgement> {
         let sightings = self.facts.earlier.as_ref()?.sightings_of(name);
         let is_another = |it: &Sighting| match it.holder {
             Holder::Nobody => true,
@@ -232,23 +243,28 @@ impl Judge<'_> {
         let held_from = since.filter(|day| *day > last).unwrap_or(first_seen);
         match self.first_listed.get(name) {
             Some(listed) if *listed > last && *listed >= held_from => None,
-            Some(listed) if *listed > last => Some(Judged::unknown(format!(
+            Some(listed) if *listed > last => Some(OwnershipJudgement::unknown(format!(
                 "{had}. We cannot tell who had it on {listed}, when it was first listed."
             ))),
-            _ => Some(Judged::changed(format!("{had}."))),
+            _ => Some(OwnershipJudgement::changed(format!("{had}."))),
         }
     }
 
-    fn by_age(&self, service: Service, name: &Name, known: Known<&Registration>) -> Judged {
+    fn by_age(
+        &self,
+        service: Service,
+        name: &Name,
+        known: Known<&Registration>,
+    ) -> OwnershipJudgement {
         let since = match known {
             Ok(Some(registration)) => registration.since,
             Ok(None) => {
-                return Judged::undated(
+                return OwnershipJudgement::undated(
                     OwnershipStatus::NoRecord,
                     format!("{service} has no record of it."),
                 );
             }
-            Err(why) => return Judged::unknown(why),
+            Err(why) => return OwnershipJudgement::unknown(why),
         };
         let (status, evidence) = match (since, self.first_listed.get(name)) {
             (Some(since), Some(listed)) => {
@@ -275,7 +291,7 @@ impl Judge<'_> {
                 "The listing has no date to compare with.".to_owned(),
             ),
         };
-        Judged {
+        OwnershipJudgement {
             status,
             since,
             evidence,

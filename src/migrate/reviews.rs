@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format_1_ids;
 use crate::disclosure::accusations::Run;
-use crate::disclosure::judged::Reviewers;
+use crate::disclosure::judged::VerdictApplier;
 use crate::disclosure::verdict::{Letter, Verdict};
 use crate::disclosure::verdicts::Verdicts;
 use crate::judge::rules::Rules;
@@ -110,7 +110,12 @@ pub fn complete(verdicts: &mut Verdicts, runs: &[Census], rules: &Rules) -> Resu
         .iter()
         .filter_map(|line| Some((notice_key(line)?, line)))
         .collect();
-    let told = find_operators(&notices, &resolved, new_runs, Reviewers { rules, verdicts })?;
+    let told = find_operators(
+        &notices,
+        &resolved,
+        new_runs,
+        VerdictApplier { rules, verdicts },
+    )?;
     resolved.operators.extend(told);
     for (key, line) in notices {
         verdicts.amend(line.position, [].iter(), |line| {
@@ -132,7 +137,7 @@ fn find_operators(
     notices: &[(String, &Verdict)],
     resolved: &Resolved,
     runs: Vec<Census>,
-    reviewers: Reviewers,
+    applier: VerdictApplier,
 ) -> Result<BTreeMap<String, BTreeSet<String>>> {
     let open: Vec<_> = notices
         .iter()
@@ -141,7 +146,7 @@ fn find_operators(
     let mut told = BTreeMap::<_, BTreeSet<_>>::new();
     for census in runs.into_iter().filter(|_| !open.is_empty()) {
         let (path, day) = (census.path.clone(), census.manifest.date.date_naive());
-        let Some(run) = Damaged::skip_unless_transient(&path, Run::read(census, reviewers))? else {
+        let Some(run) = Damaged::skip_unless_transient(&path, Run::read(census, applier))? else {
             continue;
         };
         for (key, line) in &open {

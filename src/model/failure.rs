@@ -78,7 +78,7 @@ impl Cause {
         )
     }
 
-    pub fn may_pass(self) -> bool {
+    pub fn is_transient(self) -> bool {
         matches!(self, Self::Dns | Self::Connect | Self::Lost | Self::Timeout)
     }
 }

@@ -220,12 +220,12 @@ impl From<Capability> for Kind {
 /// A kind as `scan` and `tool_changes` spell it, where a credential is a `credential_field`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "&'static str", try_from = "String")]
-pub struct InTool(pub Kind);
+pub struct ScanKind(pub Kind);
 
 const CREDENTIAL_FIELD: &str = "credential_field";
 
-impl From<InTool> for &'static str {
-    fn from(InTool(kind): InTool) -> Self {
+impl From<ScanKind> for &'static str {
+    fn from(ScanKind(kind): ScanKind) -> Self {
         if kind == Kind::Credential {
             CREDENTIAL_FIELD
         } else {
@@ -234,7 +234,7 @@ impl From<InTool> for &'static str {
     }
 }
 
-impl FromStr for InTool {
+impl FromStr for ScanKind {
     type Err = strum::ParseError;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
@@ -246,7 +246,7 @@ impl FromStr for InTool {
     }
 }
 
-impl TryFrom<String> for InTool {
+impl TryFrom<String> for ScanKind {
     type Error = strum::ParseError;
 
     fn try_from(name: String) -> Result<Self, Self::Error> {
@@ -254,7 +254,7 @@ impl TryFrom<String> for InTool {
     }
 }
 
-impl fmt::Display for InTool {
+impl fmt::Display for ScanKind {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str((*self).into())
     }

@@ -152,10 +152,10 @@ impl Reply {
     }
 
     /// Whether a service that gave this failure may well answer later.
-    pub fn may_pass(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         self.cause().map_or(
             matches!(self.status, Some(408 | 429 | 500..)),
-            Cause::may_pass,
+            Cause::is_transient,
         )
     }
 

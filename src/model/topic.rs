@@ -55,7 +55,7 @@ impl Topic {
     }
 
     /// Whether subtracting this count from that of all credentials would reveal the count of an accusation.
-    pub fn is_the_rest(self) -> bool {
+    pub fn reveals_an_accusation(self) -> bool {
         matches!(self, Self::OwnKey | Self::UnknownOwner)
     }
 

@@ -11,7 +11,7 @@ use crate::process::stop::Stop;
 pub struct GivenUp {
     pub why: String,
     /// Whether running again may help, with nothing changed.
-    pub may_pass: bool,
+    pub is_transient: bool,
 }
 
 /// All requests to one service share this, so that a pause holds back every one of them.

@@ -16,7 +16,7 @@ use crate::text::sse::{Parser, StreamState};
 const COURTESY: Duration = Duration::from_millis(100);
 
 /// A reply whose body is still arriving.
-pub struct EventStream {
+pub struct BodyStream {
     response: reqwest::Response,
     buffer: Vec<u8>,
     is_declared_stream: bool,
@@ -30,7 +30,7 @@ enum Shape {
     Other,
 }
 
-impl EventStream {
+impl BodyStream {
     pub(super) fn new(response: reqwest::Response) -> Self {
         let media_type = response
             .headers()

@@ -30,7 +30,7 @@ use url::Url;
 
 pub use self::agent::Agent;
 pub use self::availability::{Availability, GivenUp};
-pub use self::body::EventStream;
+pub use self::body::BodyStream;
 pub use self::dns::FixedHosts;
 pub use self::gate::most_in_flight;
 pub use self::opt_out::{OptOut, OptedOutUrls};

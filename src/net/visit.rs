@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until};
 use url::Url;
 
 use super::agent::Agent;
-use super::body::EventStream;
+use super::body::BodyStream;
 use super::cookies::CookieJar;
 use super::memory::Lease;
 use super::request::{Request, WantedBody};
@@ -91,7 +91,7 @@ impl Visit {
     }
 
     /// Sends `request`, with its redirects and repeats, and hands over the rest of the reply's stream.
-    pub async fn open(&mut self, mut request: Request) -> (Reply, Option<EventStream>) {
+    pub async fn open(&mut self, mut request: Request) -> (Reply, Option<BodyStream>) {
         let sessions_before = self.sessions.len();
         let mut retries = RetryPolicy::ENDPOINT.begin();
         let mut has_timed_out = false;
@@ -135,7 +135,7 @@ impl Visit {
     }
 
     /// Reads on in a stream that stays open, which counts as no request.
-    pub async fn listen(&mut self, stream: &mut EventStream, wanted_body: &WantedBody) -> Reply {
+    pub async fn listen(&mut self, stream: &mut BodyStream, wanted_body: &WantedBody) -> Reply {
         let allowed = self.agent.timeout(&self.net).min(self.time_left);
         let mut deadline = Instant::now() + allowed;
         let (body, failure) = stream
@@ -233,7 +233,9 @@ impl Visit {
             // A server that began its answer and never finished it would only do so again.
             (Some(_), Some(Cause::Timeout)) => false,
             // A stream with event ids is resumed by the caller. Repeating it would make the server do the work twice.
-            (_, Some(cause)) => cause.may_pass() && sse::resumption(&reply.body.text()).is_none(),
+            (_, Some(cause)) => {
+                cause.is_transient() && sse::resumption(&reply.body.text()).is_none()
+            }
             (_, None) => false,
         };
         if !is_worth_it || !self.agent.is_probe() || self.time_left.is_zero() {

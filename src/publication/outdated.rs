@@ -123,13 +123,13 @@ fn of_named(row: &Disclosure) -> String {
 }
 
 /// A publication, with the digest that it would have if it were published now.
-pub struct Checked {
+pub struct PublicationState {
     pub published: Published,
     /// `None` when its census cannot be read.
     pub now: Option<Digest>,
 }
 
-impl Checked {
+impl PublicationState {
     pub fn is_out_of_date(&self) -> bool {
         self.now.is_none() || self.now != self.published.digest
     }
@@ -179,7 +179,7 @@ impl Group<'_> {
         series: &Series,
         file: &SeriesFile,
         today: NaiveDate,
-    ) -> Result<Vec<Checked>> {
+    ) -> Result<Vec<PublicationState>> {
         let mut digests = Digests::new(series, &self.cases);
         let mut checked = Vec::new();
         for published in file.publications.iter().filter(|it| is_there(it)) {
@@ -203,7 +203,7 @@ impl Group<'_> {
                 Err(error) if store::is_transient(&error) => return Err(error),
                 now => now.ok(),
             };
-            checked.push(Checked {
+            checked.push(PublicationState {
                 published: published.clone(),
                 now,
             });
@@ -230,10 +230,10 @@ fn by_its_own_files(
 }
 
 /// Adds the publications whose census is in no group, since it is damaged, unfinished or gone.
-pub fn add_unchecked(checked: &mut Vec<Checked>, file: &SeriesFile) {
+pub fn add_unchecked(checked: &mut Vec<PublicationState>, file: &SeriesFile) {
     for published in file.publications.iter().filter(|it| is_there(it)) {
         if checked.iter().all(|it| it.published.path != published.path) {
-            checked.push(Checked {
+            checked.push(PublicationState {
                 published: published.clone(),
                 now: None,
             });
@@ -255,7 +255,7 @@ pub fn reminder(series: &Series, today: NaiveDate) -> Result<Option<String>> {
 
 pub fn in_words<'c>(
     series: &Series,
-    checked: impl IntoIterator<Item = &'c Checked>,
+    checked: impl IntoIterator<Item = &'c PublicationState>,
 ) -> Option<String> {
     let outdated: Vec<_> = checked
         .into_iter()

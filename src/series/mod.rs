@@ -66,11 +66,11 @@ impl Series {
     /// Makes its files private, which earlier releases did not. The folder may be the user's, so it keeps its mode.
     pub fn make_private(&self) {
         for file in [file::FILE, layout::OPT_OUT] {
-            private::close(&self.folder.join(file));
+            private::make_private(&self.folder.join(file));
         }
         for census in self.censuses() {
             census.make_private();
-            private::close(&layout::reviews_beside(&census.path));
+            private::make_private(&layout::reviews_beside(&census.path));
         }
     }
 

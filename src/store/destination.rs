@@ -93,7 +93,7 @@ impl Destination {
             // Earlier releases left our files open to others. The folder may be the user's, so it keeps its mode.
             let tops = own.iter().filter_map(|file| file.split('/').next());
             for top in BTreeSet::from_iter(tops) {
-                private::close(&path.join(top));
+                private::make_private(&path.join(top));
             }
         }
         Ok(Self {
@@ -204,7 +204,7 @@ impl Draft {
             .collect();
         files::write(&self.path.join(OBSOLETE), obsolete)?;
         if *output == Output::Private {
-            private::close(&self.path);
+            private::make_private(&self.path);
         }
         let committed =
             fs::rename(&self.path, path.join(FINISHED)).and_then(|()| put_in_place(path));

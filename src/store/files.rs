@@ -58,7 +58,7 @@ pub fn replace_folder<T>(path: &Path, fill: impl FnOnce(&Path) -> Result<T>) -> 
         .and_then(|()| private::make_folder(&draft))
         .with_context(failed)?;
     let filled = fill(&draft).inspect_err(|_| drop(remove_folder(&draft)))?;
-    private::close(&draft);
+    private::make_private(&draft);
     let swap = || -> io::Result<()> {
         remove_folder(&old)?;
         if path.exists() {

@@ -38,13 +38,13 @@ pub struct Manifest {
     /// Whether the registry is asked for every version of a listing, and not for the latest alone.
     #[serde(default)]
     pub all_versions: bool,
-    pub evidence: EvidenceStage,
+    pub evidence: StageProgress,
     /// How far the reading of packages has come.
     #[serde(default)]
-    pub packages: EvidenceStage,
+    pub packages: StageProgress,
     /// How far the check of ownership has come.
     #[serde(default)]
-    pub ownership: EvidenceStage,
+    pub ownership: StageProgress,
     /// How many records each log of `raw/` held when collecting last ended.
     #[serde(default)]
     pub records: BTreeMap<Raw, u64>,
@@ -171,7 +171,7 @@ impl Sources {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum EvidenceStage {
+pub enum StageProgress {
     #[default]
     NotAsked,
     Unfinished,
@@ -255,9 +255,9 @@ impl Manifest {
             awaits_summary: false,
             settings,
             all_versions: false,
-            evidence: EvidenceStage::NotAsked,
-            packages: EvidenceStage::NotAsked,
-            ownership: EvidenceStage::NotAsked,
+            evidence: StageProgress::NotAsked,
+            packages: StageProgress::NotAsked,
+            ownership: StageProgress::NotAsked,
             records: BTreeMap::new(),
             lost_requests: 0,
             counts: BTreeMap::new(),
@@ -304,14 +304,14 @@ impl Manifest {
             .unwrap_or_else(|| match raw {
                 Raw::Registry if self.complete => 1,
                 Raw::Probes => counted("endpoints_probed"),
-                Raw::Evidence if self.evidence == EvidenceStage::Finished => 1,
+                Raw::Evidence if self.evidence == StageProgress::Finished => 1,
                 Raw::Registry | Raw::Evidence | Raw::Packages | Raw::Ownership => 0,
                 Raw::Requests => counted("requests"),
             })
     }
 
     /// Whether its findings come from an analysis, and not from the migration of older tables.
-    pub fn has_near_misses(&self) -> bool {
+    pub fn was_analyzed(&self) -> bool {
         self.inputs.contains_key(ANALYSIS_INPUT)
     }
 

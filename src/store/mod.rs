@@ -21,8 +21,8 @@ use strum::VariantArray;
 use tempfile::TempDir;
 
 pub use self::log::{Log, Position, Reader};
-use self::manifest::EvidenceStage;
 pub use self::manifest::Manifest;
+use self::manifest::StageProgress;
 pub use self::transient::is_transient;
 use crate::process::progress;
 use crate::process::stop::Incomplete;
@@ -143,7 +143,7 @@ impl Census {
             return;
         }
         for part in [manifest::FILE, LOCK, "raw", "tables", "report", "rechecks"] {
-            private::close(&self.path.join(part));
+            private::make_private(&self.path.join(part));
         }
     }
 }
@@ -230,15 +230,15 @@ impl LockedCensus {
                     Raw::Registry | Raw::Probes => manifest.complete = false,
                     Raw::Packages => {
                         manifest.complete = false;
-                        manifest.packages = EvidenceStage::Unfinished;
+                        manifest.packages = StageProgress::Unfinished;
                     }
                     Raw::Ownership => {
                         manifest.complete = false;
-                        manifest.ownership = EvidenceStage::Unfinished;
+                        manifest.ownership = StageProgress::Unfinished;
                     }
                     Raw::Evidence => {
                         manifest.complete = false;
-                        manifest.evidence = EvidenceStage::Unfinished;
+                        manifest.evidence = StageProgress::Unfinished;
                     }
                 }
             })?;

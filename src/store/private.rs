@@ -28,7 +28,7 @@ pub fn make_folder(path: &Path) -> io::Result<()> {
 /// Closes a file or a whole folder of ours to other users. Links are not followed.
 ///
 /// Some file systems have no modes, so a failure is only a warning.
-pub fn close(path: &Path) {
+pub fn make_private(path: &Path) {
     match close_all(path) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => progress::warn_once(
             "modes".into(),

@@ -14,10 +14,10 @@ pub fn is_transient(error: &anyhow::Error) -> bool {
     };
     let is_database_full =
         |error: &rusqlite::Error| error.sqlite_error_code() == Some(rusqlite::ErrorCode::DiskFull);
-    let may_pass = |cause: &(dyn std::error::Error + 'static)| {
+    let is_transient = |cause: &(dyn std::error::Error + 'static)| {
         cause.is::<Incomplete>()
             || cause.downcast_ref().is_some_and(is_out_of_room)
             || cause.downcast_ref().is_some_and(is_database_full)
     };
-    error.chain().any(may_pass)
+    error.chain().any(is_transient)
 }

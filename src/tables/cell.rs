@@ -5,7 +5,7 @@ use std::fmt::Display;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::model::kind::InTool;
+use crate::model::kind::ScanKind;
 use crate::model::label::Label;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -155,7 +155,7 @@ impl Field for ServerText {
     }
 }
 
-impl Field for InTool {
+impl Field for ScanKind {
     const TYPE: ColumnType = ColumnType::Text;
 
     fn cell(&self) -> Cell<'_> {

@@ -3,7 +3,7 @@
 use super::{ServerText, table};
 use crate::model::capability::Capability;
 use crate::model::change::{ChangeKind, Headline, ToolChangeKind};
-use crate::model::kind::InTool;
+use crate::model::kind::ScanKind;
 
 table! {
     /// One row: how this census was taken.
@@ -126,7 +126,7 @@ table! {
         quoted new: Option<ServerText>,
         /// The gravest finding that the change brought: `hidden_instruction`, `third_party`, `steering`,
         /// `credential_field` or `destructive_tool`. In a publication, only a named one.
-        public new_finding: Option<InTool>,
+        public new_finding: Option<ScanKind>,
         /// For a finding that accuses, joins `disclosures.id`.
         verbatim disclosure: Option<String>,
         /// Whether a description or the instructions differ in numbers alone, as a live count does.

@@ -15,7 +15,7 @@ use chrono::NaiveDate;
 
 pub use self::context::write as write_context;
 use crate::disclosure::cases::Cases;
-use crate::disclosure::judged::{Judged, Reviewers, Withdrawn};
+use crate::disclosure::judged::{Judged, VerdictApplier, Withdrawn};
 use crate::disclosure::listed::Listed;
 use crate::store::Census;
 use crate::tables::Folder;
@@ -26,12 +26,12 @@ struct Findings<'f> {
     tables: Folder,
     listed: Listed,
     withdrawn: &'f Withdrawn,
-    reviewers: Reviewers<'f>,
+    applier: VerdictApplier<'f>,
 }
 
 impl Findings<'_> {
     fn for_each(&self, take: impl FnMut(Judged) -> Result<()>) -> Result<()> {
-        self.reviewers
+        self.applier
             .for_each(self.run, &self.listed, self.withdrawn, take)
     }
 
@@ -45,14 +45,14 @@ impl Findings<'_> {
 }
 
 /// Writes the tables of findings, marks, questions, estimates and cases into `run.tables()`.
-pub fn write(run: &Census, cases: &Cases, reviewers: Reviewers) -> Result<()> {
+pub fn write(run: &Census, cases: &Cases, applier: VerdictApplier) -> Result<()> {
     let tables = Folder(run.tables());
     let findings = Findings {
         run,
         listed: Listed::read(&tables)?,
         tables,
         withdrawn: &cases.run(run)?.withdrawn,
-        reviewers,
+        applier,
     };
     let (counted, asked) = rayon::join(
         || {
@@ -64,7 +64,7 @@ pub fn write(run: &Census, cases: &Cases, reviewers: Reviewers) -> Result<()> {
         || {
             queue::write(&findings)?;
             // Tables that were migrated lack the near misses, so their estimates stay as they were.
-            if run.manifest.has_near_misses() {
+            if run.manifest.was_analyzed() {
                 estimates::write(&findings)?;
             }
             Ok(())

@@ -78,7 +78,7 @@ pub fn by_verdicts(run: &Census, cases: &Cases, judging: &RulesAndVerdicts) -> R
         return Ok(run.clone());
     }
     let copy = linked_copy(run)?;
-    tabulate::write(&copy, cases, judging.reviewers())?;
+    tabulate::write(&copy, cases, judging.applier())?;
     Ok(copy)
 }
 

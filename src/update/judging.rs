@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::disclosure::judged::Reviewers;
+use crate::disclosure::judged::VerdictApplier;
 use crate::disclosure::verdicts::Verdicts;
 use crate::judge::rules::Rules;
 use crate::process::progress;
@@ -72,8 +72,8 @@ impl RulesAndVerdicts {
             .or_else(|_| Self::load(&census.path, None, reviews))
     }
 
-    pub fn reviewers(&self) -> Reviewers<'_> {
-        Reviewers {
+    pub fn applier(&self) -> VerdictApplier<'_> {
+        VerdictApplier {
             rules: &self.rules,
             verdicts: &self.verdicts,
         }

@@ -28,7 +28,7 @@ pub fn cases(series: &Series, census: &Census, judging: &mut RulesAndVerdicts) -
     }
     let has_gaps = !series.damaged.is_empty() || runs.len() < around.len();
     migrate::reviews::complete(&mut judging.verdicts, &runs, &judging.rules)?;
-    Cases::read(runs, has_gaps, judging.reviewers())
+    Cases::read(runs, has_gaps, judging.applier())
 }
 
 /// Brings `tables/` up to date. If that needs a new analysis, it tells the user why.
@@ -182,7 +182,7 @@ pub fn after_verdicts(locked: &mut LockedCensus, judging: &mut RulesAndVerdicts)
     let series = Series::around(&own);
     let cases = cases(&series, &own, judging)?;
     for run in series.runs_around(&own) {
-        let is_tabulated = run.manifest.has_near_misses() || !run.has_raw();
+        let is_tabulated = run.manifest.was_analyzed() || !run.has_raw();
         if run.manifest.id() == own.manifest.id() {
             apply_verdicts(locked, &cases, judging)?;
         } else if !run.manifest.partial
@@ -211,7 +211,7 @@ fn write_tables(
     judging: &RulesAndVerdicts,
     may_keep: bool,
 ) -> Result<Stamp> {
-    tabulate::write(census, cases, judging.reviewers())?;
+    tabulate::write(census, cases, judging.applier())?;
     memory::give_back();
     let mut months = Vec::new();
     for month in series

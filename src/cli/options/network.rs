@@ -47,7 +47,7 @@ pub struct Network {
 
 impl Network {
     /// Takes the rate and the contact from `census` unless they are given. An inherited rate never exceeds the default.
-    pub fn keep_to(&mut self, census: &Census) {
+    pub fn inherit_from(&mut self, census: &Census) {
         let taken = &census.manifest.settings;
         self.rate.get_or_insert(taken.rate.min(DEFAULT_RATE));
         self.contact = self.contact.take().or(taken.contact.clone());

@@ -56,7 +56,7 @@ impl Scope {
     }
 
     /// Without `--registry`, uses the registry that `census` read, unless `census` was taken from a dump.
-    pub fn keep_to(&mut self, census: &Census) {
+    pub fn inherit_from(&mut self, census: &Census) {
         let taken = &census.manifest.settings;
         if self.registry == OFFICIAL_URL && taken.dump_hash.is_none() {
             self.registry.clone_from(&taken.registry);

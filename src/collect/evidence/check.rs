@@ -30,7 +30,7 @@ fn npm_release() -> Release {
     Release::new(Ecosystem::Npm, "lodash", "4.17.11")
 }
 
-pub struct Verdict {
+pub struct ServiceTest {
     /// Whether a failure could make marks wrong. A failed question about ownership affects no mark, and does not count.
     pub has_failed: bool,
     pub line: String,
@@ -172,7 +172,7 @@ fn has_known_answer(facts: &Facts, question: &Question) -> Result<bool, String> 
     }
 }
 
-pub async fn run(net: &Arc<Net>, catalog: &Catalog, settings: &Settings) -> Vec<Verdict> {
+pub async fn run(net: &Arc<Net>, catalog: &Catalog, settings: &Settings) -> Vec<ServiceTest> {
     let mut facts = Facts::default();
     let mut verdicts = Vec::new();
     let mut all = questions();
@@ -240,7 +240,7 @@ pub async fn run(net: &Arc<Net>, catalog: &Catalog, settings: &Settings) -> Vec<
         } else {
             ""
         };
-        verdicts.push(Verdict {
+        verdicts.push(ServiceTest {
             has_failed: has_failed && is_about_marks,
             line: escape::visible(&format!("  {service}: {words}{cost}{quota}")),
         });
@@ -297,7 +297,7 @@ async fn ask(client: &Client, question: &Question) -> Result<Reply, String> {
         let reply = response.reply;
         match retries
             .after_failure(None)
-            .filter(|_| reply.may_pass() && client.wait_asked_by(&reply).is_none())
+            .filter(|_| reply.is_transient() && client.wait_asked_by(&reply).is_none())
         {
             Some(wait) => sleep(wait).await,
             None => return Ok(reply),

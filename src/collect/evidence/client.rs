@@ -70,7 +70,7 @@ impl Client {
         let availability = if service.is_github() && token.is_none() {
             Availability::never(GivenUp {
                 why: "GITHUB_TOKEN is not set".into(),
-                may_pass: false,
+                is_transient: false,
             })
         } else {
             Availability::default()
@@ -111,7 +111,7 @@ impl Client {
         if reply.status == Some(401) && self.service.is_github() {
             self.give_up(GivenUp {
                 why: "it refused GITHUB_TOKEN, which may have expired".into(),
-                may_pass: false,
+                is_transient: false,
             });
             return None;
         }
@@ -123,7 +123,7 @@ impl Client {
         {
             self.give_up(GivenUp {
                 why: format!("its URL may not be contacted ({})", reply.trouble()),
-                may_pass: false,
+                is_transient: false,
             });
             return None;
         }
@@ -207,7 +207,7 @@ impl Client {
             let why = format!("its quota is used up for another {}", HumanDuration(wait));
             return self.give_up(GivenUp {
                 why,
-                may_pass: true,
+                is_transient: true,
             });
         }
         if self.availability.is_open() && wait > Duration::from_secs(1) {

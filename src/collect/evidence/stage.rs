@@ -139,7 +139,7 @@ pub async fn collect(
         let Some(given_up) = client.given_up() else {
             continue;
         };
-        if given_up.may_pass && has_open(client.service) {
+        if given_up.is_transient && has_open(client.service) {
             outages.push(format!(
                 "{} could not be asked: {}",
                 client.service, given_up.why

@@ -123,7 +123,7 @@ impl<'w> Worker<'w> {
             let why = format!("it left {} of {all} questions unanswered", self.unanswered);
             self.client.give_up(GivenUp {
                 why,
-                may_pass: true,
+                is_transient: true,
             });
         }
     }
@@ -203,7 +203,7 @@ impl<'w> Worker<'w> {
             self.client.service,
             Service::Popular | Service::RdapBootstrap
         );
-        let is_whole_service = is_a_list && reply.may_pass();
+        let is_whole_service = is_a_list && reply.is_transient();
         self.count_in_streak(
             &task.question,
             if is_whole_service {
@@ -215,7 +215,7 @@ impl<'w> Worker<'w> {
         match task
             .retries
             .after_failure(wait)
-            .filter(|_| wait.is_some() || reply.may_pass())
+            .filter(|_| wait.is_some() || reply.is_transient())
         {
             Some(backoff) => self.queue.push_back(Task {
                 not_before: Instant::now() + backoff,
@@ -296,7 +296,7 @@ impl<'w> Worker<'w> {
         }
         self.client.give_up(GivenUp {
             why: format!("it stayed down ({})", self.streak.trouble),
-            may_pass: true,
+            is_transient: true,
         });
     }
 

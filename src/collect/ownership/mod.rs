@@ -111,7 +111,7 @@ async fn ask_all(
     let mut worker = Worker::new(client, answers, RetryPolicy::QUESTION);
     worker.ask_all(questions).await;
     worker.finish();
-    let given_up = client.given_up().filter(|it| it.may_pass)?;
+    let given_up = client.given_up().filter(|it| it.is_transient)?;
     Some(format!(
         "{} could not be asked about ownership: {}",
         client.name, given_up.why

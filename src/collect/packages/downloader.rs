@@ -108,7 +108,7 @@ impl<'d> Downloader<'d> {
                 continue;
             }
             // A 403 counts as a failure of the host, since a firewall refuses every archive alike.
-            if !reply.may_pass() && reply.status != Some(403) {
+            if !reply.is_transient() && reply.status != Some(403) {
                 host.note_answer();
                 return Some((reply, visit));
             }

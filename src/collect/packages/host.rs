@@ -59,7 +59,7 @@ impl Host {
         self.availability.give_up(
             GivenUp {
                 why,
-                may_pass: true,
+                is_transient: true,
             },
             &warning,
         );

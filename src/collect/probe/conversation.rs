@@ -16,7 +16,7 @@ use crate::model::failure::Cause;
 use crate::model::limits;
 use crate::model::reply::Reply;
 use crate::model::revision::{Era, LEGACY};
-use crate::net::{EventStream, Visit};
+use crate::net::{BodyStream, Visit};
 use crate::parse::paging::{self, Next, Paging};
 use crate::parse::refusal;
 use crate::text::{pattern, sse, template};
@@ -83,7 +83,7 @@ struct Conversation<'v> {
     visit: &'v mut Visit,
     /// Where messages are posted: the end of any redirects, or the URL that a stream gave.
     url: Url,
-    stream: Option<EventStream>,
+    stream: Option<BodyStream>,
     version: Option<String>,
     has_offered_older: bool,
     last_id: u64,

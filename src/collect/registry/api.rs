@@ -101,7 +101,7 @@ impl Api {
                 }
             }
             // A proxy or a firewall may answer in the registry's place for a while, and its name may not resolve.
-            let may_pass = reply.may_pass()
+            let is_transient = reply.is_transient()
                 || matches!(reply.status, Some(200..300 | 403))
                 || reply.cause() == Some(Cause::NoSuchHost);
             let is_there = cursor.is_some()
@@ -114,7 +114,7 @@ impl Api {
             };
             let pause = retries
                 .after_failure(reply.retry_after())
-                .filter(|_| may_pass);
+                .filter(|_| is_transient);
             let pause = pause.ok_or_else(|| lost(reply.trouble()))?;
             progress::warn(format!(
                 "the registry gave {}; asking again in {pause:.0?}",

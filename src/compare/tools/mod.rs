@@ -95,7 +95,7 @@ pub fn changes(
                     change: difference.kind,
                     old: difference.old.clone().map(Into::into),
                     new: difference.new.clone().map(Into::into),
-                    new_finding: found.map(|found| crate::model::kind::InTool(found.kind)),
+                    new_finding: found.map(|found| crate::model::kind::ScanKind(found.kind)),
                     disclosure: found.and_then(|found| found.disclosure.clone()),
                     digits_only: difference.is_in_digits_only(),
                     same_version: versions.map(|(old, new)| old.version == new.version),

@@ -14,7 +14,7 @@ use std::collections::{BTreeSet, HashSet};
 pub use self::index::Index;
 use self::index::ListedTarget;
 pub use self::problems::Problem;
-use self::way_out::Said;
+use self::way_out::ClaimedCapabilities;
 pub use self::way_out::WaysOut;
 use crate::parse::clients::{Address, ConfigEntry, Target};
 use crate::publication::profile::Profile;
@@ -33,7 +33,7 @@ pub struct Checked<'c> {
     /// Where a key is typed into the file.
     pub secrets: Vec<String>,
     pub problems: BTreeSet<Problem>,
-    said: Said,
+    said: ClaimedCapabilities,
 }
 
 impl<'c> Checked<'c> {
@@ -47,7 +47,7 @@ impl<'c> Checked<'c> {
             same_host: Vec::new(),
             secrets: entry.secrets.clone(),
             problems: BTreeSet::from_iter(starts.is_in_doubt.then_some(Problem::NotUnderstood)),
-            said: Said::default(),
+            said: ClaimedCapabilities::default(),
         };
         // Another registry may serve anything under a listed name.
         let foreign = starts

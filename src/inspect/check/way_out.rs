@@ -16,13 +16,13 @@ const MOST_ENTRIES_NAMED: usize = 20;
 
 /// What the tools of one entry say that they can do.
 #[derive(Default)]
-pub struct Said {
+pub struct ClaimedCapabilities {
     pub capabilities: BTreeSet<Capability>,
     /// Whether the entry may have tools that the data does not describe.
     pub is_partial: bool,
 }
 
-impl Said {
+impl ClaimedCapabilities {
     pub fn add(&mut self, found: &ListedTarget) {
         let rows = problems::judged_rows(found);
         for row in &rows {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use strum::EnumMessage;
 
-use crate::model::kind::{InTool, Kind};
+use crate::model::kind::{Kind, ScanKind};
 
 const CAPABILITY: &str = "capability";
 
@@ -43,7 +43,7 @@ impl Reported {
 impl From<Reported> for &'static str {
     fn from(reported: Reported) -> Self {
         match reported {
-            Reported::Finding(kind) => InTool(kind).into(),
+            Reported::Finding(kind) => ScanKind(kind).into(),
             Reported::Capability => CAPABILITY,
         }
     }
@@ -56,7 +56,7 @@ impl FromStr for Reported {
         if name == CAPABILITY {
             Ok(Self::Capability)
         } else {
-            name.parse().map(|InTool(kind)| Self::Finding(kind))
+            name.parse().map(|ScanKind(kind)| Self::Finding(kind))
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::model::failure::{Cause, Failure};
 use crate::model::limits;
 use crate::model::reply::Reply;
 use crate::model::sent::{Sent, Stage};
-use crate::net::body::EventStream;
+use crate::net::body::BodyStream;
 use crate::net::connections::Connection;
 use crate::net::gate::{Closed, Gate};
 use crate::net::request::Request;
@@ -37,7 +37,7 @@ fn stopping() -> Failure {
 
 impl Visit {
     /// Waits, rather than fails, while this machine is out of sockets.
-    pub(super) async fn hop(&mut self, request: &Request) -> (Reply, Option<EventStream>) {
+    pub(super) async fn hop(&mut self, request: &Request) -> (Reply, Option<BodyStream>) {
         let give_up = Instant::now() + limits::OUTAGE_PATIENCE;
         loop {
             let result = self.try_hop(request).await;
@@ -71,10 +71,7 @@ impl Visit {
         }
     }
 
-    async fn try_hop(
-        &mut self,
-        request: &Request,
-    ) -> Result<(Reply, Option<EventStream>), Failure> {
+    async fn try_hop(&mut self, request: &Request) -> Result<(Reply, Option<BodyStream>), Failure> {
         let net = self.net.clone();
         let (target, gate) = self.vet(request)?;
         let is_clean_up = request.method == Method::DELETE;
@@ -270,8 +267,8 @@ impl Visit {
         mut reply: Reply,
         response: reqwest::Response,
         deadline: &mut Instant,
-    ) -> (Reply, Option<EventStream>) {
-        let mut stream = EventStream::new(response);
+    ) -> (Reply, Option<BodyStream>) {
+        let mut stream = BodyStream::new(response);
         let reading = stream.read(
             &request.wanted_body,
             deadline,

@@ -322,7 +322,7 @@ fn finding_count(gate: &Gate, mut row: FindingCount) -> Form<FindingCount> {
     {
         return Absent;
     }
-    if row.topic.accuses() || row.topic.is_the_rest() {
+    if row.topic.accuses() || row.topic.reveals_an_accusation() {
         (
             row.findings,
             row.servers,

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 
-use super::answers::{Stamp, gist_of};
+use super::answers::{RowFingerprint, gist_of};
 use super::columns::place_of;
 use super::row::SheetRow;
 use crate::tables::reviewed::ReviewItem;
@@ -62,7 +62,8 @@ impl<'a> Alignment<'a> {
     /// Refuses a cell that belongs to another row, and any changed server in an accusing row.
     /// Other differences pass, since a spreadsheet or a reviewer may have altered the cell.
     pub fn check(&self, entry: &SheetRow) -> Result<()> {
-        if Stamp::of(entry).and_then(|stamp| stamp.shows_the_same_as(entry)) == Some(true) {
+        if RowFingerprint::of(entry).and_then(|stamp| stamp.shows_the_same_as(entry)) == Some(true)
+        {
             return Ok(());
         }
         let Some(items) = self.by_id.get(entry.cell("id").to_lowercase().as_str()) else {

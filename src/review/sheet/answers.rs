@@ -101,7 +101,8 @@ fn is_an_error(cell: &str) -> bool {
 /// Refuses a cell whose bytes did not decode, unless the export itself wrote the cell that way.
 pub fn check_decoded(entry: &SheetRow, column: &str) -> Result<()> {
     let cell = entry.cell(column);
-    let was_exported = || Stamp::of(entry).is_some_and(|stamp| stamp.was_exported(column, cell));
+    let was_exported =
+        || RowFingerprint::of(entry).is_some_and(|stamp| stamp.was_exported(column, cell));
     if decode::is_garbled(cell) && !was_exported() {
         bail!(
             "the cell under `{column}` is not in UTF-8; save the sheet as .xlsx, or as CSV in UTF-8"
@@ -215,7 +216,7 @@ impl Answers {
 }
 
 /// A short hash of each cell as it was exported.
-pub struct Stamp(Vec<String>);
+pub struct RowFingerprint(Vec<String>);
 
 /// A short hash of a cell. Spaces and line ends do not count, since saving changes them.
 fn mark_of(cell: &str) -> String {
@@ -241,7 +242,7 @@ fn mark_of_shown(cells: [&str; SHOWN.len()]) -> String {
     mark_of(&cells.map(gist_of).join("-"))
 }
 
-impl Stamp {
+impl RowFingerprint {
     pub fn text(item: &ReviewItem, answers: &Answers, shown: [&str; SHOWN.len()]) -> String {
         let marks = answers.cells().map(|cell| mark_of(&cell));
         format!(

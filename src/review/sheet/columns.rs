@@ -1,6 +1,6 @@
 //! The columns of a sheet, and what each shows of a row of the queue.
 
-use super::answers::{Answers, SHOWN, Stamp};
+use super::answers::{Answers, RowFingerprint, SHOWN};
 use crate::disclosure::verdicts::Verdicts;
 use crate::model::kind::Kind;
 use crate::model::registry;
@@ -112,7 +112,7 @@ impl<'r> Row<'r> {
 
     fn stamp(&self) -> String {
         let shown = SHOWN.map(|column| self.cell(column));
-        Stamp::text(
+        RowFingerprint::text(
             self.item,
             &self.answers,
             shown.each_ref().map(String::as_str),

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use chrono::NaiveDate;
 
 use super::alignment::Alignment;
-use super::answers::{self, Answers, STAMPED, Stamp};
+use super::answers::{self, Answers, RowFingerprint, STAMPED};
 use super::read::Sheet;
 use super::row::SheetRow;
 use crate::disclosure::decision::Decision;
@@ -56,14 +56,14 @@ struct Line {
 }
 
 /// One row of the sheet, with the item of the queue that it is about.
-struct Judged<'j> {
+struct FilledRow<'j> {
     entry: &'j SheetRow,
     item: &'j ReviewItem,
     answers: Answers,
-    stamp: Option<Stamp>,
+    stamp: Option<RowFingerprint>,
 }
 
-impl Judged<'_> {
+impl FilledRow<'_> {
     /// Whether the reviewer changed this cell. Without a stamp, whether it holds anything.
     fn is_typed(&self, column: &str) -> bool {
         let cells = self.answers.cells();
@@ -183,7 +183,7 @@ impl<'i> Import<'i> {
     /// Whether anything that was typed into `sheet` is not in the review file, and would be lost with the sheet.
     pub fn would_lose(&self, sheet: &Sheet, known: &Verdicts) -> bool {
         let is_typed_in = |entry: &SheetRow| {
-            let stamp = Stamp::of(entry);
+            let stamp = RowFingerprint::of(entry);
             let is_a_remark = entry.cell("id").is_empty() && !entry.is_empty();
             is_a_remark || stamp.and_then(|stamp| stamp.shows_the_same_as(entry)) == Some(false)
         };
@@ -224,11 +224,11 @@ impl<'i> Import<'i> {
                 shorten(entry.cell("id"), 40)
             )
         })?;
-        let judged = Judged {
+        let judged = FilledRow {
             entry,
             item,
             answers: Answers::of(entry, self.vendors)?,
-            stamp: Stamp::of(entry),
+            stamp: RowFingerprint::of(entry),
         };
         if judged.answers.service.is_some() && item.owner_id.is_none() {
             bail!("a service can be set only for a field");
@@ -273,7 +273,7 @@ impl<'i> Import<'i> {
         entry: &SheetRow,
         item: Option<&ReviewItem>,
     ) -> Option<&'static str> {
-        let stamp = Stamp::of(entry);
+        let stamp = RowFingerprint::of(entry);
         let service = answers::service_of(entry, self.vendors);
         let is_typed = |column: &&str| {
             let cell = if *column == "service" {
@@ -301,8 +301,8 @@ impl<'i> Import<'i> {
     }
 
     /// The verdict that the row gives. Its id is filled in later.
-    fn verdict(&self, judged: &Judged, review: Review, decision: &Decision) -> Verdict {
-        let Judged { item, answers, .. } = judged;
+    fn verdict(&self, judged: &FilledRow, review: Review, decision: &Decision) -> Verdict {
+        let FilledRow { item, answers, .. } = judged;
         let named = answers.reviewer.as_deref();
         let reviewer = match &self.reviewer {
             Reviewer::Given(name) => named
@@ -384,7 +384,7 @@ impl<'i> Import<'i> {
     /// The lines that a row adds: one for each id that it covers, and those for any second question that it answers.
     fn new_lines(
         &self,
-        judged: &Judged,
+        judged: &FilledRow,
         verdict: Verdict,
         decision: &Decision,
         known: &Verdicts,
@@ -449,7 +449,7 @@ impl<'i> Import<'i> {
 
 /// The item that a row shows. The queue and the sample can share an id, so the stamp and the kind decide.
 fn shown_by<'i>(entry: &SheetRow, items: &[&'i ReviewItem]) -> Option<&'i ReviewItem> {
-    let stamp = Stamp::of(entry);
+    let stamp = RowFingerprint::of(entry);
     let differences = |item: &&ReviewItem| {
         let covers_another = stamp
             .as_ref()

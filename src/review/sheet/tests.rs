@@ -283,6 +283,6 @@ fn a_stamp_does_not_depend_on_the_order_of_the_columns() {
         .unwrap();
     let sheet = Sheet::of(sheet.into_inner().unwrap()).unwrap();
     let entry = &sheet.entries[0];
-    let stamp = super::answers::Stamp::of(entry).unwrap();
+    let stamp = super::answers::RowFingerprint::of(entry).unwrap();
     assert_eq!(stamp.shows_the_same_as(entry), Some(true));
 }

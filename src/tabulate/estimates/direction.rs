@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::estimator::{self, Unit};
+use super::estimator::{self, SampledSite};
 use super::population;
 use crate::model::estimate::Direction;
 use crate::tables::Folder;
@@ -56,7 +56,7 @@ pub fn add(
             let rows = tables.select(|row: &SampleSite| {
                 row.question == it.question && shared.contains(&row.site)
             })?;
-            let unit = |row: SampleSite| Unit {
+            let unit = |row: SampleSite| SampledSite {
                 stratum: row.stratum,
                 is_large: row.large,
                 is_drawn: row.drawn,

@@ -14,7 +14,7 @@ use crate::model::review::Review;
 const TAIL: f64 = 0.025;
 
 /// What is known of one site with a candidate.
-pub struct Unit<'u> {
+pub struct SampledSite<'u> {
     pub stratum: Stratum,
     /// A large site is always drawn, so it represents no other site.
     pub is_large: bool,
@@ -43,7 +43,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn of<'t>(units: impl IntoIterator<Item = &'t Unit<'t>>) -> Self {
+    pub fn of<'t>(units: impl IntoIterator<Item = &'t SampledSite<'t>>) -> Self {
         let mut tally = Self::default();
         for unit in units {
             let drawn_with = |answer| usize::from(unit.is_drawn && unit.answer == answer);
@@ -102,7 +102,7 @@ impl Sum {
 }
 
 /// The count of sites. `None` until enough of every stratum is judged.
-pub fn sites(units: &[Unit]) -> Option<Interval> {
+pub fn sites(units: &[SampledSite]) -> Option<Interval> {
     let mut names = 0..;
     interval(units, |unit| {
         Vec::from_iter(names.next().map(|name| (name, unit.answer, unit.stratum)))
@@ -110,7 +110,7 @@ pub fn sites(units: &[Unit]) -> Option<Interval> {
 }
 
 /// The count of servers.
-pub fn servers(units: &[Unit]) -> Option<Interval> {
+pub fn servers(units: &[SampledSite]) -> Option<Interval> {
     let mut numbers = HashMap::new();
     let mut number_of = |name| {
         let next = numbers.len();
@@ -128,8 +128,8 @@ pub fn servers(units: &[Unit]) -> Option<Interval> {
 /// rejected counts as a no for the lower bound, and as a yes for the upper. An undrawn site with the finding adds one
 /// member to the lower bound, and all its members to the upper.
 fn interval<'u>(
-    units: &'u [Unit<'u>],
-    mut members: impl FnMut(&'u Unit<'u>) -> Vec<(usize, Review, Stratum)>,
+    units: &'u [SampledSite<'u>],
+    mut members: impl FnMut(&'u SampledSite<'u>) -> Vec<(usize, Review, Stratum)>,
 ) -> Option<Interval> {
     let share_in =
         |stratum| Tally::of(units.iter().filter(|it| it.stratum == stratum)).share_confirmed();
@@ -211,7 +211,7 @@ mod tests {
         let drawn = answers
             .iter()
             .flat_map(|(answer, count)| vec![Some(*answer); *count]);
-        let unit = |answer: Option<Review>| Unit {
+        let unit = |answer: Option<Review>| SampledSite {
             stratum: Stratum::Flagged,
             is_large: false,
             is_drawn: answer.is_some(),

@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 
-use self::estimator::{Tally, Unit};
+use self::estimator::{SampledSite, Tally};
 use self::sample::{Questions, Sample, Strata};
 use self::tool_lists::ToolLists;
 use super::queue::Queue;
@@ -145,7 +145,7 @@ fn estimate(
     question: Kind,
     everyone: &Sites,
     flagged: &Sites,
-    units: &[Unit],
+    units: &[SampledSite],
     is_finished: bool,
 ) -> Estimate {
     let [sites, servers] =
@@ -175,7 +175,7 @@ fn estimate(
     }
 }
 
-fn strata_of(question: Kind, units: &[Unit]) -> Vec<EstimateStratum> {
+fn strata_of(question: Kind, units: &[SampledSite]) -> Vec<EstimateStratum> {
     let row = |stratum| {
         let own = || units.iter().filter(move |it| it.stratum == stratum);
         let tally = Tally::of(own());

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use indexmap::IndexSet;
 
-use super::estimator::Unit;
+use super::estimator::SampledSite;
 use super::{Candidates, Sites};
 use crate::model::estimate::Stratum;
 use crate::model::kind::Kind;
@@ -312,7 +312,7 @@ impl<'s> Sample<'s> {
     }
 
     /// Every site that has a candidate for `kind`, drawn or not.
-    pub fn units(&self, kind: Kind) -> Vec<(&'s str, Unit<'s>)> {
+    pub fn units(&self, kind: Kind) -> Vec<(&'s str, SampledSite<'s>)> {
         let mut units = Vec::new();
         for (key, (sites, large)) in self.strata.0.iter().filter(|(key, _)| key.0 == kind) {
             for (place, site) in sites.iter().enumerate() {
@@ -325,7 +325,7 @@ impl<'s> Sample<'s> {
                 };
                 units.push((
                     site.name,
-                    Unit {
+                    SampledSite {
                         stratum: key.1,
                         is_large: place < *large,
                         is_drawn: drawn.is_some(),

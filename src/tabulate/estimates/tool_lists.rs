@@ -82,7 +82,7 @@ impl<'f> ToolLists<'f> {
     }
 
     fn verdict_on(&self, list: &List) -> Review {
-        self.findings.reviewers.verdicts.decide([&list.id]).review()
+        self.findings.applier.verdicts.decide([&list.id]).review()
     }
 
     pub fn candidates<'c>(&'c self, sites: &'c HashMap<String, String>) -> Candidates<'c> {
