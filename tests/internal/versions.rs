@@ -16,9 +16,9 @@ use crate::text::{fingerprint, pattern};
 /// Each stage, with a version and the digest of what that version produces.
 const RECORDED: [(&str, u32, &str); 4] = [
     ("READER", 1, "992811ea75425e760a891585"),
-    ("ANALYSIS", 1, "b4ff1764b54413b69beee196"),
-    ("TABULATION", 1, "4edb53e23ef75b0ea0d047aa"),
-    ("PUBLICATION", 1, "09e669bfbfffeb5f7575c667"),
+    ("ANALYSIS", 2, "b4ff1764b54413b69beee196"),
+    ("TABULATION", 2, "cdaad558d3842385def6e421"),
+    ("PUBLICATION", 2, "93855a1edfb99e9f01a47d33"),
 ];
 
 const ANALYZED: [&str; 2] = ["findings", "check_results"];
