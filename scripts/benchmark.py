@@ -8,6 +8,7 @@ import csv
 import gzip
 import itertools
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -199,21 +200,24 @@ def publish_twice(label: str, binary: str, month: Path, folder: Path) -> list[Co
     again |= {f"{name} again": arguments for name, arguments in first.items()}
     totals = []
     for commands in (first, again):
+        # Otherwise the disk would still be writing what the commands before left.
+        os.sync()
         costs = [timed(f"{label} {name}", [binary, *map(str, arguments)]) for name, arguments in commands.items()]
         totals.append(Cost(sum(cost.wall_s for cost in costs), max(cost.peak_mib for cost in costs)))
     return totals
 
 
 def beside_an_old_release(old: str, binary: str, month: Path, scratch: Path) -> list[str]:
-    """The targets that are missed. `month` is a run of the old release, which both can read."""
-    theirs = publish_twice("old", old, month, scratch / "by-old")
-    ours = publish_twice("new", binary, month, scratch / "by-new")
+    """The targets that are missed. Each release analyzes its own copy of `month`."""
+    theirs = publish_twice(f"{scratch.name}, old", old, month, scratch / "by-old")
+    ours = publish_twice(f"{scratch.name}, new", binary, month, scratch / "by-new")
     missed = []
     for (name, most), before, now in zip(MOST_SHARE_OF_OLD_TIME.items(), theirs, ours, strict=True):
         share = now.wall_s / before.wall_s
-        print(f"{name}: wall_s={now.wall_s:.2f} share_of_old={share:.2f} at_most={most:.2f}", flush=True)
+        target = f"{scratch.name}, {name}"
+        print(f"{target}: wall_s={now.wall_s:.2f} share_of_old={share:.2f} at_most={most:.2f}", flush=True)
         if share > most or now.peak_mib > MOST_MIB:
-            missed.append(name)
+            missed.append(target)
     return missed
 
 
@@ -243,9 +247,11 @@ def main(shared: Path, binary: str, old: str | None, scale: str, scratch: Path) 
         missed.append("check")
     missed += a_year(shared, binary, size, earlier, scratch)
     if old:
-        month = scratch / "old/census"
-        on_the_replica(shared, [*size, "--trust", "--out", str(month)], [old, "run"])
-        missed += beside_an_old_release(old, binary, month, scratch)
+        august = scratch / "replay/census/month"
+        replay = [sys.executable, str(shared / "august/replay"), "--out", str(august), "--", old, "run"]
+        subprocess.run(replay, capture_output=True, check=True)
+        missed += beside_an_old_release(old, binary, august, scratch / "august")
+        missed += beside_an_old_release(old, binary, earlier, scratch / "full size")
     else:
         print("Without --old, publish and site are not compared with an old release.")
     print("Targets for --scale 1 that were missed:", ", ".join(missed) or "none")
