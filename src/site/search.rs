@@ -190,7 +190,7 @@ fn classes_of(profile: &Profile, is_unlisted: bool) -> BTreeSet<usize> {
 
 /// How the vendor that owns a namespace writes its name, then the names and the aliases that a reader may search it by.
 fn vendor_cells(vendors: &Vendors, namespace: &str) -> Option<String> {
-    let spelled = vendors.owner_of(namespace)?.spelled();
+    let spelled = vendors.owner_of(namespace)?.publisher();
     let owners = Vec::from_iter(vendors.owners_of(namespace));
     let names = words(owners.iter().map(|it| it.name.clone()));
     let aliases = words(owners.iter().flat_map(|it| it.aliases.clone()));

@@ -17,6 +17,7 @@ pub struct Vendor {
     #[serde(skip)]
     pub name: String,
     spelling: Option<String>,
+    company: Option<String>,
     pub aliases: Vec<String>,
     pub domains: Vec<String>,
     github: Vec<String>,
@@ -41,6 +42,11 @@ impl Vendor {
         self.spelling.clone().unwrap_or_else(capitalised)
     }
 
+    /// The name under which the vendor publishes, which for a product is its company's.
+    pub fn publisher(&self) -> String {
+        self.company.clone().unwrap_or_else(|| self.spelled())
+    }
+
     /// Whether the host is the vendor's own. A tenant's host on the vendor's platform is not.
     pub fn runs(&self, hosting: &Hosting) -> bool {
         self.domains.iter().any(|domain| {
@@ -49,13 +55,16 @@ impl Vendor {
         })
     }
 
+    fn has_account(&self, account: &str) -> bool {
+        self.github
+            .iter()
+            .any(|own| own.eq_ignore_ascii_case(account))
+    }
+
     pub fn owns_namespace(&self, namespace: &str) -> bool {
         let namespace = namespace.to_lowercase();
         match namespace.strip_prefix("io.github.") {
-            Some(account) => self
-                .github
-                .iter()
-                .any(|own| own.eq_ignore_ascii_case(account)),
+            Some(account) => self.has_account(account),
             None => self.runs(&Hosting::of_namespace(&namespace)),
         }
     }
@@ -111,8 +120,16 @@ impl Vendors {
     }
 
     /// Every vendor that owns the namespace: a company and each of its products, such as Atlassian and Jira.
+    /// Only a domain that is listed itself counts, since customers may have hosts below it, as they do below azure.com.
     pub fn owners_of(&self, namespace: &str) -> impl Iterator<Item = &Vendor> {
-        self.all.iter().filter(|it| it.owns_namespace(namespace))
+        let namespace = namespace.to_lowercase();
+        let domain = Vec::from_iter(namespace.rsplit('.')).join(".");
+        self.all
+            .iter()
+            .filter(move |it| match namespace.strip_prefix("io.github.") {
+                Some(account) => it.has_account(account),
+                None => it.domains.contains(&domain),
+            })
     }
 
     pub fn named(&self, name: &str) -> Option<&Vendor> {
@@ -206,8 +223,11 @@ mod tests {
             ("io.github.someone", None),
             ("com.stripe-helper", None),
             ("app.vercel.someone", None),
+            ("com.azure.cloudapp.eastus.someone", None),
+            ("com.zendesk.someone", None),
+            ("io.github.Automattic", Some("Automattic")),
         ] {
-            let found = vendors.owner_of(namespace).map(Vendor::spelled);
+            let found = vendors.owner_of(namespace).map(Vendor::publisher);
             assert_eq!(found.as_deref(), owner, "{namespace}");
         }
     }

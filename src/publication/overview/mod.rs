@@ -108,7 +108,7 @@ impl Wording {
 
     fn vendor_of(&self, profile: &Profile) -> Option<String> {
         let vendor = self.vendors.owner_of(&profile.server.namespace);
-        vendor.map(Vendor::spelled)
+        vendor.map(Vendor::publisher)
     }
 
     fn date(&self, day: &str) -> String {
