@@ -146,11 +146,10 @@ fn key_need(profile: &Profile) -> &'static str {
 }
 
 fn words(keys: impl Iterator<Item = String>) -> String {
-    let distinct: BTreeSet<_> = keys
-        .take(MOST_OF_A_KIND)
-        .map(|key| shorten(&key, LONGEST_KEY).replace(char::is_whitespace, "%20"))
-        .collect();
-    Vec::from_iter(distinct).join(" ")
+    let spelled = keys.map(|key| shorten(&key, LONGEST_KEY).replace(char::is_whitespace, "%20"));
+    let distinct = indexmap::IndexSet::<_>::from_iter(spelled);
+    let kept = BTreeSet::from_iter(distinct.into_iter().take(MOST_OF_A_KIND));
+    Vec::from_iter(kept).join(" ")
 }
 
 fn digits(positions: impl IntoIterator<Item = usize>) -> String {
@@ -260,4 +259,15 @@ pub fn write(writer: &mut Writer, index: &[IndexedServer]) -> Result<()> {
             },
         })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_of_one_word_hide_no_other() {
+        let kinds = std::iter::repeat_n("third_party", MOST_OF_A_KIND).chain(["steering"]);
+        assert_eq!(words(kinds.map(str::to_owned)), "steering third_party");
+    }
 }
