@@ -54,6 +54,8 @@ SERVERS: dict[str, dict[str, Any]] = {
     "test.acme/image": {"package": "oci docker.io/acme/box:1.2.0"},
     "test.acme/second-image": {"package": "oci ghcr.io/acme/box:v2"},
     "test.acme/bundle": {"package": "mcpb https://github.com/acme/servers/releases/download/v1/b.mcpb"},
+    "test.acme/big-sheets": {"mark": "failed"},
+    "test.b/squatter": {"endpoint": "https://jira/"},
     "test.acme/tenants": {"endpoint": "https://{tenant}.acme.test/mcp/{key}"},
 }
 PASTED = {
@@ -89,7 +91,11 @@ PASTED = {
         '{"files": {"command": "npx", "args": ["-y", "@acme/files"]}}',
         "https://www.npmjs.com/package/@acme/files/v/1.0.0?activeTab=readme",
         '"url": "https://mcp.acme.test/mcp?set=files",',
+        '"args": ["-y", "@acme/files@latest"]',
+        '"@acme/files": "^1.0.0",',
+        "url=https://mcp.acme.test/mcp?set=files",
     ],
+    "test.acme/big-sheets": ["https://github.com/acme/servers/tree/main/Acme.Big.Sheets"],
     "test.acme/older": ["npm @acme/files 0.9.0", "npx @acme/files@0.9.0"],
     "test.other/sheets": ["npx acme-sheets", "other/sheets", "git@github.com:Other/sheets.git"],
     "test.acme/bundle": ["mcpb https://github.com/acme/servers/releases/download/v1/b.mcpb 1.0.0"],
@@ -205,7 +211,7 @@ def check_ranking(page: Page) -> None:
         named
     )
     assert search(page, "stripe")[:2] == ["test.z/till", "com.stripe/payments"]
-    assert search(page, "jira") == ["com.atlassian/rovo", "test.a/jira"]
+    assert search(page, "jira") == ["com.atlassian/rovo", "test.a/jira", "test.b/squatter"]
     assert search(page, "lichen") == BY_SOUNDNESS
     assert search(page, "notion 2.0") == ["test.a/pages"]
 

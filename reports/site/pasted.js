@@ -109,3 +109,9 @@ function readQuery(query, registries) {
   const version = pasted?.version ?? value.match(/(?:@|==)(\d[^/]*)$/)?.[1] ?? "";
   return { value, version, registry: pasted?.registry ?? "", isPasted: Boolean(pasted), words };
 }
+
+// A query for each token that is spelled like a package or a URL, without a `name=` before it.
+function valuesIn(text) {
+  const tokens = tokensOf(text).map((token) => token.replace(/^[\w-]+=(?!=)|:$/g, ""));
+  return tokens.filter((token) => /[-/@]/.test(token)).map((token) => ({ ...readQuery(token, new Set()), isPasted: true }));
+}

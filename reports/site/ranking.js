@@ -49,7 +49,9 @@ function addServer(server) {
 function keysOf({ value, registry }) {
   const address = addressOf(value);
   const path = withoutQuery(address);
-  const keys = [`name ${value}`, `address ${address}`, `address ${path}`, `path ${path}`];
+  const keys = [`name ${value}`];
+  // Anyone can list the endpoint https://github/, so a plain word is no address.
+  if (/[./:]/.test(value)) keys.push(`address ${address}`, `address ${path}`, `path ${path}`);
   if (!isUrl(value) || registry === "oci") {
     const name = packageOf(registry === "oci" ? address.replace(/^([^/:]+):[^/]*$/, "$1") : address);
     keys.push(`package ${name}`, `pypi ${pypiSpelling(name)}`, `name io.github.${value}`, `repository github.com/${value}`);
@@ -68,6 +70,7 @@ function exactMatches(query) {
   const ranks = new Map();
   const { repository, folders } = repositoryOf(addressOf(query.value));
   const folderWords = folders.filter(Boolean).map(wholeWord);
+  const partsOfFolders = [...new Set(folders.join(" ").match(/[\p{L}\p{N}]+/gu))].map(wholeWord);
   keysOf(query).forEach((key, closeness) => {
     for (const { server, registry, version } of listers.get(key) ?? []) {
       // A package of the same name in another registry may be anyone's.
@@ -75,7 +78,8 @@ function exactMatches(query) {
       // The servers of one repository differ in their folders, which their names mostly repeat.
       const folder = Math.max(folders.lastIndexOf(server.lastPart) + 0.5, folderWords.findLastIndex((word) => word.test(server.names)));
       const isOwner = repository.startsWith(`github.com/${server.publisher.toLowerCase()}/`);
-      ranks.set(server, [0, closeness, -folder, server.vendor || isOwner ? 0 : 1, query.version && version !== query.version ? 1 : 0]);
+      const parts = partsOfFolders.filter((part) => part.test(server.lastPart)).length;
+      ranks.set(server, [0, closeness, -folder, -parts, server.vendor || isOwner ? 0 : 1, query.version && version !== query.version ? 1 : 0]);
     }
   });
   return ranks;
@@ -96,7 +100,7 @@ function addWordMatches(ranks, words) {
       () => areWholeIn(server.names, server.addresses, server.prose),
       () => true,
     ];
-    ranks.set(server, [1, tests.findIndex((test) => test()), 0, 0, 0]);
+    ranks.set(server, [1, tests.findIndex((test) => test()), 0, 0, 0, 0]);
   }
 }
 
@@ -111,9 +115,7 @@ function bestFirst(ranks, words) {
 }
 
 // `caveat` is a key of `[search]` in site.toml, where what was found is not what was asked for.
-function findServers(text) {
-  if (!text.trim()) return { found: servers };
-  const query = readQuery(text, registries);
+function matchesOf(query) {
   const words = query.words.map(plain).filter(Boolean);
   const ranks = query.value ? exactMatches(query) : new Map();
   const isExact = ranks.size > 0;
@@ -124,4 +126,14 @@ function findServers(text) {
   if (words.length > 0) addWordMatches(ranks, words);
   if (ranks.size === 0 && host) return onTheHost();
   return { found: bestFirst(ranks, words), caveat: query.isPasted ? "similar_only" : "" };
+}
+
+// `query` is what the text was taken for. Where the whole finds nothing, as one line of a config, its values are tried.
+function findServers(text) {
+  if (!text.trim()) return { found: servers };
+  const query = readQuery(text, registries);
+  const whole = { ...matchesOf(query), query };
+  if (whole.found.length > 0 || query.isPasted) return whole;
+  const listed = valuesIn(text).find((value) => exactMatches(value).size > 0);
+  return listed ? { ...matchesOf(listed), query: listed } : whole;
 }
