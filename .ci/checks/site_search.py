@@ -203,6 +203,14 @@ def check_pasting(page: Page) -> None:
         page.goto("about:blank")
         page.goto(address)
         expect(page.locator("#results a")).to_have_text(found)
+    for value in [
+        "node a.js --key hunter2",
+        "Bearer hunter2",
+        "https://rovo.test/s/hunter2/mcp",
+        "npx --token hunter2 a",
+    ]:
+        search(page, value)
+        assert "hunter2" not in page.evaluate("location.href"), value
 
 
 def check_ranking(page: Page) -> None:

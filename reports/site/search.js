@@ -144,12 +144,14 @@ function show() {
   moreButton.hidden = passing.length <= shownCount;
 }
 
-// A pasted command or URL may hold a key, and the page's address reaches the host's logs. So it keeps only what was named.
+// What is pasted may hold a key, and the page's address reaches the host's logs. So the address keeps only what the census
+// lists itself, or what the page was opened with.
 function shareable(text) {
-  const { value, registry, version, isPasted } = readQuery(text, registries);
-  if (!isPasted && !/[?={]/.test(text)) return text;
-  const named = withoutQuery(value).replace(/(?<=:\/\/)[^/]*@|#.*/g, "");
-  return registry ? `${registry} ${named} ${version || "latest"}` : named;
+  if (text === given.get("q")) return text;
+  const { found, caveat, query } = findServers(text);
+  if (!query || found.length === 0 || caveat) return "";
+  if (query.registry) return `${query.registry} ${query.words[0]} ${/^\d[\d.]*$/.test(query.version) ? query.version : "latest"}`;
+  return isUrl(query.value) ? `https://${withoutQuery(addressOf(query.value))}` : query.words.join(" ");
 }
 
 function keepState(place) {
