@@ -27,7 +27,10 @@ pub fn of(profile: &Profile, mark: Mark, wording: &Wording) -> Vec<String> {
         Mark::Verified => reasons.extend(tally(score, "reaches_the_bar", wording)),
         Mark::Failed => reasons.extend(of_failure(profile, score, wording)),
         Mark::Undecided => reasons.push(wording.say("undecided", &[])),
-        Mark::TooLittleEvidence => reasons.extend(gaps(profile, wording)),
+        Mark::TooLittleEvidence => {
+            reasons.extend(gaps(profile, wording));
+            reasons.extend(tally(score, "earned", wording).filter(|_| score.weight_run > Some(0)));
+        }
     }
     let ending_in = |result| profile.checks.iter().filter(move |it| it.result == result);
     let mut failed = Vec::from_iter(ending_in(CheckResult::Fail));
@@ -98,7 +101,10 @@ fn of_failure(profile: &Profile, score: &Score, wording: &Wording) -> Vec<String
         Some(_) => tally(score, "earned", wording),
         None => Some(withheld()),
     };
-    decided.chain(tallied).collect()
+    // A publication of an earlier release has its reason only as English text.
+    let stored = score.reason.as_ref().filter(|_| score.obstacles.is_none());
+    let stored = stored.map(|reason| wording.say("stored_reason", &[&reason.replace('_', " ")]));
+    decided.chain(stored).chain(tallied).collect()
 }
 
 fn failed_check(profile: &Profile, check: &Check, wording: &Wording) -> String {

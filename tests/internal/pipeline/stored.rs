@@ -81,6 +81,11 @@ fn every_server_of_every_fixture_gets_its_page() {
             servers.lines().count(),
             "{fixture}"
         );
+        if fixture.contains("fa56475") {
+            let page =
+                std::fs::read_to_string(out.join("servers/io.github.demo-cedar/gone/index.html"));
+            assert!(page.unwrap().contains("The reason: "));
+        }
     }
 }
 
