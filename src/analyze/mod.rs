@@ -24,7 +24,7 @@ use crate::judge::rules::Rules;
 use crate::judge::text::Audience;
 use crate::parse::evidence::facts::Facts;
 use crate::parse::registry::catalog::Catalog;
-use crate::process::{memory, threads};
+use crate::process::{memory, progress, threads};
 use crate::store::{Census, Raw};
 use crate::tables::Folder;
 
@@ -81,6 +81,7 @@ fn write_tables(census: &Census, rules: &Rules, folder: &Folder) -> Result<BTree
     let probed = probes::write(&analysis, &mut findings, &mut capabilities)?;
     findings.flush().and(capabilities.flush())?;
     rayon::broadcast(|_| memory::give_back());
+    progress::step(format!("{}: checking the listings", analysis.name()));
     let (requests, facts) = rayon::join(|| requests::write(&analysis), load_facts);
     let requests = requests?;
     let facts = facts?;

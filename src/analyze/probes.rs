@@ -11,6 +11,7 @@ use super::endpoints::{self, Probed, Rows};
 use super::plain_fields::PlainFields;
 use crate::model::attempt::Attempt;
 use crate::model::listing::Listing;
+use crate::process::progress;
 use crate::store::{Position, Raw, Reader};
 use crate::tables::Writer;
 use crate::tables::analyzed::Finding;
@@ -116,6 +117,11 @@ pub fn write<'a>(
     let mut plain_fields = PlainFields::default();
     let mut probed = HashMap::with_capacity(jobs.len());
     for batch in batches(&jobs) {
+        progress::step(format!(
+            "{name}: judged {} of {} endpoints",
+            probed.len(),
+            jobs.len()
+        ));
         let judged = judge_batch(batch, analysis, &plain_fields)?;
         for (job, rows) in batch.iter().zip(judged) {
             endpoints.push(&rows.endpoint)?;

@@ -80,7 +80,12 @@ enum Command {
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     let arguments = Arguments::from_arg_matches(&help::command().get_matches());
-    let done = match arguments.unwrap_or_else(|error| error.exit()).command {
+    let command = arguments.unwrap_or_else(|error| error.exit()).command;
+    progress::with_steps(|| run(command))
+}
+
+fn run(command: Command) -> ExitCode {
+    let done = match command {
         Command::Scan(command) => return command.run().unwrap_or_else(|error| fail(&error)),
         Command::Check(command) => return command.run().unwrap_or_else(|error| fail(&error)),
         Command::Run(command) => command.run(),

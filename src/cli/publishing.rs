@@ -168,13 +168,9 @@ impl Publish {
             },
         };
         if !layout::is_a_census(&self.dir) {
-            return progress::with_steps(|| {
-                publish::series(&self.dir, &self.dest, &request, &|lines| print(lines))
-            });
+            return publish::series(&self.dir, &self.dest, &request, &|lines| print(lines));
         }
-        print(progress::with_steps(|| {
-            publish::month(&self.dir, &self.dest, &request)
-        })?)?;
+        print(publish::month(&self.dir, &self.dest, &request)?)?;
         remind_of_publications(&self.dir, super::today());
         Ok(())
     }
@@ -217,7 +213,11 @@ impl Site {
             title: self.title,
             contact: self.contact,
         };
-        let build = || site::build(&self.publications, &templates, &options, &self.out);
-        print([progress::with_steps(build)?])
+        print([site::build(
+            &self.publications,
+            &templates,
+            &options,
+            &self.out,
+        )?])
     }
 }

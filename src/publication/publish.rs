@@ -363,10 +363,6 @@ fn publish(target: &Target) -> Result<Written> {
         options.rules.as_deref(),
         options.reviews.as_deref(),
     )?;
-    progress::step(format!(
-        "{}: applying the verdicts",
-        locked.census.manifest.name
-    ));
     let (census, cases) = tables_for(&mut locked, &mut judging, request.is_a_preview)?;
     let series = Series::around(&locked.census);
     let policy = NamingPolicy {

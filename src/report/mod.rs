@@ -28,6 +28,7 @@ pub use self::figures::Figures;
 pub use self::templates::Templates;
 use crate::model::disclosure::NamingPolicy;
 use crate::model::edition::Edition;
+use crate::process::progress;
 use crate::series::Series;
 use crate::store::{LockedCensus, embedded, files};
 use crate::tables::Folder;
@@ -48,6 +49,10 @@ pub struct PublicationDetails {
 /// Rebuilds `report/` from the tables as they are.
 pub fn rebuild(locked: &mut LockedCensus, templates: &Templates) -> Result<Figures> {
     Series::around(&locked.census).make_private();
+    progress::step(format!(
+        "{}: writing the report",
+        locked.census.manifest.name
+    ));
     let tables = Folder(locked.census.tables());
     let figures = figures::run(&tables, &templates.queries())?;
     let shown = figures::redacted(&figures, &tables.identifiers()?);

@@ -17,6 +17,7 @@ pub use self::context::write as write_context;
 use crate::disclosure::cases::Cases;
 use crate::disclosure::judged::{Judged, VerdictApplier, Withdrawn};
 use crate::disclosure::listed::Listed;
+use crate::process::progress;
 use crate::store::Census;
 use crate::tables::Folder;
 
@@ -46,6 +47,7 @@ impl Findings<'_> {
 
 /// Writes the tables of findings, marks, questions, estimates and cases into `run.tables()`.
 pub fn write(run: &Census, cases: &Cases, applier: VerdictApplier) -> Result<()> {
+    progress::step(format!("{}: applying the verdicts", run.manifest.name));
     let tables = Folder(run.tables());
     let findings = Findings {
         run,
