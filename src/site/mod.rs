@@ -71,7 +71,7 @@ pub fn build(
     }
     sitemap::write(&writer)?;
     seals.write()?;
-    let mut listed = draft.files()?;
+    let mut listed = draft.files();
     listed.remove(NO_JEKYLL);
     writer.file(FILE_LIST, Vec::from_iter(listed).join("\n"))?;
     drop(writer);

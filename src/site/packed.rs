@@ -50,7 +50,7 @@ pub fn write(
     let paths = names.each_ref().map(|name| format!("data/{month}/{name}"));
     let sources = fingerprint(members.iter().flat_map(|it| [&it.name, &it.hash]));
     seals.keep_or_write(&paths, &sources, || {
-        let [archive, servers] = paths.each_ref().map(|path| draft.path.join(path));
+        let [archive, servers] = paths.each_ref().map(|path| draft.place(path));
         write_archive(month, members, &archive)
             .with_context(|| format!("cannot write {}", archive.display()))?;
         copy_as_gzip(&archive, &format!("{month}/{SERVERS_FILE}"), &servers)

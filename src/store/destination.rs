@@ -125,6 +125,7 @@ impl Destination {
             path,
             new_permissions,
             kept: Mutex::default(),
+            placed: Mutex::default(),
             destination: self,
         })
     }
@@ -136,6 +137,8 @@ pub struct Draft {
     new_permissions: Permissions,
     /// The earlier files that stay as they are.
     kept: Mutex<Paths>,
+    /// The files that have been given a place in the draft.
+    placed: Mutex<Vec<String>>,
     destination: Destination,
 }
 
@@ -154,7 +157,13 @@ impl Draft {
             self.keep(file);
             return Ok(());
         }
-        files::write(&self.path.join(file), bytes)
+        files::write(&self.place(file), bytes)
+    }
+
+    /// The path at which the caller must write a new file.
+    pub fn place(&self, file: &str) -> PathBuf {
+        self.placed.lock().push(file.to_owned());
+        self.path.join(file)
     }
 
     /// Leaves our earlier file as it is.
@@ -180,16 +189,15 @@ impl Draft {
         .join(file)
     }
 
-    /// The files that were written or kept so far.
-    pub fn files(&self) -> Result<Paths> {
-        let mut all = self.kept.lock().clone();
-        all.extend(files::all_under(&self.path)?);
-        Ok(all)
+    /// The files that were written, placed or kept so far.
+    pub fn files(&self) -> Paths {
+        let (kept, placed) = (self.kept.lock(), self.placed.lock());
+        kept.iter().chain(placed.iter()).cloned().collect()
     }
 
-    /// The draft's files, or an error if one would overwrite a file that is not ours.
-    pub fn check(&self) -> Result<Paths> {
-        check_room(&self.path, &self.destination.path, &self.destination.own)
+    /// Fails if a file of the draft would overwrite one that is not ours.
+    pub fn check(&self) -> Result<()> {
+        check_room(&self.path, &self.destination.path, &self.destination.own).map(drop)
     }
 
     /// Puts its files in the place of the earlier ones.
@@ -198,7 +206,7 @@ impl Draft {
             path, own, output, ..
         } = &self.destination;
         let obsolete: String = own
-            .difference(&self.check()?)
+            .difference(&check_room(&self.path, path, own)?)
             .filter(|file| !self.kept.lock().contains(*file))
             .map(|file| format!("{file}\n"))
             .collect();
@@ -226,17 +234,13 @@ fn permissions_of_a_new_file(draft: &Path) -> io::Result<Permissions> {
     Ok(permissions)
 }
 
-/// The files in `draft`, or an error if one would overwrite a file in `folder` that is not among `own`.
+/// The files in `draft` that could meet one in `folder`, or an error if one would overwrite a file that is not among `own`.
 fn check_room(draft: &Path, folder: &Path, own: &Paths) -> Result<Paths> {
-    let new = Paths::from_iter(files::all_under(draft)?);
-    let mut free_names = BTreeSet::from_iter(new.iter().filter_map(|file| file.split('/').next()));
-    free_names.retain(|name| folder.join(name).symlink_metadata().is_err());
+    // Nothing can lie under a name that `folder` lacks, so a first draft need not be walked.
+    let new = Paths::from_iter(files::all_under(draft, |top| {
+        folder.join(top).symlink_metadata().is_ok()
+    })?);
     let is_taken = |file: &&String| {
-        // A file cannot collide if its top folder does not exist yet, which is usual in a first draft.
-        let top = file.split('/').next().unwrap_or(file);
-        if free_names.contains(top) {
-            return false;
-        }
         let mut parents = Path::new(file)
             .ancestors()
             .skip(1)
@@ -374,7 +378,7 @@ mod tests {
     }
 
     fn files_in(folder: &Path) -> Vec<String> {
-        let mut found = files::all_under(folder).unwrap();
+        let mut found = files::all_under(folder, |_| true).unwrap();
         // On Windows a destination also holds its lock.
         found.retain(|file| !file.ends_with(".lock"));
         found

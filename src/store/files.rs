@@ -2,6 +2,7 @@
 //!
 //! Everything that this module puts in place is private. Only a `Destination` makes files that other users can read.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -100,9 +101,13 @@ pub fn under(folder: &Path) -> Result<Vec<String>> {
     paths_of(folder, shown)
 }
 
-/// Like [`under`], but hidden files are included, and a link is listed as a file and not followed.
-pub fn all_under(folder: &Path) -> Result<Vec<String>> {
-    paths_of(folder, WalkDir::new(folder).min_depth(1).into_iter())
+/// Like [`under`], but with hidden files, without following links, and only under the top names that `is_wanted` takes.
+pub fn all_under(folder: &Path, is_wanted: impl Fn(&OsStr) -> bool) -> Result<Vec<String>> {
+    let walk = WalkDir::new(folder).min_depth(1).into_iter();
+    paths_of(
+        folder,
+        walk.filter_entry(|it| it.depth() > 1 || is_wanted(it.file_name())),
+    )
 }
 
 fn paths_of(
