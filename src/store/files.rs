@@ -24,12 +24,15 @@ fn beside(path: &Path, suffix: &str) -> PathBuf {
 
 /// Writes a file inside a draft folder, making its parents. The draft decides who may read it.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let write = || {
-        path.parent()
+    let written = match fs::write(path, &bytes) {
+        // Making a folder locks its parent even if it exists, which would hold up the other threads.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => path
+            .parent()
             .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(path, bytes))
+            .and_then(|()| fs::write(path, bytes)),
+        written => written,
     };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    written.with_context(|| format!("cannot write {}", path.display()))
 }
 
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
