@@ -6,11 +6,13 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Result};
 
 use super::Gate;
+use super::numbering::{Numbering, Turn};
 use super::policies::{Form, Gated, Policy};
+use crate::process::threads;
 use crate::store::Census;
+use crate::tables::trust::Check;
 use crate::tables::{self, Cell, Exposure, Folder, Row, Table, with_every_table};
 use crate::text::identifiers::Identifiers;
-use crate::text::secrets::Redactor;
 
 /// The most memory that [`CleanTexts`] may take.
 const MOST_CLEAN_BYTES: usize = 16 << 20;
@@ -38,27 +40,37 @@ struct Copier<'c> {
     local: Folder,
     public: &'c Folder,
     census: &'c str,
-    redactor: Redactor,
-    identifiers: Identifiers,
+    numbering: &'c Numbering,
+    turn: Turn,
+    identifiers: &'c Identifiers,
     clean: CleanTexts,
 }
 
 pub fn write(census: &Census, public: &Folder, gate: &Gate) -> Result<()> {
     let local = Folder(census.tables());
-    let mut copier = Copier {
+    let (identifiers, numbering) = (local.identifiers()?, Numbering::default());
+    let copier = |turn| Copier {
         gate,
-        redactor: Redactor::default(),
-        identifiers: local.identifiers()?,
+        numbering: &numbering,
+        turn,
+        identifiers: &identifiers,
         clean: CleanTexts::default(),
-        local,
+        local: local.clone(),
         public,
         census: &census.manifest.name,
     };
-    macro_rules! copy_each {
-        ($($row:ty,)+) => { { $(copier.copy::<$row>()?;)+ } };
-    }
-    with_every_table!(copy_each);
-    Ok(())
+    let copy_the_others = || {
+        let (_turn, mut copier) = (numbering.first_turn(), copier(Turn::First));
+        macro_rules! copy_each {
+            ($($row:ty,)+) => { { $(if <$row>::NAME != Check::NAME { copier.copy::<$row>()?; })+ } };
+        }
+        with_every_table!(copy_each);
+        anyhow::Ok(())
+    };
+    // The checks take as long as all the other tables. `join` runs its first function first if it has only one thread.
+    let (others, checks) =
+        threads::pool()?.join(copy_the_others, || copier(Turn::Second).copy::<Check>());
+    others.and(checks)
 }
 
 /// Whether every publication withholds all the values of this column.
@@ -178,13 +190,13 @@ impl Copier<'_> {
         if self.clean.texts.contains(text) {
             return text.into();
         }
+        let (numbering, turn) = (self.numbering, self.turn);
         let shown = match self.gate.url_templates.of(text) {
-            Some(template) => self
-                .redactor
-                .redact(&template, &self.identifiers)
+            Some(template) => numbering
+                .redact(turn, &template, self.identifiers)
                 .into_owned()
                 .into(),
-            None => self.redactor.redact(text, &self.identifiers),
+            None => numbering.redact(turn, text, self.identifiers),
         };
         if matches!(shown, Cow::Borrowed(_)) {
             self.clean.add(text);

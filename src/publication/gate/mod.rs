@@ -3,6 +3,7 @@
 
 mod copy;
 pub mod marks;
+mod numbering;
 mod policies;
 mod quotations;
 

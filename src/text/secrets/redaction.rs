@@ -18,6 +18,16 @@ pub struct Redactor {
 }
 
 impl Redactor {
+    /// Whether every secret in `text` has its number already.
+    pub fn has_numbered(&self, text: &str, spared: &Identifiers) -> bool {
+        let mut has_all = true;
+        replace(text, secret_ranges_sparing(text, spared), |secret| {
+            has_all &= self.numbers.contains_key(secret);
+            String::new()
+        });
+        has_all
+    }
+
     pub fn redact<'t>(&mut self, text: &'t str, spared: &Identifiers) -> Cow<'t, str> {
         replace(text, secret_ranges_sparing(text, spared), |secret| {
             let next = self.numbers.len() + 1;
