@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::captures::rare_captures;
 use crate::text::{pattern, randomness};
 
 /// Where each whole key lies, even if it is percent-encoded or follows an escape such as `%20`.
@@ -28,7 +29,7 @@ fn keys_with_a_prefix(text: &str) -> impl Iterator<Item = Range<usize>> {
             | (?: [sr]k[_-] | github_pat_ | glpat- | xox[a-z]- | xapp- | tvly- | pypi-Ag | AIza | SG\.[\w-]{16,}\. )
               (?<broken> [\w-]{20,} ) )"
     );
-    keys.captures_iter(text).filter_map(|found| {
+    rare_captures(keys, text).filter_map(|found| {
         let body = found.name("unbroken").or(found.name("broken"))?;
         is_a_body(body.as_str()).then_some(found.name("key")?.range())
     })
@@ -57,7 +58,7 @@ fn keys_of_a_fixed_form(text: &str) -> impl Iterator<Item = Range<usize>> {
                | ( [0-9]{8,10} :AA [\w-]{33} )
                | ( -----BEGIN[A-Z\x20]*PRIVATE\x20KEY----- (?u:[^-])* )"
     );
-    keys.captures_iter(text)
+    rare_captures(keys, text)
         .filter_map(|found| found.iter().skip(1).flatten().next())
         .filter(|key| !key.as_str().starts_with("ASIA") || key.len() == 20)
         .map(|key| key.range())

@@ -1,5 +1,6 @@
 //! Secrets in URLs and text: found so that they are never sent, and blanked so that they are never published.
 
+mod captures;
 mod issued;
 mod names;
 mod prose;

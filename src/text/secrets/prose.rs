@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::captures::rare_captures;
 use crate::text::randomness::has_letters_and_digits;
 use crate::text::{pattern, template};
 
@@ -19,7 +20,7 @@ pub fn stated_passwords(text: &str) -> impl Iterator<Item = Range<usize>> {
                | --password \x20+
                | (?<bare> (?-u: password | passphrase ) ) [\x20:]"#
     );
-    introductions.captures_iter(text).filter_map(|found| {
+    rare_captures(introductions, text).filter_map(|found| {
         let start = found.get(0)?.end();
         let is_assigned = found.name("assigned").is_some();
         let quoted = quoted_value(text, start);
@@ -88,8 +89,7 @@ pub fn basic_credentials(text: &str) -> impl Iterator<Item = Range<usize>> {
         let decoded = base64::prelude::BASE64_STANDARD_NO_PAD.decode(unpadded);
         decoded.is_ok_and(|bytes| bytes.contains(&b':') && str::from_utf8(&bytes).is_ok())
     };
-    pattern!(r"(?i-u)\bbasic +([A-Za-z0-9+/]{4,}={0,2})")
-        .captures_iter(text)
+    rare_captures(pattern!(r"(?i-u)\bbasic +([A-Za-z0-9+/]{4,}={0,2})"), text)
         .filter_map(|found| found.get(1))
         .filter(holds_a_colon)
         .map(|value| value.range())
@@ -99,8 +99,7 @@ pub fn introduced_values(text: &str) -> impl Iterator<Item = Range<usize>> {
     let introduced = pattern!(
         r#"(?i-u)(?:key|token|secret|password|passwd|bearer|defaults?(?: to| is)?|example|e\.g\.,?)["'`]?(?: is | ?[:=] ?| )["'`]?([A-Za-z0-9_+/=!@#$%^*-]{8,})"#
     );
-    introduced
-        .captures_iter(text)
+    rare_captures(introduced, text)
         .filter_map(|found| found.get(1))
         .filter(|value| has_letters_and_digits(value.as_str()))
         .map(|value| value.range())

@@ -2,16 +2,19 @@
 
 use std::ops::Range;
 
+use super::captures::rare_captures;
 use super::names::is_secret_parameter;
 use crate::text::{pattern, randomness};
 
 /// The parameters of a URL that are named like a credential and have a value: each name, and where its value lies.
 pub fn secret_parameters(url: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
-    pattern!(r#"[?&;#]([^?&;#=\s]{1,80})=(<[^<>&#\s]+>|[^&;#\s"'<>]*)"#)
-        .captures_iter(url)
-        .filter_map(|found| Some((found.get(1)?.as_str(), found.get(2)?.range())))
-        .filter(|(name, value)| !value.is_empty() && is_secret_parameter(name))
-        .map(|(name, value)| (name, value.start..end_of_value(url, value.end)))
+    rare_captures(
+        pattern!(r#"[?&;#]([^?&;#=\s]{1,80})=(<[^<>&#\s]+>|[^&;#\s"'<>]*)"#),
+        url,
+    )
+    .filter_map(|found| Some((found.get(1)?.as_str(), found.get(2)?.range())))
+    .filter(|(name, value)| !value.is_empty() && is_secret_parameter(name))
+    .map(|(name, value)| (name, value.start..end_of_value(url, value.end)))
 }
 
 /// A semicolon belongs to the value, unless another parameter follows it.
@@ -28,8 +31,7 @@ fn end_of_value(url: &str, mut end: usize) -> usize {
 
 /// What stands before the `@` of each URL in `text`.
 pub fn user_information(text: &str) -> impl Iterator<Item = Range<usize>> {
-    pattern!(r"://([^/?#\s]+)@")
-        .captures_iter(text)
+    rare_captures(pattern!(r"://([^/?#\s]+)@"), text)
         .filter_map(|found| Some(found.get(1)?.range()))
         .chain(passwords_with_slashes(text))
 }
@@ -44,8 +46,7 @@ pub fn user_information_of(url: &str) -> Option<Range<usize>> {
 
 /// `user:pass/word@`, which is no URL but is often written. `host:8443/@scope` is a port and a path.
 fn passwords_with_slashes(text: &str) -> impl Iterator<Item = Range<usize>> {
-    pattern!(r#"://([^/?#\s:@\[]*:[^\s@"'<>]+)@"#)
-        .captures_iter(text)
+    rare_captures(pattern!(r#"://([^/?#\s:@\[]*:[^\s@"'<>]+)@"#), text)
         .filter_map(|found| found.get(1))
         .filter(|found| !pattern!(r"^[^:]+:[0-9]{1,5}/").is_match(found.as_str()))
         .map(|found| found.range())
