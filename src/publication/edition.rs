@@ -76,11 +76,12 @@ impl Plan<'_> {
         let unnamed = self.write_tables(&draft.path)?;
         memory::give_back();
         progress::step(format!("{name}: writing the servers and the figures"));
-        let figures = self.write_servers_and_figures(&draft.path)?;
+        let (servers_hash, figures) = self.write_servers_and_figures(&draft.path)?;
+        let hashed = [(format::SERVERS_FILE, servers_hash.as_str())];
         memory::give_back();
         progress::step(format!("{name}: writing the report"));
         self.write_method(&draft.path, &folder)?;
-        let content = self.content_of(&draft.path)?;
+        let content = self.content_of(&draft.path, &hashed)?;
 
         let place = layout::shown(&folder);
         let before = self
@@ -95,7 +96,7 @@ impl Plan<'_> {
             .filter(|earlier| self.may_stand(earlier, &content, was_interrupted));
         if let Some(standing) = standing {
             if !metadata::is_intact(&folder) {
-                self.write_pages(&draft.path, &figures, standing)?;
+                self.write_pages(&draft.path, &figures, standing, &hashed)?;
                 draft.commit()?;
             }
             return Ok(Written::nothing(&folder, standing));
@@ -136,7 +137,7 @@ impl Plan<'_> {
             headlines: format::headlines_of(&now),
             content: Some(content),
         };
-        self.write_pages(&draft.path, &figures, &publication)?;
+        self.write_pages(&draft.path, &figures, &publication, &hashed)?;
         draft.commit()?;
         let mut lines = vec![if self.is_a_preview {
             format!(
@@ -206,20 +207,22 @@ impl Plan<'_> {
     }
 
     /// The servers and the figures both read only the public tables, so they are written in parallel.
-    fn write_servers_and_figures(&self, draft: &Path) -> Result<Figures> {
+    /// Returns the hash of the servers' file too, which is so large that it is hashed only once.
+    fn write_servers_and_figures(&self, draft: &Path) -> Result<(String, Figures)> {
         let templates = self.templates;
         let write_figures = || {
             let figures = figures::run(&Folder(draft.join("tables")), &templates.queries())?;
             report::write_figures(&draft.join("report"), &figures, templates)?;
             Ok(figures)
         };
-        let mut figures = Ok(Figures::new());
-        threads::pool()?.in_place_scope(|scope| {
+        let mut figures = anyhow::Ok(Figures::new());
+        let servers_hash = threads::pool()?.in_place_scope(|scope| {
             scope.spawn(|_| figures = write_figures());
             let history = History::public(self.cases, self.series, self.census, &self.policy)?;
-            servers::write(self.census, &history, draft)
+            servers::write(self.census, &history, draft)?;
+            files::sha256(&draft.join(format::SERVERS_FILE))
         })?;
-        figures
+        Ok((servers_hash, figures?))
     }
 
     /// Copies the rules and the queries that were used into the publication.
@@ -248,7 +251,7 @@ impl Plan<'_> {
     }
 
     /// A hash of the data in `draft`, and of all else that its pages are made from.
-    fn content_of(&self, draft: &Path) -> Result<String> {
+    fn content_of(&self, draft: &Path, hashed: &[(&str, &str)]) -> Result<String> {
         let templates = self.templates;
         let options = (
             versions::PUBLICATION,
@@ -258,7 +261,7 @@ impl Plan<'_> {
             &self.license,
         );
         Ok(fingerprint([
-            destination::checksums_of(draft)?,
+            destination::checksums_of(draft, hashed)?,
             templates.fingerprint(),
             serde_json::to_string(&options)?,
         ]))
@@ -269,6 +272,7 @@ impl Plan<'_> {
         draft: &Path,
         figures: &Figures,
         publication: &Publication,
+        hashed: &[(&str, &str)],
     ) -> Result<()> {
         let texts = report::write_pages(
             &draft.join("report"),
@@ -287,6 +291,6 @@ impl Plan<'_> {
             );
         }
         format::write_json(&draft.join(format::ARTICLES_FILE), &articles)?;
-        metadata::write(draft, self.census, publication)
+        metadata::write(draft, self.census, publication, hashed)
     }
 }

@@ -42,7 +42,12 @@ pub fn is_intact(folder: &Path) -> bool {
             .all(|(file, hash)| files::sha256(&folder.join(file)).is_ok_and(|now| now == *hash))
 }
 
-pub fn write(folder: &Path, census: &Census, publication: &Publication) -> Result<()> {
+pub fn write(
+    folder: &Path,
+    census: &Census,
+    publication: &Publication,
+    hashed: &[(&str, &str)],
+) -> Result<()> {
     // Local paths, the contact and the hashes of private files are not published.
     let mut manifest = census.manifest.clone();
     manifest.sources = Default::default();
@@ -63,5 +68,8 @@ pub fn write(folder: &Path, census: &Census, publication: &Publication) -> Resul
             environment.render_str(template, values.clone())? + "\n",
         )?;
     }
-    files::write(&folder.join(CHECKSUMS), destination::checksums_of(folder)?)
+    files::write(
+        &folder.join(CHECKSUMS),
+        destination::checksums_of(folder, hashed)?,
+    )
 }

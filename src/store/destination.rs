@@ -350,8 +350,15 @@ pub fn is_file_within(folder: &Path, file: &str) -> bool {
 }
 
 /// The text of a list that `sha256sum -c` checks, of every file under `folder` but the hidden ones.
-pub fn checksums_of(folder: &Path) -> Result<String> {
-    let line = |path: String| Ok(format!("{}  {path}\n", files::sha256(&folder.join(&path))?));
+/// `known` has files whose hashes need not be taken again.
+pub fn checksums_of(folder: &Path, known: &[(&str, &str)]) -> Result<String> {
+    let line = |path: String| {
+        let hash = match known.iter().find(|(file, _)| *file == path) {
+            Some((_, hash)) => hash.to_string(),
+            None => files::sha256(&folder.join(&path))?,
+        };
+        Ok(format!("{hash}  {path}\n"))
+    };
     files::under(folder)?.into_iter().map(line).collect()
 }
 

@@ -136,7 +136,7 @@ pub fn draft(
     )?;
     files::write(
         &draft.path.join(CHECKSUMS),
-        destination::checksums_of(&draft.path)?,
+        destination::checksums_of(&draft.path, &[])?,
     )?;
     let letters = sent
         .iter()
