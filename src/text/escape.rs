@@ -11,6 +11,9 @@ pub fn is_invisible(character: char) -> bool {
 }
 
 fn is_unprintable(character: char) -> bool {
+    if character.is_ascii() {
+        return character.is_ascii_control();
+    }
     character.is_control()
         || is_invisible(character)
         || matches!(character, '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}')
@@ -69,6 +72,9 @@ pub fn json(serialized: &str) -> String {
 
 /// Escapes for HTML and SVG, in text and in attributes.
 pub fn markup(text: &str) -> String {
+    if is_printable_ascii(text) || !text.contains(is_unprintable) {
+        return html(text);
+    }
     html(&visible(text))
 }
 
