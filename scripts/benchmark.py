@@ -187,24 +187,29 @@ def confirm_one(queue: Path, sheet: Path) -> None:
 
 def publish_twice(label: str, binary: str, month: Path, folder: Path) -> list[Cost]:
     """What the first publication and site of a copy of `month` take, and then what one verdict does."""
-    census, public, queue, sheet = (folder / name for name in ("census/month", "public", "queue.csv", "sheet.csv"))
+
+    def total(commands: dict[str, list[str | Path]]) -> Cost:
+        # Otherwise the disk would still be writing what the commands before left.
+        os.sync()
+        costs = [timed(f"{label} {name}", [binary, *map(str, arguments)]) for name, arguments in commands.items()]
+        return Cost(sum(cost.wall_s for cost in costs), max(cost.peak_mib for cost in costs))
+
+    def publishing(attempt: int) -> dict[str, list[str | Path]]:
+        public, site = folder / f"public-{attempt}", folder / f"site-{attempt}"
+        return {
+            "publish": ["publish", census, public, "--require-notice", "none"],
+            "site": ["site", public, "--out", site, "--base-url", "https://census.test/"],
+        }
+
+    census, queue, sheet = (folder / name for name in ("census/month", "queue.csv", "sheet.csv"))
     copy_run(month, census, 0, {})
     analyze(binary, census)
     subprocess.run([binary, "review", "export", census, queue], capture_output=True, check=True)
     confirm_one(queue, sheet)
-    first: dict[str, list[str | Path]] = {
-        "publish": ["publish", census, public, "--require-notice", "none"],
-        "site": ["site", public, "--out", folder / "site", "--base-url", "https://census.test/"],
-    }
+    # The time to make 120,000 files varies by a fifth, so this is the median of three.
+    first = sorted(total(publishing(attempt)) for attempt in range(3))[1]
     again: dict[str, list[str | Path]] = {"review import": ["review", "import", census, sheet, "--reviewer", "a"]}
-    again |= {f"{name} again": arguments for name, arguments in first.items()}
-    totals = []
-    for commands in (first, again):
-        # Otherwise the disk would still be writing what the commands before left.
-        os.sync()
-        costs = [timed(f"{label} {name}", [binary, *map(str, arguments)]) for name, arguments in commands.items()]
-        totals.append(Cost(sum(cost.wall_s for cost in costs), max(cost.peak_mib for cost in costs)))
-    return totals
+    return [first, total(again | {f"{name} again": arguments for name, arguments in publishing(0).items()})]
 
 
 def beside_an_old_release(old: str, binary: str, month: Path, scratch: Path) -> list[str]:
