@@ -2,7 +2,7 @@
 //! Packing is slow, so the two files of the last build are kept if neither they nor their contents have changed.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -79,16 +79,8 @@ fn write_archive(month: &str, members: &[Member], path: &Path) -> Result<()> {
 
 /// Checks `hash` again while copying, since the seal relies on it and a `publish` may have replaced the file meanwhile.
 fn copy_checked(source: &Path, hash: &str, target: &mut impl Write) -> Result<()> {
-    let mut file = BufReader::with_capacity(1 << 16, File::open(source)?);
-    let mut hasher = Sha256::new();
-    while let chunk @ [_, ..] = file.fill_buf()? {
-        hasher.update(chunk);
-        target.write_all(chunk)?;
-        let length = chunk.len();
-        file.consume(length);
-    }
     ensure!(
-        hex::encode(hasher.finalize()) == hash,
+        files::copy_and_hash(File::open(source)?, target)? == hash,
         "{} changed while it was read; build the site again",
         source.display()
     );

@@ -138,10 +138,16 @@ pub fn sha256(path: &Path) -> Result<String> {
 }
 
 pub fn sha256_of(source: impl Read) -> io::Result<String> {
+    copy_and_hash(source, &mut io::sink())
+}
+
+/// Returns the SHA-256 of what was copied.
+pub fn copy_and_hash(source: impl Read, target: &mut impl Write) -> io::Result<String> {
     let mut source = BufReader::with_capacity(1 << 16, source);
     let mut hasher = Sha256::new();
     while let chunk @ [_, ..] = source.fill_buf()? {
         hasher.update(chunk);
+        target.write_all(chunk)?;
         let length = chunk.len();
         source.consume(length);
     }
