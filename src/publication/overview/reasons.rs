@@ -52,6 +52,10 @@ fn names(checks: &[CheckId], wording: &Wording) -> String {
     Vec::from_iter(checks.iter().map(|id| wording.label("check_id", *id))).join(", ")
 }
 
+fn in_words(obstacle: Obstacle, checks: &[CheckId], wording: &Wording) -> String {
+    wording.say(&format!("obstacle_{obstacle}"), &[&names(checks, wording)])
+}
+
 fn of_recheck(recheck: &PastRun, wording: &Wording) -> Option<String> {
     let Some(obstacles) = &recheck.obstacles else {
         let reason = recheck.reason.as_ref()?.replace('_', " ");
@@ -59,9 +63,7 @@ fn of_recheck(recheck: &PastRun, wording: &Wording) -> Option<String> {
     };
     let worded = obstacles_in(obstacles.iter())
         .into_iter()
-        .map(|(obstacle, checks)| {
-            wording.say(&format!("obstacle_{obstacle}"), &[&names(&checks, wording)])
-        });
+        .map(|(obstacle, checks)| in_words(obstacle, &checks, wording));
     wording.say_of("recheck_reason", worded)
 }
 
@@ -84,10 +86,7 @@ fn of_failure(profile: &Profile, score: &Score, wording: &Wording) -> Vec<String
         Obstacle::LowScore => wording.say("below_the_bar", &[&PASSING_SCORE.to_string()]),
         _ => wording.say(
             "ruled_out",
-            &[&wording.say(
-                &format!("obstacle_{obstacle}"),
-                &[&names(&obstacles[obstacle], wording)],
-            )],
+            &[&in_words(*obstacle, &obstacles[obstacle], wording)],
         ),
     });
     // Only the rows that are published are added up, so the sum tells nothing of those that are withheld.
