@@ -12,6 +12,11 @@ pub struct Hosting {
     pub platform: String,
 }
 
+/// The domain that a namespace spells backwards: `example.com` for `com.Example`.
+pub fn domain_of_namespace(namespace: &str) -> String {
+    Vec::from_iter(namespace.to_lowercase().rsplit('.')).join(".")
+}
+
 impl Hosting {
     pub fn of(url: &Url) -> Option<Self> {
         let host = url.host_str()?.trim_end_matches('.').to_owned();
@@ -32,13 +37,7 @@ impl Hosting {
 
     /// The domain that a reverse-DNS namespace stands for.
     pub fn of_namespace(namespace: &str) -> Self {
-        Self::of_domain(
-            namespace
-                .to_lowercase()
-                .rsplit('.')
-                .collect::<Vec<_>>()
-                .join("."),
-        )
+        Self::of_domain(domain_of_namespace(namespace))
     }
 
     pub fn of_domain(host: String) -> Self {

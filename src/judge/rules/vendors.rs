@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::model::site::{Hosting, is_within};
+use crate::model::site::{Hosting, domain_of_namespace, is_within};
 use crate::store::embedded;
 use crate::text::phrases::{Phrases, fold};
 use crate::text::words;
@@ -123,7 +123,7 @@ impl Vendors {
     /// Only a domain that is listed itself counts, since customers may have hosts below it, as they do below azure.com.
     pub fn owners_of(&self, namespace: &str) -> impl Iterator<Item = &Vendor> {
         let namespace = namespace.to_lowercase();
-        let domain = Vec::from_iter(namespace.rsplit('.')).join(".");
+        let domain = domain_of_namespace(&namespace);
         self.all
             .iter()
             .filter(move |it| match namespace.strip_prefix("io.github.") {
